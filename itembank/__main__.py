@@ -1,0 +1,3 @@
+from itembank.cli import main
+
+main()

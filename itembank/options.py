@@ -1,0 +1,152 @@
+"""The options of the use cases. The command line is built from these fields and their help."""
+
+import datetime as dt
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from itembank.errors import UsageError
+
+Proportion = str | float
+Date = str | int | dt.date
+Method = Literal[
+    "bayesian",
+    "fixed",
+    "equated",
+    "cohen",
+    "modified-cohen",
+    "angoff",
+    "ebel",
+    "hofstee",
+    "beuk",
+    "borderline-regression",
+    "borderline-group",
+]
+Policy = Literal["as-marked", "benefit-of-doubt", "patient-safety", "defer"]
+
+
+def option(help: str, default: Any = None) -> Any:
+    return field(default=default, metadata={"help": help})
+
+
+def need_reason(reason: str | None, what: str) -> str:
+    if not reason or not reason.strip():
+        raise UsageError(f"{what} needs --reason TEXT, which goes into the log.")
+    return reason.strip()
+
+
+@dataclass(frozen=True)
+class Sitting:
+    """One cohort's sitting of one exam. Give as much as it takes to tell it from the others."""
+
+    exam: str
+    cohort: str | None = None
+    date: Date | None = None
+    resit: bool | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Importing:
+    """How to read a file of results, and what to do if the sitting is already stored."""
+
+    append: bool = option("Add late candidates, or fill in absent ones.", False)
+    replace: bool = option("Supersede the stored sitting. Needs --reason.", False)
+    overrule: bool = option("Import although it disagrees with history. Needs --reason.", False)
+    reason: str | None = option("Why, for the log.")
+    blank: Literal["zero", "not-presented"] | None = option("What a blank cell means.")
+    attempt: Literal["first", "last", "best"] | None = option("Which of several attempts counts.")
+    same_paper: bool = option("The numbered questions are those that earlier cohorts sat.", False)
+    responses: Path | str | None = option("The Moodle Responses report for this Grades report.")
+    sheet: str | None = option("The sheet of the workbook to read.")
+    id_column: str | None = option("The column that identifies candidates.")
+    ignore: Sequence[str] = option("A column to leave out. Repeat for several.", ())
+    cells: Literal["marks", "answers"] | None = option(
+        "What the cells hold. With answers, 1 is option A, and the bank's keys do the marking."
+    )
+    decimals: Literal["exact", "rounded"] | None = option(
+        "Whether marks such as 0.83 are exact, or rounded fractions such as 5/6."
+    )
+    blank_token: Sequence[str] = option("Text that stands for a blank cell, such as NA.", ())
+    multiple_token: Sequence[str] = option("Text that stands for several bubbles, such as *.", ())
+    key_version: str | None = option("The one ZipGrade key version to read.")
+
+    def __post_init__(self) -> None:
+        if self.append and self.replace:
+            raise UsageError("Give --append or --replace, not both.")
+        if self.replace or self.overrule:
+            need_reason(self.reason, "--replace" if self.replace else "--overrule")
+
+
+@dataclass(frozen=True, kw_only=True)
+class StandardSettings:
+    """How to set a pass mark and apply it. What is left as None takes the default in its help."""
+
+    method: Method | None = option("How to set the pass mark. Default: bayesian.")
+    pass_mark: Proportion | None = option("The pass mark, for the fixed method.")
+    icc: float | str | None = option("Intra-class correlation, or 'estimate'. Default: 0.10.")
+    multiplier: Proportion | None = option(
+        "Default: 0.8 for bayesian and equated, 0.60 for cohen, 0.65 for modified-cohen."
+    )
+    since: Date | None = option("Use only history from this date on.")
+    cohorts: Sequence[str] = option("Use only these cohorts as history. Repeat or use commas.", ())
+    reference: str | None = option("For equated: carry this exam's standard over.")
+    percentile: float | None = option("Default: 95 for cohen, 90 for modified-cohen.")
+    guessing: Proportion | None = option("For cohen. Default: from the items' options.")
+    borderline_grade: str | None = option(
+        "The global grade that means borderline. Default: the grade called borderline."
+    )
+    alpha: Proportion | None = option("Ambiguous from this p-value up. Default: 0.05.")
+    policy: Policy | None = option("What becomes of ambiguous decisions. Default: as-marked.")
+    follow_up: bool | None = option("With defer: share alpha with a follow-up paper.")
+    add_sem: float | None = option("Standard errors of measurement to add; negative to subtract.")
+    round: Literal["up", "down", "nearest"] | None = option("Round the pass mark.")
+    round_to: Literal["mark", "percent"] | None = option("What to round to. Default: mark.")
+    min_stations: int | None = option("Stations that must be passed as well as the total.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Assembly:
+    """What an assembled exam must satisfy."""
+
+    items: int | None = option("The number of items.")
+    marks: float | None = option("The total marks.")
+    target_mean: Proportion = option("The mean score that history must predict.", "62.5%")
+    blueprint: Path | str | None = option("A table of topic or tag, min and max.")
+    new_items: int = option("The number of items without history.", 0)
+    include: Sequence[str] = option("Items that must be in. Repeat or use commas.", ())
+    exclude: Sequence[str] = option("Items that must be out. Repeat or use commas.", ())
+    apart: Sequence[str] = option("Items, such as A,B, of which at most one may appear.", ())
+    together: Sequence[str] = option("Items, such as A,B,C, that appear all or not at all.", ())
+    rest_days: int = option("Leave out items used within this many days of --date.", 0)
+    date: Date | None = option("When the exam will be sat. Default: today.")
+    unseen_by: Sequence[str] = option("Leave out items that this cohort has seen.", ())
+    overlap_with: Sequence[str] = option("An exam to limit the overlap with.", ())
+    max_overlap: int = option("The most items shared with each --overlap-with exam.", 0)
+    seed: int | None = option("Gives the same exam again. Default: from the exam's name.")
+    time_limit: float = option("Seconds to search before taking the best exam found.", 30.0)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Filters:
+    """Which part of the bank's history to look at."""
+
+    since: Date | None = option("Only sittings from this date on.")
+    until: Date | None = option("Only sittings up to this date.")
+    cohort: Sequence[str] = option("Only this cohort. Repeat for several.", ())
+    exam: Sequence[str] = option("Only this exam. Repeat for several.", ())
+    topic: Sequence[str] = option("Only items on this topic. Repeat for several.", ())
+
+
+@dataclass(frozen=True, kw_only=True)
+class Correction:
+    """One change to one sitting: to an item, to one candidate's mark, or to who counts."""
+
+    item: str | None = option("The item to correct.")
+    candidate: str | None = option("The candidate whose mark is corrected, or who is set aside.")
+    drop: bool = option("Take the item out of the sitting.", False)
+    key: str | None = option("Re-mark with this key. 'B or C' accepts both.")
+    credit_all: bool = option("Give everyone full marks on the item.", False)
+    marks: str | float | None = option("The candidate's right mark on the item.")
+    set_aside: bool = option("Leave the candidate out of the results and the history.", False)
+    undo: bool = option("Undo the correction of this item, mark or candidate.", False)

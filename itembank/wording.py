@@ -1,0 +1,52 @@
+"""Numbers, names and lists as a sentence needs them."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+# Control characters and direction overrides in users' text could rewrite the screen.
+_UNSAFE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def harmless(text: str) -> str:
+    return _UNSAFE.sub(lambda found: " " if found[0].isspace() else ascii(found[0])[1:-1], text)
+
+
+def fold(text: str) -> str:
+    """A name without its case and spacing, which never tell two items or exams apart."""
+    return "".join(unicodedata.normalize("NFC", text).casefold().split())
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def listing(names: Iterable[object], most: int = 8, last: str = "and") -> str:
+    shown = [str(name) for name in names]
+    if len(shown) > most:
+        shown = [*shown[:most], f"{len(shown) - most:,} more"]
+    return f"{', '.join(shown[:-1])} {last} {shown[-1]}" if len(shown) > 1 else "".join(shown)
+
+
+def marks(value: float) -> str:
+    text = f"{value:.3f}".rstrip("0").rstrip(".")
+    return "0" if text == "-0" else text
+
+
+def percent(share: float, places: int = 1) -> str:
+    return f"{100 * share:.{places}f}%"
+
+
+def percent_range(interval: tuple[float, float]) -> str:
+    return f"{percent(interval[0])} to {percent(interval[1])}"
+
+
+def places_apart(pass_mark: float, scores: Iterable[float]) -> int:
+    """The decimals at which no failing score is shown as the pass mark itself."""
+    nearest = max((score for score in scores if score < pass_mark), default=None)
+    places = 1
+    while nearest is not None and places < 12:
+        if percent(nearest, places) != percent(pass_mark, places):
+            break
+        places += 1
+    return places
