@@ -1,0 +1,51 @@
+"""How good an item would be on a new exam, allowing for how little is known of it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit, logit
+
+from itembank.measure.arrays import Floats
+
+# Each estimate starts from this many imagined responses of an average item.
+_FACILITY_PRIOR, _DISCRIMINATION_PRIOR = 6, 100
+_Z, _WEIGHTS = np.polynomial.hermite_e.hermegauss(5)
+# Facilities are flatter than a single candidate's curve, by this much when ability has SD 1.
+_FLATTENING = 1.16
+
+
+@dataclass(frozen=True)
+class History:
+    """Arrays by item, over its first sits. `facility` is NaN for a new item."""
+
+    responses: Floats
+    facility: Floats
+    variance: Floats  # of the share of its marks earned
+    discrimination: Floats  # NaN where only counts survive
+    discrimination_responses: Floats
+
+
+def merit(history: History, mean: float, pass_mark: float) -> Floats:
+    """The information expected at the cut, at most about 1, weighted by past discrimination."""
+    n, known = history.responses, history.responses > 0
+    usual = float(history.facility[known].mean()) if known.any() else mean
+    seen = np.where(known, history.facility, usual)
+    facility = (n * seen + _FACILITY_PRIOR * usual).clip(0.01) / (n + _FACILITY_PRIOR)
+    facility = facility.clip(0.001, 0.999)
+    doubt = 1 / np.sqrt((n + _FACILITY_PRIOR) * facility * (1 - facility))
+    at_cut = logit(facility) + logit(pass_mark) - logit(mean)
+    chance = expit(_FLATTENING * (at_cut[:, None] + doubt[:, None] * _Z))
+    information = 4 * (chance * (1 - chance)) @ _WEIGHTS / _WEIGHTS.sum()
+    # Part marks vary less than all or nothing at the same facility.
+    widest = seen * (1 - seen)
+    spread = np.where(known & (widest > 0), history.variance / np.maximum(widest, 1e-9), 1)
+    return information * np.sqrt(spread.clip(0, 1)) * _discrimination_weight(history)
+
+
+def _discrimination_weight(history: History) -> Floats:
+    measured = ~np.isnan(history.discrimination)
+    if not measured.any():
+        return np.ones(len(measured))
+    usual, n = float(history.discrimination[measured].mean()), history.discrimination_responses
+    above = np.where(measured, history.discrimination - usual, 0) * n / (n + _DISCRIMINATION_PRIOR)
+    return (1 + 2 * above).clip(0.05)
