@@ -1,0 +1,36 @@
+"""The blueprint of an exam, and the table that links numbered questions to items."""
+
+from pathlib import Path
+
+from itembank.errors import Problems
+from itembank.formats.table import Row, check_unique, read_keyed, whole_number
+from itembank.records import BlueprintRow
+
+
+def read_blueprint(path: Path) -> list[BlueprintRow]:
+    """A blank minimum is 0, and a blank maximum is no limit."""
+    table = read_keyed(path, ("topic", "tag"))
+    columns = {"min": table.need("min", "minimum"), "max": table.need("max", "maximum")}
+    rows = list(table.records({"topic": table.find("topic"), "tag": table.find("tag"), **columns}))
+    problems, blueprint = Problems(table.source), []
+    names = [row["topic"] or (row["tag"] and f"tag {row['tag']}") for row in rows]
+    check_unique(names, [row.line for row in rows], "topic", problems)
+    for row in rows:
+        least, most = (
+            whole_number(row, field, problems) if row[field] else None for field in columns
+        )
+        if most is not None and (least or 0) > most:
+            problems.add(f"the minimum {least} is above the maximum {most}.", f"row {row.line}")
+        if row["topic"] and row["tag"]:
+            problems.add("give a topic or a tag, not both.", f"row {row.line}")
+        blueprint.append(
+            BlueprintRow(row["topic"] or row["tag"], least or 0, most, not row["topic"])
+        )
+    problems.raise_any()
+    return blueprint
+
+
+def read_links(path: Path) -> list[Row]:
+    table = read_keyed(path, ("exam",))
+    columns = {"exam": table.need("exam"), "item": table.need("item", "itemid")}
+    return list(table.records({**columns, "position": table.need("position", "question")}))

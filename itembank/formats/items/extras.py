@@ -1,0 +1,39 @@
+"""What Moodle XML and QTI cannot say about an item, carried in an element that they ignore."""
+
+import json
+from dataclasses import replace
+from typing import Any
+
+import msgspec
+
+from itembank.errors import Problems
+from itembank.records import Item
+
+TAG = "itembank"
+SCORING = ("key", "marking", "penalty_ticks")
+_FIELDS = (*SCORING, "code", "max_ticks", "step_ticks", "stem", "options", "html", "kind", "topic")
+
+
+def lost(item: Item, read_back: Item) -> dict[str, Any]:
+    """The fields that did not survive being written and read again."""
+    return {
+        name: getattr(item, name)
+        for name in _FIELDS
+        if (getattr(item, name) or None) != (getattr(read_back, name) or None)
+    }
+
+
+def encode(fields: dict[str, Any]) -> str:
+    return json.dumps(fields)
+
+
+def restore(item: Item, text: str | None, problems: Problems) -> Item:
+    if not text:
+        return item
+    try:
+        fields = msgspec.json.decode(text, type=dict[str, Any])
+        typed = msgspec.convert({"code": item.code, **fields}, Item)
+    except msgspec.MsgspecError as error:
+        problems.add(f"its {TAG} element is damaged ({error}).", item.place)
+        return item
+    return replace(item, **{name: getattr(typed, name) for name in fields if name in _FIELDS})

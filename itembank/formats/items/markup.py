@@ -1,0 +1,93 @@
+"""The HTML of stems and options, and XML that is safe to parse."""
+
+import html
+import re
+from collections.abc import Callable
+from html.parser import HTMLParser
+from pathlib import Path
+from xml.etree.ElementTree import Element, ParseError, SubElement, tostring
+
+from itembank.formats.files import refusal
+
+_VOID = {"br", "hr", "img", "col", "wbr", "area"}
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+
+
+def clean(markup: str, image: Callable[[str], str | None] = lambda source: source) -> str:
+    """HTML with nothing that runs. `image` gives each picture's new address, or None to drop it."""
+    import nh3
+
+    def attribute(tag: str, name: str, value: str) -> str | None:
+        return image(value) if (tag, name) == ("img", "src") else value
+
+    schemes = {"http", "https", "mailto", "data"}
+    return nh3.clean(markup, attribute_filter=attribute, url_schemes=schemes, link_rel=None).strip()
+
+
+def plain_text(markup: str) -> str:
+    """The words of a piece of HTML, however broken."""
+    import nh3
+
+    spaced = re.sub(r"(?i)<(/?p|br|/?div|/?li)\b", r" \g<0>", markup)
+    return " ".join(html.unescape(nh3.clean(spaced, tags=set())).split())
+
+
+def parse_xml(path: Path, data: bytes, name: str = "") -> Element:
+    """The root element, with namespaces taken off the tags: real packages mix versions."""
+    from defusedxml import DefusedXmlException
+    from defusedxml.ElementTree import fromstring
+
+    try:
+        root: Element = fromstring(data)
+    except DefusedXmlException as error:
+        raise refusal(path, f"{name or 'it'} declares XML entities, which are refused.") from error
+    except (ParseError, LookupError, ValueError) as error:
+        raise refusal(path, f"{name or 'it'} is not valid XML ({error}).") from error
+    for element in root.iter():
+        element.tag = element.tag.rpartition("}")[2]
+    return root
+
+
+def write_xml(root: Element) -> bytes:
+    text = tostring(root, encoding="unicode")
+    return b'<?xml version="1.0" encoding="UTF-8"?>\n' + _NOT_XML.sub(" ", text).encode()
+
+
+def child(parent: Element, tag: str, text: str | None = None, **attributes: str) -> Element:
+    element = SubElement(parent, tag, attributes)
+    element.text = text
+    return element
+
+
+def inner_html(element: Element) -> str:
+    children = (tostring(each, encoding="unicode", method="html") for each in element)
+    return html.escape(element.text or "", quote=False) + "".join(children)
+
+
+def append_html(parent: Element, markup: str) -> None:
+    """Add cleaned HTML to an XML tree, as XHTML."""
+    builder = _Builder(parent)
+    builder.feed(markup)
+    builder.close()
+
+
+class _Builder(HTMLParser):
+    def __init__(self, parent: Element) -> None:
+        super().__init__()
+        self.open = [parent]
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        element = SubElement(self.open[-1], tag, {name: value or "" for name, value in attrs})
+        if tag not in _VOID:
+            self.open.append(element)
+
+    def handle_endtag(self, tag: str) -> None:
+        if tag not in _VOID:
+            self.open.pop()
+
+    def handle_data(self, data: str) -> None:
+        parent = self.open[-1]
+        if len(parent):
+            parent[-1].tail = (parent[-1].tail or "") + data
+        else:
+            parent.text = (parent.text or "") + data

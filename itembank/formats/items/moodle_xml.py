@@ -1,0 +1,176 @@
+"""Moodle XML."""
+
+import base64
+import html
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from urllib.parse import quote
+from xml.etree.ElementTree import Element
+
+from itembank.errors import Problems
+from itembank.formats.items import extras
+from itembank.formats.items.markup import child, clean, parse_xml, write_xml
+from itembank.formats.items.pictures import Pictures, decode
+from itembank.formats.items.scoring import all_or_nothing, option_shares, with_rule
+from itembank.keys import TRUE_FALSE, is_true_false
+from itembank.marks import TICKS, parse_decimal, parse_marks, write_marks
+from itembank.records import Item, ItemsFile
+from itembank.wording import count
+
+_FILES = "@@PLUGINFILE@@/"
+# Moodle's own multiple choice gives part marks; all or nothing is this plug-in type.
+ALL_OR_NOTHING = "multichoiceset"
+_CHOICES = ("multichoice", "truefalse", ALL_OR_NOTHING)
+
+
+def read(path: Path, data: bytes, problems: Problems) -> ItemsFile:
+    root = parse_xml(path, data)
+    if root.tag != "quiz":
+        raise problems.refuse(
+            "this XML is not Moodle XML.", remedy="QTI is read from its zip file."
+        )
+    items, topic, descriptions = [], None, 0
+    notes: list[str] = []
+    for number, question in enumerate(root.findall("question"), 1):
+        if question.get("type") == "category":
+            topic = _topic(question.findtext("category/text") or "")
+        elif question.get("type") == "description":
+            descriptions += 1
+        else:
+            item = _item(question, topic, f"question {number}", problems, notes)
+            items.append(extras.restore(item, question.findtext(extras.TAG), problems))
+    if descriptions:
+        notes.append(f"Left out {count(descriptions, 'description')}, which carry no marks.")
+    return ItemsFile(path.name, items, notes)
+
+
+def _topic(category: str) -> str | None:
+    """The last part of the category's path, in which a literal slash is doubled."""
+    name = category.replace("//", "\0").split("/")[-1].replace("\0", "/").strip()
+    return None if re.fullmatch(r"|top|\$\w+\$|Default for .*", name) else name
+
+
+def _item(
+    question: Element, topic: str | None, place: str, problems: Problems, notes: list[str]
+) -> Item:
+    kind = question.get("type") or "unknown"
+    code = (question.findtext("idnumber") or "").strip() or question.findtext("name/text") or ""
+    answers = question.findall("answer") if kind in _CHOICES else []
+    if kind == "truefalse":
+        answers.sort(key=lambda answer: (answer.findtext("text") or "").strip().lower() != "true")
+    parts = [question.find("questiontext"), *([] if kind == "truefalse" else answers)]
+    is_html = any(part is not None and part.get("format") != "plain_text" for part in parts)
+    pictures = Pictures()
+    stem, *options = (_text(part, is_html, pictures) for part in parts)
+    notes += pictures.notes(code)
+    tags = {(tag.text or "").strip() for tag in question.findall("tags/tag/text")} - {""}
+    item = Item(
+        code.strip(),
+        _maximum(question, place, problems),
+        stem=stem or None,
+        options=TRUE_FALSE if kind == "truefalse" else tuple(options) or None,
+        html=is_html,
+        images=pictures.files or None,
+        topic=topic,
+        tags=tuple(sorted(tags)) or None,
+        place=place,
+    )
+    shares = [float(parse_decimal(answer.get("fraction", "0")) or 0) / 100 for answer in answers]
+    if kind not in _CHOICES:
+        return replace(item, kind=kind)
+    if kind == ALL_OR_NOTHING:
+        return all_or_nothing(item, [share > 0 for share in shares])
+    single = (question.findtext("single") or "true").strip().lower() in ("true", "1")
+    return with_rule(item, shares, single=single, kind=kind)
+
+
+def _maximum(question: Element, place: str, problems: Problems) -> int | None:
+    grade = question.findtext("defaultgrade")
+    if grade is None and question.get("type") == "cloze":
+        # A cloze question is worth the sum of its gaps, such as {2:SHORTANSWER:...}.
+        gaps = re.findall(r"\{(\d{0,3}):[A-Z_]+:", question.findtext("questiontext/text") or "")
+        return TICKS * sum(int(weight or 1) for weight in gaps) or None
+    if (ticks := parse_marks(grade or "1")) is None:
+        problems.add(f"the default grade {grade} is not a number of marks.", place)
+    return ticks
+
+
+def _text(part: Element | None, is_html: bool, pictures: Pictures) -> str:
+    if part is None:
+        return ""
+    text = (part.findtext("text") or "").strip()
+    if not is_html:
+        return text
+    if part.get("format") == "plain_text":
+        return html.escape(text, quote=False)
+    files = {
+        f"{_FILES}{file.get('path', '/').lstrip('/')}{file.get('name')}": decode(file.text or "")
+        for file in part.findall("file")
+    }
+    return pictures.adopt(text, files.get)
+
+
+def write(items: Sequence[Item]) -> tuple[bytes, list[str]]:
+    """The file, and the items that Moodle cannot mark as the bank does."""
+    root, topic, differ = Element("quiz"), None, []
+    for item in items:
+        if item.topic != topic:
+            topic = item.topic
+            category = child(child(root, "question", type="category"), "category")
+            child(category, "text", f"$course$/top/{(topic or '').replace('/', '//')}".rstrip("/"))
+        question = _question(root, item)
+        read_back = _item(question, _topic((topic or "").replace("/", "//")), "", Problems(""), [])
+        if lost := extras.lost(item, read_back):
+            child(question, extras.TAG, extras.encode(lost))
+        if item.key and lost.keys() & extras.SCORING:
+            differ.append(item.code)
+    return write_xml(root), differ
+
+
+def question_type(item: Item) -> str:
+    if not (item.key and item.options):
+        return "essay"
+    if option_shares(item)[0]:
+        return "truefalse" if is_true_false(item.options) else "multichoice"
+    return "multichoice" if item.marking == "per-option" else ALL_OR_NOTHING
+
+
+def _question(root: Element, item: Item) -> Element:
+    kind = question_type(item)
+    question = child(root, "question", type=kind)
+    child(child(question, "name"), "text", item.code)
+    _write_text(child(question, "questiontext"), item.stem or "", item)
+    child(question, "defaultgrade", write_marks(item.max_ticks or TICKS))
+    child(question, "idnumber", item.code)
+    if kind != "essay":
+        single, shares = option_shares(item)
+        child(question, "single", str(single).lower())
+        child(question, "shuffleanswers", "false")
+        child(question, "answernumbering", "ABCD")
+        for option, share in zip(item.options or (), shares, strict=True):
+            percent = 100 * (share > 0) if kind == ALL_OR_NOTHING else float(100 * share)
+            # Moodle matches fractions against its own list, to five decimals.
+            answer = child(question, "answer", fraction=f"{round(percent, 5):.10g}")
+            _write_text(answer, option.lower() if kind == "truefalse" else option, item)
+    if item.tags:
+        tags = child(question, "tags")
+        for tag in item.tags:
+            child(child(tags, "tag"), "text", tag)
+    return question
+
+
+def _write_text(part: Element, text: str, item: Item) -> None:
+    part.set("format", "html" if item.html else "plain_text")
+    cited: dict[str, None] = {}
+
+    def cite(name: str) -> str:
+        cited[name] = None
+        return _FILES + quote(name)
+
+    child(part, "text", clean(text, cite) if item.html else text)
+    for name, data in (item.images or {}).items():
+        if name in cited:
+            content = base64.b64encode(data).decode()
+            child(part, "file", content, name=name, path="/", encoding="base64")

@@ -1,0 +1,139 @@
+"""The plain table of items."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from string import ascii_uppercase as LETTERS
+
+from itembank.errors import Problems
+from itembank.formats.files import inside, read_bytes, refusal
+from itembank.formats.items.pictures import Pictures
+from itembank.formats.table import Row, plain_name, read_keyed, whole_number
+from itembank.keys import TRUE_FALSE, is_true_false, parse_key
+from itembank.marks import parse_marks, to_marks
+from itembank.records import Item, ItemsFile
+from itembank.wording import listing
+
+_COLUMNS = {
+    "item": ("item", "itemid", "itemcode", "questionid", "id", "code"),
+    "max_marks": ("maxmarks", "maxmark", "maximummarks", "max", "maximum", "marks", "points"),
+    "step": ("step",),
+    "key": ("key", "answerkey", "correctanswer", "answer"),
+    "marking": ("marking",),
+    "penalty": ("penalty",),
+    "topic": ("topic",),
+    "tags": ("tags", "tag"),
+    "type": ("type",),
+    "format": ("format",),
+    "images": ("images",),
+    "options": ("options",),
+    "stem": ("stem", "question", "questiontext", "text"),
+    **{letter: (letter.lower(), f"option{letter.lower()}") for letter in LETTERS},
+}
+_MARKINGS = {"all": "all", "peroption": "per-option"}
+
+
+def read(path: Path, sheet: str | None, problems: Problems) -> ItemsFile:
+    table = read_keyed(path, _COLUMNS["item"], sheet)
+    columns = {field: table.find(*names) for field, names in _COLUMNS.items()}
+    rows = list(table.records(columns))
+    if "" in table.headings:
+        line = table.lines[table.cells.codes[:, table.headings.index("")] > 0][0]
+        problems.add("there is a value in a column with no heading.", f"row {line}")
+    # F is false, and not the sixth option, in a file that also has T for true.
+    f_is_false = any(row["key"].upper() in ("T", "TRUE", "FALSE") for row in rows)
+    unused = [h for c, h in enumerate(table.headings) if c not in columns.values()]
+    notes = [f"Columns left out: {listing(unused)}."] if unused else []
+    items = [_item(path, row, f_is_false, problems, notes) for row in rows]
+    return ItemsFile(table.source, items, notes)
+
+
+def _item(path: Path, row: Row, f_is_false: bool, problems: Problems, notes: list[str]) -> Item:
+    options = [row[letter] for letter in LETTERS]
+    while options and not options[-1]:
+        options.pop()
+    if row["options"]:
+        options += [""] * (min(whole_number(row, "options", problems), 26) - len(options))
+    truths = ("T", "TRUE", "FALSE", "F") if f_is_false else ()
+    if row["key"].upper() in truths and len(options) in (0, 2) and not any(options):
+        options = list(TRUE_FALSE)
+    options = list(TRUE_FALSE) if is_true_false(tuple(options)) else options
+    key = parse_key(row["key"], true_false=is_true_false(tuple(options)))
+    if row["key"] and key is None:
+        remedy = "Write letters: B, or BD for two right options, or 'B or C' to accept either."
+        problems.add(f"{row['key']} is not a key.", row.place("key"), remedy)
+    marking = _MARKINGS.get(plain_name(row["marking"]))
+    if row["marking"] and marking is None:
+        problems.add(f"{row['marking']} is not all or per-option.", row.place("marking"))
+    stem, html, pictures = row["stem"], row["format"].lower() == "html", Pictures()
+    if html:
+        files = _listed_pictures(path, row["images"])
+        stem, *options = (pictures.adopt(text, files.get) for text in (stem, *options))
+        notes += pictures.notes(row["item"])
+    elif row["images"]:
+        problems.add(
+            "pictures need the format html, and an <img> to show each.", row.place("images")
+        )
+    penalty = _ticks(row, "penalty", problems)
+    return Item(
+        row["item"],
+        _ticks(row, "max_marks", problems),
+        _ticks(row, "step", problems),
+        key,
+        marking,
+        None if penalty is None else abs(penalty),
+        stem or None,
+        tuple(options) or None,
+        html if stem or any(options) else None,
+        pictures.files or None,
+        row["type"] if row["type"] and not key else None,
+        row["topic"] or None,
+        _split(row["tags"]) or None,
+        f"row {row.line}",
+    )
+
+
+def _split(text: str) -> tuple[str, ...]:
+    """A list, separated by semicolons if it has any, and otherwise by commas."""
+    return tuple(sorted({part.strip() for part in text.split(";" if ";" in text else ",")} - {""}))
+
+
+def _ticks(row: Row, field: str, problems: Problems) -> int | None:
+    ticks = parse_marks(row[field])
+    if row[field] and ticks is None:
+        problems.add(f"{row[field]} is not a number of marks.", row.place(field))
+    return ticks
+
+
+def _listed_pictures(path: Path, listed: str) -> dict[str, bytes]:
+    folder, files = path.parent.resolve(), {}
+    for cited in _split(listed):
+        file = (folder / inside(path, "", cited)).resolve()
+        if not file.is_relative_to(folder):
+            raise refusal(path, f"the path {cited} leads outside the table's folder.")
+        files[file.name] = files[cited] = read_bytes(file)
+    return files
+
+
+def rows(items: Sequence[Item], folder: str) -> tuple[list[list[object]], dict[str, bytes]]:
+    """The table that `read` reads back, headings first, and the pictures to save beside it."""
+    widest = max((len(item.options or ()) for item in items), default=0)
+    table: list[list[object]] = [[*list(_COLUMNS)[:-26], *LETTERS[:widest]]]
+    files: dict[str, bytes] = {}
+    folder = re.sub("[;,:]", "_", folder)
+    for number, item in enumerate(items, 1):
+        own = {f"{folder}/{number}/{name}": data for name, data in (item.images or {}).items()}
+        files |= own
+        options = item.options or ()
+        marks = (item.max_ticks, item.step_ticks, item.penalty_ticks)
+        maximum, step, penalty = (to_marks(ticks) if ticks else None for ticks in marks)
+        tags = "; ".join(item.tags or ())
+        table.append(
+            [
+                *(item.code, maximum, step, item.key, item.marking, penalty, item.topic),
+                f"{tags};" if "," in tags and ";" not in tags else tags,
+                *(item.kind, "html" if item.html else None, "; ".join(own), len(options) or None),
+                *(item.stem, *options, *[None] * (widest - len(options))),
+            ]
+        )
+    return table, files

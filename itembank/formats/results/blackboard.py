@@ -1,0 +1,55 @@
+"""Blackboard's downloaded results, by user or by question and user."""
+
+import re
+
+from itembank.formats.results.identity import id_column, scripts
+from itembank.formats.results.reshape import (
+    Pivot,
+    by_text,
+    first_given,
+    with_unanswered,
+    without_unscored,
+)
+from itembank.formats.table import Table
+from itembank.marks import parse_decimal
+from itembank.options import Importing
+from itembank.records import BLANK, NOT_PRESENTED, UNMARKED, Question, ResultsFile
+from itembank.wording import fold
+
+_FIELDS = ("question", "answer", "possiblepoints", "autoscore", "manualscore")
+
+
+def matches(table: Table) -> bool:
+    names = set(table.names)
+    return {"questionid", "autoscore"} <= names or {"questionid1", "autoscore1"} <= names
+
+
+def read(table: Table, options: Importing) -> ResultsFile:
+    key = id_column(table, options, [table.find("username")])
+    if "questionid" in table.names:
+        pivot = Pivot.of(table, key, table.need("questionid"))
+        grids = [pivot.cells(table.need(field)) for field in _FIELDS]
+        table, lines = pivot.candidates, pivot.lines
+    else:
+        slots = range(1, 1 + sum(bool(re.fullmatch(r"questionid\d+", n)) for n in table.names))
+        grids = [table.cells.columns([table.need(f"{f}{n}") for n in slots]) for f in _FIELDS]
+        lines = None
+    texts, answers, maxima, automatic, manual = grids
+    answers = answers.mapped(lambda text: BLANK if fold(text) == "<unanswered>" else text)
+    marks = first_given(manual, automatic)
+    marks = with_unanswered(marks, answers.equal(BLANK))
+    marks = marks.mapped(lambda text: UNMARKED if fold(text) in ("", "needsgrading") else text)
+    file = ResultsFile(
+        table.source,
+        "Blackboard",
+        [
+            Question(f"Question {n}", maximum=parse_decimal(m))
+            for n, m in enumerate(maxima.row(0), 1)
+        ],
+        scripts(table, key),
+        marks.put(texts.equal(BLANK), NOT_PRESENTED),
+        answers,
+        lines=lines,
+    )
+    # "Question ID n" is only a slot, which random order fills differently for each candidate.
+    return without_unscored(by_text(file, texts, fold, maxima))

@@ -1,0 +1,49 @@
+"""Canvas New Quizzes, Student Analysis: five columns for each item, and no maxima."""
+
+from itembank.formats.results.identity import id_column, scripts
+from itembank.formats.results.reshape import with_unanswered
+from itembank.formats.table import Table
+from itembank.options import Importing
+from itembank.records import BLANK, NOT_PRESENTED, UNMARKED, Question, ResultsFile
+
+_ANSWER, _MARK, _STATUS = 2, 3, 4
+
+
+def _starts(table: Table) -> list[int]:
+    return [
+        column
+        for column in table.all_named("itemid")
+        if table.names[column + _MARK : column + _STATUS + 1] == ["earnedpoints", "status"]
+    ]
+
+
+def matches(table: Table) -> bool:
+    return bool(_starts(table))
+
+
+def read(table: Table, options: Importing) -> ResultsFile:
+    starts = _starts(table)
+    ids, answers, marks, status = (
+        table.cells.columns([start + offset for start in starts])
+        for offset in (0, _ANSWER, _MARK, _STATUS)
+    )
+    questions = []
+    for number, start in enumerate(starts):
+        codes = tuple(ids.texts[code] for code in ids.distinct(number) if code)
+        if len(codes) > 1:
+            raise table.refuse(f"the columns of question {number + 1} hold several items.")
+        heading = codes[0] if codes else f"question {number + 1}"
+        questions.append(Question(heading, codes, table.headings[start + _ANSWER]))
+    answered = ~answers.equal(BLANK)
+    waiting = answered & (marks.equal(BLANK) | ~status.mapped(str.casefold).equal("graded"))
+    marks = with_unanswered(marks, ~answered).put(waiting, UNMARKED)
+    key = id_column(table, options, [table.find("sisid"), table.find("id")])
+    total, when, attempt = map(table.find, ("overallscore", "submitted", "attempt"))
+    return ResultsFile(
+        table.source,
+        "Canvas New Quizzes",
+        questions,
+        scripts(table, key, total=total, when=when, attempt=attempt),
+        marks.put(ids.equal(BLANK), NOT_PRESENTED),
+        answers,
+    )

@@ -1,0 +1,46 @@
+"""Gradescope's scores: a column for each question, with its maximum in the heading."""
+
+import re
+from dataclasses import replace
+
+from itembank.formats.results.identity import id_column, scripts
+from itembank.formats.results.reshape import without_unscored
+from itembank.formats.table import Table
+from itembank.marks import parse_decimal
+from itembank.options import Importing
+from itembank.records import BLANK, UNMARKED, Question, ResultsFile
+
+_QUESTION = re.compile(r"[\d.]+(?::\s*(.*?))?\s*\(([\d.,]+)\s*pts?\)", re.I | re.S)
+
+
+def _questions(table: Table) -> dict[int, Question]:
+    return {
+        column: Question(heading, maximum=parse_decimal(found[2]))
+        for column, heading in enumerate(table.headings)
+        if (found := _QUESTION.fullmatch(heading))
+    }
+
+
+def matches(table: Table) -> bool:
+    return {"status", "totalscore"} <= set(table.names) and bool(_questions(table))
+
+
+def read(table: Table, options: Importing) -> ResultsFile:
+    questions = _questions(table)
+    key = id_column(table, options, [table.find("sid"), table.find("email")])
+    # The submission time is when a script was scanned, so it does not date the sitting.
+    rows = scripts(table, key, total=table.find("totalscore"))
+    statuses = table.texts(table.need("status"))
+    marks = table.cells.columns(list(questions))
+    return without_unscored(
+        ResultsFile(
+            table.source,
+            "Gradescope",
+            list(questions.values()),
+            [
+                replace(r, absent=s.lower() == "missing")
+                for r, s in zip(rows, statuses, strict=True)
+            ],
+            marks.put(marks.equal(BLANK), UNMARKED),
+        )
+    )

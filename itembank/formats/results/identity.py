@@ -1,0 +1,75 @@
+"""Who each row of a results file belongs to."""
+
+import re
+from collections.abc import Sequence
+
+from itembank.formats.table import Table, plain_name
+from itembank.options import Importing
+from itembank.records import Script
+from itembank.wording import fold, listing
+
+_WHO = "(candidate|cand|student|examinee|exam|learner|participant|matric|matriculation|registration|reg|roll|university|anonymous|anon|seat|user|sis|external)"  # noqa: E501
+_ID = re.compile(
+    rf"{_WHO}?(id|identifier|idnumber|idno)|{_WHO}(number|num|no|nr|code|ref|externalid)"
+    r"|candidates?|sid|matrikel(nummer|nr)|kandidat(nummer|nr)?|studentnummer|matricule"
+)
+# These identify candidates only where nothing above does, the first for choice.
+_LESSER_IDS = ("student", "username", "login", "email", "emailaddress", "examinee", "name")
+_FULL_NAME = ("name", "fullname", "candidatename", "studentname")
+_FIRST_NAME = ("firstname", "givenname", "forename")
+_LAST_NAME = ("lastname", "surname", "familyname")
+CHOOSE = "Name the right one with --id-column HEADING."
+
+
+def is_id_heading(heading: str) -> bool:
+    name = plain_name(heading)
+    return bool(_ID.fullmatch(name)) or name in _LESSER_IDS
+
+
+def id_column(table: Table, options: Importing, preferred: Sequence[int | None] = ()) -> int:
+    """The user's choice; else an export's first id column that is in use; else the only one."""
+    if options.id_column:
+        for column, heading in enumerate(table.headings):
+            if fold(heading) == fold(options.id_column):
+                return column
+        raise table.refuse(f"there is no column {options.id_column}.", CHOOSE)
+    used = table.cells.filled(0)
+    for choice in preferred:
+        if choice is not None and used[choice]:
+            return choice
+    likely = [c for c, name in enumerate(table.names) if _ID.fullmatch(name) and used[c]]
+    if len({table.cells.codes[:, column].tobytes() for column in likely}) > 1:
+        headings = listing((table.headings[column] for column in likely), last="or")
+        raise table.refuse(f"the candidate's id could be in column {headings}.", CHOOSE)
+    found = likely[0] if likely else table.find(*_LESSER_IDS)
+    if found is None:
+        raise table.refuse(f"no column of candidate ids among {listing(table.headings)}.", CHOOSE)
+    return found
+
+
+def names(table: Table) -> list[str]:
+    if (whole := table.find(*_FULL_NAME)) is not None:
+        return table.texts(whole)
+    parts = zip(
+        table.texts(table.find(*_FIRST_NAME)), table.texts(table.find(*_LAST_NAME)), strict=True
+    )
+    return [" ".join(filter(None, part)) for part in parts]
+
+
+def scripts(
+    table: Table,
+    key: int,
+    *,
+    total: int | None = None,
+    when: int | None = None,
+    attempt: int | None = None,
+) -> list[Script]:
+    columns = (table.find("person"), total, when, attempt)
+    rows = zip(
+        table.texts(key),
+        table.lines.tolist(),
+        names(table),
+        *map(table.texts, columns),
+        strict=True,
+    )
+    return [Script(*row) for row in rows]

@@ -1,0 +1,47 @@
+"""Inspera's marks: a row for each candidate and question, and no maxima."""
+
+from dataclasses import replace
+
+from itembank.formats.results.identity import id_column, scripts
+from itembank.formats.results.reshape import Pivot, first_given, keep_questions
+from itembank.formats.table import Table
+from itembank.marks import parse_decimal
+from itembank.options import Importing
+from itembank.records import BLANK, NOT_PRESENTED, UNMARKED, Question, ResultsFile
+
+
+def matches(table: Table) -> bool:
+    return {"questionid", "autogradedscore", "manuallygradedscore"} <= set(table.names)
+
+
+def read(table: Table, options: Importing) -> ResultsFile:
+    table = replace(table, cells=table.cells.mapped(lambda t: BLANK if t.lower() == "null" else t))
+    key = id_column(table, options, [table.find("candidateexternalid"), table.find("userid")])
+    pivot = Pivot.of(table, key, table.need("questionid"))
+    manual, automatic = (
+        pivot.cells(table.need(name)) for name in ("manuallygradedscore", "autogradedscore")
+    )
+    marks = first_given(manual, automatic)
+    ids, titles, numbers = (
+        pivot.questions.texts(table.find(name))
+        for name in ("questionid", "questiontitle", "questionno")
+    )
+    places = [parse_decimal(number) or 0 for number in numbers]
+    file = ResultsFile(
+        table.source,
+        "Inspera",
+        [Question(title or code, (code, title)) for code, title in zip(ids, titles, strict=True)],
+        scripts(pivot.candidates, key),
+        marks.put(marks.equal(BLANK), UNMARKED).put(pivot.missing, NOT_PRESENTED),
+        in_order=_same_order(pivot, table.find("questionno")) and len(set(places)) == len(places),
+        lines=pivot.lines,
+    )
+    return keep_questions(file, sorted(range(len(places)), key=places.__getitem__))
+
+
+def _same_order(pivot: Pivot, number: int | None) -> bool:
+    """Whether every candidate met each question at the same place."""
+    if number is None:
+        return False
+    places = pivot.cells(number).codes
+    return bool(((places == places.max(axis=0)) | pivot.missing).all())

@@ -1,0 +1,151 @@
+"""Bringing the layouts to one shape: a row for each script and a column for each question."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from itembank.errors import Problems
+from itembank.formats.grids import MOST_CELLS
+from itembank.formats.table import Table
+from itembank.marks import parse_decimal
+from itembank.records import BLANK, NOT_PRESENTED, UNANSWERED, Cells, Question, ResultsFile
+from itembank.wording import fold
+
+
+@dataclass(frozen=True)
+class Pivot:
+    """A table with one response a row, seen as candidates by questions."""
+
+    table: Table
+    rows: NDArray[np.int64]  # the table's row for each response; -1 where it has none
+    candidates: Table  # the first row of each
+    questions: Table
+
+    @classmethod
+    def of(cls, table: Table, candidate: int, question: int) -> "Pivot":
+        who, first_of_who = _numbered(table.cells.columns([candidate]))
+        what, first_of_what = _numbered(table.cells.columns([question]).mapped(fold))
+        if len(first_of_who) * len(first_of_what) > MOST_CELLS:
+            raise table.refuse(f"candidates times items is over the limit of {MOST_CELLS:,}.")
+        rows = np.full((len(first_of_who), len(first_of_what)), -1)
+        order = np.arange(len(table))
+        rows[who[::-1], what[::-1]] = order[::-1]
+        problems = Problems(table.source)
+        for row in np.flatnonzero(rows[who, what] != order)[: Problems.MOST_KEPT]:
+            cells, first = table.cells.row(row), table.lines[rows[who[row], what[row]]]
+            cause = f"candidate {cells[candidate]} and item {cells[question]} are also in row"
+            problems.add(f"{cause} {first}.", f"row {table.lines[row]}")
+        for line in table.lines[table.cells.codes[:, question] == 0][: Problems.MOST_KEPT]:
+            problems.add("the item has no id.", f"row {line}")
+        problems.raise_any()
+        return cls(table, rows, table.keep(first_of_who), table.keep(first_of_what))
+
+    @property
+    def missing(self) -> NDArray[np.bool_]:
+        return self.rows < 0
+
+    @property
+    def lines(self) -> NDArray[np.int64]:
+        return np.where(self.missing, 0, self.table.lines[self.rows])
+
+    def cells(self, column: int) -> Cells:
+        cells = self.table.cells
+        return Cells(cells.codes[:, column][self.rows], cells.texts).put(self.missing, BLANK)
+
+
+def _numbered(column: Cells) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """Number a column's values in order of appearance, and give the first row of each."""
+    _, first, which = np.unique(column.codes[:, 0], return_index=True, return_inverse=True)
+    return np.argsort(np.argsort(first))[which], np.sort(first)
+
+
+def first_given(preferred: Cells, otherwise: Cells) -> Cells:
+    """Two sets of columns from one table, merged: a marker's mark wins over the machine's."""
+    given = ~preferred.equal(BLANK, "null")
+    return Cells(np.where(given, preferred.codes, otherwise.codes), preferred.texts)
+
+
+def with_unanswered(marks: Cells, unanswered: NDArray[np.bool_]) -> Cells:
+    """Tell unanswered from wrong. A mark that was awarded all the same stands."""
+    nothing = marks.mapped(lambda text: BLANK if parse_decimal(text) == 0 else text).equal(BLANK)
+    return marks.put(unanswered & nothing, UNANSWERED)
+
+
+def keep_scripts(file: ResultsFile, rows: Sequence[int]) -> ResultsFile:
+    return replace(
+        file,
+        scripts=[file.scripts[row] for row in rows],
+        cells=file.cells.rows(rows),
+        answers=file.answers and file.answers.rows(rows),
+        lines=None if file.lines is None else file.lines[rows],
+    )
+
+
+def keep_questions(file: ResultsFile, columns: Sequence[int]) -> ResultsFile:
+    return replace(
+        file,
+        questions=[file.questions[column] for column in columns],
+        cells=file.cells.columns(columns),
+        answers=file.answers and file.answers.columns(columns),
+        lines=None if file.lines is None else file.lines[:, columns],
+    )
+
+
+def without_unscored(file: ResultsFile) -> ResultsFile:
+    """Drop the padding and the passages of text that an export lists as worth nothing."""
+    return keep_questions(file, [c for c, q in enumerate(file.questions) if q.maximum != 0])
+
+
+def by_text(
+    file: ResultsFile,
+    texts: Cells,
+    identity: Callable[[str], Hashable],
+    maxima: Cells | None = None,
+) -> ResultsFile:
+    """Give the questions their text. Where slots were filled at random, sort them out by it."""
+    known: dict[Hashable, int] = {identity(BLANK): 0}
+    which = np.array([known.setdefault(identity(text), len(known)) for text in texts.texts])
+    which = which[texts.codes]
+    if ((which == which[0]) & (which > 0)).all():
+        pairs = zip(file.questions, texts.row(0), strict=True)
+        return replace(file, questions=[replace(slot, text=text) for slot, text in pairs])
+    script, slot = np.nonzero(which)
+    _, first, column = np.unique(which[script, slot], return_index=True, return_inverse=True)
+    shape = (len(file.scripts), len(first))
+    problems = Problems(file.source)
+    if shape[0] * shape[1] > MOST_CELLS:
+        raise problems.refuse(f"candidates times questions is over the limit of {MOST_CELLS:,}.")
+    if len(np.unique(script * shape[1] + column)) < len(script):
+        raise problems.refuse("questions were drawn at random, and two have the same text.")
+
+    def maximum(at: int) -> object:
+        if maxima is None:
+            return file.questions[slot[at]].maximum
+        return parse_decimal(maxima.texts[maxima.codes[script[at], slot[at]]])
+
+    questions = []
+    for at in first:
+        text = texts.texts[texts.codes[script[at], slot[at]]]
+        worth = parse_decimal(str(maximum(at)))
+        questions.append(Question(f'"{text[:40]}"', text=text, maximum=worth))
+    if maxima is None and any(maximum(at) != questions[c].maximum for at, c in enumerate(column)):
+        raise problems.refuse("a question was drawn into slots that are worth different marks.")
+
+    def moved(cells: Cells) -> Cells:
+        absent = Cells(np.zeros(shape, np.int32), cells.texts).put(
+            np.ones(shape, bool), NOT_PRESENTED
+        )
+        absent.codes[script, column] = cells.codes[script, slot]
+        return absent
+
+    return replace(
+        file,
+        questions=questions,
+        cells=moved(file.cells),
+        answers=file.answers and moved(file.answers),
+        in_order=False,
+        lines=None,
+        notes=[*file.notes, "Questions were drawn at random, and were put back on their items."],
+    )

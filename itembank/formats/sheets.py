@@ -1,0 +1,69 @@
+"""Writing tables as CSV and xlsx. Text stays text, whatever it begins with."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+from itembank.errors import ItembankError, UsageError
+from itembank.formats.files import save
+
+SUFFIXES = (".csv", ".xlsx")
+Rows = Iterable[Sequence[object]]
+
+_LOOKS_LIKE_A_FORMULA = re.compile(r"\s*'*[=+\-@]")
+_EXCEL_LIMITS = "Excel holds 1,048,576 rows, and 32,767 characters in a cell."
+
+
+def check_suffix(path: Path, allowed: Sequence[str] = SUFFIXES) -> str:
+    if path.suffix.lower() not in allowed:
+        raise UsageError(f"The name of the output file must end in {' or '.join(allowed)}.")
+    return path.suffix.lower()
+
+
+def write_table(path: Path, rows: Rows, name: str = "Table") -> None:
+    """Save rows, headings first, in the format that the file's name asks for."""
+    save(path, _csv(rows) if check_suffix(path) == ".csv" else workbook({name: rows}))
+
+
+def _csv(rows: Rows) -> bytes:
+    text = io.StringIO()
+    csv.writer(text).writerows([_csv_cell(value) for value in row] for row in rows)
+    # Without the byte order mark, Excel reads UTF-8 as the local code page.
+    return text.getvalue().encode("utf-8-sig")
+
+
+def _csv_cell(value: object) -> object:
+    if isinstance(value, str):
+        return f"'{value}" if _LOOKS_LIKE_A_FORMULA.match(value) else value
+    if isinstance(value, bool):
+        return str(value).upper()
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def workbook(sheets: Mapping[str, Rows]) -> bytes:
+    import xlsxwriter
+
+    buffer = io.BytesIO()
+    with xlsxwriter.Workbook(buffer, {"in_memory": True}) as book:
+        heading = book.add_format({"bold": True, "bottom": 1, "num_format": "@"})
+        text = book.add_format({"num_format": "@"})
+        for name, rows in sheets.items():
+            sheet = book.add_worksheet(re.sub(r"[\[\]:*?/\\']", " ", name)[:31])
+            for number, row in enumerate(rows):
+                for column, value in enumerate(row):
+                    if isinstance(value, str):
+                        failed = sheet.write_string(
+                            number, column, value, text if number else heading
+                        )
+                    else:
+                        failed = sheet.write(number, column, value)
+                    if failed:
+                        raise ItembankError(
+                            f"This is too much for a workbook. {_EXCEL_LIMITS}",
+                            remedy="Write it as .csv.",
+                        )
+            sheet.freeze_panes(1, 1)
+            sheet.autofit(400)
+    return buffer.getvalue()
