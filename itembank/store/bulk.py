@@ -1,0 +1,52 @@
+"""Moving millions of rows, past the ORM. Names of tables and columns come only from this code."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import Connection, Select
+
+_VALUES_A_STATEMENT = 960
+_ROWS_A_FETCH = 50_000
+
+
+def insert_rows(
+    connection: Connection, table: str, columns: Sequence[str], rows: Iterable[Sequence[object]]
+) -> None:
+    insert_values(connection, table, columns, chain.from_iterable(rows))
+
+
+def insert_values(
+    connection: Connection, table: str, columns: Sequence[str], values: Iterable[object]
+) -> None:
+    """Insert rows that are given as one run of values."""
+    cursor: Any = connection.connection.cursor()
+    target, stream = f"{table} ({', '.join(columns)})", iter(values)
+    if connection.dialect.name == "postgresql":
+        with cursor.copy(f"COPY {target} FROM STDIN") as copy:
+            for row in zip(*[stream] * len(columns), strict=True):
+                copy.write_row(row)
+        return
+    # Many rows to a statement run at about twice the speed of `executemany`.
+    slots = f"({','.join('?' * len(columns))})"
+    while batch := list(islice(stream, _VALUES_A_STATEMENT // len(columns) * len(columns))):
+        rows = ",".join([slots] * (len(batch) // len(columns)))
+        cursor.execute(f"INSERT INTO {target} VALUES {rows}", batch)
+
+
+def fetch(connection: Connection, query: Select[*tuple[Any, ...]]) -> Iterator[list[Any]]:
+    """The driver's own rows, a batch at a time. The query may hold only numbers of our own."""
+    sql = str(query.compile(connection, compile_kwargs={"literal_binds": True}))
+    cursor = connection.connection.cursor()
+    cursor.execute(sql)
+    while batch := cursor.fetchmany(_ROWS_A_FETCH):
+        yield list(batch)
+
+
+def fetch_integers(connection: Connection, query: Select[*tuple[Any, ...]]) -> NDArray[np.int64]:
+    """A query of whole numbers, as one array for each column."""
+    batches = [np.fromiter(chain.from_iterable(b), np.int64) for b in fetch(connection, query)]
+    values = np.concatenate(batches) if batches else np.zeros(0, np.int64)
+    return values.reshape(-1, len(query.selected_columns)).T

@@ -1,0 +1,80 @@
+"""Whole copies of a bank: backups, moves between databases, and the safety copy of an upgrade."""
+
+import datetime as dt
+from pathlib import Path
+
+from sqlalchemy import Connection, MetaData, Table, func, select
+
+from itembank.progress import tracked
+from itembank.store.bulk import fetch, insert_rows
+from itembank.store.database import VERSION_TABLE, Database
+from itembank.store.migrate import changing_schema, migrate, new_bank, new_file
+
+# Numbers and text only, which both drivers take as they are, and nearly all of a bank's rows.
+_BULK = "response"
+_ROWS_AT_ONCE = 2000
+
+
+def copy_bank(source: Database, target: Database, *, keep: bool = True) -> None:
+    """The bank as it was at one moment, while others go on working."""
+    with source.connect() as reading:
+        revision = source.schema(reading)
+        if source.path and target.path:
+            with new_file(target.path, keep=keep):
+                reading.exec_driver_sql("VACUUM INTO ?", (str(target.path.absolute()),))
+            return
+        source.begin(reading, write=False)
+        with new_bank(target, keep=keep, revision=revision) as writing:
+            # Reflected, so that a bank of an older schema is copied as it is.
+            old, new = MetaData(), MetaData()
+            old.reflect(reading)
+            new.reflect(writing)
+            for table in tracked(
+                [t for t in new.sorted_tables if t.name != VERSION_TABLE], "Copying"
+            ):
+                _copy_table(reading, old.tables[table.name], writing, table)
+
+
+def _copy_table(reading: Connection, old: Table, writing: Connection, new: Table) -> None:
+    query = select(old).order_by(*old.primary_key)
+    if new.name == _BULK:
+        # A slice at a time, since a driver would hold the whole result in memory.
+        key = next(iter(old.primary_key))
+        for start in range(0, (reading.scalar(select(func.max(key))) or 0) + 1, _ROWS_AT_ONCE):
+            for batch in fetch(reading, query.where(key.between(start, start + _ROWS_AT_ONCE - 1))):
+                insert_rows(writing, new.name, old.c.keys(), batch)
+        return
+    for column in new.c:
+        if column.nullable and hasattr(column.type, "none_as_null"):
+            column.type.none_as_null = True
+    for rows in reading.execute(query).mappings().partitions(_ROWS_AT_ONCE):
+        writing.execute(new.insert(), [dict(row) for row in rows])
+    if writing.dialect.name == "postgresql" and "id" in new.c:
+        sequence = func.pg_get_serial_sequence(new.name, "id")
+        writing.execute(
+            select(func.setval(sequence, func.coalesce(func.max(new.c.id), 0) + 1, False))
+        )
+
+
+def upgrade(database: Database, backup: Path | None, *, keep: bool = True) -> Path | None:
+    """Bring the schema up to date, all or nothing. Returns the backup, if there was work to do."""
+    with database.connect() as connection:
+        if database.is_current(connection):
+            return None
+    name = f"{database.path or 'itembank'}.{dt.datetime.now():%Y%m%d-%H%M%S}.backup"
+    backup = backup or Path(name)
+    with changing_schema(database, keep=keep) as connection:
+        if not database.path:
+            connection.exec_driver_sql(f"LOCK TABLE {VERSION_TABLE} IN EXCLUSIVE MODE")
+        # Under the write lock, so that nothing can be written that the backup lacks.
+        copy_bank(database, Database(backup), keep=keep)
+        migrate(connection)
+    return backup
+
+
+def compact(database: Database) -> None:
+    """Rewrite the storage, so that no free space still holds what was erased."""
+    with database.connect() as connection:
+        connection.exec_driver_sql(
+            "VACUUM" if database.path else "VACUUM (FULL, ANALYZE) candidate, log"
+        )
