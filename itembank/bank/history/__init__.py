@@ -1,0 +1,1 @@
+"""The bank across the years."""

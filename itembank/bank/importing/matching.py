@@ -1,0 +1,271 @@
+"""Which column of a file is which item: by id, else by the question's text, else by position."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from difflib import SequenceMatcher
+from fractions import Fraction
+
+from itembank.bank import versioning
+from itembank.bank.exams import local_if_numbered, positions
+from itembank.bank.papers import Paper, Version, words
+from itembank.errors import Problems
+from itembank.formats.items.markup import plain_text
+from itembank.keys import is_true_false, parse_key
+from itembank.marks import TICKS, parse_decimal, parse_marks
+from itembank.records import BLANK, CountsFile, Item, Question, ResultsFile
+from itembank.wording import count, fold, listing
+
+File = ResultsFile | CountsFile
+_IGNORE = "If it is no item, leave it out with --ignore."
+
+
+@dataclass(frozen=True)
+class Matching:
+    """For each position of the paper, its question in the file and how it was recognised."""
+
+    paper: Paper
+    questions: list[int]
+    how: list[str]
+    left_out: list[str]
+    revisions: list[versioning.Revision]
+
+    @property
+    def summary(self) -> dict[str, int]:
+        return dict(Counter(self.how))
+
+
+def match_exam(file: File, paper: Paper, problems: Problems) -> Matching:
+    """Match the file to an exam that the bank has."""
+    found = _recognise(file.questions, paper.versions, problems)
+    taken = {column for column, _ in found.values()}
+    spare = [n for n in range(len(file.questions)) if n not in found]
+    left_out = [n for n in spare if _is_text(file, n)]
+    if len(taken) < len(paper):
+        found |= _by_position(file, paper, found, left_out, problems)
+    question_of = {column: (number, how) for number, (column, how) in found.items()}
+    for column, version in enumerate(paper.versions):
+        if column not in question_of:
+            problems.add(f"item {version.code} of {paper.exam} is missing from the file.")
+    for number in sorted({*spare} - {*found, *left_out}):
+        heading = file.questions[number].heading
+        # Beside a whole paper, a column with no digit in its heading is some other figure.
+        if _has_digit(heading) or _is_export(file) or len(question_of) < len(paper):
+            problems.add(f"it is no item of {paper.exam}.", f"column {heading}", _IGNORE)
+        else:
+            left_out.append(number)
+    # Go on with the columns that did match, so that their problems are reported too.
+    columns = sorted(question_of)
+    numbers = [question_of[column][0] for column in columns]
+    revisions = [
+        _with_key(paper.versions[column], file.questions[number], problems)
+        for column, number in zip(columns, numbers, strict=True)
+    ]
+    how = [
+        "position" if paper.versions[column].local_to and how == "id" else how
+        for column in columns
+        for how in [question_of[column][1]]
+    ]
+    headings = [file.questions[number].heading for number in left_out]
+    paper = replace(paper, versions=[revision.version for revision in revisions])
+    return Matching(paper, numbers, how, headings, revisions)
+
+
+def match_bank(file: File, exam: str, bank: Mapping[str, Version], problems: Problems) -> Matching:
+    """Make an exam out of the file, from the bank's items where it has them."""
+    known = list(bank.values())
+    found = _recognise(file.questions, known, problems)
+    numbers = [n for n in range(len(file.questions)) if n in found or not _is_text(file, n)]
+    left_out = [q.heading for n, q in enumerate(file.questions) if n not in numbers]
+    codes = {n: (file.questions[n].codes or [f"Q{place}"])[0] for place, n in enumerate(numbers, 1)}
+    numbered = positions(list(codes.values()))
+    if len(numbered) == len(numbers) == len(set(numbered.values())):
+        numbers.sort(key=lambda number: numbered[codes[number]])
+    maxima = _maxima(file, problems)
+    revisions = []
+    for number in numbers:
+        question, code = file.questions[number], codes[number]
+        if number in found:
+            revisions.append(_with_key(known[found[number][0]], question, problems))
+            continue
+        place = f"column {question.heading}"
+        if numbered and not _has_digit(code) and question.maximum is None:
+            problems.add(
+                "this may or may not be an item.", place, f"{_IGNORE} Or use add-exam first."
+            )
+        stem = plain_text(question.text) if question.text else None
+        maximum = maxima.get(number) or _one_mark(file, number, problems)
+        item = versioning.new_item(Item(code, maximum, stem=stem, place=place))
+        versioning.check(item, problems)
+        version = Version(item, local_to=None if question.codes else exam)
+        revisions.append(replace(_with_key(version, question, problems), kind="added"))
+    if not revisions:
+        raise problems.refuse("no column holds marks.")
+    revisions = local_if_numbered(revisions, exam)
+    how = [found[number][1] if number in found else "new" for number in numbers]
+    paper = Paper(exam, 0, [revision.version for revision in revisions])
+    return Matching(paper, numbers, how, left_out, revisions)
+
+
+def _recognise(
+    questions: Sequence[Question], versions: Sequence[Version], problems: Problems
+) -> dict[int, tuple[int, str]]:
+    """The questions that name an item by id or by text, each with that item's place."""
+    by_code = {fold(version.code): place for place, version in enumerate(versions)}
+    texts = _Texts(versions) if any(question.text for question in questions) else None
+    found: dict[int, tuple[int, str]] = {}
+    first: dict[object, int] = {}
+    for number, question in enumerate(questions):
+        named = [by_code[fold(code)] for code in question.codes if fold(code) in by_code]
+        place = named[0] if named else texts.find(question.text) if texts else None
+        identity = (
+            place if place is not None else fold(question.codes[0]) if question.codes else None
+        )
+        if identity is not None and first.setdefault(identity, number) != number:
+            other = questions[first[identity]].heading
+            problems.add(f"this item is also in column {other}.", f"column {question.heading}")
+        elif place is not None:
+            found[number] = place, "id" if named else "text"
+    return found
+
+
+class _Texts:
+    """Items by their stems. An export's text may go on, with an instruction or the options."""
+
+    _START = 12
+
+    def __init__(self, versions: Sequence[Version]) -> None:
+        self.versions = versions
+        self.stems: dict[str, list[tuple[str, int]]] = {}
+        for place, version in enumerate(versions):
+            if stem := fold(words(version.item.stem, version.item)):
+                self.stems.setdefault(stem[: self._START], []).append((stem, place))
+
+    def find(self, text: str | None) -> int | None:
+        for reading in (fold(text or ""), fold(plain_text(text or ""))):
+            starts = (self.stems.get(reading[:size], []) for size in range(1, self._START + 1))
+            fits = {
+                place: (len(stem), self._options_in(place, reading[len(stem) :]))
+                for candidates in starts
+                for stem, place in candidates
+                if reading.startswith(stem) and (len(stem) >= self._START or _ends(reading, stem))
+            }
+            best = [place for place, fit in fits.items() if fit == max(fits.values())]
+            if len(best) == 1 and fits[best[0]][1] >= 0:
+                return best[0]
+        return None
+
+    def _options_in(self, place: int, rest: str) -> int:
+        """How many of the item's options follow the stem; -1 if a list follows with few of them."""
+        item = self.versions[place].item
+        options = [fold(words(option, item)) for option in item.options or () if option]
+        listed = sum(option in rest for option in options)
+        return -1 if rest.startswith(":") and ";" in rest and 2 * listed < len(options) else listed
+
+
+def _ends(text: str, stem: str) -> bool:
+    return text[len(stem) :][:1] in ("", ":")
+
+
+def _by_position(
+    file: File,
+    paper: Paper,
+    found: Mapping[int, tuple[int, str]],
+    left_out: Sequence[int],
+    problems: Problems,
+) -> dict[int, tuple[int, str]]:
+    """Positions serve only if they cover the paper and contradict nothing already matched."""
+    if isinstance(file, ResultsFile) and file.export:
+        places = dict(enumerate(range(len(file.questions)))) if file.in_order else {}
+    else:
+        codes = {q.codes[0]: n for n, q in enumerate(file.questions) if n not in left_out}
+        places = {codes[code]: n - 1 for code, n in positions(list(codes)).items()}
+    if sorted(places.values()) != list(range(len(paper))):
+        if places and not found:
+            cause = f"it has {count(len(places), 'question')}, and {paper.exam} has {len(paper)}."
+            raise problems.refuse(cause)
+        return {}
+    if any(places.get(number) != column for number, (column, _) in found.items()):
+        return {}
+    for number, column in places.items():
+        item, question = paper.versions[column].item, file.questions[number]
+        stem, text = fold(words(item.stem, item))[:300], fold(plain_text(question.text or ""))
+        if stem and text and SequenceMatcher(None, stem, text[: len(stem)], False).ratio() < 0.6:
+            cause = f"its text is not that of item {item.code}, which stands in its place."
+            problems.add(cause, f"column {question.heading}")
+    return {n: (column, "position") for n, column in places.items() if n not in found}
+
+
+def _with_key(version: Version, question: Question, problems: Problems) -> versioning.Revision:
+    """A key in the file fills in an unknown one, and must agree with a known one."""
+    item, place = version.item, f"column {question.heading}"
+    key = parse_key(question.key or "", true_false=is_true_false(item.options or ()))
+    if key and not item.key and not item.kind:
+        item = replace(item, key=key, place=place)
+        versioning.check(item, problems)
+        return versioning.Revision("updated", replace(version, item=item))
+    if key and item.key and key != item.key and key not in item.key.split("|"):
+        problems.add(
+            f"the file's key is {key}, but the key of item {item.code} is {item.key}.",
+            place,
+            "Check that this is the right paper and key version, or correct the key with "
+            "add-items.",
+        )
+    return versioning.Revision("unchanged", version)
+
+
+def _is_export(file: File) -> bool:
+    return isinstance(file, ResultsFile) and file.export
+
+
+def _has_digit(text: str) -> bool:
+    return bool(re.search(r"\d", text))
+
+
+def _texts(file: File, number: int) -> list[str]:
+    """What the candidates who were there have in a column."""
+    if isinstance(file, CountsFile):
+        return []
+    there = [not script.absent for script in file.scripts]
+    codes = file.cells.columns([number]).rows(there).distinct(0)
+    return [text for code in codes if (text := file.cells.texts[code]) != BLANK and text[0] != "\0"]
+
+
+def _is_text(file: File, number: int) -> bool:
+    """A column of words or of nothing, such as a tutor's name, in a table that someone typed."""
+    if isinstance(file, CountsFile) or file.export or file.lines is not None:
+        return False
+    question = file.questions[number]
+    if _has_digit(question.heading) or question.key:
+        return False
+    return all(parse_decimal(text) is None for text in _texts(file, number))
+
+
+def _one_mark(file: File, number: int, problems: Problems) -> int:
+    figures = {figure for text in _texts(file, number) if (figure := parse_decimal(text))}
+    if others := sorted(figures - {1}):
+        problems.add(
+            f"this new item has marks such as {listing(others[-3:])}, and its maximum is not "
+            "known.",
+            f"column {file.questions[number].heading}",
+            f"Give its max_marks with add-exam or add-items first. {_IGNORE}",
+        )
+        return 1000 * TICKS  # so that its marks are not each reported as too high
+    return TICKS
+
+
+def _maxima(file: File, problems: Problems) -> dict[int, int | None]:
+    """The maxima in the headings. Moodle's may have been rescaled to the grade, and rounded."""
+    shown = {n: q.maximum for n, q in enumerate(file.questions) if q.maximum}
+    grade = file.grade if isinstance(file, ResultsFile) and file.in_order else None
+    if not grade or not shown or sum(shown.values()) == grade:
+        return {number: parse_marks(str(maximum)) for number, maximum in shown.items()}
+    marks = {number: round(maximum / min(shown.values())) for number, maximum in shown.items()}
+    scale = Fraction(grade) / sum(marks.values())
+    if any(abs(marks[n] * scale - Fraction(shown[n])) > Fraction(1, 200) for n in shown):
+        raise problems.refuse(
+            "its marks were rescaled and rounded, and the items' own maxima are not known.",
+            remedy="Give their max_marks with add-exam first.",
+        )
+    return {number: mark * TICKS for number, mark in marks.items()}

@@ -1,0 +1,132 @@
+"""`link-items`: saying afterwards which bank item each numbered question was."""
+
+from collections import defaultdict
+from dataclasses import replace
+from pathlib import Path
+
+from sqlalchemy import select, update
+
+from itembank.bank import versioning
+from itembank.bank.counts import recount
+from itembank.bank.lookup import find_exam, sittings_of
+from itembank.bank.marked import load_amendments, load_marked
+from itembank.bank.papers import Paper, Version, bank_items, load_paper, versions
+from itembank.errors import Problems
+from itembank.formats.blueprint import read_links
+from itembank.formats.table import Row
+from itembank.marks import parse_decimal, to_marks
+from itembank.results.common import Done
+from itembank.store import models
+from itembank.store.work import Work
+from itembank.wording import count, fold, listing, marks
+
+
+def link_items(work: Work, path: Path) -> Done:
+    problems, bank = Problems(path.name), bank_items(work)
+    papers: dict[str, Paper | None] = {}
+    links: dict[int, dict[int, Version]] = defaultdict(dict)
+    for row in read_links(path):
+        if fold(row["exam"]) not in papers:
+            exam = find_exam(work, row["exam"])
+            papers[fold(row["exam"])] = load_paper(work, exam.id) if exam else None
+        paper, item = papers[fold(row["exam"])], bank.get(fold(row["item"]))
+        if paper is None:
+            problems.add(f"the bank has no exam {row['exam']}.", row.place("exam"))
+        elif row["item"] and item is None:
+            problems.add(
+                f"the bank has no item {row['item']}.", row.place("item"), "Add it with add-items."
+            )
+        elif item and (column := _column(paper, row, problems)) is not None:
+            _link(work, paper, column, item, links[paper.exam_id], row, problems)
+    problems.raise_any()
+    changed = [paper for paper in papers.values() if paper and links[paper.exam_id]]
+    if not changed:
+        return Done(summary="These questions are already linked.")
+    item_ids = {version.item_id for each in links.values() for version in each.values()}
+    work.log(
+        "link-items", source=path.name, exams=[paper.exam_id for paper in changed], items=item_ids
+    )
+    for paper in changed:
+        _store(work, paper, links[paper.exam_id])
+    linked = count(sum(map(len, links.values())), "question")
+    return Done(
+        summary=f"Linked {linked} of {listing(paper.exam for paper in changed)} to the bank's "
+        "items.",
+        notes=("Stored standards stay as they were set.",),
+    )
+
+
+def _column(paper: Paper, row: Row, problems: Problems) -> int | None:
+    """A position is a number from 1, or the heading that the question had."""
+    number, codes = parse_decimal(row["position"]), [fold(code) for code in paper.codes]
+    if number is not None and number % 1 == 0 and 1 <= number <= len(paper):
+        return int(number) - 1
+    if fold(row["position"]) in codes:
+        return codes.index(fold(row["position"]))
+    problems.add(
+        f"{paper.exam} has positions 1 to {len(paper)}, not {row['position']}.",
+        row.place("position"),
+    )
+    return None
+
+
+def _link(
+    work: Work,
+    paper: Paper,
+    column: int,
+    item: Version,
+    links: dict[int, Version],
+    row: Row,
+    problems: Problems,
+) -> None:
+    old, place = links.get(column, paper.versions[column]), f"row {row.line}"
+    if old.item_id == item.item_id:
+        return
+    # The question counts for the latest version that was scored as it was.
+    alike = [
+        version
+        for version in versions(work, models.ItemVersion.item_id == item.item_id)
+        if version.max_ticks == old.max_ticks
+        and not (
+            old.item.key
+            and version.item.key
+            and versioning.scores_differently(old.item, version.item)
+        )
+    ]
+    if not old.local_to:
+        problems.add(f"position {column + 1} of {paper.exam} is already item {old.code}.", place)
+    elif item.item_id in [version.item_id for version in (*paper.versions, *links.values())]:
+        problems.add(f"item {item.code} would be on {paper.exam} twice.", place)
+    elif not alike:
+        had = f"{marks(to_marks(old.max_ticks))} marks" + (
+            f" and the key {old.item.key}" if old.item.key else ""
+        )
+        problems.add(f"the question had {had}, as no version of item {item.code} has.", place)
+    else:
+        links[column] = next((version for version in alike if version.id == item.id), alike[-1])
+
+
+def _store(work: Work, paper: Paper, links: dict[int, Version]) -> None:
+    place, correction = models.ExamItem, models.Correction
+    for column, version in links.items():
+        at = update(place).filter_by(exam_id=paper.exam_id, position=column + 1)
+        work.session.execute(at.values(version_id=version.id))
+        rated = update(models.Rating).filter_by(version_id=paper.versions[column].id)
+        panels = select(models.Panel.id).filter_by(exam_id=paper.exam_id)
+        work.session.execute(
+            rated.where(models.Rating.panel_id.in_(panels)).values(version_id=version.id)
+        )
+    for sitting in sittings_of(work, paper.exam_id):
+        for amendment in load_amendments(work, sitting.id):
+            if amendment.version and amendment.entry and amendment.column in links:
+                # A corrected key now belongs to the bank's item too.
+                target = links[amendment.column or 0]
+                rekeyed = replace(target, item=replace(target.item, key=amendment.version.item.key))
+                same = target.item.key == rekeyed.item.key
+                version_id = (target if same else versioning.version_like(work, rekeyed)).id
+                work.session.execute(
+                    update(correction)
+                    .filter_by(log_id=amendment.entry.id)
+                    .values(version_id=version_id)
+                )
+        recount(work, load_marked(work, sitting))

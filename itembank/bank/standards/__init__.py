@@ -1,0 +1,1 @@
+"""Setting a pass mark, storing it with its inputs, and applying it to a sitting."""

@@ -1,0 +1,145 @@
+"""The bank across the years."""
+
+from dataclasses import dataclass
+
+from itembank.results.common import Interval, Result, SittingName
+
+
+@dataclass(frozen=True, slots=True)
+class ItemRecord:
+    """An item's current version, over the first sits in which it counted."""
+
+    item: str
+    topic: str | None
+    status: str
+    sittings: int
+    successes: float
+    failures: float
+    facility: float | None
+    discrimination: float | None
+    last_used: str | None
+    flags: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ItemsHistory(Result):
+    items: tuple[ItemRecord, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ItemSitting(SittingName):
+    version: int
+    counted: bool
+    responses: int
+    facility: float | None
+    interval: Interval | None
+    expected_facility: float | None  # for this cohort, from the item's other sittings
+    discrimination: float | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ShiftedItem:
+    item: str
+    since: str
+    logits: float
+    lasting: bool
+    finding: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class ItemHistory(Result):
+    item: str
+    status: str
+    sittings: tuple[ItemSitting, ...]
+    shifted: tuple[ShiftedItem, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class SittingRecord(SittingName):
+    """`cohort_effect` and `paper_effect` are differences in score from the group's average."""
+
+    candidates: int | None
+    mean_score: float
+    mean_interval: Interval | None
+    group: int | None = None  # sittings in different groups share no items, and are not compared
+    ability: float | None = None
+    ability_se: float | None = None
+    cohort_effect: float | None = None
+    cohort_interval: Interval | None = None
+    paper_effect: float | None = None
+    paper_interval: Interval | None = None
+    finding: str = ""
+    pass_mark: float | None = None
+    pass_rate: float | None = None
+    pass_rate_interval: Interval | None = None
+    ambiguous: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class CohortsHistory(Result):
+    sittings: tuple[SittingRecord, ...]
+    groups: int
+    shifted: tuple[ShiftedItem, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class TopicYear:
+    topic: str
+    year: int
+    items: int
+    responses: int
+    facility: float
+    interval: Interval
+
+
+@dataclass(frozen=True, kw_only=True)
+class TopicRecord:
+    """`trend` is the yearly change in score on reused items, beside the other topics."""
+
+    topic: str
+    usable_items: int
+    items_per_exam: float | None
+    facility: float | None
+    trend: float | None
+    trend_interval: Interval | None
+    flags: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class TopicsHistory(Result):
+    topics: tuple[TopicRecord, ...]
+    years: tuple[TopicYear, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class CandidateSitting(SittingName):
+    candidate: str
+    outcome: str | None = None
+    decision: str | None = None
+    marks: float | None = None
+    total_marks: float | None = None
+    score: float | None = None
+    cohort_mean: float | None = None
+    group: int | None = None
+    ability: float | None = None
+    ability_low: float | None = None
+    ability_high: float | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class HeldRecord:
+    """One fact that the bank holds on a person."""
+
+    kind: str
+    cohort: str
+    exam: str | None
+    date: str | None
+    item: str | None
+    value: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class CandidateHistory(Result):
+    candidate: str
+    sittings: tuple[CandidateSitting, ...]
+    records: tuple[HeldRecord, ...] = ()

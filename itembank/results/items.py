@@ -1,0 +1,102 @@
+"""Items and exams."""
+
+from dataclasses import dataclass
+
+from itembank.results.common import Interval, Result
+
+
+@dataclass(frozen=True, kw_only=True)
+class ItemsAdded(Result):
+    added: tuple[str, ...]
+    updated: tuple[str, ...]
+    new_versions: tuple[str, ...]
+    unchanged: tuple[str, ...]
+    marked_elsewhere: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ItemView(Result):
+    """One version of an item, with its stem and options as plain text."""
+
+    item: str
+    version: int
+    status: str
+    max_marks: float
+    key: str | None
+    marking: str
+    penalty: float
+    type: str | None
+    topic: str | None
+    tags: tuple[str, ...]
+    stem: str | None
+    options: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ItemList(Result):
+    items: tuple[ItemView, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExamView(Result):
+    exam: str
+    total_marks: float
+    items: tuple[ItemView, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Coverage:
+    name: str
+    least: int | None
+    most: int | None
+    items: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class ChosenItem:
+    item: str
+    topic: str | None
+    max_marks: float
+    responses: int
+    facility: float | None
+    discrimination: float | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Assembled(Result):
+    exam: str
+    items: tuple[str, ...]
+    total_marks: float
+    seed: int
+    target_mean: float
+    pooled_mean: float | None
+    expected_mean: float | None
+    pass_mark: float
+    marks_to_pass: float
+    sem_at_cut: float
+    sem_at_cut_marks: float
+    ambiguous_band: Interval
+    coverage: tuple[Coverage, ...]
+    cohort_shares: dict[str, float]
+    details: tuple[ChosenItem, ...]
+    timed_out: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class PrintedItem:
+    """An item for a printed paper: cleaned HTML, with its pictures inline."""
+
+    item: str
+    max_marks: float
+    penalty: float
+    key: str | None
+    marking: str
+    topic: str | None
+    stem: str
+    options: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class PrintedPaper(Result):
+    exam: str
+    items: tuple[PrintedItem, ...]

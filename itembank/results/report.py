@@ -1,0 +1,89 @@
+"""Everything that a report shows, gathered so that rendering it needs no query."""
+
+from dataclasses import dataclass
+
+from itembank.results.common import Interval, Result, SittingName
+from itembank.results.history import CohortsHistory, ItemsHistory, TopicsHistory
+from itembank.results.items import ExamView
+from itembank.results.review import Review
+from itembank.results.sittings import Classification
+from itembank.results.standards import Comparison, Standard
+
+Series = tuple[float, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelCurves:
+    """The fitted exam at a range of abilities, and the check at a range of totals."""
+
+    theta: Series
+    expected_marks: Series
+    information: Series
+    items: tuple[str, ...]
+    difficulties: Series
+    item_scores: tuple[Series, ...]
+    item_information: tuple[Series, ...]
+    totals: Series
+    p_values: Series
+    theta_cut: float
+    sem_at_cut: float
+    ambiguous_band: Interval
+
+
+@dataclass(frozen=True, kw_only=True)
+class Density:
+    scores: Series
+    heights: Series
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExamReport(Result):
+    """Before the sitting there is no classification, and the curves come from history."""
+
+    exams: tuple[ExamView, ...]
+    standards: tuple[Standard, ...]  # in force, one for each paper that has one
+    replaced_standards: tuple[Standard, ...]
+    posterior: Density | None
+    classification: Classification | None
+    curves: ModelCurves
+    reviews: tuple[Review, ...]
+    comparison: Comparison | None
+    years: CohortsHistory
+    names: dict[str, str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class BankReport(Result):
+    cohorts: CohortsHistory
+    topics: TopicsHistory
+    items: ItemsHistory
+
+
+@dataclass(frozen=True, kw_only=True)
+class TopicScore:
+    topic: str
+    marks: float
+    total_marks: float
+    score: float
+    cohort_score: float | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class CandidateFeedback:
+    candidate: str
+    outcome: str
+    marks: float
+    score: float
+    stations_passed: int | None
+    topics: tuple[TopicScore, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Feedback(Result, SittingName):
+    edition: int | None
+    pass_mark: float
+    marks_to_pass: float
+    total_marks: float
+    min_stations: int | None
+    cohort_score: float | None
+    candidates: tuple[CandidateFeedback, ...]

@@ -1,0 +1,141 @@
+"""Pass marks. A `Standard` is stored as it stands, so a change to its fields needs a migration."""
+
+from dataclasses import dataclass
+
+from itembank.results.common import Interval, Result, Signed, SittingName
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """`StandardSettings` with its defaults filled in. None is what the method has no use for."""
+
+    method: str
+    pass_mark: float | None = None
+    icc: float | str | None = None
+    multiplier: float | None = None
+    since: str | None = None
+    cohorts: tuple[str, ...] = ()
+    reference: str | None = None
+    percentile: float | None = None
+    guessing: float | None = None
+    borderline_grade: str | None = None
+    alpha: float = 0.05
+    policy: str = "as-marked"
+    follow_up: bool = False
+    add_sem: float = 0.0
+    round: str | None = None
+    round_to: str = "mark"
+    min_stations: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Source(SittingName):
+    """A sitting with results on the exam's items, and why any of them were left out."""
+
+    items: int
+    responses: int
+    left_out_because: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class WhatIf:
+    icc: float
+    pass_mark: float
+    interval: Interval
+
+
+@dataclass(frozen=True, kw_only=True)
+class Bayesian:
+    items_with_history: int
+    share_with_history: float
+    successes: float
+    failures: float
+    icc: float
+    design_effect: float
+    posterior_a: float
+    posterior_b: float
+    median: float
+    interval: Interval
+    multiplier: float
+    other_iccs: tuple[WhatIf, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Standard(Result):
+    exam: str
+    method: str
+    pass_mark: float
+    pass_mark_se: float | None
+    pass_mark_interval: Interval | None
+    marks_to_pass: float
+    total_marks: float
+    items: int
+    settings: Settings
+    basis: str  # where the pass mark came from, in a sentence
+    bayesian: Bayesian | None = None
+    used: tuple[Source, ...] = ()
+    left_out: tuple[Source, ...] = ()
+    signed: Signed | None = None
+    after_marks: bool = False
+    already_stored: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class MethodResult:
+    method: str
+    pass_mark: float
+    interval: Interval | None
+    marks_to_pass: float
+    pass_rate: float | None
+    is_stored: bool
+    would_pass: tuple[str, ...]
+    would_fail: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Unavailable:
+    method: str
+    needs: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Comparison(Result):
+    exam: str
+    cohort: str | None
+    compared_with: str | None
+    methods: tuple[MethodResult, ...]
+    unavailable: tuple[Unavailable, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Replayed(SittingName):
+    candidates: int
+    mean_score: float
+    own_method: str | None
+    own_pass_mark: float | None
+    predicted_mean: float | None
+    predicted_interval: Interval | None
+    pass_marks: dict[str, float]
+    pass_rates: dict[str, float]
+
+
+@dataclass(frozen=True, kw_only=True)
+class MethodRecord:
+    method: str
+    sittings: int
+    pass_mark: float
+    pass_mark_sd: float | None
+    pass_rate: float
+    pass_rate_sd: float | None
+    gap_from_bayesian: float | None
+    same_result_as_bayesian: float | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Replay(Result):
+    methods: tuple[MethodRecord, ...]
+    sittings: tuple[Replayed, ...]
+    predictions: int
+    predictions_held: int
+    prediction_error: float | None
+    matching_multiplier: float | None
