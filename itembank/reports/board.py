@@ -1,0 +1,299 @@
+"""What the reports say, section by section. `pages` lays it out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from itembank import wording
+from itembank.reports.document import Alert, Block, Column, Figure, Heading, Table, percent
+from itembank.reports.views import history, items, review, sittings, standards
+from itembank.reports.views.base import signature
+from itembank.results.history import CohortsHistory
+from itembank.results.report import BankReport, ExamReport
+from itembank.results.sittings import Classification
+from itembank.wording import count, listing
+
+_MOST_NAMED = 30
+_BOARD_FLAGS = ("miskeyed", "negative_discrimination", "suddenly_easier", "suddenly_harder")
+
+
+@dataclass(frozen=True)
+class Tile:
+    figure: str
+    label: str
+
+
+@dataclass(frozen=True)
+class Outline:
+    """A report without its figures, which a workbook does not need."""
+
+    title: str
+    status: str
+    tiles: Sequence[Tile]
+    summary: Sequence[Block]
+    sections: dict[str, list[Block | Figure]]
+    sheets: dict[str, Table] = field(default_factory=dict)
+
+
+def exam_outline(report: ExamReport) -> Outline:
+    result = report.classification
+    outline = _after(report, result) if result else _before(report)
+    outline.sections["The standard"] = _standard(report, outline.sheets)
+    if result:
+        outline.sections["The candidates"] = _candidates(report, result, outline.sheets)
+    outline.sections["The items"] = _items(report, outline.sheets)
+    outline.sections["Beside earlier years"] = _years(report.years, outline.sheets)
+    if result:
+        outline.sheets["Corrections"] = table = sittings.corrections_table(result)
+        outline.sections["Corrections"] = [table] if table.rows else ["Nothing was corrected."]
+    return outline
+
+
+def _headline(figures: dict[str, object]) -> Table:
+    rows = [{"figure": name, "value": value} for name, value in figures.items()]
+    return Table([Column("figure", "Figure"), Column("value", "Value")], rows)
+
+
+def _before(report: ExamReport) -> Outline:
+    standard, exam = report.standards[0], report.exams[0]
+    tiles = [
+        Tile(wording.percent(standard.pass_mark), "pass mark"),
+        Tile(
+            f"{wording.marks(standard.marks_to_pass)} of {wording.marks(standard.total_marks)}",
+            "marks to pass",
+        ),
+        Tile(str(standard.items), "items"),
+    ]
+    summary: list[Block] = [
+        *map(Alert, exam.notes),
+        f"Where the pass mark comes from: {standard.basis}",
+    ]
+    low, high = map(wording.marks, report.curves.ambiguous_band)
+    summary.append(
+        f"Going by history, totals from {low} to {high} marks will be too close to call."
+    )
+    names = ("exam", "method", "pass_mark", "marks_to_pass", "total_marks")
+    sheets = {"Summary": _headline({name: getattr(standard, name) for name in names})}
+    return Outline(exam.exam, "Before the sitting", tiles, summary, {}, sheets)
+
+
+def _after(report: ExamReport, result: Classification) -> Outline:
+    ambiguous = result.decisions["ambiguous_pass"] + result.decisions["ambiguous_fail"]
+    places = sittings.score_places(result)
+    to_pass = (
+        f"pass mark: {wording.marks(result.marks_to_pass)} of {wording.marks(result.total_marks)} "
+        "marks"
+    )
+    tiles = [
+        Tile(wording.percent(result.pass_mark, places), to_pass),
+        *(Tile(f"{n:,}", name) for name, n in result.outcomes.items() if n or name != "deferred"),
+        Tile(f"{ambiguous:,}", "of these are ambiguous"),
+    ]
+    decide = [*sittings.alerts(result), *_item_alerts(report)]
+    summary: list[Block] = [
+        *(f"Where the pass mark comes from: {standard.basis}" for standard in report.standards),
+        *result.pass_mark_steps,
+        Heading("For the board to decide"),
+        *(decide or ["No check has raised a concern, and the standard has not been changed."]),
+        Heading("Who is ambiguous"),
+        *sittings.band_blocks(result),
+        *(_named(report, result, decision) for decision in ("ambiguous_fail", "ambiguous_pass")),
+    ]
+    if standing := [each.change for each in result.corrections if each.in_force]:
+        summary += [Heading("Corrections already made"), f"{listing(standing, 4)}."]
+    edition = result.edition
+    status = (
+        f"Published as edition {edition.number} {signature(edition)}"
+        if edition
+        else "Provisional: not yet published."
+    )
+    names = (
+        "exam",
+        "cohort",
+        "date",
+        "method",
+        "pass_mark",
+        "marks_to_pass",
+        "total_marks",
+        "alpha",
+        "policy",
+        "accuracy",
+        "consistency",
+        "cronbach_alpha",
+        "eap_reliability",
+    )
+    figures = {name: getattr(result, name) for name in names} | result.outcomes | result.decisions
+    figures |= {"status": status} | {
+        f"caution {n}": each.text for n, each in enumerate(decide, 1) if isinstance(each, Alert)
+    }
+    people = f"{count(len(result.candidates), 'candidate')}. {status}"
+    return Outline(result.label, people, tiles, summary, {}, {"Summary": _headline(figures)})
+
+
+def _item_alerts(report: ExamReport) -> list[Block]:
+    doubtful = [
+        f"{item.item} ({flag.flag.replace('_', ' ')})"
+        for each in report.reviews
+        for item in each.items
+        for flag in [flag for flag in item.flags if flag.flag in _BOARD_FLAGS][:1]
+    ]
+    text = f"Do these items stand? {listing(doubtful, 6)}. The reasons are under The items."
+    return [Alert(text)] if doubtful else []
+
+
+def _named(report: ExamReport, result: Classification, decision: str) -> str:
+    own = sorted((c for c in result.candidates if c.decision == decision), key=lambda c: c.marks)
+    side = "Just below the pass mark" if decision == "ambiguous_fail" else "At or just above it"
+    if len(own) > _MOST_NAMED:
+        return f"{side}: {count(len(own), 'candidate')}, listed under The candidates."
+    who = (
+        f"{c.candidate} {report.names.get(c.candidate, '')}".strip()
+        + f" ({wording.marks(c.marks)})"
+        for c in own
+    )
+    return f"{side}: {listing(who, _MOST_NAMED) or 'nobody'}."
+
+
+def _standard(report: ExamReport, sheets: dict[str, Table]) -> list[Block | Figure]:
+    blocks: list[Block | Figure] = []
+    for standard in report.standards:
+        blocks += [*standards.standard(standard).blocks, *standard.notes]
+    if report.classification and (
+        report.classification.equated or report.classification.pass_mark_steps
+    ):
+        blocks += [Heading("In this sitting"), *sittings.pass_mark_blocks(report.classification)]
+    if report.replaced_standards:
+        rows = [vars(old) | vars(old.signed or old) for old in report.replaced_standards]
+        names = {
+            "exam": "Exam",
+            "method": "Method",
+            "by": "Set by",
+            "at": "When",
+            "reason": "Reason",
+        }
+        sheets["Replaced standards"] = table = Table(
+            [*map(Column, names, names.values()), percent("pass_mark", "Pass mark")], rows
+        )
+        blocks += [Heading("Standards that were replaced"), table]
+    if report.comparison:
+        document = standards.comparison(report.comparison)
+        if document.table:
+            sheets["Methods"] = document.table
+            blocks += [Heading("Other methods"), document.blocks[0], document.table]
+    return blocks
+
+
+def _candidates(
+    report: ExamReport, result: Classification, sheets: dict[str, Table]
+) -> list[Block | Figure]:
+    full = sittings.full_table(result)
+    rows = [
+        {column.key: column.value(row) for column in full.columns}
+        | {"name": report.names.get(code)}
+        for row in full.rows
+        for code in [full.columns[0].value(row)]
+    ]
+    columns = [
+        full.columns[0],
+        *([Column("name", "Name")] if report.names else []),
+        *full.columns[1:],
+    ]
+    sheets["Candidates"] = Table(columns, rows)
+    lowest_first = sorted(rows, key=lambda row: (row["marks"] is None, row["marks"]))
+    shown = [column for column in columns if column.key not in ("passed", "p_exact")]
+    return [
+        sittings.reliability(result),
+        *result.notes,
+        Heading("Every candidate"),
+        "Ability and its error are on the scale of the figures. A p of "
+        f"{result.alpha:.3g} or more is ambiguous. P(competent) is the chance that the candidate's "
+        "true ability is above the standard.",
+        Table(shown, lowest_first),
+    ]
+
+
+def _items(report: ExamReport, sheets: dict[str, Table]) -> list[Block | Figure]:
+    blocks: list[Block | Figure] = []
+    if not report.reviews:
+        # A report travels further than a paper should, so it leaves out the text and the keys.
+        table = items.item_table(report.exams[0].items)
+        sheets["Items"] = replace(
+            table, columns=[c for c in table.columns if c.key not in ("key", "stem")]
+        )
+        return [sheets["Items"]]
+    for number, each in enumerate(report.reviews, 1):
+        suffix = f" {number}" if len(report.reviews) > 1 else ""
+        flags, table = review.flag_table(each), review.item_table(each)
+        sheets |= {
+            f"Items{suffix}": table,
+            f"Flags{suffix}": flags,
+            f"Options{suffix}": review.option_table(each),
+        }
+        used = [
+            c
+            for c in table.columns
+            if any(c.value(row) not in (None, "", []) for row in table.rows)
+        ]
+        blocks += [
+            Heading(f"Flagged items of {each.exam}"),
+            flags if flags.rows else "No item is flagged.",
+            *review.assumption_blocks(each),
+            *each.notes,
+            Heading(f"Every item of {each.exam}"),
+            "Facility is the share of the item's marks earned. Item-rest r is how well it agrees "
+            "with the other items, and should be above 0. Infit and outfit are near 1 for an item "
+            "that behaves like the rest.",
+            replace(table, columns=used),
+        ]
+    return blocks
+
+
+def _years(years: CohortsHistory, sheets: dict[str, Table]) -> list[Block | Figure]:
+    if not years.sittings:
+        return ["No sitting has used these items."]
+    document = history.cohorts(years)
+    if document.table:
+        sheets["Years"] = document.table
+    return [*document.blocks, *years.notes]
+
+
+def bank_outline(report: BankReport) -> Outline:
+    records = report.items.items
+    sheets: dict[str, Table] = {}
+    cohorts = _years(report.cohorts, sheets)
+    topics, all_items = history.topics(report.topics), history.items(report.items)
+    sheets |= {name: d.table for name, d in (("Topics", topics), ("Items", all_items)) if d.table}
+    flagged = [record for record in records if set(record.flags) - {"unused"}]
+    tiles = [
+        Tile(f"{len(report.cohorts.sittings):,}", "sittings"),
+        Tile(f"{sum(sitting.candidates or 0 for sitting in report.cohorts.sittings):,}", "results"),
+        Tile(f"{len(records):,}", "items"),
+    ]
+    concerns = {
+        "Items that have shifted in difficulty": [each.item for each in report.cohorts.shifted],
+        "Topics that are slipping": [
+            t.topic for t in report.topics.topics if "slipping" in t.flags
+        ],
+        "Topics short of items": [
+            t.topic for t in report.topics.topics if "short_of_items" in t.flags
+        ],
+        "Items held for review": [record.item for record in records if record.status == "held"],
+    }
+    summary: list[Block] = [
+        Alert(f"{what}: {listing(names)}.") for what, names in concerns.items() if names
+    ]
+    sections: dict[str, list[Block | Figure]] = {
+        "Beside earlier years": cohorts,
+        "The topics": [*topics.blocks] if report.topics.topics else [*report.topics.notes],
+        "The items": [
+            all_items.blocks[0],
+            *([replace(sheets["Items"], rows=flagged)] if flagged else []),
+        ],
+    }
+    return Outline(
+        "The bank across the years",
+        "",
+        tiles,
+        summary or ["No check has raised a concern."],
+        sections,
+        sheets,
+    )

@@ -1,0 +1,116 @@
+"""What a result says, once, for the terminal, the board's report and the workbook to share."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from itembank import wording
+
+MISSING = "-"
+
+
+def _plain(value: Any) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return "; ".join(map(str, value)) if isinstance(value, tuple | list) else str(value)
+
+
+@dataclass(frozen=True)
+class Column:
+    key: str  # the field of each row, and the heading in a file
+    heading: str
+    show: Callable[[Any], str] = _plain
+    numeric: bool = False
+    interval: bool = False
+
+    def value(self, row: Any) -> Any:
+        return row.get(self.key) if isinstance(row, Mapping) else getattr(row, self.key)
+
+    def text(self, row: Any) -> str:
+        value = self.value(row)
+        return (MISSING if self.numeric else "") if value is None else self.show(value)
+
+
+def number(key: str, heading: str, places: int = 2) -> Column:
+    return Column(key, heading, lambda value: f"{round(value, places) + 0:,.{places}f}", True)
+
+
+def whole(key: str, heading: str) -> Column:
+    return number(key, heading, 0)
+
+
+def marks(key: str, heading: str) -> Column:
+    return Column(key, heading, wording.marks, True)
+
+
+def percent(key: str, heading: str, places: int = 1) -> Column:
+    return Column(key, heading, lambda value: wording.percent(value, places), True)
+
+
+def points(key: str, heading: str) -> Column:
+    return Column(key, heading, lambda value: f"{round(100 * value, 1) + 0:+.1f}", True)
+
+
+def interval(key: str, heading: str = "95% interval") -> Column:
+    return Column(key, heading, wording.percent_range, True, True)
+
+
+def probability(key: str, heading: str) -> Column:
+    return Column(key, heading, lambda p: "<0.001" if p < 0.001 else f"{p:.3f}", True)
+
+
+def words(key: str, heading: str) -> Column:
+    """A name such as `clear_pass`, shown as words."""
+    return Column(key, heading, lambda value: _plain(value).replace("_", " "))
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: Sequence[Column]
+    rows: Sequence[Any]
+    most_on_screen: int | None = None
+
+    def cells(self) -> Iterator[list[object]]:
+        """Headings and then unrounded values, for a file. An interval takes two columns."""
+        yield [
+            column.key + end
+            for column in self.columns
+            for end in (("_low", "_high") if column.interval else ("",))
+        ]
+        for row in self.rows:
+            cells: list[object] = []
+            for column in self.columns:
+                value = column.value(row)
+                if column.interval:
+                    cells += value or (None, None)
+                else:
+                    cells.append(_plain(value) if isinstance(value, tuple | list) else value)
+            yield cells
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+
+
+@dataclass(frozen=True)
+class Alert:
+    """Something that needs a decision."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Figure:
+    title: str
+    reading: str  # a sentence on how to read it
+    svg: str
+
+
+Block = str | Heading | Alert | Table
+
+
+@dataclass(frozen=True)
+class Document:
+    blocks: Sequence[Block]
+    table: Table | None = None  # what `--output` writes

@@ -1,0 +1,84 @@
+"""Matplotlib's figures as inline SVG, in one style."""
+
+import io
+import re
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import matplotlib as mpl
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure as Canvas
+from matplotlib.ticker import PercentFormatter
+
+from itembank.reports.document import Figure
+
+# Okabe and Ito's colours, which stay apart for colour-blind readers. Shape or line always
+# repeats what a colour says.
+INK, BLUE, ORANGE, RED, GREEN, GREY = (
+    "#1b1f24",
+    "#0072b2",
+    "#e69f00",
+    "#d55e00",
+    "#009e73",
+    "#8a929c",
+)
+BAND = "#fbe8bf"
+
+_WIDTH = 7.0
+_STYLE: Any = {
+    "svg.fonttype": "none",
+    "text.parse_math": False,  # a $ in an id is a $
+    "font.size": 9,
+    "font.family": "sans-serif",
+    "font.sans-serif": ["DejaVu Sans", "Verdana"],
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "legend.frameon": False,
+}
+
+
+@contextmanager
+def styled() -> Iterator[None]:
+    with mpl.rc_context(_STYLE), warnings.catch_warnings():
+        # The browser draws the text, with fonts of its own.
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        yield
+
+
+def axes(x: str, y: str, height: float = 2.7, left: float = 0.65, right: float = 0.2) -> Axes:
+    """Margins are fixed, in inches: an automatic layout would double the drawing time."""
+    canvas = Canvas(figsize=(_WIDTH, height))
+    box = (left / _WIDTH, 0.5 / height, 1 - (left + right) / _WIDTH, 1 - 0.85 / height)
+    return canvas.add_axes(box, xlabel=x, ylabel=y)
+
+
+def as_percent(*each: Any) -> None:
+    for axis in each:
+        axis.set_major_formatter(PercentFormatter(1, decimals=None))
+
+
+def legend(plot: Axes) -> None:
+    """Above the plot, where it can hide nothing."""
+    handles = [h for each in plot.figure.axes for h in each.get_legend_handles_labels()[0]]
+    plot.legend(
+        handles=handles,
+        loc="lower left",
+        bbox_to_anchor=(0, 1),
+        ncols=6,
+        borderpad=0,
+        columnspacing=1.2,
+    )
+
+
+def finish(plot: Axes, title: str, reading: str) -> Figure:
+    canvas, text = plot.get_figure(root=True), io.StringIO()
+    assert canvas is not None
+    # The salt keeps each figure's ids its own, and the same from one run to the next.
+    with mpl.rc_context({"svg.hashsalt": title}):
+        canvas.savefig(
+            text, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type"))
+        )
+    svg = text.getvalue()
+    return Figure(title, reading, re.sub(r'<g id="[^"]*"', "<g", svg[svg.index("<svg") :]))

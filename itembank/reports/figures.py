@@ -1,0 +1,349 @@
+"""The figures of the reports, each drawn from the exam's own data."""
+
+from collections import Counter
+from collections.abc import Sequence
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.ticker import MaxNLocator
+
+from itembank import wording
+from itembank.reports.document import Figure
+from itembank.reports.drawing import (
+    BAND,
+    BLUE,
+    GREEN,
+    GREY,
+    INK,
+    ORANGE,
+    RED,
+    as_percent,
+    axes,
+    finish,
+    legend,
+)
+from itembank.results.history import SittingRecord
+from itembank.results.report import Density, ModelCurves, Series
+from itembank.results.review import ItemReview
+from itembank.results.sittings import Classification
+from itembank.results.standards import Bayesian, Comparison
+
+_ABILITY = "Ability (0 is average; the unit is the logit)"
+_LOOKS = {
+    "clear_fail": (RED, "X"),
+    "ambiguous_fail": (ORANGE, "v"),
+    "ambiguous_pass": (GREEN, "^"),
+    "clear_pass": (BLUE, "o"),
+}
+_MOST_INTERVALS = 90
+MOST_SITTINGS = 24
+
+
+def _short(name: str, most: int = 28) -> str:
+    name = wording.harmless(name).replace("\n", " ")
+    return name if len(name) <= most else f"{name[: most - 3]}..."
+
+
+def _cut(plot: Axes, at: float, label: str = "Pass mark") -> None:
+    plot.axvline(at, color=INK, linestyle="--", linewidth=1.2, label=label)
+
+
+def _band(plot: Axes, curves: ModelCurves) -> None:
+    half = float(np.diff(curves.totals).min()) / 2
+    low, high = curves.ambiguous_band
+    plot.axvspan(
+        low - half,
+        high + half,
+        facecolor=BAND,
+        edgecolor=ORANGE,
+        linestyle=":",
+        zorder=0,
+        label="Ambiguous band",
+    )
+
+
+def posterior(density: Density, found: Bayesian, pass_mark: float) -> Figure:
+    plot, scores = axes("Average score on these items", "", 2.3, left=0.3), np.array(density.scores)
+    plot.plot(scores, density.heights, color=BLUE)
+    inside = (scores >= found.interval[0]) & (scores <= found.interval[1])
+    plot.fill_between(
+        scores[inside],
+        np.array(density.heights)[inside],
+        color=BLUE,
+        alpha=0.2,
+        label="95% interval",
+    )
+    plot.axvline(
+        found.median, color=BLUE, linestyle=":", label=f"Median {wording.percent(found.median)}"
+    )
+    _cut(plot, pass_mark, f"Pass mark {wording.percent(pass_mark)}")
+    plot.set(yticks=[], ylim=(0, 1.05))
+    plot.spines["left"].set_visible(False)
+    as_percent(plot.xaxis)
+    legend(plot)
+    reading = (
+        "The curve is highest at the averages that past cohorts make most likely; the pass mark is "
+        f"{found.multiplier:g} times its middle."
+    )
+    return finish(plot, "Where the pass mark comes from", reading)
+
+
+def distribution(result: Classification, curves: ModelCurves) -> Figure:
+    plot, marks = (
+        axes("Total marks", "Candidates"),
+        np.array([each.marks for each in result.candidates]),
+    )
+    # Bars are whole steps of marks wide, and none straddles the pass mark.
+    step = float(np.diff(curves.totals).min())
+    width = step * max(1, np.ceil(result.total_marks / step / (100 if len(marks) > 500 else 50)))
+    edge = result.marks_to_pass - step / 2
+    bars = Counter(np.floor((marks - edge) / width).astype(int).tolist())
+    for label, passing in (("Below", False), ("At or above", True)):
+        if own := sorted(bar for bar in bars if (bar >= 0) == passing):
+            look: dict[str, Any] = (
+                {"color": BLUE, "edgecolor": "white"}
+                if passing
+                else {"color": "white", "edgecolor": RED, "hatch": "////"}
+            )
+            starts, heights = edge + width * np.array(own), [bars[bar] for bar in own]
+            plot.bar(starts, heights, width, align="edge", linewidth=0.6, label=label, **look)
+    _band(plot, curves)
+    _cut(plot, edge)
+    plot.set_xlim(min(0, marks.min()) - width, result.total_marks + width)
+    plot.yaxis.set_major_locator(MaxNLocator(5, integer=True))
+    legend(plot)
+    reading = (
+        "Each bar counts the candidates with those marks; those in the shaded band are too close "
+        "to call."
+    )
+    return finish(plot, "The scores", reading)
+
+
+def intervals(result: Classification) -> Figure:
+    ranked = sorted(result.candidates, key=lambda each: each.marks)
+    shown, what = ranked, "candidate"
+    if len(ranked) > _MOST_INTERVALS:
+        shown, what = list({each.marks: each for each in ranked}.values()), "total"
+        shown = shown[:: 1 + len(shown) // _MOST_INTERVALS]
+    plot = axes(f"Each {what}, from the lowest marks to the highest", "Ability")
+    z = NormalDist().inv_cdf(1 - result.alpha / 2)
+    for decision, (colour, marker) in _LOOKS.items():
+        own = np.array(
+            [(n, c.theta, z * c.sem) for n, c in enumerate(shown) if c.decision == decision]
+        )
+        if len(own):
+            place, theta, half = own.T
+            plot.vlines(place, theta - half, theta + half, color=colour, linewidth=0.9)
+            plot.plot(
+                place,
+                theta,
+                marker,
+                color=colour,
+                markersize=4,
+                label=decision.replace("_", " ").capitalize(),
+            )
+    plot.axhline(result.theta_cut, color=INK, linestyle="--", linewidth=1.2, label="Cut")
+    plot.set(xticks=[], xlim=(-1, len(shown)))
+    legend(plot)
+    reading = (
+        f"Each line is the range in which one {what}'s true ability probably lies; where it "
+        "crosses the dashed cut, the decision is ambiguous."
+    )
+    return finish(plot, "Candidates against the cut", reading)
+
+
+def p_values(curves: ModelCurves, alpha: float, result: Classification | None) -> Figure:
+    plot = axes("Total marks", "p-value")
+    _band(plot, curves)
+    plot.plot(curves.totals, curves.p_values, color=BLUE)
+    if result:
+        points = sorted({(each.marks, each.p_value) for each in result.candidates})
+        x, y = np.array(points[:: 1 + len(points) // 400]).T
+        plot.plot(x, y, "o", color=INK, markersize=3, label="Candidates")
+    plot.axhline(alpha, color=INK, linestyle=":", linewidth=1, label=f"Threshold {alpha:.3g}")
+    legend(plot)
+    reading = (
+        "The higher the curve, the more easily a candidate who is exactly at the standard could "
+        "get that total by luck."
+    )
+    return finish(plot, "How doubtful each total is", reading)
+
+
+def marks_against_ability(curves: ModelCurves) -> Figure:
+    plot = axes(_ABILITY, "Expected marks", 2.4)
+    plot.plot(curves.theta, curves.expected_marks, color=BLUE)
+    _cut(plot, curves.theta_cut)
+    legend(plot)
+    return finish(
+        plot,
+        "Marks and ability",
+        "Read up from an ability to the marks that it usually earns on this paper.",
+    )
+
+
+def _each_item(curves: ModelCurves, lines: Sequence[Series], label: str) -> Axes:
+    plot = axes(_ABILITY, label, 2.5)
+    paths = [np.column_stack([curves.theta, line]) for line in lines[:: 1 + len(lines) // 400]]
+    plot.add_collection(LineCollection(paths, color=GREY, linewidth=0.5, alpha=0.6))
+    for name, item, style in (
+        ("Easiest", int(np.argmin(curves.difficulties)), "-"),
+        ("Hardest", int(np.argmax(curves.difficulties)), "-."),
+    ):
+        plot.plot(
+            curves.theta,
+            lines[item],
+            style,
+            color=BLUE,
+            label=f"{name}: {_short(curves.items[item], 16)}",
+        )
+    _cut(plot, curves.theta_cut)
+    plot.set_ylim(bottom=0)
+    legend(plot)
+    return plot
+
+
+def item_curves(curves: ModelCurves) -> Figure:
+    plot = _each_item(curves, curves.item_scores, "Share of the item's marks")
+    as_percent(plot.yaxis)
+    return finish(
+        plot,
+        "Item characteristic curves",
+        "Each line is an item; the further right it rises, the harder it is.",
+    )
+
+
+def item_information(curves: ModelCurves) -> Figure:
+    plot = _each_item(curves, curves.item_information, "Information")
+    reading = (
+        "Each line is an item, and peaks at the ability that it measures best; peaks near the "
+        "pass mark help most."
+    )
+    return finish(plot, "Item information", reading)
+
+
+def test_information(curves: ModelCurves) -> Figure:
+    plot = axes(_ABILITY, "Information", 2.5, right=0.65)
+    plot.plot(curves.theta, curves.information, color=BLUE, label="Information")
+    _cut(plot, curves.theta_cut)
+    errors = plot.twinx()
+    errors.plot(
+        curves.theta,
+        np.maximum(curves.information, 1e-9) ** -0.5,
+        ":",
+        color=RED,
+        label="Standard error",
+    )
+    errors.set(ylabel="Standard error", ylim=(0, 4 * curves.sem_at_cut))
+    errors.spines["right"].set_visible(True)
+    plot.set_ylim(bottom=0)
+    legend(plot)
+    reading = (
+        "The paper measures most closely where the solid line is high and the dotted one low, "
+        "ideally at the pass mark."
+    )
+    return finish(plot, "Test information and standard error", reading)
+
+
+def one_scale(result: Classification, curves: ModelCurves) -> Figure:
+    plot, abilities = axes(_ABILITY, "Share"), [each.theta for each in result.candidates]
+    everything = np.array([*abilities, *curves.difficulties])
+    edges = np.linspace(everything.min() - 0.01, everything.max() + 0.01, 31)
+    people, items = (
+        np.histogram(each, edges)[0] / len(each) for each in (abilities, curves.difficulties)
+    )
+    plot.stairs(people, edges, fill=True, color=BLUE, label="Candidates (above)")
+    plot.stairs(-items, edges, hatch="\\\\\\", color=GREY, label="Items (below)")
+    _cut(plot, curves.theta_cut)
+    plot.yaxis.set_major_formatter(lambda share, _: f"{abs(share):.0%}")
+    legend(plot)
+    reading = (
+        "Abler candidates and harder items lie to the right; a candidate has an even chance on "
+        "the items directly below."
+    )
+    return finish(plot, "Candidates and items on one scale", reading)
+
+
+def options(item: ItemReview) -> Figure:
+    plot = axes("Candidates, by their marks on the other items", "Share who chose it", 2.2)
+    common = sorted(item.options, key=lambda choice: (not choice.is_key, -choice.candidates))[:5]
+    for choice, marker, colour in zip(
+        common, "osD^v", (BLUE, RED, GREEN, ORANGE, GREY), strict=False
+    ):
+        label = f"{choice.answer} (key)" if choice.is_key else choice.answer
+        line = "-" if choice.is_key else ":"
+        plot.plot(
+            choice.by_ability,
+            marker=marker,
+            linestyle=line,
+            color=colour,
+            markersize=4,
+            label=label,
+        )
+    bands = len(common[0].by_ability)
+    plot.set_xticks([0, bands - 1], ["Weakest", "Strongest"])
+    plot.set_ylim(-0.04, 1.04)
+    as_percent(plot.yaxis)
+    legend(plot)
+    reading = (
+        "The key should rise from left to right; another answer that rises instead may be the "
+        "right one."
+    )
+    return finish(plot, f"Answers to item {item.item}", reading)
+
+
+def methods(comparison: Comparison) -> Figure:
+    rows = comparison.methods
+    plot = axes("Pass mark", "", 1.1 + 0.28 * len(rows), left=2.0)
+    for place, row in enumerate(rows):
+        if row.interval:
+            plot.hlines(place, *row.interval, color=BLUE)
+        plot.plot(
+            row.pass_mark,
+            place,
+            "s" if row.is_stored else "o",
+            color=INK if row.is_stored else BLUE,
+        )
+    plot.set_yticks(range(len(rows)), [row.method + " (stored)" * row.is_stored for row in rows])
+    plot.set_ylim(len(rows) - 0.5, -0.5)
+    as_percent(plot.xaxis)
+    reading = "Each point is the pass mark that a method gives, and its line is the 95% interval."
+    return finish(plot, "The methods side by side", reading)
+
+
+def years(sittings: Sequence[SittingRecord]) -> Figure:
+    """Of sittings that are linked."""
+    rows = sittings[-MOST_SITTINGS:]
+    plot = axes("Percentage points from the average", "", 1.1 + 0.3 * len(rows), left=2.5)
+    for label, marker, colour, offset, effects in (
+        (
+            "Cohort's strength",
+            "o",
+            BLUE,
+            -0.15,
+            [(r.cohort_effect, r.cohort_interval) for r in rows],
+        ),
+        ("Paper's ease", "s", ORANGE, 0.15, [(r.paper_effect, r.paper_interval) for r in rows]),
+    ):
+        places, ends = np.arange(len(rows)) + offset, 100 * np.array([each[1] for each in effects])
+        plot.hlines(places, ends[:, 0], ends[:, 1], color=colour)
+        plot.plot(
+            100 * np.array([each[0] for each in effects]),
+            places,
+            marker,
+            color=colour,
+            markersize=4,
+            label=label,
+        )
+    plot.axvline(0, color=GREY, linewidth=0.8)
+    names = [f"{_short(r.exam, 18)}{' resit' * r.resit}, {r.date}" for r in rows]
+    plot.set_yticks(range(len(rows)), names)
+    plot.set_ylim(len(rows) - 0.5, -0.5)
+    legend(plot)
+    reading = (
+        "Right is a stronger cohort or an easier paper; a line that crosses 0 may be no real "
+        "difference."
+    )
+    return finish(plot, "Cohorts and papers across the years", reading)

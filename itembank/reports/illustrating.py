@@ -1,0 +1,74 @@
+"""Which figures a report has, and where they go."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from itembank.progress import tracked
+from itembank.reports import figures
+from itembank.reports.board import Outline
+from itembank.reports.document import Figure, Heading
+from itembank.reports.drawing import styled
+from itembank.results.history import CohortsHistory
+from itembank.results.report import BankReport, ExamReport
+
+_MOST_FLAGGED_ITEMS = 4
+
+# The section, the start of the heading to stand above (or None for the end), and the drawing.
+Planned = tuple[str, str | None, Callable[[], Figure]]
+
+
+def illustrate(outline: Outline, report: ExamReport | BankReport) -> None:
+    planned = list(_years(report.cohorts) if isinstance(report, BankReport) else _exam(report))
+    with styled():
+        for section, above, draw in tracked(planned, "Drawing"):
+            blocks = outline.sections.setdefault(section, [])
+            headings = (
+                n
+                for n, b in enumerate(blocks)
+                if above and isinstance(b, Heading) and b.text.startswith(above)
+            )
+            blocks.insert(next(headings, len(blocks)), draw())
+
+
+def _exam(report: ExamReport) -> Iterator[Planned]:
+    result, curves, standard = report.classification, report.curves, report.standards[0]
+    if report.posterior and standard.bayesian:
+        yield (
+            "The standard",
+            "Sittings used",
+            partial(figures.posterior, report.posterior, standard.bayesian, standard.pass_mark),
+        )
+    if report.comparison and len(report.comparison.methods) > 1:
+        yield "The standard", None, partial(figures.methods, report.comparison)
+    if result:
+        yield "The candidates", "Every", partial(figures.distribution, result, curves)
+        yield "The candidates", "Every", partial(figures.intervals, result)
+        yield "The candidates", "Every", partial(figures.p_values, curves, result.alpha, result)
+        yield "How well the paper measures", None, partial(figures.one_scale, result, curves)
+    else:
+        yield (
+            "How well the paper measures",
+            None,
+            partial(figures.p_values, curves, standard.settings.alpha, None),
+        )
+    for draw in (
+        figures.marks_against_ability,
+        figures.item_curves,
+        figures.item_information,
+        figures.test_information,
+    ):
+        yield "How well the paper measures", None, partial(draw, curves)
+    flagged = [
+        item for each in report.reviews for item in each.items if item.flags and item.options
+    ]
+    flagged.sort(key=lambda item: (item.flags[0].flag != "miskeyed", item.discrimination or 0))
+    for item in flagged[:_MOST_FLAGGED_ITEMS]:
+        yield "The items", "Every", partial(figures.options, item)
+    yield from _years(report.years)
+
+
+def _years(years: CohortsHistory) -> Iterator[Planned]:
+    """Only the latest group: sittings that share no items must not be read against each other."""
+    if linked := [sitting for sitting in years.sittings if sitting.cohort_effect is not None]:
+        latest = [sitting for sitting in linked if sitting.group == linked[-1].group]
+        yield "Beside earlier years", "Shifted", partial(figures.years, latest)

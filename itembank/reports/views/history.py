@@ -1,0 +1,181 @@
+"""The bank across the years."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+from itembank.reports.document import (
+    Block,
+    Column,
+    Document,
+    Heading,
+    Table,
+    interval,
+    marks,
+    number,
+    percent,
+    points,
+    whole,
+    words,
+)
+from itembank.reports.views.base import MOST_ON_SCREEN, SITTING, describe
+from itembank.reports.views.items import ITEM, TOPIC
+from itembank.results.history import (
+    CandidateHistory,
+    CohortsHistory,
+    ItemHistory,
+    ItemsHistory,
+    ShiftedItem,
+    TopicsHistory,
+)
+from itembank.wording import count, listing
+
+
+def _margin(key: str) -> Column:
+    """An interval around a difference, as plus or minus so many points."""
+    return Column(key, "+/-", lambda ends: f"{50 * (ends[1] - ends[0]):.1f}", True, True)
+
+
+def _shifts(shifted: Sequence[ShiftedItem]) -> list[Block]:
+    if not shifted:
+        return []
+    more = [f"... and {len(shifted) - 10:,} more; see --json."] if len(shifted) > 10 else []
+    largest = sorted(shifted, key=lambda shift: -abs(shift.logits))[:10]
+    return [
+        Heading("Shifted in difficulty, and no longer used as links"),
+        *(s.finding for s in largest),
+        *more,
+    ]
+
+
+@describe.register
+def items(result: ItemsHistory) -> Document:
+    columns = [
+        ITEM,
+        TOPIC,
+        Column("status", "Status"),
+        whole("sittings", "Sittings"),
+        whole("successes", "Successes"),
+        whole("failures", "Failures"),
+        percent("facility", "Facility", 0),
+        number("discrimination", "Item-rest r"),
+        Column("last_used", "Last used"),
+        words("flags", "Flags"),
+    ]
+    flags = Counter(flag for item in result.items for flag in item.flags)
+    flagged = f": {listing(f'{n:,} {flag}' for flag, n in flags.items())}" if flags else ""
+    first = sorted(
+        result.items, key=lambda item: (item.flags in ((), ("unused",)), not item.sittings)
+    )
+    blocks: list[Block] = [f"{count(len(result.items), 'item')}{flagged}. Counts leave out resits."]
+    return Document([*blocks, Table(columns, first, MOST_ON_SCREEN)], Table(columns, result.items))
+
+
+@describe.register
+def _item(result: ItemHistory) -> Document:
+    figures = [
+        whole("version", "Version"),
+        Column("counted", "In history"),
+        whole("responses", "Responses"),
+        percent("facility", "Facility", 0),
+        interval("interval"),
+        percent("expected_facility", "Expected", 0),
+        number("discrimination", "Item-rest r"),
+    ]
+    table = Table([*SITTING, *figures], result.sittings)
+    blocks: list[Block] = [
+        f"{result.item} ({result.status}) was used in {count(len(result.sittings), 'sitting')}."
+    ]
+    if result.sittings:
+        blocks += [
+            table,
+            "Expected is what each cohort would score if the item had stayed as it was.",
+        ]
+        blocks += [shift.finding for shift in result.shifted] or [
+            "No shift in its difficulty was found."
+        ]
+    return Document(blocks, table)
+
+
+@describe.register
+def cohorts(result: CohortsHistory) -> Document:
+    size = [
+        whole("candidates", "Candidates"),
+        percent("mean_score", "Mean"),
+        _margin("mean_interval"),
+    ]
+    effects = [
+        *([whole("group", "Group")] if result.groups > 1 else []),
+        points("cohort_effect", "Cohort"),
+        _margin("cohort_interval"),
+        points("paper_effect", "Paper"),
+        _margin("paper_interval"),
+        Column("finding", "Finding"),
+    ]
+    outcomes = [
+        percent("pass_mark", "Pass mark"),
+        percent("pass_rate", "Pass rate", 0),
+        interval("pass_rate_interval"),
+        whole("ambiguous", "Ambiguous"),
+    ]
+    blocks: list[Block] = [
+        f"{count(len(result.sittings), 'sitting')}. Cohort is how many percentage points above the "
+        "average cohort it would score on the same paper. Paper is how many points easier than the "
+        "average paper it was. Each +/- is a 95% margin.",
+        Table([*SITTING, *size, *effects], result.sittings),
+    ]
+    if judged := [sitting for sitting in result.sittings if sitting.pass_mark is not None]:
+        blocks.append(Table([*SITTING, *outcomes], judged))
+    logits = [number("ability", "Ability"), number("ability_se", "SE")]
+    everything = Table([*SITTING, *size, *effects, *logits, *outcomes], result.sittings)
+    return Document([*blocks, *_shifts(result.shifted)], everything)
+
+
+@describe.register
+def topics(result: TopicsHistory) -> Document:
+    stock = [whole("usable_items", "Usable items"), number("items_per_exam", "Per exam", 1)]
+    trend = [points("trend", "Points a year"), _margin("trend_interval"), words("flags", "Flags")]
+    year = [Column("year", "Year"), whole("items", "Items"), whole("responses", "Responses")]
+    years = Table(
+        [TOPIC, *year, percent("facility", "Facility", 0), interval("interval")], result.years
+    )
+    blocks: list[Block] = [
+        f"{count(len(result.topics), 'topic')}. The trend is on reused items, beside the other "
+        "topics.",
+        Table([TOPIC, *stock, percent("facility", "Facility", 0), *trend], result.topics),
+        replace(years, most_on_screen=MOST_ON_SCREEN),
+    ]
+    summary = {topic.topic: vars(topic) for topic in result.topics}
+    rows = [summary[each.topic] | vars(each) for each in result.years]
+    rows += [
+        figures
+        for topic, figures in summary.items()
+        if topic not in {y.topic for y in result.years}
+    ]
+    return Document(blocks, Table([*years.columns, *stock, *trend], rows))
+
+
+@describe.register
+def _candidate(result: CandidateHistory) -> Document:
+    figures = [
+        marks("marks", "Marks"),
+        marks("total_marks", "Of"),
+        percent("cohort_mean", "Cohort mean"),
+        Column("outcome", "Outcome"),
+        words("decision", "Decision"),
+        whole("group", "Scale"),
+        number("ability", "Ability"),
+        number("ability_low", "From"),
+        number("ability_high", "To"),
+    ]
+    table = Table([*SITTING, *figures], result.sittings)
+    blocks: list[Block] = [
+        f"Candidate {result.candidate}: {count(len(result.sittings), 'sitting')}.",
+        table,
+        "Ability is in logits from the average cohort, and can be compared on the same scale only.",
+    ]
+    if not result.records:
+        return Document(blocks, table)
+    fields = ("kind", "cohort", "exam", "date", "item", "value")
+    held = Table([Column(field, field.title()) for field in fields], result.records, MOST_ON_SCREEN)
+    return Document([*blocks, Heading("Everything held"), held], held)

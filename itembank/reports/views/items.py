@@ -1,0 +1,114 @@
+"""Items and exams."""
+
+from collections.abc import Sequence
+from string import ascii_uppercase as LETTERS
+
+from itembank import wording
+from itembank.reports.document import Block, Column, Document, Table, marks, number, percent, whole
+from itembank.reports.views.base import MOST_ON_SCREEN, describe
+from itembank.results.items import Assembled, ExamView, ItemList, ItemsAdded, ItemView
+from itembank.wording import count, listing
+
+ITEM = Column("item", "Item")
+TOPIC = Column("topic", "Topic")
+
+
+def item_table(items: Sequence[ItemView], most: int | None = None) -> Table:
+    columns = [
+        ITEM,
+        whole("version", "Version"),
+        Column("status", "Status"),
+        marks("max_marks", "Marks"),
+        Column("key", "Key"),
+        TOPIC,
+        Column("stem", "Stem", lambda stem: stem if len(stem) <= 60 else f"{stem[:57]}..."),
+    ]
+    return Table(columns, items, most)
+
+
+@describe.register
+def _added(result: ItemsAdded) -> Document:
+    blocks = [
+        f"Added {count(len(result.added), 'item')}, updated {len(result.updated):,} and left "
+        f"{len(result.unchanged):,} unchanged."
+    ]
+    if result.new_versions:
+        blocks.append(f"New versions, which start without history: {listing(result.new_versions)}.")
+    if result.marked_elsewhere:
+        blocks.append(f"Kept as items marked elsewhere: {listing(result.marked_elsewhere, 100)}.")
+    kinds = ("added", "updated", "new_versions", "unchanged")
+    rows = [{"item": code, "change": kind} for kind in kinds for code in getattr(result, kind)]
+    return Document(blocks, Table([ITEM, Column("change", "Change")], rows))
+
+
+@describe.register
+def _list(result: ItemList) -> Document:
+    table = item_table(result.items, 200)
+    return Document(
+        [f"{count(len(result.items), 'item')}.", *([table] if result.items else [])], table
+    )
+
+
+@describe.register
+def _item(item: ItemView) -> Document:
+    rule = (
+        f"Key {item.key.replace('|', ' or ')}, marking {item.marking}." if item.key else "No key."
+    )
+    blocks = [
+        f"{item.item}, version {item.version}, {item.status}. Marks: "
+        f"{wording.marks(item.max_marks)}.",
+        f"Marked elsewhere: {item.type}." if item.type else rule,
+        *([f"A wrong answer costs {wording.marks(item.penalty)}."] if item.penalty else []),
+        f"Topic: {item.topic or 'none'}. Tags: {listing(item.tags, 50) or 'none'}.",
+        "",
+        item.stem or "",
+        *(f"  {letter}. {option}" for letter, option in zip(LETTERS, item.options, strict=False)),
+    ]
+    return Document(blocks, item_table([item]))
+
+
+@describe.register
+def _exam(result: ExamView) -> Document:
+    size = f"{count(len(result.items), 'item')}, {wording.marks(result.total_marks)} marks"
+    table = item_table(result.items, 10)
+    return Document([f"{result.exam}: {size}.", table], table)
+
+
+def outlook(result: Assembled) -> list[Block]:
+    low, high = map(wording.marks, result.ambiguous_band)
+    width = (result.ambiguous_band[1] - result.ambiguous_band[0]) / result.total_marks
+    return [
+        f"The standard error at the cut should be {result.sem_at_cut_marks:.1f} marks "
+        f"({result.sem_at_cut:.2f} logits). Expect {low} to {high} marks to be ambiguous, a band "
+        f"{100 * width:.0f} percentage points wide."
+    ]
+
+
+@describe.register
+def _assembled(result: Assembled) -> Document:
+    blocks: list[Block] = [
+        f"{result.exam}: {count(len(result.items), 'item')}, {wording.marks(result.total_marks)} "
+        f"marks (seed {result.seed})."
+    ]
+    if result.pooled_mean is not None and result.expected_mean is not None:
+        blocks.append(
+            f"History predicts a mean of {wording.percent(result.pooled_mean)} pooled, and "
+            f"{wording.percent(result.expected_mean)} item by item; the target was "
+            f"{wording.percent(result.target_mean)}."
+        )
+    blocks += [
+        f"The Bayesian pass mark would be {wording.percent(result.pass_mark)}: "
+        f"{wording.marks(result.marks_to_pass)} marks to pass.",
+        *outlook(result),
+    ]
+    if shares := [f"{name} {share:.0%}" for name, share in result.cohort_shares.items()]:
+        blocks.append(f"Its history comes from cohort {listing(shares)}.")
+    if result.coverage:
+        bounds = [whole("least", "Min"), whole("most", "Max"), whole("items", "Items")]
+        blocks.append(
+            Table([Column("name", "Topic or tag"), *bounds], result.coverage, MOST_ON_SCREEN)
+        )
+    blocks.append(f"Items: {listing(result.items, 12)}.")
+    figures = [whole("responses", "Responses"), percent("facility", "Facility")]
+    columns = [ITEM, TOPIC, marks("max_marks", "Marks"), *figures, number("discrimination", "r")]
+    return Document(blocks, Table(columns, result.details))

@@ -1,0 +1,97 @@
+"""The review of items."""
+
+from dataclasses import replace
+
+from itembank.reports.document import (
+    Block,
+    Column,
+    Document,
+    Heading,
+    Table,
+    number,
+    percent,
+    whole,
+    words,
+)
+from itembank.reports.views.base import MOST_ON_SCREEN, describe
+from itembank.reports.views.items import ITEM, TOPIC
+from itembank.results.review import ItemReview, Review
+from itembank.wording import count
+
+_FIGURES = [
+    percent("facility", "Facility", 0),
+    percent("earlier_facility", "Earlier", 0),
+    number("discrimination", "Item-rest r"),
+    number("difficulty", "Difficulty"),
+    number("difficulty_se", "SE"),
+    number("infit", "Infit"),
+    number("outfit", "Outfit"),
+]
+
+
+def chosen(item: ItemReview) -> str:
+    """Such as `A 12%, B* 70%`, with a star on the key. Rare answers are left out."""
+    common = [choice for choice in item.options if choice.is_key or choice.share >= 0.05]
+    return ", ".join(f"{c.answer}{'*' * c.is_key} {c.share:.0%}" for c in common)
+
+
+def item_table(result: Review) -> Table:
+    rows = [
+        vars(item)
+        | {"options": chosen(item)}
+        | {
+            "flags": [
+                *([] if item.status == "counted" else [item.status]),
+                *(f.flag for f in item.flags),
+            ]
+        }
+        for item in result.items
+    ]
+    return Table(
+        [ITEM, TOPIC, *_FIGURES, Column("options", "Chosen (* key)"), words("flags", "Flags")], rows
+    )
+
+
+def flag_table(result: Review) -> Table:
+    rows = [{"item": item.item, **vars(flag)} for item in result.items for flag in item.flags]
+    return Table(
+        [ITEM, words("flag", "Flag"), Column("reason", "Why"), Column("next_step", "Next step")],
+        rows,
+    )
+
+
+def option_table(result: Review) -> Table:
+    rows = [{"item": item.item, **vars(choice)} for item in result.items for choice in item.options]
+    figures = [
+        whole("candidates", "Candidates"),
+        percent("share", "Share"),
+        percent("mean_rest_score", "Rest score"),
+    ]
+    return Table([ITEM, Column("answer", "Answer"), Column("is_key", "Key"), *figures], rows)
+
+
+def assumption_blocks(result: Review) -> list[Block]:
+    return [
+        f"{each.check[0].upper()}{each.check[1:]}. {each.finding}" for each in result.assumptions
+    ]
+
+
+@describe.register
+def _review(result: Review) -> Document:
+    table, flagged = item_table(result), [item for item in result.items if item.flags]
+    blocks: list[Block] = [
+        f"{result.label}: {count(result.candidates, 'candidate')}, "
+        f"{count(len(result.items), 'item')}, {len(flagged)} flagged."
+    ]
+    for item in flagged:
+        blocks += [
+            Heading(f"{item.item}  {chosen(item)}".strip()),
+            *(f"  {f.reason} {f.next_step}" for f in item.flags),
+        ]
+    on_screen = [column for column in table.columns if column is not TOPIC]
+    rows = sorted(table.rows, key=lambda row: not row["flags"])
+    blocks += [
+        replace(table, columns=on_screen, rows=rows, most_on_screen=MOST_ON_SCREEN),
+        *assumption_blocks(result),
+    ]
+    return Document(blocks, table)

@@ -1,0 +1,243 @@
+"""Imports, decisions, corrections and publications."""
+
+from collections.abc import Sequence
+
+from itembank import wording
+from itembank.reports.document import (
+    Alert,
+    Block,
+    Column,
+    Document,
+    Heading,
+    Table,
+    marks,
+    number,
+    percent,
+    probability,
+    whole,
+    words,
+)
+from itembank.reports.views.base import MOST_ON_SCREEN, SITTING, describe, signature
+from itembank.reports.views.standards import POLICIES, pass_mark_line
+from itembank.results.sittings import Adjusted, Change, Classification, Imported, Published
+from itembank.wording import count, listing, percent_range
+
+_STORED = {
+    "added": "Stored {}",
+    "unchanged": "Already stored, and counted once: {}",
+    "appended": "Added candidates to {}",
+    "completed": "Filled in the answers or the date of {}",
+    "replaced": "Replaced the marks of {}",
+}
+_CANDIDATE = Column("candidate", "Candidate")
+
+
+@describe.register
+def imported(result: Imported) -> Document:
+    who = "counts only" if result.candidates is None else count(result.candidates, "candidate")
+    ways = [f"{n} new" if how == "new" else f"{n} by {how}" for how, n in result.matched_by.items()]
+    blocks: list[Block] = [
+        f"{_STORED[result.stored].format(result.label)}: {who}, {count(result.items, 'item')}, "
+        f"mean {wording.percent(result.mean_score)}.",
+        f"Read as {result.layout}. {'Created the exam. ' * result.new_exam}Items matched: "
+        f"{listing(ways)}.",
+    ]
+    lists = {
+        "Columns left out": result.left_out,
+        "Unfinished attempts left out": result.unfinished,
+        "Absent": result.absent,
+    }
+    blocks += [f"{name}: {listing(each, MOST_ON_SCREEN)}." for name, each in lists.items() if each]
+    figures = [whole("candidates", ""), whole("items", ""), percent("mean_score", "")]
+    return Document(blocks, Table([*SITTING, *figures], [result]))
+
+
+def score_places(result: Classification) -> int:
+    return wording.places_apart(result.pass_mark, (each.score for each in result.candidates))
+
+
+def brief_columns(result: Classification) -> list[Column]:
+    """One decision for each candidate, as a board should see it."""
+    columns = [_CANDIDATE, marks("marks", "Marks"), percent("score", "Score", score_places(result))]
+    columns.append(words("decision", "Decision"))
+    if result.min_stations is not None:
+        columns.append(whole("stations_passed", "Stations"))
+    differs = result.policy != "as-marked" or result.min_stations is not None
+    return [*columns, Column("outcome", "Outcome")] if differs else columns
+
+
+def full_table(result: Classification) -> Table:
+    """Everyone, with the absent as such and not as zeros."""
+    columns = {column.key: column for column in brief_columns(result)}
+    details = [
+        Column("outcome", "Outcome"),
+        Column("passed", "Reached pass mark"),
+        number("theta", "Ability"),
+        number("sem", "Error"),
+        probability("p_value", "p"),
+        probability("p_exact", "Exact p"),
+        probability("p_competent", "P(competent)"),
+    ]
+    others = [{"candidate": code, "outcome": "absent"} for code in result.absent]
+    others += [{"candidate": code, "outcome": "set aside"} for code in result.set_aside]
+    return Table([*(columns | {c.key: c for c in details}).values()], [*result.candidates, *others])
+
+
+def alerts(result: Classification) -> list[Block]:
+    found: list[Block] = [Alert(caution) for caution in result.cautions]
+    if (equated := result.equated) and equated.needs_the_board:
+        text = (
+            f"The same standard as in earlier years would be {wording.percent(equated.pass_mark)} "
+            f"on this paper (the equated pass mark), not {wording.percent(result.pass_mark)}. "
+            f"{equated.cause} {count(equated.results_affected, 'result')} would differ. The "
+            "stored pass mark governs until it is replaced."
+        )
+        found.insert(0, Alert(text))
+    return found
+
+
+def pass_mark_blocks(result: Classification) -> list[Block]:
+    line = pass_mark_line(
+        result.pass_mark, result.marks_to_pass, result.total_marks, score_places(result)
+    )
+    blocks: list[Block] = [f"The pass mark ({result.method}) is {line}.", *result.pass_mark_steps]
+    if equated := result.equated:
+        verdict = (
+            f"differs by more than chance; {count(equated.results_affected, 'result')} would differ"
+            if equated.differs
+            else "agrees with it to within chance"
+        )
+        blocks.append(
+            f"The equated pass mark, {wording.percent(equated.pass_mark)} (95% interval "
+            f"{percent_range(equated.interval)}), {verdict}."
+        )
+    return blocks
+
+
+def band_blocks(result: Classification) -> list[Block]:
+    low, high = map(wording.marks, result.ambiguous_band)
+    blocks: list[Block] = [
+        f"Totals from {low} to {high} marks are ambiguous: so close to the pass mark that another "
+        "paper like this one could well have gone the other way."
+    ]
+    if look := result.second_look:
+        blocks.append(
+            f"This is a second look at deferred candidates, so a clear decision needs p below "
+            f"{result.alpha:.4f}. Over both looks, a candidate exactly at the standard is called "
+            f"clear {wording.percent(look.overall_alpha)} of the time."
+        )
+    if result.policy != "as-marked" or result.min_stations is not None:
+        stations = (
+            f", and {result.min_stations} stations must be passed" if result.min_stations else ""
+        )
+        blocks.append(
+            f"By the stored policy {POLICIES[result.policy]}{stations}: "
+            f"{_outcomes(result.outcomes)}."
+        )
+    return blocks
+
+
+def _outcomes(outcomes: dict[str, int]) -> str:
+    return listing(f"{n:,} {name}" for name, n in outcomes.items() if n or name != "deferred")
+
+
+def reliability(result: Classification) -> str:
+    figures = {"Cronbach's alpha": result.cronbach_alpha, "EAP reliability": result.eap_reliability}
+    known = [f"{name} {value:.2f}" for name, value in figures.items() if value is not None]
+    return (
+        f"About {result.accuracy:.0%} of these decisions are expected to be right, and "
+        f"{result.consistency:.0%} to repeat on a like paper (Rudner; by Lee's method "
+        f"{result.lee_accuracy:.0%} and {result.lee_consistency:.0%})."
+        + (f" {', '.join(known)}." if known else "")
+    )
+
+
+def corrections_table(result: Classification) -> Table:
+    names = {
+        "change": "Correction",
+        "in_force": "In force",
+        "reason": "Reason",
+        "by": "By",
+        "at": "When",
+    }
+    return Table([*map(Column, names, names.values())], result.corrections)
+
+
+@describe.register
+def _classification(result: Classification) -> Document:
+    blocks = alerts(result)
+    if result.imported:
+        blocks += [*imported(result.imported).blocks, ""]
+    blocks.append(f"{result.label}: {count(len(result.candidates), 'candidate')}.")
+    if result.edition:
+        blocks.append(f"Published as edition {result.edition.number} {signature(result.edition)}")
+    tally = [{"decision": name, "candidates": n} for name, n in result.decisions.items()]
+    blocks += [
+        *pass_mark_blocks(result),
+        Table([words("decision", "Decision"), whole("candidates", "Candidates")], tally),
+        *band_blocks(result),
+    ]
+    doubtful = [c for c in result.candidates if c.decision != "clear_pass" or c.outcome != "pass"]
+    if doubtful:
+        doubtful.sort(key=lambda each: each.marks)
+        blocks += [
+            Heading("Candidates who fail or are ambiguous"),
+            Table(brief_columns(result), doubtful, 400),
+        ]
+    for name, codes in (
+        ("Absent", () if result.imported else result.absent),
+        ("Set aside", result.set_aside),
+    ):
+        if codes:
+            blocks.append(f"{name}, with no result: {listing(codes, MOST_ON_SCREEN)}.")
+    if result.corrections:
+        blocks.append(corrections_table(result))
+    return Document([*blocks, reliability(result)], full_table(result))
+
+
+def _changes(changes: Sequence[Change]) -> tuple[list[Block], Table]:
+    columns = [
+        _CANDIDATE,
+        marks("marks_before", "Marks were"),
+        marks("marks_after", "are"),
+        Column("outcome_before", "Outcome was"),
+        Column("outcome_after", "is"),
+        words("decision_before", "Decision was"),
+        words("decision_after", "is"),
+    ]
+    table = Table(columns, changes, 400)
+    flipped = sum(change.outcome_before != change.outcome_after for change in changes)
+    return [
+        f"The outcome changes for {count(flipped, 'candidate')}.",
+        *([table] if changes else []),
+    ], table
+
+
+@describe.register
+def _adjusted(result: Adjusted) -> Document:
+    blocks: list[Block] = [
+        f"{result.change}, in {result.label}.",
+        f"The total changes for {count(result.marks_changed, 'candidate')}.",
+    ]
+    changes, table = _changes(result.changes)
+    if result.pass_mark_before is not None and result.pass_mark_after is not None:
+        before, after = (
+            wording.percent(p, 2) for p in (result.pass_mark_before, result.pass_mark_after)
+        )
+        moved = f"stays at {after}" if before == after else f"moves from {before} to {after}"
+        blocks += [f"The pass mark {moved}.", *changes]
+    blocks += [
+        f"Published as edition {number}. Earlier editions are kept." for number in result.editions
+    ]
+    return Document(blocks, table)
+
+
+@describe.register
+def _published(result: Published) -> Document:
+    verb = "Already published" if result.already_published else "Published"
+    blocks: list[Block] = [
+        f"{verb} {result.label} as edition {result.edition.number}: {_outcomes(result.outcomes)}."
+    ]
+    changes, table = _changes(result.changes)
+    new_edition = result.edition.number > 1 and not result.already_published
+    return Document([*blocks, *changes] if new_edition else blocks, table)

@@ -1,0 +1,169 @@
+"""Pass marks, and the methods side by side."""
+
+from itembank import wording
+from itembank.reports.document import (
+    Block,
+    Column,
+    Document,
+    Heading,
+    Table,
+    interval,
+    marks,
+    number,
+    percent,
+    points,
+    whole,
+)
+from itembank.reports.views.base import MOST_ON_SCREEN, SITTING, describe, signature
+from itembank.results.standards import Bayesian, Comparison, Replay, Settings, Standard
+from itembank.wording import count, listing, percent_range
+
+POLICIES = {
+    "as-marked": "ambiguous results stand as marked",
+    "benefit-of-doubt": "ambiguous fails are passed",
+    "patient-safety": "ambiguous passes are failed",
+    "defer": "ambiguous results are deferred for more evidence",
+}
+_METHOD = Column("method", "Method")
+
+
+def pass_mark_line(pass_mark: float, to_pass: float, total: float, places: int = 1) -> str:
+    """The percentage is shown closely enough that the mark below visibly fails."""
+    places = max(places, wording.places_apart(pass_mark, [(to_pass - 1) / total]))
+    return (
+        f"{wording.percent(pass_mark, places)}: {wording.marks(to_pass)} of "
+        f"{wording.marks(total)} marks to pass"
+    )
+
+
+def _rules(settings: Settings) -> list[Block]:
+    rules = [f"Policy: {POLICIES[settings.policy]} (alpha {settings.alpha:g})."]
+    if settings.follow_up:
+        rules.append("Alpha is shared between this paper and a follow-up.")
+    if settings.add_sem:
+        rules.append(
+            f"{settings.add_sem:+g} standard errors of measurement are added once the marks are in."
+        )
+    if settings.round:
+        rules.append(f"The pass mark is rounded ({settings.round}) to a whole {settings.round_to}.")
+    if settings.min_stations:
+        rules.append(f"At least {count(settings.min_stations, 'station')} must be passed as well.")
+    return [" ".join(rules)]
+
+
+def _history(result: Standard, found: Bayesian) -> list[Block]:
+    others = [
+        number("icc", "ICC"),
+        percent("pass_mark", "Pass mark", 2),
+        interval("interval", "Past performance"),
+    ]
+    return [
+        f"{found.items_with_history} of {count(result.items, 'item')} have history "
+        f"({wording.percent(found.share_with_history, 0)} of the marks): {found.successes:,.0f} "
+        f"successes and {found.failures:,.0f} failures.",
+        f"Past performance has a median of {wording.percent(found.median)} (95% interval "
+        f"{percent_range(found.interval)}) at an ICC of {found.icc:.2f}. The interval says nothing "
+        "about new items. Other ICCs would give:",
+        Table(others, found.other_iccs),
+    ]
+
+
+@describe.register
+def standard(result: Standard) -> Document:
+    line = pass_mark_line(result.pass_mark, result.marks_to_pass, result.total_marks)
+    blocks: list[Block] = [f"The pass mark of {result.exam} is {line}.", result.basis]
+    if result.pass_mark_interval:
+        blocks.append(f"Its 95% interval is {percent_range(result.pass_mark_interval)}.")
+    blocks += _rules(result.settings)
+    if result.signed:
+        blocks.append(
+            f"{'Already stored' if result.already_stored else 'Set'} {signature(result.signed)}"
+        )
+    if result.bayesian:
+        blocks += ["", *_history(result, result.bayesian)]
+    sizes = [*SITTING, whole("items", "Items"), whole("responses", "Responses")]
+    why = Column("left_out_because", "Because")
+    if result.used:
+        blocks += [Heading("Sittings used"), Table(sizes, result.used, MOST_ON_SCREEN)]
+    if result.left_out:
+        blocks += [Heading("Left out"), Table([*sizes, why], result.left_out, MOST_ON_SCREEN)]
+    figures = [
+        percent("pass_mark", ""),
+        interval("pass_mark_interval"),
+        marks("marks_to_pass", ""),
+        marks("total_marks", ""),
+    ]
+    return Document(blocks, Table([Column("exam", ""), _METHOD, *figures], [result]))
+
+
+@describe.register
+def comparison(result: Comparison) -> Document:
+    columns = [
+        _METHOD,
+        Column("is_stored", "Stored", lambda stored: "stored" if stored else ""),
+        percent("pass_mark", "Pass mark"),
+        interval("interval"),
+        marks("marks_to_pass", "To pass"),
+        percent("pass_rate", "Pass rate"),
+        Column("would_pass", "Would pass", lambda ids: listing(ids, 4)),
+        Column("would_fail", "Would fail", lambda ids: listing(ids, 4)),
+    ]
+    table = Table(columns, result.methods)
+    against = (
+        f" Results are compared with those of the {result.compared_with} pass mark."
+        if result.cohort
+        else ""
+    )
+    blocks: list[Block] = [f"Pass marks for {result.exam} by each method.{against}"]
+    blocks += [table] if result.methods else []
+    if result.unavailable:
+        blocks += [
+            Heading("Not available"),
+            Table([_METHOD, Column("needs", "Why")], result.unavailable),
+        ]
+    return Document(blocks, table)
+
+
+@describe.register
+def replay(result: Replay) -> Document:
+    methods = [record.method for record in result.methods]
+    records = [
+        _METHOD,
+        whole("sittings", "Sittings"),
+        percent("pass_mark", "Mean pass mark"),
+        percent("pass_mark_sd", "SD"),
+        percent("pass_rate", "Mean pass rate"),
+        percent("pass_rate_sd", "SD"),
+        points("gap_from_bayesian", "Points above Bayesian"),
+        percent("same_result_as_bayesian", "Same result"),
+    ]
+    figures = [
+        percent("mean_score", "Mean"),
+        interval("predicted_interval", "Predicted"),
+        percent("own_pass_mark", "Own"),
+    ]
+    rows = [vars(sitting) | sitting.pass_marks for sitting in result.sittings]
+    table = Table([*SITTING[:3], *figures, *(percent(m, m) for m in methods)], rows, MOST_ON_SCREEN)
+    blocks: list[Block] = [
+        f"{count(len(result.sittings), 'first sitting')} replayed, each from what was known "
+        "before it.",
+        Table(records, result.methods),
+        table,
+    ]
+    if result.prediction_error is not None:
+        blocks.append(
+            f"The Bayesian interval held the cohort's mean in {result.predictions_held} of "
+            f"{count(result.predictions, 'sitting')}; its median was typically "
+            f"{100 * result.prediction_error:.1f} points off."
+        )
+    if result.matching_multiplier is not None:
+        blocks.append(
+            f"A multiplier of {result.matching_multiplier:.2f} would best have matched your own "
+            "pass marks."
+        )
+    else:
+        blocks.append(
+            "To find the multiplier that matches your own pass marks, store them with --method "
+            "fixed."
+        )
+    return Document(blocks, table)
