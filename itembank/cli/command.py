@@ -1,0 +1,137 @@
+"""What all commands share: `--db`, `--json`, `--output`, `--dry-run`, and printing the result.
+
+A command's first parameter is the bank. A parameter whose type is a dataclass of options becomes
+one option for each of its fields, so that Python and the command line cannot drift apart.
+"""
+
+import inspect
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields, is_dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar, get_args, get_origin
+
+import typer
+
+from itembank.options import Sitting, option
+
+if TYPE_CHECKING:
+    from itembank.results.common import Result
+
+Command = TypeVar("Command", bound=Callable[..., "Result"])
+
+Exam = Annotated[str, typer.Option("--exam", metavar="EXAM", help="The exam.")]
+Exams = Annotated[
+    list[str],
+    typer.Option("--exam", metavar="EXAM", help="The exam. Repeat to take several papers as one."),
+]
+ExamName = Annotated[str, typer.Argument(metavar="EXAM", help="The exam's name.")]
+File = Annotated[Path, typer.Argument(metavar="FILE", readable=False, help="The file to read.")]
+Output = Annotated[
+    Path, typer.Option("--output", metavar="FILE", readable=False, help="The file to write.")
+]
+Sheet = Annotated[str | None, typer.Option(help="The sheet of the workbook to read.")]
+Reason = Annotated[str, typer.Option("--reason", help="Why, for the log.")]
+MaybeReason = Annotated[str | None, typer.Option("--reason", help="Why, for the log.")]
+Replace = Annotated[
+    bool, typer.Option("--replace", help="Supersede what is stored. Needs --reason.")
+]
+Edition = Annotated[int | None, typer.Option(help="An earlier published edition.")]
+
+Db = Annotated[
+    str, typer.Option("--db", envvar="ITEMBANK_DB", metavar="PATH|URL", help="The bank.")
+]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
+DryRun = Annotated[
+    bool, typer.Option("--dry-run", help="Show what would happen, and change nothing.")
+]
+_Table = Annotated[
+    Path | None,
+    typer.Option(
+        "--output", metavar="FILE", readable=False, help="Also write the table, as .csv or .xlsx."
+    ),
+]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Which:
+    """The options that choose among an exam's sittings."""
+
+    cohort: str | None = option("The cohort.")
+    date: str | None = option("The date of the sitting, or its year.")
+    resit: bool | None = option("The sitting is a resit.")
+
+    def of(self, exam: str) -> Sitting:
+        return Sitting(exam, self.cohort, self.date, self.resit)
+
+    def of_all(self, exams: Sequence[str]) -> list[Sitting]:
+        """Papers are sat on different days, so the date is that of the last."""
+        return [
+            *(Sitting(exam, self.cohort, None, self.resit) for exam in exams[:-1]),
+            self.of(exams[-1]),
+        ]
+
+
+def _parameter(name: str, annotation: Any, default: Any) -> inspect.Parameter:
+    return inspect.Parameter(
+        name, inspect.Parameter.KEYWORD_ONLY, annotation=annotation, default=default
+    )
+
+
+def _typed_as(hint: Any) -> Any:
+    """The type to parse: a date or a proportion reaches the use case as the text that was typed."""
+    if get_origin(hint) is Sequence:
+        return list[str] | None
+    kinds = get_args(hint) if get_origin(hint) is not Literal else ()
+    return Path | None if Path in kinds else str | None if str in kinds else hint
+
+
+def _options_of(options: Any) -> list[inspect.Parameter]:
+    return [
+        _parameter(
+            field.name,
+            Annotated[
+                _typed_as(field.type),
+                typer.Option(f"--{field.name.replace('_', '-')}", help=field.metadata["help"]),
+            ],
+            None if field.default == () else field.default,
+        )
+        for field in fields(options)
+    ]
+
+
+def command(
+    app: typer.Typer, name: str, *, writes: bool = False, table: bool = False
+) -> Callable[[Command], Command]:
+    """Register a command. One that `writes` takes --dry-run, and one with a `table`, --output."""
+
+    def register(function: Command) -> Command:
+        own = list(inspect.signature(function).parameters.values())[1:]
+        groups = {each.name: each.annotation for each in own if is_dataclass(each.annotation)}
+        parameters = [
+            parameter
+            for each in own
+            for parameter in (
+                _options_of(each.annotation)
+                if each.name in groups
+                else [each.replace(kind=each.KEYWORD_ONLY)]
+            )
+        ]
+        parameters += [_parameter("table_file", _Table, None)] if table else []
+        parameters += [_parameter("dry_run", DryRun, False)] if writes else []
+        parameters += [_parameter("as_json", Json, False), _parameter("db", Db, "itembank.db")]
+
+        def callback(**given: Any) -> None:
+            try:
+                from itembank.cli.running import execute
+
+                execute(function, groups, **given)
+            except KeyboardInterrupt:
+                raise typer.Abort from None
+
+        callback.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        callback.__annotations__ = {each.name: each.annotation for each in parameters}
+        help = inspect.getdoc(function) or ""
+        app.command(name, help=help, short_help=help.partition("\n")[0])(callback)
+        return function
+
+    return register

@@ -1,0 +1,80 @@
+"""Commands that make and edit exams."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from itembank.cli.app import app
+from itembank.cli.command import (
+    Exam,
+    ExamName,
+    Sheet,
+    command,
+)
+from itembank.options import (
+    Assembly,
+)
+
+if TYPE_CHECKING:
+    from itembank.bank import Bank
+    from itembank.results.common import Result
+
+
+@command(app, "add-exam", writes=True, table=True)
+def add_exam(
+    bank: "Bank",
+    exam: ExamName,
+    file: Annotated[
+        Path | None, typer.Argument(metavar="[FILE]", readable=False, help="Its items, in order.")
+    ] = None,
+    like: Annotated[
+        str | None, typer.Option(metavar="EXAM", help="Copy this exam, for a fresh standard.")
+    ] = None,
+    sheet: Sheet = None,
+) -> "Result":
+    """Create an exam from a list of items, or as a copy of another."""
+    return bank.add_exam(exam, file, like=like, sheet=sheet)
+
+
+@command(app, "assemble", writes=True, table=True)
+def assemble(bank: "Bank", exam: ExamName, options: Assembly) -> "Result":
+    """Choose an exam's items, to a blueprint and a target mean."""
+    return bank.assemble(exam, options)
+
+
+@command(app, "show-exam", table=True)
+def show_exam(bank: "Bank", exam: ExamName) -> "Result":
+    """Show an exam's items in order."""
+    return bank.show_exam(exam)
+
+
+@command(app, "swap-item", writes=True, table=True)
+def swap_item(
+    bank: "Bank",
+    exam: Exam,
+    item: Annotated[str, typer.Option("--item", help="The item to take out.")],
+    replacement: Annotated[
+        str | None, typer.Option("--for", metavar="ITEM", help="Default: the best that fits.")
+    ] = None,
+) -> "Result":
+    """Replace an item of a draft exam."""
+    return bank.swap_item(exam, item, replacement)
+
+
+@command(app, "reorder-exam", writes=True, table=True)
+def reorder_exam(
+    bank: "Bank",
+    exam: ExamName,
+    items: Annotated[
+        list[str], typer.Argument(metavar="ITEM...", help="These come first, in this order.")
+    ],
+) -> "Result":
+    """Change the order of a draft exam."""
+    return bank.reorder_exam(exam, items)
+
+
+@command(app, "delete-exam", writes=True)
+def delete_exam(bank: "Bank", exam: ExamName) -> "Result":
+    """Delete an exam that has no standard and no sitting."""
+    return bank.delete_exam(exam)

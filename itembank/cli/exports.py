@@ -1,0 +1,68 @@
+"""Commands that get data out of the bank."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from itembank.cli.app import app, group
+from itembank.cli.command import ExamName, Output, Which, command
+from itembank.cli.standards import RatedMethod
+
+if TYPE_CHECKING:
+    from itembank.bank import Bank
+    from itembank.results.common import Result
+
+export = group("Write items, an exam, marks or a rating sheet to a file.")
+app.add_typer(export, name="export")
+
+
+@command(export, "items")
+def items(bank: "Bank", output: Output) -> "Result":
+    """Write the items as a table (.csv, .xlsx), Moodle XML (.xml) or QTI 2.1 (.zip)."""
+    return bank.export_items(output)
+
+
+@command(export, "exam")
+def exam(
+    bank: "Bank",
+    exam: ExamName,
+    output: Output,
+    cohort: Annotated[
+        str | None, typer.Option(help="List this cohort's candidates on the mark sheet.")
+    ] = None,
+) -> "Result":
+    """Write an exam for printing or for another system.
+
+    .html is a printable paper with its key in a second file, .xml is Moodle XML, .zip is QTI 2.1,
+    and .csv or .xlsx is an empty mark sheet.
+    """
+    if output.suffix.lower() != ".html":
+        return bank.export_exam(exam, output, cohort=cohort)
+    from itembank.reports.pages import write_paper
+
+    return write_paper(bank.printed_paper(exam), output)
+
+
+@command(export, "marks")
+def marks(
+    bank: "Bank",
+    exam: ExamName,
+    output: Output,
+    which: Which,
+    long: Annotated[
+        bool, typer.Option("--long", help="A row for each candidate and item.")
+    ] = False,
+    answers: Annotated[
+        bool, typer.Option("--answers", help="The answers in place of the marks.")
+    ] = False,
+) -> "Result":
+    """Write a sitting's marks, after corrections, as .csv or .xlsx."""
+    return bank.export_marks(which.of(exam), output, long=long, answers=answers)
+
+
+@command(export, "ratings")
+def ratings(
+    bank: "Bank", exam: ExamName, method: RatedMethod, output: Output, which: Which
+) -> "Result":
+    """Write an empty rating sheet, as .csv or .xlsx."""
+    return bank.export_rating_sheet(which.of(exam), method, output)

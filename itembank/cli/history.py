@@ -1,0 +1,73 @@
+"""Commands that look across the years."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from itembank.cli.app import app, group
+from itembank.cli.command import command
+from itembank.options import Filters
+
+if TYPE_CHECKING:
+    from itembank.bank import Bank
+    from itembank.results.common import Result
+
+history = group("Look at items, cohorts, topics or a candidate across the years.")
+app.add_typer(history, name="history")
+
+
+@command(history, "items", table=True)
+def items(bank: "Bank", filters: Filters) -> "Result":
+    """Which items are overused, unused or poor?"""
+    return bank.history_items(filters)
+
+
+@command(history, "item", table=True)
+def item(
+    bank: "Bank",
+    item: Annotated[str, typer.Argument(metavar="ITEM", help="The item's id.")],
+    filters: Filters,
+) -> "Result":
+    """How has this item done each year, and has it leaked?"""
+    return bank.history_item(item, filters)
+
+
+@command(history, "cohorts", table=True)
+def cohorts(bank: "Bank", filters: Filters) -> "Result":
+    """Was a cohort weaker, or its paper harder? How have results moved?"""
+    return bank.history_cohorts(filters)
+
+
+@command(history, "topics", table=True)
+def topics(bank: "Bank", filters: Filters) -> "Result":
+    """Which topics are slipping, or short of items?"""
+    return bank.history_topics(filters)
+
+
+@command(history, "candidate", table=True)
+def candidate(
+    bank: "Bank",
+    candidate: Annotated[
+        str, typer.Argument(metavar="ID", help="The candidate's id, or their person id.")
+    ],
+    filters: Filters,
+    everything: Annotated[
+        bool, typer.Option("--all", help="Every record that is held on them.")
+    ] = False,
+) -> "Result":
+    """How has this candidate progressed?"""
+    return bank.history_candidate(candidate, filters, everything=everything)
+
+
+@command(app, "log", table=True)
+def log(
+    bank: "Bank",
+    exam: Annotated[
+        str | None, typer.Option("--exam", metavar="EXAM", help="Only this exam.")
+    ] = None,
+    item: Annotated[
+        str | None, typer.Option("--item", metavar="ITEM", help="Only this item.")
+    ] = None,
+) -> "Result":
+    """Show who did what, when and why."""
+    return bank.log(exam=exam, item=item)

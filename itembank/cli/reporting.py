@@ -1,0 +1,66 @@
+"""Commands that write for the board and for candidates."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from itembank.cli.app import app
+from itembank.cli.command import (
+    Edition,
+    Exams,
+    Output,
+    Which,
+    command,
+)
+from itembank.errors import UsageError
+
+if TYPE_CHECKING:
+    from itembank.bank import Bank
+    from itembank.results.common import Result
+
+
+@command(app, "report")
+def report(
+    bank: "Bank",
+    output: Output,
+    which: Which,
+    exams: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--exam",
+            metavar="EXAM",
+            help="The exam; repeat for several papers. Without it, the whole bank.",
+        ),
+    ] = None,
+    names: Annotated[
+        bool, typer.Option("--names", help="Show candidates' names beside their ids.")
+    ] = False,
+    edition: Edition = None,
+) -> "Result":
+    """Write the board's report (.html), or its tables (.xlsx)."""
+    from itembank.reports.pages import check_report_file, write_report
+
+    check_report_file(output)
+    if exams:
+        return write_report(
+            bank.exam_report(which.of_all(exams), names=names, edition=edition), output
+        )
+    if which != Which() or names or edition:
+        raise UsageError("--cohort, --date, --resit, --names and --edition go with --exam.")
+    return write_report(bank.bank_report(), output)
+
+
+@command(app, "feedback")
+def feedback(
+    bank: "Bank",
+    exams: Exams,
+    which: Which,
+    output: Annotated[
+        Path, typer.Option("--output", metavar="FOLDER", help="A new or empty folder.")
+    ],
+) -> "Result":
+    """Write each candidate a page with their result by topic."""
+    from itembank.reports.pages import write_feedback
+
+    return write_feedback(bank.feedback(which.of_all(exams)), output)

@@ -1,0 +1,107 @@
+"""Commands on a sitting, from its marks to its published results."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from itembank.cli.app import app
+from itembank.cli.command import (
+    Edition,
+    Exam,
+    Exams,
+    File,
+    MaybeReason,
+    Reason,
+    Which,
+    command,
+)
+from itembank.errors import UsageError
+from itembank.options import (
+    Correction,
+    Importing,
+    Sitting,
+)
+
+if TYPE_CHECKING:
+    from itembank.bank import Bank
+    from itembank.results.common import Result
+
+
+@command(app, "add-cohort", writes=True, table=True)
+def add_cohort(
+    bank: "Bank",
+    cohort: Annotated[str, typer.Argument(metavar="COHORT", help="The cohort's name.")],
+    file: File,
+    exam: Exam,
+    options: Importing,
+    date: Annotated[
+        str | None, typer.Option(help="The date of the sitting; a year alone will do.")
+    ] = None,
+    resit: Annotated[bool, typer.Option("--resit", help="The sitting is a resit.")] = False,
+) -> "Result":
+    """Store a cohort's marks, answers or counts.
+
+    An exam that the bank lacks is created from the file.
+    """
+    return bank.add_cohort(Sitting(exam, cohort, date, resit), file, options)
+
+
+@command(app, "classify", writes=True, table=True)
+def classify(
+    bank: "Bank",
+    exams: Exams,
+    which: Which,
+    options: Importing,
+    file: Annotated[
+        Path | None, typer.Argument(metavar="[FILE]", readable=False, help="Marks to store first.")
+    ] = None,
+    edition: Edition = None,
+) -> "Result":
+    """Say how sure each pass or fail is.
+
+    With FILE, store the sitting first; its date defaults to today.
+    """
+    if file is not None and edition is None:
+        return bank.classify_file(which.of_all(exams), file, options)
+    if file is not None or options != Importing():
+        raise UsageError("The options for reading a file go with FILE, and --edition without it.")
+    return bank.classify(which.of_all(exams), edition=edition)
+
+
+@command(app, "review", table=True)
+def review(
+    bank: "Bank",
+    exam: Exam,
+    which: Which,
+    groups: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            readable=False,
+            help="Candidates' attributes, to compare items between groups.",
+        ),
+    ] = None,
+) -> "Result":
+    """Show how each item behaved, and flag the doubtful ones."""
+    return bank.review(which.of(exam), groups=groups)
+
+
+@command(app, "adjust", writes=True, table=True)
+def adjust(
+    bank: "Bank", exam: Exam, which: Which, correction: Correction, reason: Reason
+) -> "Result":
+    """Correct an item or a candidate's mark, in one sitting."""
+    return bank.adjust(which.of(exam), correction, reason=reason)
+
+
+@command(app, "publish", writes=True, table=True)
+def publish(bank: "Bank", exams: Exams, which: Which, reason: MaybeReason = None) -> "Result":
+    """Freeze a sitting's results."""
+    return bank.publish(which.of_all(exams), reason=reason)
+
+
+@command(app, "withdraw", writes=True)
+def withdraw(bank: "Bank", exam: Exam, which: Which, reason: Reason) -> "Result":
+    """Take marks that were loaded by mistake out of the history."""
+    return bank.withdraw(which.of(exam), reason=reason)

@@ -1,0 +1,70 @@
+"""Commands that set and compare pass marks."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from itembank.cli.app import app
+from itembank.cli.command import Exam, File, MaybeReason, Replace, Sheet, Which, command
+from itembank.errors import UsageError
+from itembank.options import Method, StandardSettings
+
+if TYPE_CHECKING:
+    from itembank.bank import Bank
+    from itembank.results.common import Result
+
+RatedMethod = Annotated[
+    Method, typer.Option("--method", help="The method that the ratings are for.")
+]
+
+
+@command(app, "set-standard", writes=True, table=True)
+def set_standard(
+    bank: "Bank",
+    exam: Exam,
+    settings: StandardSettings,
+    replace: Replace = False,
+    reason: MaybeReason = None,
+) -> "Result":
+    """Set an exam's pass mark, or show the one that is stored."""
+    return bank.set_standard(exam, settings, replace=replace, reason=reason)
+
+
+@command(app, "add-ratings", writes=True)
+def add_ratings(
+    bank: "Bank",
+    file: File,
+    exam: Exam,
+    method: RatedMethod,
+    which: Which,
+    sheet: Sheet = None,
+    replace: Replace = False,
+    reason: MaybeReason = None,
+) -> "Result":
+    """Store judges' ratings or examiners' global grades.
+
+    `export ratings` writes the empty sheet.
+    """
+    return bank.add_ratings(
+        which.of(exam), method, file, sheet=sheet, replace=replace, reason=reason
+    )
+
+
+@command(app, "compare-standards", table=True)
+def compare_standards(
+    bank: "Bank",
+    which: Which,
+    exam: Annotated[
+        str | None,
+        typer.Option("--exam", metavar="EXAM", help="Without it, replay all past sittings."),
+    ] = None,
+    borderline_grade: Annotated[
+        str | None, typer.Option(help="The global grade that means borderline.")
+    ] = None,
+) -> "Result":
+    """Show the standard-setting methods side by side."""
+    if exam is not None:
+        return bank.compare_standards(which.of(exam), borderline_grade=borderline_grade)
+    if which != Which():
+        raise UsageError("--cohort, --date and --resit go with --exam.")
+    return bank.replay_standards(borderline_grade=borderline_grade)

@@ -1,0 +1,104 @@
+"""Commands that create and look after a bank."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from itembank import progress
+from itembank.cli.app import app
+from itembank.cli.command import (
+    DryRun,
+    Json,
+    MaybeReason,
+    command,
+)
+from itembank.errors import ItembankError
+
+if TYPE_CHECKING:
+    from itembank.bank import Bank
+    from itembank.results.common import Result
+
+
+@command(app, "init", writes=True)
+def init(bank: "Bank") -> "Result":
+    """Create an empty bank."""
+    return bank.init()
+
+
+@app.command("demo", short_help="Build a sample bank and take it through several years.")
+def demo(
+    folder: Annotated[
+        Path | None, typer.Argument(metavar="[FOLDER]", help="A new or empty folder.")
+    ] = None,
+    dry_run: DryRun = False,
+    as_json: Json = False,
+    db: Annotated[
+        str | None,
+        typer.Option("--db", metavar="PATH|URL", help="Default: itembank.db in the folder."),
+    ] = None,
+) -> None:
+    """Build a sample bank and take it through several years of exams."""
+    from itembank.cli.demo import run_demo
+
+    run_demo(folder, db, as_json=as_json, dry_run=dry_run)
+
+
+@command(app, "verify")
+def verify(bank: "Bank") -> "Result":
+    """Check the database, its counts and its published results."""
+    return bank.verify()
+
+
+@command(app, "backup", writes=True)
+def backup(
+    bank: "Bank", file: Annotated[str, typer.Argument(metavar="FILE", help="A new file.")]
+) -> "Result":
+    """Write a consistent copy of the bank to a SQLite file, while others work."""
+    return bank.copy_to(file)
+
+
+@command(app, "copy-to", writes=True)
+def copy_to(
+    bank: "Bank",
+    target: Annotated[
+        str, typer.Argument(metavar="PATH|URL", help="A new file, or an empty database.")
+    ],
+) -> "Result":
+    """Copy the whole bank between SQLite and PostgreSQL."""
+    return bank.copy_to(target)
+
+
+@command(app, "upgrade", writes=True)
+def upgrade(
+    bank: "Bank",
+    backup: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Where to write the backup.")
+    ] = None,
+) -> "Result":
+    """Back up a bank of an older version, and bring it up to date."""
+    return bank.upgrade(backup)
+
+
+@command(app, "erase", writes=True)
+def erase(
+    bank: "Bank",
+    cohort: Annotated[str, typer.Option("--cohort", help="The cohort.")],
+    candidate: Annotated[
+        str | None, typer.Option(metavar="ID", help="Only this candidate.")
+    ] = None,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
+    reason: MaybeReason = None,
+) -> "Result":
+    """Remove for good the identity of a candidate or a cohort. Marks stay."""
+    if not (yes or bank.is_dry_run):
+        bank.dry_run().erase(cohort, candidate)
+        progress.pause()
+        who = f"candidate {candidate}" if candidate else "every candidate"
+        question = f"Erase {who} of cohort {cohort}? This cannot be undone."
+        if not (sys.stdin.isatty() and typer.confirm(question, err=True)):
+            raise ItembankError(
+                "Nothing was erased.", remedy="To erase without being asked, add --yes."
+            )
+    return bank.erase(cohort, candidate, reason=reason)
