@@ -1,0 +1,20 @@
+"""Run ruff, mypy, the import rules and the tests. Arguments go to pytest."""
+
+import os
+import subprocess
+import sys
+
+from environment import ROOT, prepare
+
+if __name__ == "__main__":
+    python = prepare(".venv-dev", "[dev]")
+    steps: list[list[str | os.PathLike[str]]] = [
+        [python, "-m", "ruff", "check"],
+        [python, "-m", "ruff", "format", "--check"],
+        [python, "-m", "mypy"],
+        [python.with_stem("lint-imports")],
+        [python, "-m", "pytest", "--numprocesses=auto", "--maxprocesses=4", "-ra", *sys.argv[1:]],
+    ]
+    # The tests already use every core.
+    environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
+    sys.exit(any([subprocess.call(step, cwd=ROOT, env=environment) for step in steps]))  # noqa: C419
