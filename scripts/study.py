@@ -1,0 +1,18 @@
+"""Run a study of the methods: python scripts/study.py NAME [--data FOLDER] [--draws N]."""
+
+import argparse
+from importlib import import_module
+from pathlib import Path
+
+STUDIES = ("small_cohorts", "assembly", "misalignment", "miskeys", "equating", "policies", "halves")
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("name", choices=STUDIES)
+    parser.add_argument("--data", type=Path, help="the folder of the medical admission data")
+    parser.add_argument("--draws", type=int, help="fewer for a quick look")
+    arguments = parser.parse_args()
+    study = import_module(f"studies.{arguments.name}")
+    if study.NEEDS_DATA and arguments.data is None:
+        parser.error("this study needs --data; docs/evidence.md says what goes in the folder")
+    study.report(arguments.draws or study.DRAWS, *([arguments.data] * study.NEEDS_DATA))
