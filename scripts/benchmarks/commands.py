@@ -1,0 +1,180 @@
+"""Whole commands, on simulated banks."""
+
+import shutil
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.timing import Figure, fastest, in_turns, itembank, python, ratio
+from itembank import Bank, Sitting
+from itembank.marks import TICKS
+from itembank.measure.arrays import Ints
+from itembank.measure.curves import Curves
+from itembank.measure.simulate import sit
+
+_DIFFICULTY = np.random.default_rng(0).normal(-0.5, 1, 10_000)
+_TOPICS = 30
+_JOINT_FIT = """
+from itembank.bank.evidence import load_evidence
+from itembank.bank.lookup import sittings
+from itembank.store.database import Database
+from itembank.store.work import run
+for group in run(Database("itembank.db"), lambda w: load_evidence(w, sittings(w))).groups():
+    group.scale()
+"""
+
+
+def _codes(items: Ints) -> list[str]:
+    return [f"I{10_000 + item}" for item in items]
+
+
+def simulated(people: int, items: Ints, seed: int = 0) -> pd.DataFrame:
+    random = np.random.default_rng([seed, people])
+    marks = sit(
+        Curves.rasch(_DIFFICULTY[items]), random.normal(random.normal(0, 0.2), 0.9, people), random
+    )
+    return pd.DataFrame(
+        marks // TICKS, pd.Index([f"c{n}" for n in range(people)], name="candidate"), _codes(items)
+    )
+
+
+def _bank(folder: Path, papers: list[Ints], people: int) -> Bank:
+    """A sitting of each paper, and an exam NEW that is like the last."""
+    folder.mkdir(exist_ok=True)
+    bank, items = Bank.create(folder / "itembank.db"), np.unique(np.concatenate(papers))
+    pd.DataFrame({"item": _codes(items), "topic": [f"T{n % _TOPICS}" for n in items]}).to_csv(
+        folder / "items.csv", index=False
+    )
+    bank.add_items(folder / "items.csv")
+    for number, paper in enumerate(papers):
+        simulated(people, paper, number).to_csv(folder / "past.csv")
+        bank.add_cohort(
+            Sitting(f"E{number}", f"C{number}", 2000 + 25 * number // len(papers)),
+            folder / "past.csv",
+        )
+    bank.add_exam("NEW", like=f"E{len(papers) - 1}")
+    return bank
+
+
+def _years(items: int, sittings: int) -> list[Ints]:
+    """Papers of 200 that between them use every item, each sharing most of its own with others."""
+    random = np.random.default_rng(1)
+    fresh = np.array_split(np.arange(items), sittings)
+    others = (
+        random.choice(np.setdiff1d(np.arange(items), own), 200 - len(own), replace=False)
+        for own in fresh
+    )
+    return [np.concatenate(pair) for pair in zip(fresh, others, strict=True)]
+
+
+def _ready_to_classify(folder: Path) -> str:
+    _bank(folder, [np.arange(200)] * 3, 400).set_standard("NEW")
+    simulated(400, np.arange(200), 9).to_csv(folder / "new.csv")
+    return "classify new.csv --cohort NOW --exam NEW"
+
+
+def _on_a_copy(command: str, folder: Path) -> tuple[float, float]:
+    shutil.copy(folder / "itembank.db", folder / "copy.db")
+    return itembank(f"{command} --db copy.db", folder)
+
+
+def start_up(folder: Path) -> Iterator[Figure]:
+    own, other = in_turns(
+        [partial(itembank, "--help", folder), partial(python, "-c", "import typer", folder=folder)],
+        20,
+    )
+    yield ratio("`--help`, beside importing Typer", own, other, 3)
+    libraries = partial(python, "-c", "import sqlalchemy.orm, pandas, scipy.special", folder=folder)
+    own, other = in_turns([partial(_on_a_copy, _ready_to_classify(folder), folder), libraries], 10)
+    yield ratio("`classify FILE`, 400 by 200, beside importing its libraries", own, other, 2)
+
+
+def _bare_insert(folder: Path, marks: pd.DataFrame) -> float:
+    rows = [
+        (r, c, mark)
+        for r, row in enumerate(marks.to_numpy().tolist())
+        for c, mark in enumerate(row)
+    ]
+
+    def insert() -> None:
+        (folder / "bare.db").unlink(missing_ok=True)
+        with closing(sqlite3.connect(folder / "bare.db")) as bare, bare:
+            bare.execute("CREATE TABLE response (candidate, item, marks)")
+            bare.executemany("INSERT INTO response VALUES (?, ?, ?)", rows)
+
+    return fastest(insert, 3)
+
+
+def importing(folder: Path, postgres: str | None) -> Iterator[Figure]:
+    Bank.create(folder / "itembank.db")
+    command, runs = "add-cohort C marks.csv --exam E --date 2025", {}
+    for people in (1000, 10_000):
+        (marks := simulated(people, np.arange(300))).to_csv(folder / "marks.csv")
+        runs[people] = min(_on_a_copy(command, folder) for _ in range(3))
+    (seconds, memory), bare = runs[10_000], _bare_insert(folder, marks)
+    yield ratio("`add-cohort`, 10,000 by 300, beside a bare `executemany`", seconds, bare, 2)
+    yield Figure("Its peak memory", "", memory, 1, unit=" GB")
+    yield ratio("The same, beside 1,000 by 300", seconds, runs[1000][0], 12)
+    if postgres:
+        Bank.create(postgres)
+        yield ratio(
+            "On PostgreSQL, beside SQLite",
+            itembank(f"{command} --db {postgres}", folder)[0],
+            seconds,
+            None,
+        )
+
+
+def assembling(folder: Path) -> Iterator[Figure]:
+    blueprint = pd.DataFrame({"topic": [f"T{n}" for n in range(_TOPICS)], "min": 4, "max": 6})
+    blueprint.to_csv(folder / "blueprint.csv", index=False)
+    _bank(folder / "large", _years(10_000, 100), 40)
+    _bank(folder / "small", _years(400, 4), 40)
+    seconds = [
+        in_turns(
+            [
+                partial(
+                    _on_a_copy,
+                    f"assemble A --items 150 --blueprint ../blueprint.csv --seed {seed}",
+                    folder / size,
+                )
+                for size in ("large", "small")
+            ],
+            2,
+        )
+        for seed in range(5)
+    ]
+    large, small = np.mean(seconds, axis=0)
+    yield ratio("`assemble`, 150 of 10,000 items in 30 topics, beside 150 of 400", large, small, 3)
+
+
+def many_years(folder: Path) -> Iterator[Figure]:
+    _bank(large := folder / "large", _years(10_000, 200), 250)
+    itembank("demo demo", folder)
+    Bank(folder / "demo/itembank.db").add_exam("NEW", like="FINALS-2026")
+    for command in ("history items", "set-standard --exam NEW --dry-run"):
+        own, other = in_turns(
+            [partial(itembank, command, each) for each in (large, folder / "demo")]
+        )
+        yield ratio(
+            f"`{command.split(' --')[0]}`, 10 million responses, beside the demo bank",
+            own,
+            other,
+            2,
+        )
+    seconds, memory = python("-c", _JOINT_FIT, folder=large)
+    yield Figure("The joint fit of its 200 sittings and 10,000 items", "", seconds, 30, unit=" s")
+    yield Figure("Its peak memory", "", memory, 1, unit=" GB")
+
+
+def reporting(folder: Path) -> Iterator[Figure]:
+    itembank(_ready_to_classify(folder), folder)
+    commands = ("report --exam NEW --output report.html", "classify --exam NEW")
+    own, other = in_turns([partial(itembank, command, folder) for command in commands])
+    yield ratio("`report`, 400 by 200, beside `classify`", own, other, 4)
+    yield Figure("Its size", "", (folder / "report.html").stat().st_size / 1e6, 3, unit=" MB")

@@ -1,0 +1,82 @@
+"""Timing calls and whole commands."""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar
+
+REPEATS = 5
+
+
+@dataclass(frozen=True)
+class Figure:
+    HEADINGS: ClassVar[str] = "| What | Measured | Result | Target |\n| --- | --- | --- | --- |"
+
+    what: str
+    measured: str
+    value: float | None = None
+    most: float | None = None
+    least: float | None = None
+    unit: str = " times"
+
+    @property
+    def met(self) -> bool:
+        return self.value is None or (self.least or 0) <= self.value <= (self.most or self.value)
+
+    def __str__(self) -> str:
+        target = (
+            f"at most {self.most:g}"
+            if self.most
+            else f"at least {self.least:g}"
+            if self.least
+            else ""
+        )
+        result = (
+            ""
+            if self.value is None
+            else f"{self.value:,.{0 if self.value >= 20 else 2}f}{self.unit}"
+        )
+        return (
+            f"| {self.what} | {self.measured} | {result} | "
+            f"{target}{'' if self.met else ': MISSED'} |"
+        )
+
+
+def ratio(what: str, own: float, other: float, most: float | None) -> Figure:
+    return Figure(what, f"{own:.2f} s against {other:.2f} s", own / other, most)
+
+
+def fastest(call: Callable[[], object], repeats: int = REPEATS) -> float:
+    """The least of several times, which is the one that other work disturbed least."""
+    times = []
+    for _ in range(repeats):
+        began = time.perf_counter()
+        call()
+        times.append(time.perf_counter() - began)
+    return min(times)
+
+
+def python(*arguments: object, folder: Path) -> tuple[float, float]:
+    """The seconds and the peak gigabytes of a Python process."""
+    began, words = time.perf_counter(), [sys.executable, *map(str, arguments)]
+    with subprocess.Popen(words, cwd=folder, stdout=subprocess.DEVNULL) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise SystemExit(f"This failed: {' '.join(words)}")
+    return time.perf_counter() - began, usage.ru_maxrss / 1e6
+
+
+def itembank(command: str, folder: Path) -> tuple[float, float]:
+    return python("-m", "itembank", *command.split(), folder=folder)
+
+
+def in_turns(
+    calls: Sequence[Callable[[], tuple[float, float]]], repeats: int = REPEATS
+) -> list[float]:
+    """The least time of each, taking turns so that the machine's moods touch them alike."""
+    rounds = [[call()[0] for call in calls] for _ in range(repeats)]
+    return [min(times) for times in zip(*rounds, strict=True)]
