@@ -25,7 +25,6 @@ from itembank.wording import count, percent
 
 FEWEST_FOR_FLAGS = 10
 _FALSE_DISCOVERIES = 0.1
-_MISKEYED_Z = 2.4
 _VERY_EASY, _VERY_HARD = 0.9, 0.2
 _NOISY_INFIT = 1.15
 
@@ -166,13 +165,15 @@ class _Items:
         codes = responses.answers.codes[rows, column]
         right = responses.answers.columns([column]).equal(*accepted)[rows, 0]
         rival = analysis.better_answer(codes * usable[codes], right, self.rest[rows, column])
-        if rival is None or rival[1] < _MISKEYED_Z:
+        if rival is None:
             return None
-        answer, chose = responses.answers.texts[rival[0]], int((codes == rival[0]).sum())
+        answer, chose = responses.answers.texts[rival], int((codes == rival).sum())
+        key = " or ".join(accepted)
+        others = f"did better on the other items than the {right.sum()} who chose the key, {key}"
+        others = others if right.any() else f"nobody chose the key, {key}"
         return Flag(
             flag="miskeyed",
-            reason=f"Probably miskeyed: the {chose} who chose {answer} did better on the rest of "
-            f"the exam than the {right.sum()} who chose the key, {' or '.join(accepted)}.",
+            reason=f"Probably miskeyed: {chose} chose {answer}, and {others}.",
             next_step=f"If {answer} is right, adjust --item {version.code} --key {answer}.",
             suggested_key=answer,
         )

@@ -9,7 +9,6 @@ from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import count
 from pathlib import Path
 
@@ -83,15 +82,15 @@ def _text_rows(path: Path, data: bytes) -> Iterator[list[str]]:
 
 
 def _sheets(path: Path, data: bytes) -> Iterator[tuple[str, Iterable[list[str]]]]:
-    from python_calamine import CalamineError, SheetVisibleEnum, load_workbook
+    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     if data.startswith(_ZIP):
         _check_extent(path, data)
     try:
-        book = load_workbook(io.BytesIO(data), load_merged_cells=False)  # type: ignore[call-arg]
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         for sheet in book.sheets_metadata:
             if sheet.visible == SheetVisibleEnum.Visible:
-                cells = book.get_sheet_by_name(sheet.name)
+                cells = book.get_sheet_by_name(sheet.name, load_merged_cells=False)
                 rows = cells.to_python(skip_empty_area=False, preserve_errors=True)
                 yield sheet.name, ([_cell_text(cell) for cell in row] for row in rows)
     except CalamineError as error:
@@ -110,7 +109,6 @@ def _check_extent(path: Path, data: bytes) -> None:
                     _check_size(path, int(corner[2]), columns)
 
 
-@lru_cache(maxsize=4096, typed=True)
 def _cell_text(cell: object) -> str:
     if isinstance(cell, float):
         return f"{cell:.15g}"

@@ -9,6 +9,9 @@ from itembank.marks import TICKS
 from itembank.measure.arrays import Flags, Floats, Ints
 from itembank.measure.fit import Fit
 
+# Names nine in ten miskeyed items in a real cohort of 70, and about one sound item of 100.
+_MISKEYED = 2.6
+
 
 @dataclass(frozen=True)
 class ItemFit:
@@ -43,17 +46,14 @@ def p_negative(correlation: Floats, candidates: Floats) -> Floats:
     return ndtr(np.arctanh(correlation.clip(-0.999, 0.999)) * np.sqrt((candidates - 3).clip(1)))
 
 
-def standardised(rest: Floats) -> Floats:
-    return (rest - rest.mean()) / (rest.std() or 1)
+def better_answer(chosen: Ints, right: Flags, rest: Floats) -> int | None:
+    """The wrong answer that looks like the right one, if any does.
 
-
-def better_answer(chosen: Ints, right: Flags, rest: Floats) -> tuple[int, float] | None:
-    """The wrong answer that most looks right, and the z by which its choosers beat the key's.
-
-    `chosen` codes each candidate's answer, 0 for none. `rest` is their total on the other items.
-    An answer looks right when many choose it and they are abler than the rest of the cohort.
+    `chosen` codes each candidate's answer, 0 for none. `rest` is their score on the other items.
+    The evidence is how much abler its choosers are than the key's, as a z, plus the log of how
+    many more they are: a wrong key is usually unpopular as well as chosen by the weak.
     """
-    ability, people = standardised(rest), len(rest)
+    ability, people = (rest - rest.mean()) / (rest.std() or 1), len(rest)
 
     def lead(group: Flags) -> float:
         size = int(group.sum())
@@ -64,14 +64,12 @@ def better_answer(chosen: Ints, right: Flags, rest: Floats) -> tuple[int, float]
         )
 
     rivals = [
-        (lead(group), int(code))
+        ((z - lead(right)) / np.sqrt(2) + np.log((group.sum() + 1) / (right.sum() + 1)), int(code))
         for code in np.unique(chosen[~right & (chosen > 0)])
-        if (group := (chosen == code) & ~right).sum() >= max(3, people / 7)
+        if (group := chosen == code).sum() >= max(3, people / 7)
+        and ((z := lead(group)) > max(0.5, lead(right)) or (z >= 0 and not right.any()))
     ]
-    if not rivals:
-        return None
-    z, code = max(rivals)
-    return (code, (z - lead(right)) / np.sqrt(2)) if z > 1 else None
+    return max(rivals)[1] if rivals and max(rivals)[0] > _MISKEYED else None
 
 
 def facility_shifts(

@@ -67,7 +67,7 @@ class Curves:
             )
         return blocks
 
-    def _chances(self, theta: Floats) -> Iterator[tuple[Ints, Floats, Floats]]:
+    def chances(self, theta: Floats) -> Iterator[tuple[Ints, Floats, Floats]]:
         """Marks and their probabilities, as mark by item by ability, in bounded pieces."""
         for items, marks, weights in self._blocks:
             width = max(1, _MOST_CELLS // (len(marks) * len(theta)))
@@ -79,7 +79,7 @@ class Curves:
     def by_item(self, theta: Floats, powers: Sequence[int] = (2,)) -> Floats:
         """The mean and the given central moments, each as items by abilities."""
         moments = np.empty((1 + len(powers), len(self.marks), len(theta)))
-        for items, marks, chances in self._chances(theta):
+        for items, marks, chances in self.chances(theta):
             moments[0, items] = mean = (chances * marks).sum(axis=0)
             deviation = marks - mean
             chances *= deviation
@@ -120,7 +120,7 @@ class Curves:
     def distribution(self, theta: float) -> tuple[Ints, Floats]:
         """The exact distribution of the total at one ability: ticks and probabilities."""
         unit, total = self.marks.unit, np.ones(1)
-        for items, _, chances in self._chances(np.array([theta])):
+        for items, _, chances in self.chances(np.array([theta])):
             for stride, item in zip(
                 self.marks.step[items] // unit, chances[:, :, 0].T, strict=True
             ):

@@ -48,4 +48,4 @@ def _discrimination_weight(history: History) -> Floats:
         return np.ones(len(measured))
     usual, n = float(history.discrimination[measured].mean()), history.discrimination_responses
     above = np.where(measured, history.discrimination - usual, 0) * n / (n + _DISCRIMINATION_PRIOR)
-    return (1 + 2 * above).clip(0.05)
+    return (1 + 1.3 * above).clip(0.05)

@@ -88,7 +88,7 @@ def bootstrap(method: Callable[..., float], *samples: Floats) -> Estimate:
             continue
     if len(values) < 2:
         return Estimate(value)
-    low, high = np.percentile(values, [2.5, 97.5])
+    low, high = np.percentile(values, [2.5, 97.5]).tolist()
     return Estimate(value, float(np.std(values, ddof=1)), (min(low, value), max(high, value)))
 
 

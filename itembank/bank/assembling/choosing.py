@@ -25,7 +25,7 @@ from itembank.wording import count, listing, percent
 
 _USUAL_MULTIPLIER = 0.8
 # The seed's say, beside merits of about 1: enough to rotate good items, not to admit poor ones.
-_CHANCE = 0.12
+_CHANCE = 0.085
 _UNEVENNESS_COST = 0.5
 
 

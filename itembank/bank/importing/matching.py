@@ -38,9 +38,9 @@ class Matching:
 
 def match_exam(file: File, paper: Paper, problems: Problems) -> Matching:
     """Match the file to an exam that the bank has."""
-    found = _recognise(file.questions, paper.versions, problems)
+    found, repeats = _recognise(file.questions, paper.versions, problems)
     taken = {column for column, _ in found.values()}
-    spare = [n for n in range(len(file.questions)) if n not in found]
+    spare = [n for n in range(len(file.questions)) if n not in found and n not in repeats]
     left_out = [n for n in spare if _is_text(file, n)]
     if len(taken) < len(paper):
         found |= _by_position(file, paper, found, left_out, problems)
@@ -75,7 +75,7 @@ def match_exam(file: File, paper: Paper, problems: Problems) -> Matching:
 def match_bank(file: File, exam: str, bank: Mapping[str, Version], problems: Problems) -> Matching:
     """Make an exam out of the file, from the bank's items where it has them."""
     known = list(bank.values())
-    found = _recognise(file.questions, known, problems)
+    found, _ = _recognise(file.questions, known, problems)
     numbers = [n for n in range(len(file.questions)) if n in found or not _is_text(file, n)]
     left_out = [q.heading for n, q in enumerate(file.questions) if n not in numbers]
     codes = {n: (file.questions[n].codes or [f"Q{place}"])[0] for place, n in enumerate(numbers, 1)}
@@ -110,12 +110,13 @@ def match_bank(file: File, exam: str, bank: Mapping[str, Version], problems: Pro
 
 def _recognise(
     questions: Sequence[Question], versions: Sequence[Version], problems: Problems
-) -> dict[int, tuple[int, str]]:
-    """The questions that name an item by id or by text, each with that item's place."""
+) -> tuple[dict[int, tuple[int, str]], list[int]]:
+    """The questions that name an item by id or by text, with its place; and the repeats."""
     by_code = {fold(version.code): place for place, version in enumerate(versions)}
     texts = _Texts(versions) if any(question.text for question in questions) else None
     found: dict[int, tuple[int, str]] = {}
     first: dict[object, int] = {}
+    repeats = []
     for number, question in enumerate(questions):
         named = [by_code[fold(code)] for code in question.codes if fold(code) in by_code]
         place = named[0] if named else texts.find(question.text) if texts else None
@@ -123,11 +124,12 @@ def _recognise(
             place if place is not None else fold(question.codes[0]) if question.codes else None
         )
         if identity is not None and first.setdefault(identity, number) != number:
+            repeats.append(number)
             other = questions[first[identity]].heading
             problems.add(f"this item is also in column {other}.", f"column {question.heading}")
         elif place is not None:
             found[number] = place, "id" if named else "text"
-    return found
+    return found, repeats
 
 
 class _Texts:

@@ -29,6 +29,7 @@ _COLUMNS = {
     "options": ("options",),
     "stem": ("stem", "question", "questiontext", "text"),
     **{letter: (letter.lower(), f"option{letter.lower()}") for letter in LETTERS},
+    "S": ("s",),  # "option S" would read as "options"
 }
 _MARKINGS = {"all": "all", "peroption": "per-option"}
 

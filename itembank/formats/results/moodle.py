@@ -36,10 +36,9 @@ def matches(table: Table) -> bool:
     grade = _grade_column(table)
     if grade is None or grade < 5 or any(map(is_slot, table.headings[:grade])):
         return False
-    state = table.cells.row(0)[grade + _STATE]
     later = table.headings[grade + 1 :]
     numbered = any(is_slot(heading) or _NUMBERED.fullmatch(heading) for heading in later)
-    return numbered and parse_decimal(state) is None and ":" in table.cells.row(0)[grade + _STARTED]
+    return numbered and any(":" in started for started in table.texts(grade + _STARTED))
 
 
 def read(table: Table, options: Importing) -> ResultsFile:
@@ -87,7 +86,7 @@ def _attempts(table: Table, options: Importing) -> tuple[Table, list[str], int, 
     table = table.keep(table.cells.codes[:, grade + _STATE] > 0)  # averages have no state
     identity = range(grade + _STATE)
     numbers = [c for c in identity if _ID_NUMBER.search(table.headings[c])]
-    emails = [c for c in identity if len(table) and "@" in table.cells.row(0)[c]]
+    emails = [c for c in identity if any("@" in text for text in table.texts(c))]
     key = id_column(table, options, [*numbers, table.find("username"), *emails])
     done = ~table.cells.columns([grade]).equal(*_DASHES, BLANK)[:, 0]
     if not done.any():

@@ -31,11 +31,12 @@ class Pivot:
             raise table.refuse(f"candidates times items is over the limit of {MOST_CELLS:,}.")
         rows = np.full((len(first_of_who), len(first_of_what)), -1)
         order = np.arange(len(table))
-        rows[who[::-1], what[::-1]] = order[::-1]
+        cells, first_rows = np.unique(who * rows.shape[1] + what, return_index=True)
+        rows.flat[cells] = first_rows
         problems = Problems(table.source)
         for row in np.flatnonzero(rows[who, what] != order)[: Problems.MOST_KEPT]:
-            cells, first = table.cells.row(row), table.lines[rows[who[row], what[row]]]
-            cause = f"candidate {cells[candidate]} and item {cells[question]} are also in row"
+            texts, first = table.cells.row(row), table.lines[rows[who[row], what[row]]]
+            cause = f"candidate {texts[candidate]} and item {texts[question]} are also in row"
             problems.add(f"{cause} {first}.", f"row {table.lines[row]}")
         for line in table.lines[table.cells.codes[:, question] == 0][: Problems.MOST_KEPT]:
             problems.add("the item has no id.", f"row {line}")

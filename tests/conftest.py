@@ -1,0 +1,127 @@
+"""Real banks for the tests: SQLite files, and databases on a PostgreSQL server if one is named."""
+
+import os
+import shutil
+import uuid
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+from office import Office
+from sqlalchemy import make_url
+
+from itembank import Bank
+from itembank.cli.app import run
+
+POSTGRES = os.environ.get("ITEMBANK_TEST_POSTGRES")
+REAL_EXAMS = Path(os.environ.get("ITEMBANK_TEST_DATA", Path(__file__).parents[2] / "shared/data"))
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("ITEMBANK_TEST_NO_SKIPS"):
+        report.outcome = "failed"
+    return report
+
+
+@pytest.fixture(autouse=True)
+def _in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("ITEMBANK_DB", raising=False)
+    monkeypatch.setenv("ITEMBANK_DEBUG", "1")
+    monkeypatch.setenv("ITEMBANK_USER", "officer")
+
+
+@pytest.fixture(scope="session")
+def real():
+    if not REAL_EXAMS.is_dir():
+        pytest.skip("needs the real exams; see docs/development.md")
+    return REAL_EXAMS
+
+
+@pytest.fixture(scope="session")
+def admission(real):
+    return real / "medical-admission"
+
+
+@pytest.fixture(scope="session")
+def server():
+    """A superuser's connection to the test server."""
+    if not POSTGRES:
+        pytest.skip("needs ITEMBANK_TEST_POSTGRES")
+    import psycopg
+
+    with psycopg.connect(POSTGRES, autocommit=True) as connection:
+        yield connection
+
+
+@contextmanager
+def new_database(server, template="template1"):
+    name = f"itembank_test_{uuid.uuid4().hex}"
+    server.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
+    try:
+        yield make_url(POSTGRES).set(database=name).render_as_string(hide_password=False)
+    finally:
+        server.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@pytest.fixture(scope="session")
+def postgres_template(server):
+    with new_database(server) as url:
+        Bank.create(url)
+        yield make_url(url).database
+
+
+@pytest.fixture(scope="session")
+def sqlite_template(tmp_path_factory):
+    Bank.create(path := tmp_path_factory.mktemp("template") / "bank.db")
+    return path
+
+
+@pytest.fixture
+def empty_postgres(server):
+    with new_database(server) as url:
+        yield url
+
+
+@pytest.fixture
+def sqlite(sqlite_template, tmp_path):
+    """An office with an empty SQLite bank, for what does not depend on the database."""
+    return Office(shutil.copy(sqlite_template, tmp_path / "bank.db"))
+
+
+@pytest.fixture
+def postgres(server, postgres_template):
+    with new_database(server, postgres_template) as url:
+        yield Office(url)
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def office(request):
+    """An office with an empty bank, on each database."""
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(scope="session")
+def demo_folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("demo")
+    assert run(["demo", str(folder)]) == 0
+    return folder
+
+
+@pytest.fixture
+def demo(demo_folder, tmp_path):
+    """An office in a copy of the demo's folder."""
+    shutil.copytree(demo_folder, tmp_path, dirs_exist_ok=True)
+    return Office(tmp_path / "itembank.db")

@@ -1,0 +1,254 @@
+"""Crashes, full disks and many writers. These use POSIX processes, signals and limits."""
+
+import multiprocessing
+import os
+import random
+import shutil
+import signal
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
+from office import Office, difficulties, item_ids, rasch, save, save_marks
+
+from itembank import Correction, Importing, ItembankError, Sitting, StandardSettings
+from itembank.bank.importing import storing
+from itembank.store.database import Database
+from itembank.store.models import Base
+
+pytestmark = [
+    pytest.mark.skipif(sys.platform != "linux", reason="needs fork"),
+    pytest.mark.filterwarnings("ignore:.*use of fork"),
+]
+ADD = "add-cohort C big.csv --exam E --date 2025"
+STANDARDS = "SELECT pass_mark, CAST(inputs AS TEXT), CAST(result AS TEXT) FROM standard ORDER BY id"
+
+
+def start(function, *arguments):
+    """Run in a child process. Returns it, and where its result will arrive."""
+    context = multiprocessing.get_context("fork")
+    results, sender = context.Pipe(duplex=False)
+    process = context.Process(target=lambda: sender.send(function(*arguments)))
+    process.start()
+    sender.close()
+    return process, results
+
+
+def finish(started):
+    process, results = started
+    result = results.recv()
+    process.join()
+    return result
+
+
+@pytest.fixture
+def big():
+    return save_marks("big.csv", rasch(300, difficulties(60)))
+
+
+def test_an_import_killed_at_any_moment_leaves_all_of_it_or_none(office, big):
+    office.run(ADD, "--dry-run")
+    began = time.monotonic()
+    finish(start(office.run, ADD, "--dry-run"))
+    duration, moments, sizes = time.monotonic() - began, random.Random(0), set()
+    for _ in range(50):
+        process, _ = start(office.run, ADD)
+        time.sleep(moments.uniform(0.2, 1.2) * duration)
+        process.kill()
+        process.join()
+        # Taking the write lock waits for the server to finish with the dead client.
+        office.add("LOCK", [[1]], "--dry-run")
+        office.run("verify")
+        ((responses, sittings),) = office.sql(
+            "SELECT (SELECT COUNT(*) FROM response), COUNT(*) FROM sitting"
+        )
+        sizes.add((responses, sittings))
+        empty(office)
+    assert sizes <= {(0, 0), (18_000, 1)}
+
+
+def empty(office):
+    with Database(office.db).connect() as connection:
+        for table in reversed(Base.metadata.sorted_tables):
+            connection.execute(table.delete())
+
+
+def interrupt_the_import(monkeypatch, action):
+    """Acts once the responses are in, and before their counts are."""
+    recount = storing.recount
+    monkeypatch.setattr(
+        storing, "recount", lambda work, marked: (action(work), recount(work, marked))
+    )
+
+
+def test_ctrl_c_loses_nothing(office, big, monkeypatch):
+    interrupt_the_import(monkeypatch, lambda work: signal.raise_signal(signal.SIGINT))
+    assert "Stopped" in office.refused(ADD, status=130)
+
+
+def test_a_lost_connection_loses_nothing(postgres, server, big, monkeypatch):
+    def cut(work):
+        backend = work.connection.exec_driver_sql("SELECT pg_backend_pid()").scalar()
+        server.execute("SELECT pg_terminate_backend(%s, 5000)", [backend])
+
+    interrupt_the_import(monkeypatch, cut)
+    assert "was lost" in postgres.refused(ADD)
+
+
+def test_a_full_disk_loses_nothing(sqlite, big):
+    def import_with_no_room():
+        import resource
+
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (Path(sqlite.db).stat().st_size + 20_000,) * 2)
+        return sqlite.refused(ADD)
+
+    assert "disk is full" in finish(start(import_with_no_room))
+    sqlite.run("verify")
+
+
+@pytest.mark.parametrize(
+    ("error", "cause"), [("disk_full", "disk is full"), ("data_corrupted", "is damaged")]
+)
+def test_the_servers_own_failures_are_explained(postgres, big, error, cause):
+    postgres.sql(
+        f"CREATE FUNCTION fail() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE {error}; END'"
+    )
+    postgres.sql("CREATE TRIGGER failing BEFORE INSERT ON score EXECUTE FUNCTION fail()")
+    assert cause in postgres.refused(ADD)
+
+
+def test_a_read_only_file_can_be_read_but_not_changed(sqlite, big):
+    sqlite.run(ADD)
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder).chmod(0o755)
+        Path(copy := shutil.copy(sqlite.db, folder)).chmod(0o444)
+        sqlite.run("log")
+        sqlite.run("retire-item item-b --reason old")
+
+        def as_a_user():
+            if os.geteuid() == 0:  # root may write to anything
+                os.seteuid(65534)
+            return Office(copy).run("log"), Office(copy).refused("retire-item item-a --reason old")
+
+        log, refusal = finish(start(as_a_user))
+    assert "add-cohort" in log
+    assert "read-only" in refusal
+
+
+def test_eight_writers_lose_nothing_and_double_nothing(office):
+    office.classify(rasch(30, difficulties(20)))
+    for n in range(5):
+        save_marks(f"{n}.csv", rasch(100, difficulties(20), seed=n))
+    commands = [
+        *(f"add-cohort Y{n} {n}.csv --exam X{n} --date 2020" for n in (0, 0, 1, 2, 3, 4)),
+        "publish --exam E",
+        "adjust --exam E --item item-a --drop --reason flawed",
+    ]
+    barrier = multiprocessing.get_context("fork").Barrier(8)
+    started = [
+        start(lambda command=command: (barrier.wait(), office.json(command))[1])
+        for command in commands
+    ]
+    found = [finish(each) for each in started]
+    assert sorted(each["stored"] for each in found[:2]) == ["added", "unchanged"]
+    assert office.sql("SELECT COUNT(*) FROM response") == [(600 + 5 * 2000,)]
+    # Whichever came first, the latest edition has the correction.
+    published = office.json("classify --exam E")
+    assert (published["total_marks"], published["edition"]["number"]) == (
+        19,
+        1 + len(found[-1]["editions"]),
+    )
+    office.run("verify")
+
+
+def test_a_backup_during_imports_is_consistent(office):
+    def imports():
+        return [office.add(f"X{n}", rasch(150, difficulties(30), seed=n)) for n in range(6)]
+
+    writer = start(imports)
+    for n in range(4):
+        office.run(f"backup {n}.db")
+    finish(writer)
+    assert all("sound" in Office(f"{n}.db").run("verify") for n in range(4))
+
+
+def test_random_work_keeps_the_bank_sound_and_its_standards_unchanged(office):
+    bank, exams, cohorts = office.bank, st.sampled_from("AB"), st.sampled_from("XY")
+    sittings, done = st.builds(Sitting, exams, st.just("X"), st.just(2025), st.just(False)), set()
+    people, items = st.sampled_from(["c1", "c2", "late1"]), st.sampled_from(["item-a", "item-b"])
+
+    def attempt(action, *arguments, **options):
+        with suppress(ItembankError):
+            action(*arguments, **options)
+            done.add(action.__name__)
+
+    class Work(RuleBasedStateMachine):
+        def __init__(self):
+            super().__init__()
+            empty(office)
+            bank.add_exam("A", save("k.csv", [("item", "key"), *((i, "A") for i in item_ids(5))]))
+            bank.add_exam("B", like="A")
+            self.load(Sitting("A", "X", 2025), 0, 12, "new")
+            bank.set_standard("A", StandardSettings(method="cohen"))
+            bank.set_standard("B")
+            self.standards = office.sql(STANDARDS)
+
+        @rule(
+            sitting=st.builds(Sitting, exams, cohorts, st.just(2025), st.booleans()) | sittings,
+            seed=st.integers(0, 5),
+            size=st.sampled_from([2, 22]),
+            how=st.sampled_from(["new", "append", "replace"]),
+        )
+        def load(self, sitting, seed, size, how):
+            answers = [["AB"[mark] for mark in row] for row in rasch(size, difficulties(5), seed)]
+            file = save_marks("m.csv", answers, who="late" if how == "append" else "c")
+            attempt(
+                bank.add_cohort,
+                sitting,
+                file,
+                Importing(append=how == "append", replace=how == "replace", reason="why"),
+            )
+
+        @rule(
+            sitting=sittings,
+            correction=st.one_of(
+                *(
+                    st.builds(Correction, item=items, **{name: st.just(value)})
+                    for name, value in (
+                        ("drop", True),
+                        ("key", "B"),
+                        ("credit_all", True),
+                        ("undo", True),
+                    )
+                ),
+                st.builds(
+                    Correction, item=items, candidate=people, marks=st.sampled_from([0, 0.5, 1])
+                ),
+                st.builds(Correction, candidate=people, set_aside=st.just(True)),
+            ),
+        )
+        def correct(self, sitting, correction):
+            attempt(bank.adjust, sitting, correction, reason="c1 asked")
+
+        @rule(sitting=sittings)
+        def publish(self, sitting):
+            attempt(bank.publish, sitting, reason="agreed")
+
+        @rule(cohort=cohorts, candidate=people | st.none())
+        def erase(self, cohort, candidate):
+            attempt(bank.erase, cohort, candidate)
+
+        @invariant()
+        def is_sound(self):
+            bank.verify()
+            assert office.sql(STANDARDS) == self.standards
+
+    run_state_machine_as_test(Work, settings=settings(max_examples=10, stateful_step_count=12))
+    assert done == {"add_cohort", "adjust", "publish", "erase"}

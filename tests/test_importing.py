@@ -1,0 +1,298 @@
+"""`add-cohort`: what is stored once, what is refused, and how columns find their items."""
+
+import datetime as dt
+from pathlib import Path
+
+import numpy as np
+import pytest
+from office import by, difficulties, item_ids, rasch, read, save, save_marks, write
+
+ADD = "add-cohort C m.csv --exam E --date 2025"
+
+
+def test_columns_that_are_not_items_are_left_out_and_named(office):
+    write(
+        "m.csv",
+        "Student No.,Name,Tutor,CARD-7,RESP-3,Total,%,Passed\n01,One,Dr X,1,1,2,100,1\n02,Two,Dr "
+        "Y,0,1,1,50,0\n",
+    )
+    found = office.json(ADD)
+    assert (found["items"], sorted(found["left_out"])) == (
+        2,
+        ["%", "Name", "Passed", "Total", "Tutor"],
+    )
+    assert office.marks("E") == [
+        ["candidate", "CARD-7", "RESP-3"],
+        ["01", "1", "1"],
+        ["02", "0", "1"],
+    ]
+
+
+def test_every_problem_is_reported_at_once_with_its_place(office):
+    office.exam("E", [1, 1, 1])
+    write("m.csv", "candidate,item-a,item-b,ITEM-B\nc1,3,1,1\nc2,1,x,1\nc1,0,0,0\nc4,1,-1,0\n")
+    message = office.refused(ADD)
+    for part in (
+        "m.csv was not imported: 6 problems",
+        "row 2, column item-a: the mark 3 is above this item's maximum of 1",
+        "row 3, column item-b: x is not a number",
+        "row 4: candidate c1 is also in row 2",
+        "row 5, column item-b: the mark -1 is below 0",
+        "column ITEM-B: this item is also in column item-b",
+        "item item-c of E is missing",
+    ):
+        assert part in message
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "empty"),
+        ("candidate,A-2\n", "no rows"),
+        ("candidate,A-2\nc1,3\n", "maximum is not known"),
+        ("candidate,A-2\nc1,0.5\n", "maximum is not known"),
+        ("candidate,A-2\nc1,B\n", "no key"),
+        ("candidate,A-2,B-2\nc1,1,0,5\n", "no heading"),
+        ("candidate,A-2,B-2,total\nc1,1,0,2\n", "add up to 1"),
+        ("candidate,A-2,B-2\nc1,1,ABS\nc2,1,1\nc3,1,0\n", "ABS is not a number"),
+        ("candidate,A-2,B-2,C-2\nc1,1,0,1\nc2,1", "stops in the middle"),
+        ("candidate,A-2\n1.23457E+11,1\n", "spreadsheet has turned"),
+        ("candidate,student id,A-2\nc1,s1,1\n", "--id-column"),
+        ("candidate,A-2,B-2\nc1,1,1\n,0,1\nc3,0,0\n", "row 3: the candidate has no id"),
+        ("candidate,Q1,Q2,extra\nc1,1,0,1\n", "may or may not be an item"),
+        ("candidate,item,marks\nc1,A-2,1\nc1,a-2,0\n", "also in row 2"),
+        ('candidate,A-2\n"c1,1\nc2,0\n', "quotation mark"),
+        ("item,successes,failures\nA-2,1.5,2\n", "whole number"),
+    ],
+)
+def test_a_bad_file_is_refused_with_its_cause(sqlite, text, cause):
+    write("m.csv", text)
+    assert cause in sqlite.refused(ADD)
+
+
+def test_the_same_file_is_one_sitting_whichever_command_brings_it(office):
+    office.classify(rasch(5, difficulties(4)))
+    assert office.json("classify --exam E")["date"] == dt.date.today().isoformat()
+    assert office.json("add-cohort C marks.csv --exam E --date 2025-06-01")["stored"] == "completed"
+    before = office.dump()
+    assert office.json("add-cohort c marks.csv --exam e")["stored"] == "unchanged"
+    assert office.json("classify marks.csv --cohort C --exam E")["date"] == "2025-06-01"
+    assert office.dump() == before
+    assert "--resit" in office.refused("add-cohort C marks.csv --exam E --date 2025-09-01")
+
+
+def test_a_different_file_is_refused_with_the_differences_or_supersedes(office):
+    office.add("E", [[1, 0], [1, 1]], cohort="C")
+    save_marks("m.csv", [[0, 0], [1, 1], [0, 1]])
+    message = office.refused(ADD)
+    assert "candidate c1, item item-a: 0 in the file, 1 in the bank" in message
+    assert "candidate c3: has marks in the file only" in message
+    assert "item-a" in office.refused(ADD, "--append")
+    office.run(ADD, "--replace", "--reason", "rescanned")
+    assert office.sql("SELECT status FROM sitting ORDER BY id") == [("superseded",), ("current",)]
+    assert [item["successes"] for item in office.json("history items")["items"]] == [1, 2]
+
+
+def test_append_adds_the_late_and_fills_in_the_absent(office):
+    office.add("E", [[1, 0], ["", ""]], cohort="C")
+    write("m.csv", "candidate,item-b,item-a\nc2,1,0\nc3,1,1\n")
+    found = office.json(ADD, "--append")
+    assert (found["candidates"], found["absent"]) == (3, [])
+    assert office.marks("E")[1:] == [["c1", "1", "0"], ["c2", "0", "1"], ["c3", "1", "1"]]
+    assert office.json(ADD, "--append")["stored"] == "unchanged"
+    office.run("verify")
+
+
+def test_an_id_that_lost_its_zeros_is_not_a_new_candidate(sqlite):
+    write("m.csv", "candidate,A-2\n007,1\n")
+    sqlite.run(ADD)
+    write("m.csv", "candidate,A-2\n7,1\n")
+    assert "already has 007" in sqlite.refused(ADD, "--append")
+
+
+def test_the_same_marks_under_another_name_are_a_duplicate(office):
+    office.add("E", rasch(8, difficulties(6)), cohort="C")
+    headings, *rows = read("marks.csv")
+    save("m.csv", [[row[0], *row[:0:-1]] for row in (headings, *reversed(rows))])
+    assert "already has these results" in office.refused("add-cohort D m.csv --exam F --date 2026")
+    assert "already has these results" in office.refused(ADD, "--resit")
+    office.run("withdraw --exam E --reason misnamed")
+    office.run("add-cohort D m.csv --exam F --date 2026")
+
+
+def test_a_dry_run_changes_nothing_and_add_cohort_needs_a_date(office):
+    before = office.dump()
+    assert office.add("E", [[1, 0]], "--dry-run")["candidates"] == 1
+    assert office.dump() == before
+    assert "--date" in office.refused("add-cohort C marks.csv --exam E", status=2)
+
+
+def test_a_date_column_dates_the_sitting_unless_it_is_ambiguous(sqlite):
+    write("m.csv", "candidate,date,A-2\nc1,03/04/2026,1\n")
+    assert "2026-03-04 or 2026-04-03" in sqlite.refused("add-cohort C m.csv --exam E")
+    write("m.csv", "candidate,date,A-2\nc1,23/04/2026,1\n")
+    assert sqlite.json("add-cohort C m.csv --exam E")["date"] == "2026-04-23"
+
+
+def test_blanks_earn_nothing_unless_they_could_mean_something_else(office):
+    office.exam("E", [*[1] * 11, 5])
+    save_marks("m.csv", [["", *[1] * 10, ""], [1] * 12])
+    assert "row 2, column item-bb: this is blank" in office.refused(ADD)
+    save_marks("m.csv", [[*[""] * 5, *[1] * 7], [1] * 12])
+    assert "21% of the cells are blank" in office.refused(ADD)
+    save_marks("m.csv", [["", *[1] * 11], [1] * 12])
+    office.run(ADD)
+    assert office.marks("E", "--long")[1] == ["c1", "item-a", "0", "", "unanswered"]
+
+
+def test_numbered_questions_are_local_to_their_exam(office):
+    write("m.csv", "candidate,Q1,Q2\nc1,1,1\nc2,1,0\n")
+    office.run("add-cohort A m.csv --exam OLD --date 2024")
+    write("m.csv", "candidate,Q2,Q1\nd1,0,1\n")
+    office.run("add-cohort B m.csv --exam NEW --date 2025")
+    assert "link-items" in office.refused("set-standard --exam NEW")
+    write("m.csv", "candidate,Q1,Q2\ne1,0,1\n")
+    assert "--same-paper" in office.refused("add-cohort C m.csv --exam OLD --date 2025")
+    office.run("add-cohort C m.csv --exam OLD --date 2025 --same-paper")
+
+
+def test_numbered_headings_are_matched_by_their_number_not_their_column(sqlite):
+    sqlite.exam("E", [1, 2, 3])
+    write("m.csv", "candidate,Question 3,Question 1,Question 2\nc1,3,1,2\n")
+    assert sqlite.json(ADD)["matched_by"] == {"position": 3}
+    assert sqlite.marks("E")[1] == ["c1", "1", "2", "3"]
+
+
+def test_rows_of_maxima_and_keys_and_maxima_in_headings_are_understood(sqlite):
+    write("m.csv", "id,Q1,Q2 (4 marks)\nMax,2,4\n01,2,3\n02,1,0\nMean,1.5,1.5\n")
+    sqlite.run(ADD)
+    assert [item["max_marks"] for item in sqlite.json("show-exam E")["items"]] == [2, 4]
+    write("m.csv", "id,Q1,Q2\nKEY,A,C\n01,A,B\n")
+    sqlite.run("add-cohort C m.csv --exam F --date 2025")
+    assert sqlite.marks("F")[1:] == [["01", "1", "0"]]
+
+
+def test_rounded_thirds_add_up_exactly(office):
+    found = office.classify([[0.33, 0.33, 0.33, 1], [0.67, 0.67, 0.67, 0]])
+    assert [(c["marks"], c["passed"]) for c in found["candidates"]] == [(2, True), (2, True)]
+
+
+def test_two_decimals_are_not_mistaken_for_thirds(sqlite):
+    found = sqlite.classify([[0.33, 0.41], [0.67, 0.98]])
+    assert [each["marks"] for each in found["candidates"]] == [0.74, 1.65]
+
+
+def test_a_figure_that_may_be_a_rounded_fraction_is_refused_until_settled(sqlite):
+    sqlite.exam("E", [1, 1])
+    save_marks("m.csv", [[0.83, 1]])
+    assert "could be exact, or 5/6 rounded" in sqlite.refused(ADD)
+    assert sqlite.json(ADD, "--decimals", "rounded", "--dry-run")["mean_score"] == pytest.approx(
+        11 / 12
+    )
+    assert sqlite.json(ADD, "--decimals", "exact")["mean_score"] == pytest.approx(0.915)
+
+
+KEYS = """
+    item,key,max_marks,marking,penalty,options
+    single,B,1,,,4
+    truth,TRUE,1,,,
+    several,AC,2,all,,4
+    shares,ABD,3,per-option,,5
+    either,B or C,1,,,4
+    negative,A,1,,0.25,4
+"""
+
+
+def test_answers_are_marked_by_each_rule(office):
+    office.run("add-exam E", write("keys.csv", KEYS))
+    write(
+        "m.csv",
+        """
+        candidate,single,truth,several,shares,either,negative
+        c1,b,T,"C, A",ABD,C,A
+        c2,BC,false,A,ABC,BC,B
+        c3,A,True,ACD,CE,B,
+        """,
+    )
+    office.run(ADD)
+    assert [row[1:] for row in office.marks("E")[1:]] == [
+        ["1", "1", "2", "3", "1", "1"],
+        ["0", "0", "0", "1", "0", "-0.25"],
+        ["0", "1", "0", "0", "1", "0"],
+    ]
+    assert office.marks("E", "--answers")[1] == ["c1", "B", "A", "AC", "ABD", "C", "A"]
+    # A penalty lowers the candidate's total, but no item's history falls below nothing.
+    assert by("item", office.json("history items")["items"])["negative"]["successes"] == 1
+
+
+def test_an_answer_that_is_no_option_is_a_problem_not_a_zero(sqlite):
+    sqlite.run("add-exam E", write("keys.csv", "item,key,options\nA-2,B,4\n"))
+    write("m.csv", "candidate,A-2\nc1,E\nc2,*\nc3,B\n")
+    assert "row 2, column A-2: the answer E is no option" in sqlite.refused(ADD)
+    write("m.csv", "candidate,A-2\nc1,2\nc2,*\nc3,3\n")
+    sqlite.run(ADD, "--cells", "answers", "--multiple-token", "*")
+    assert [row[1] for row in sqlite.marks("E")[1:]] == ["1", "0", "0"]
+
+
+def test_real_answers_give_the_real_marks_cell_for_cell(sqlite, admission):
+    sqlite.run("add-exam E", admission / "items.csv")
+    sqlite.run("add-cohort C --exam E --date 2016", admission / "answers.csv")
+    assert sqlite.marks("E") == read(admission / "marks.csv")
+
+
+@pytest.mark.parametrize("shape", ["", "--long"])
+@pytest.mark.parametrize("suffix", ["csv", "xlsx"])
+def test_exported_marks_read_back_as_the_same_sitting(sqlite, shape, suffix):
+    sqlite.exam("E", [1, 1, 1])
+    write("m.csv", "candidate,item-a,item-b,item-c\n007,0.3333,,1\n=1+1,1,0.5,\n-3,,,\n")
+    sqlite.run(ADD, "--blank", "not-presented")
+    sqlite.run(f"export marks E --output out.{suffix} {shape}")
+    again = sqlite.json(f"add-cohort C out.{suffix} --exam E --blank not-presented")
+    assert (again["stored"], again["absent"]) == ("unchanged", ["-3"])
+
+
+@pytest.fixture
+def history(office):
+    office.add("OLD", rasch(80, difficulties(60)), date=2024)
+    office.run("add-exam E --like OLD")
+    return rasch(40, difficulties(60), seed=1)
+
+
+def test_shifted_columns_are_refused_with_where_they_start_unless_overruled(office, history):
+    history[:, 30:] = np.roll(history[:, 30:], 1, axis=1)
+    save_marks("m.csv", history)
+    message = office.refused(ADD)
+    assert "1 column too far to the right" in message
+    assert any(f"(position {n})" in message.partition(" to ")[0] for n in range(28, 34))
+    office.run(ADD, "--overrule", "--reason", "checked by hand")
+    entry = office.json("log --exam E")["entries"][-1]
+    assert (entry["action"], entry["reason"]) == ("add-cohort (overruled)", "checked by hand")
+
+
+def test_another_exams_file_is_refused_but_a_weak_cohort_goes_in(office, history):
+    save_marks("m.csv", rasch(40, difficulties(60, seed=5)))
+    assert "no relation to history" in office.refused(ADD)
+    save_marks("m.csv", rasch(40, difficulties(60), seed=1, mean=-1.5))
+    assert "Checked against the history of 60 items" in office.run(ADD)
+
+
+def test_answers_out_of_step_with_the_key_are_refused(office, history):
+    random = np.random.default_rng(0)
+    keys = random.integers(4, size=60)
+    save(
+        "keys.csv", [("item", "key"), *zip(item_ids(60), np.array(list("ABCD"))[keys], strict=True)]
+    )
+    office.run("add-items keys.csv")
+    answers = np.array(list("ABCD"))[
+        (keys + (1 - history) * random.integers(1, 4, history.shape)) % 4
+    ]
+    save_marks("m.csv", np.roll(answers, -1, axis=1))
+    assert "1 column too far to the left" in office.refused(ADD)
+    save_marks("m.csv", answers)
+    assert office.json(ADD)["mean_score"] == pytest.approx(history.mean())
+
+
+def test_a_missing_file_and_a_folder_are_named(sqlite):
+    assert "no such file" in sqlite.refused(ADD)
+    Path("m.csv").mkdir()
+    assert "a folder" in sqlite.refused(ADD)

@@ -1,0 +1,200 @@
+"""The board's report, the workbook and the candidates' feedback, in a real browser."""
+
+import os
+import shutil
+from pathlib import Path
+
+import numpy as np
+import openpyxl
+import pytest
+from office import difficulties, item_ids, rasch, save, save_marks, write
+
+REPORT = "report --exam FINALS-2026 --output"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = os.environ.get("ITEMBANK_TEST_BROWSER") or shutil.which("chromium")
+    if not chromium:
+        pytest.skip("needs Chromium")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield (launched := playwright.chromium.launch(executable_path=chromium))
+        launched.close()
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a file, and fails the test on any console message, error, dialog or request."""
+    page, trouble = browser.new_page(), []
+    for event in ("console", "pageerror", "dialog"):
+        page.on(event, lambda what: trouble.append(what))
+    page.on("request", lambda r: r.url.startswith(("file:", "data:")) or trouble.append(r.url))
+
+    def go(name):
+        page.goto(Path(name).absolute().as_uri())
+        return page
+
+    yield go
+    page.close()
+    assert trouble == []
+
+
+def candidate_table(page):
+    return page.locator("table", has=page.get_by_role("button", name="P(competent)"))
+
+
+def cells(table):
+    return table.locator("tbody tr:visible").evaluate_all(
+        "rows => rows.map(r => [...r.cells].map(c => c.textContent))"
+    )
+
+
+def test_the_report_works_offline_and_sorts_and_filters(demo, visit):
+    page = visit("board.html")
+    table = candidate_table(page)
+    for sign in (1, -1):
+        table.get_by_role("button", name="Ability").click()
+        abilities = [sign * float(row[5]) for row in cells(table)]
+        assert abilities == sorted(abilities)
+    table.locator("xpath=../preceding-sibling::input[1]").fill("ambiguous fail")
+    assert (
+        len(cells(table)) == demo.json("classify --exam FINALS-2026")["decisions"]["ambiguous_fail"]
+    )
+    assert page.locator("figure svg").count() == page.locator("figcaption").count() >= 11
+
+
+def test_the_reports_numbers_are_those_of_classify(demo, visit):
+    found, page = demo.json("classify --exam FINALS-2026"), visit("board.html")
+    expected = [
+        [
+            c["candidate"],
+            f"{c['marks']:g}",
+            f"{c['score']:.1%}",
+            c["decision"].replace("_", " "),
+            c["outcome"],
+            f"{c['sem']:.2f}",
+        ]
+        for c in found["candidates"]
+    ]
+    assert sorted([*row[:5], row[6]] for row in cells(candidate_table(page))) == expected
+    passes = sum(each["passed"] for each in found["candidates"])
+    assert page.locator(".tiles b").all_inner_texts()[:3] == [
+        f"{found['pass_mark']:.1%}",
+        str(passes),
+        str(70 - passes),
+    ]
+
+
+def test_the_workbook_has_the_same_numbers_as_numbers(demo):
+    demo.run(f"{REPORT} results.xlsx")
+    headings, *rows = openpyxl.load_workbook("results.xlsx")["Candidates"].values
+    for row, expected in zip(
+        rows, demo.json("classify --exam FINALS-2026")["candidates"], strict=True
+    ):
+        assert dict(zip(headings, row, strict=True)) == pytest.approx(
+            {key: expected[key] for key in headings}
+        )
+
+
+@pytest.mark.parametrize("command", ["report", "report --exam NEXT", "report --exam FINALS-2021"])
+@pytest.mark.parametrize("suffix", ["html", "xlsx"])
+def test_the_bank_an_unsat_exam_and_an_old_one_have_reports(demo, command, suffix):
+    demo.run("add-exam NEXT --like FINALS-2026")
+    demo.run("set-standard --exam NEXT")
+    demo.run(f"{command} --output out.{suffix}")
+    if suffix == "xlsx":
+        assert {"Years", "Items"} <= set(openpyxl.load_workbook("out.xlsx").sheetnames)
+    else:
+        assert "Cohorts and papers across the years" in Path("out.html").read_text(encoding="utf-8")
+
+
+ODD = "=1+$x^$<script>alert(1)</script>[b]"
+
+
+@pytest.fixture
+def odd(sqlite):
+    """Markup, mathematics and a formula in every kind of text that users give."""
+    items = [f"{ODD}{item}" for item in item_ids(12)]
+    sqlite.run(
+        "add-exam",
+        ODD,
+        save("e.csv", [("item", "key", "topic", "stem"), *((i, "A", ODD, ODD) for i in items)]),
+    )
+    answers = np.where(rasch(40, np.zeros(12)), "A", "B")
+    answers[:, 0] = np.where(answers[:, 0] == "A", "C", "A")
+    save(
+        "m.csv",
+        [
+            ("candidate", "name", *items),
+            *((f"{ODD}{n}", f"Name{ODD}", *row) for n, row in enumerate(answers)),
+        ],
+    )
+    sqlite.run("set-standard --pass-mark 50% --exam", ODD)
+    sqlite.run("add-cohort", ODD, "m.csv", "--date", 2025, "--exam", ODD)
+    sqlite.run("adjust --drop --exam", ODD, "--item", items[1], "--reason", f"{ODD}\x1b[2J")
+    return sqlite
+
+
+def test_users_text_stays_text_in_pages_and_figures(odd, visit):
+    odd.run("report --output plain.html --exam", ODD)
+    assert "Name=" not in Path("plain.html").read_text(encoding="utf-8")
+    odd.run("report --names --output r.html --exam", ODD)
+    page = visit("r.html")
+    assert (page.locator("script").count(), cells(candidate_table(page))[0][1]) == (1, f"Name{ODD}")
+    assert any(ODD[:13] in text for text in page.locator("svg text").all_text_contents())
+    odd.run("export exam --output p.html", ODD)
+    odd.run("feedback --output pages --exam", ODD)
+    for name in ("p.html", "p-key.html", next(Path("pages").iterdir())):
+        assert visit(name).locator("script").count() == 0
+        assert ODD in page.inner_text("h1")
+
+
+def test_users_text_stays_text_in_workbooks_and_the_terminal(odd):
+    odd.run("report --names --output r.xlsx --exam", ODD)
+    everything = [
+        cell for sheet in openpyxl.load_workbook("r.xlsx") for row in sheet for cell in row
+    ]
+    assert {cell.data_type for cell in everything if ODD in str(cell.value)} == {"s"}
+    text = odd.run("classify --exam", ODD)
+    assert f"{ODD}\\x1b[2J" in text
+    assert "\x1b" not in text
+
+
+def test_a_published_report_ignores_later_changes(demo):
+    demo.run("set-standard --exam FINALS-2026 --pass-mark 90% --replace --reason later")
+    demo.run(f"{REPORT} later.xlsx")
+    summary = dict(openpyxl.load_workbook("later.xlsx")["Summary"].values)
+    assert summary["pass_mark"] == pytest.approx(0.5, abs=0.01)
+
+
+def test_feedback_holds_nothing_about_others_and_no_item(demo):
+    demo.run("feedback --exam FINALS-2026 --output pages")
+    own = demo.json("classify --exam FINALS-2026")["candidates"][0]
+    text = Path(f"pages/{own['candidate']}.html").read_text(encoding="utf-8")
+    assert len(list(Path("pages").iterdir())) == 70
+    assert f"{own['marks']:g} of 80 marks" in text
+    assert "Cardiology" in text
+    assert not any(
+        secret in text.replace(own["candidate"], "")
+        for secret in ("SIM2026", "Q0", "Q1", "Q2", "Simulated question")
+    )
+    assert "not empty" in demo.refused("feedback --exam FINALS-2026 --output pages")
+
+
+def test_feedback_in_a_cohort_of_two_gives_no_mean(sqlite):
+    sqlite.run("add-items", write("i.csv", "item,topic\nitem-a,Heart\n"))
+    sqlite.classify([[1, 1], [0, 1]])
+    sqlite.run("feedback --exam E --output pages")
+    assert "ohort" not in Path("pages/c1.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("people", [1, 3, 23])
+def test_small_cohorts_have_a_report(office, people):
+    office.exam("E", [1] * 30, "50%")
+    office.run(
+        f"classify {save_marks('m.csv', rasch(people, difficulties(30)))} --cohort C --exam E"
+    )
+    office.run("report --exam E --output r.html")
+    assert "Candidates against the cut" in Path("r.html").read_text(encoding="utf-8")

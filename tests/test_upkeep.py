@@ -1,0 +1,296 @@
+"""Creating, verifying, copying, upgrading and erasing a bank."""
+
+import shutil
+import sqlite3
+import stat
+import sys
+import uuid
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from office import Office, difficulties, rasch, save, write
+from sqlalchemy import make_url
+
+from itembank.store import database, migrate
+from itembank.store.models import Base
+
+
+def test_the_migrations_build_the_models_schema(office):
+    with database.Database(office.db).connect() as connection:
+        context = MigrationContext.configure(
+            connection, opts={"version_table": database.VERSION_TABLE}
+        )
+        assert compare_metadata(context, Base.metadata) == []
+        assert context.get_current_revision() == database.SCHEMA
+
+
+def test_init_makes_a_private_file_and_overwrites_nothing():
+    office = Office("new.db")
+    office.run("init --dry-run")
+    assert not Path("new.db").exists()
+    office.run("init")
+    assert sys.platform == "win32" or stat.S_IMODE(Path("new.db").stat().st_mode) == 0o600
+    assert "already exists" in office.refused("init")
+
+
+def test_a_missing_or_foreign_bank_is_refused_and_left_alone():
+    with closing(sqlite3.connect("other.db")) as other:
+        other.execute("CREATE TABLE item (id)")
+    write("text.db", "candidate,marks\n" * 100)
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    for name, cause in (
+        ("typo.db", "no bank at"),
+        ("other.db", "not an itembank bank"),
+        ("text.db", "not an itembank bank"),
+    ):
+        status, _, message = Office(name).call("add-items text.db")
+        assert (status, cause in message) == (1, True)
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "postgresql://me:s3cret@127.0.0.1:{}/none",
+        "postgresql://me@127.0.0.1:{}/none?password=s3cret",
+        "mysql://me:s3cret@127.0.0.1:{}/x",
+        "postgresql://me:a@s3cret@127.0.0.1:{}/x",
+    ],
+)
+def test_a_password_is_never_shown(server, url):
+    url = url.format(server.info.port)
+    for command in (["log"], ["init"], ["log", url]):
+        status, out, err = Office(url).call(*command)
+        assert status in (1, 2)
+        assert "s3cret" not in out + err
+
+
+@pytest.fixture
+def filled(office):
+    office.add("OLD", rasch(30, difficulties(10)), date=2024)
+    office.run("add-exam E --like OLD")
+    office.run("set-standard --exam E")
+    office.add("E", rasch(25, difficulties(10), seed=1), cohort="C")
+    office.run("publish --exam E --reason agreed")
+    return office
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        (
+            "UPDATE item_count SET earned_ticks = earned_ticks + 1 WHERE position = 1",
+            "item_count does not match",
+        ),
+        ("DELETE FROM mark_count WHERE position = 2", "mark_count does not match"),
+        ("UPDATE score SET ticks = 0", "score does not match"),
+        (
+            "UPDATE response SET ticks = 18018000 - ticks WHERE attendance_id = 1 AND position = 1",
+            "not those that were imported",
+        ),
+        ("UPDATE standard SET pass_mark = 0.1", "does not follow from its inputs"),
+        ("UPDATE standard SET inputs = '{}'", "cannot be read"),
+        ("UPDATE published_result SET outcome = 'deferred' WHERE number = 1", "published results"),
+        ("UPDATE published_result SET p_value = 0.123 WHERE number = 1", "published results"),
+        ("DELETE FROM published_result WHERE number = 1", "published results"),
+        ("DROP TABLE rating", "rating is missing"),
+    ],
+)
+def test_verify_finds_planted_damage(filled, damage, cause):
+    assert "sound" in filled.run("verify")
+    filled.sql(damage)
+    status, _, message = filled.call("verify")
+    assert (status, cause in message) == (1, True), message
+
+
+def test_verify_finds_a_broken_reference(filled):
+    with (source := database.Database(filled.db)).connect() as connection:
+        connection.exec_driver_sql(
+            "PRAGMA foreign_keys = OFF" if source.path else "SET session_replication_role = replica"
+        )
+        connection.exec_driver_sql("DELETE FROM candidate WHERE id = 1")
+    assert "point to no candidate" in filled.refused("verify")
+
+
+def test_a_damaged_file_is_named_as_such(demo):
+    data = bytearray(Path(demo.db).read_bytes())
+    data[len(data) // 3 : len(data) // 2] = b"\xff" * (len(data) // 2 - len(data) // 3)
+    Path(demo.db).write_bytes(data)
+    status, _, message = demo.call("verify")
+    assert (status, "damaged" in message, Path(demo.db).read_bytes()) == (1, True, data)
+
+
+def test_a_backup_is_whole_and_private(filled):
+    filled.run("backup copy.db")
+    assert Office("copy.db").dump() == filled.dump()
+    assert sys.platform == "win32" or stat.S_IMODE(Path("copy.db").stat().st_mode) == 0o600
+    assert "already exists" in filled.refused("backup copy.db")
+
+
+def test_a_bank_moves_to_postgresql_and_back(demo, empty_postgres):
+    demo.run("copy-to", empty_postgres)
+    shared = Office(empty_postgres)
+    shared.run("copy-to back.db")
+    assert demo.dump() == shared.dump() == Office("back.db").dump()
+    assert "already has tables" in demo.refused("copy-to", empty_postgres)
+    assert shared.add("NEXT", [[1, 0]])["stored"] == "added"
+    shared.run("verify")
+
+
+def test_every_reading_command_works_under_a_read_only_role(demo, server, empty_postgres):
+    demo.run("copy-to", empty_postgres)
+    owner, role = Office(empty_postgres), f"reader_{uuid.uuid4().hex}"
+    owner.sql(f"CREATE ROLE {role} LOGIN PASSWORD 'secret'")
+    try:
+        owner.sql(f"GRANT SELECT ON ALL TABLES IN SCHEMA public TO {role}")
+        reader = Office(
+            make_url(empty_postgres).set(username=role, password="secret").render_as_string(False)
+        )
+        on_exam = (
+            "classify",
+            "review",
+            "set-standard",
+            "compare-standards",
+            "report --output r.html",
+            "feedback --output f",
+            "log",
+        )
+        for command in (
+            *(f"{each} --exam FINALS-2026" for each in on_exam),
+            *(
+                f"history {each}"
+                for each in (
+                    "items",
+                    "item Q001",
+                    "cohorts",
+                    "topics",
+                    "candidate SIM2026-01 --all",
+                )
+            ),
+            *(
+                f"export {each} --output x.csv"
+                for each in (
+                    "items",
+                    "exam FINALS-2026",
+                    "marks FINALS-2026",
+                    "ratings FINALS-2026 --method angoff",
+                )
+            ),
+            *(
+                "list-items",
+                "show-item Q001",
+                "show-exam FINALS-2026",
+                "compare-standards",
+                "report --output b.xlsx",
+                "verify",
+                "backup b.db",
+            ),
+        ):
+            assert "secret" not in reader.run(command)
+        assert "read-only" in reader.refused("retire-item Q001 --reason x")
+    finally:
+        owner.sql(f"DROP OWNED BY {role}")
+        owner.sql(f"DROP ROLE {role}")
+
+
+@pytest.fixture
+def newer_program(monkeypatch, tmp_path):
+    """Gives the program one more migration, which can be made to fail half-way."""
+
+    def install(then="pass"):
+        shutil.copytree(migrate.MIGRATIONS, folder := tmp_path / "migrations")
+        write(
+            folder / "versions/9000.py",
+            f"""
+            from alembic import op
+            revision, down_revision = "9000", "{database.SCHEMA}"
+            def upgrade():
+                op.execute("ALTER TABLE cohort ADD COLUMN note TEXT")
+                {then}
+            """,
+        )
+        monkeypatch.setattr(migrate, "MIGRATIONS", folder)
+        monkeypatch.setattr(database, "SCHEMA", "9000")
+
+    return install
+
+
+def test_an_older_bank_is_backed_up_and_upgraded(filled, newer_program):
+    before = filled.dump()
+    assert "up to date" in filled.run("upgrade")
+    newer_program()
+    assert "itembank upgrade" in filled.refused("log")
+    filled.run("upgrade --backup old.db")
+    assert filled.dump() == Office("old.db").dump() == before
+    assert filled.sql("SELECT note FROM cohort") == [(None,), (None,)]
+    filled.run("verify")
+
+
+def test_a_failed_upgrade_changes_nothing(filled, newer_program):
+    newer_program('op.execute("SELECT nonsense")')
+    filled.refused("upgrade")
+    assert len(filled.sql("SELECT * FROM cohort")[0]) == 3
+    assert filled.sql("SELECT * FROM itembank_version") != [("9000",)]
+
+
+def test_a_newer_bank_says_that_the_program_is_too_old(office):
+    office.sql("UPDATE itembank_version SET version_num = '9999'")
+    assert "program is too old" in office.refused("log")
+    assert "program is too old" in office.refused("upgrade")
+
+
+def test_erase_leaves_no_trace_and_changes_no_figure(office):
+    office.exam("E", [1, 1, 1], "50%")
+    people = [
+        ("ZX4417", "Ottoline Quenby", "PERSON-881", 1, 1, 0),
+        ("ZX4418", "Kept Person", "PERSON-882", 0, 1, 0),
+    ]
+    save(
+        "quenby_zx4417.csv",
+        [("candidate", "name", "person", "item-a", "item-b", "item-c"), *people],
+    )
+    office.run("classify quenby_zx4417.csv --cohort C --exam E")
+    office.run("publish --exam E")
+    office.run(
+        "adjust --exam E --candidate ZX4417 --item item-c --marks 1 --reason 'bereavement of her "
+        "aunt'"
+    )
+    office.run(
+        "adjust --exam E --item item-b --drop --reason 'Ottoline (ZX4417) and ZX4418 complained'"
+    )
+    figures = ("history items", "history cohorts", "set-standard --exam E")
+    before, result = list(map(office.json, figures)), office.json("classify --exam E")["candidates"]
+    assert "--yes" in office.refused("erase --cohort C --candidate ZX4417")
+    office.run("erase --cohort C --candidate ZX4417 --yes --reason 'asked by Ms Quenby'")
+    held = repr(office.dump()).encode() if "://" in office.db else Path(office.db).read_bytes()
+    assert not any(
+        word in held.lower()
+        for word in (b"zx4417", b"ottoline", b"quenby", b"person-881", b"bereave")
+    )
+    assert "[erased] ([erased]) and ZX4418 complained" in office.run("log")
+    assert list(map(office.json, figures)) == before
+    assert office.json("classify --exam E")["candidates"] == [
+        result[0] | {"candidate": "erased-1"},
+        result[1],
+    ]
+    assert "erased" in office.refused(
+        "add-cohort C quenby_zx4417.csv --exam E --append --reason again"
+    )
+    office.run("erase --cohort C --yes")
+    assert "ZX44" not in repr(office.dump())
+    office.run("verify")
+
+
+def test_erasing_a_large_cohort_leaves_nothing_in_the_file(sqlite):
+    rows = [
+        (f"QQ{n:05}", f"Wxyz{n} Vvvv", *marks)
+        for n, marks in enumerate(rasch(600, difficulties(2)).tolist())
+    ]
+    sqlite.run(
+        "add-cohort C --exam E --date 2025", save("m.csv", [("id", "name", "K-2", "K-7"), *rows])
+    )
+    sqlite.run("erase --cohort C --yes")
+    assert not any(word in Path(sqlite.db).read_bytes() for word in (b"QQ0", b"Wxyz"))
