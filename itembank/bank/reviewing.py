@@ -46,9 +46,9 @@ def review_sitting(work: Work, marked: Marked, groups: Path | None = None) -> Re
     if not marked.one_paper:
         notes.append("Candidates were given different items, so there are no Rasch figures.")
     elif items.fitted is None:
-        notes.append(
-            f"Rasch figures need {FEWEST_RESPONSES} candidates, and flags {FEWEST_FOR_FLAGS}."
-        )
+        notes.append(f"There are no Rasch figures: they need {FEWEST_RESPONSES} candidates.")
+    if len(marked.responses) < FEWEST_FOR_FLAGS:
+        notes.append(f"With fewer than {FEWEST_FOR_FLAGS} candidates, no item can be judged.")
     if marked.responses.answers is None:
         notes.append(
             "Only marks are stored, so options cannot be shown nor a better key suggested."

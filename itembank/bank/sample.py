@@ -76,8 +76,11 @@ class Sample:
         """Answers to the assembled exam; the new item whose key is wrong, and its right key."""
         items = np.array([self.codes.index(item.item) for item in self.bank.show_exam(exam).items])
         miskeyed, keys = int(items.max()), self.keys.copy()
-        keys[miskeyed], self.difficulty[miskeyed] = (keys[miskeyed] + 1) % len(_OPTIONS), -0.5
+        keys[miskeyed] = (keys[miskeyed] + 1) % len(_OPTIONS)
         right = self._marks(2026, items, _COHORT)
+        # A good item, so that its wrong key shows in a cohort of this size.
+        standing = right.sum(axis=1) + self.random.normal(0, 10, _COHORT)
+        right[:, items.argmax()] = standing > np.quantile(standing, 0.35)
         chosen = (
             keys[items] + (1 - right) * self.random.integers(1, len(_OPTIONS), right.shape)
         ) % len(_OPTIONS)

@@ -13,7 +13,12 @@ from itembank.results.sittings import Classification
 from itembank.wording import count, listing
 
 _MOST_NAMED = 30
-_BOARD_FLAGS = ("miskeyed", "negative_discrimination", "suddenly_easier", "suddenly_harder")
+_BOARD_FLAGS = {
+    "miskeyed": "probably miskeyed",
+    "negative_discrimination": "weaker candidates did better",
+    "suddenly_easier": "suddenly easier",
+    "suddenly_harder": "suddenly harder",
+}
 
 
 @dataclass(frozen=True)
@@ -86,7 +91,7 @@ def _after(report: ExamReport, result: Classification) -> Outline:
     tiles = [
         Tile(wording.percent(result.pass_mark, places), to_pass),
         *(Tile(f"{n:,}", name) for name, n in result.outcomes.items() if n or name != "deferred"),
-        Tile(f"{ambiguous:,}", "of these are ambiguous"),
+        Tile(f"{ambiguous:,}", "ambiguous, among the passes and fails"),
     ]
     decide = [*sittings.alerts(result), *_item_alerts(report)]
     summary: list[Block] = [
@@ -131,7 +136,7 @@ def _after(report: ExamReport, result: Classification) -> Outline:
 
 def _item_alerts(report: ExamReport) -> list[Block]:
     doubtful = [
-        f"{item.item} ({flag.flag.replace('_', ' ')})"
+        f"{item.item} ({_BOARD_FLAGS[flag.flag]})"
         for each in report.reviews
         for item in each.items
         for flag in [flag for flag in item.flags if flag.flag in _BOARD_FLAGS][:1]
@@ -228,21 +233,16 @@ def _items(report: ExamReport, sheets: dict[str, Table]) -> list[Block | Figure]
             f"Flags{suffix}": flags,
             f"Options{suffix}": review.option_table(each),
         }
-        used = [
-            c
-            for c in table.columns
-            if any(c.value(row) not in (None, "", []) for row in table.rows)
-        ]
         blocks += [
             Heading(f"Flagged items of {each.exam}"),
             flags if flags.rows else "No item is flagged.",
-            *review.assumption_blocks(each),
             *each.notes,
+            *review.assumption_blocks(each),
             Heading(f"Every item of {each.exam}"),
             "Facility is the share of the item's marks earned. Item-rest r is how well it agrees "
             "with the other items, and should be above 0. Infit and outfit are near 1 for an item "
             "that behaves like the rest.",
-            replace(table, columns=used),
+            table,
         ]
     return blocks
 
@@ -284,7 +284,7 @@ def bank_outline(report: BankReport) -> Outline:
     sections: dict[str, list[Block | Figure]] = {
         "Beside earlier years": cohorts,
         "The topics": [*topics.blocks] if report.topics.topics else [*report.topics.notes],
-        "The items": [
+        "Items to look at": [
             all_items.blocks[0],
             *([replace(sheets["Items"], rows=flagged)] if flagged else []),
         ],

@@ -70,6 +70,13 @@ class Table:
     rows: Sequence[Any]
     most_on_screen: int | None = None
 
+    @property
+    def shown(self) -> list[Column]:
+        """The columns that have something to show. A file keeps them all."""
+        return [
+            c for c in self.columns if any(c.text(row) not in ("", MISSING) for row in self.rows)
+        ]
+
     def cells(self) -> Iterator[list[object]]:
         """Headings and then unrounded values, for a file. An interval takes two columns."""
         yield [

@@ -248,16 +248,14 @@ def test_information(curves: ModelCurves) -> Figure:
 
 
 def one_scale(result: Classification, curves: ModelCurves) -> Figure:
-    plot, abilities = axes(_ABILITY, "Share"), [each.theta for each in result.candidates]
+    plot, abilities = axes(_ABILITY, "How many"), [each.theta for each in result.candidates]
     everything = np.array([*abilities, *curves.difficulties])
     edges = np.linspace(everything.min() - 0.01, everything.max() + 0.01, 31)
-    people, items = (
-        np.histogram(each, edges)[0] / len(each) for each in (abilities, curves.difficulties)
-    )
-    plot.stairs(people, edges, fill=True, color=BLUE, label="Candidates (above)")
-    plot.stairs(-items, edges, hatch="\\\\\\", color=GREY, label="Items (below)")
+    people, items = (np.histogram(each, edges)[0] for each in (abilities, curves.difficulties))
+    plot.stairs(people / people.max(), edges, fill=True, color=BLUE, label="Candidates (above)")
+    plot.stairs(-items / items.max(), edges, hatch="\\\\\\", color=GREY, label="Items (below)")
     _cut(plot, curves.theta_cut)
-    plot.yaxis.set_major_formatter(lambda share, _: f"{abs(share):.0%}")
+    plot.set_yticks([-1, 0, 1], [str(items.max()), "0", str(people.max())])
     legend(plot)
     reading = (
         "Abler candidates and harder items lie to the right; a candidate has an even chance on "

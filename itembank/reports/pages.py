@@ -26,6 +26,7 @@ _ORDER = (
     "How well the paper measures",
     "Beside earlier years",
     "The topics",
+    "Items to look at",
     "Corrections",
 )
 

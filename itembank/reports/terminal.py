@@ -3,6 +3,7 @@
 import re
 import textwrap
 from collections.abc import Iterator
+from dataclasses import replace
 
 from itembank.reports.document import Alert, Block, Heading, Table
 from itembank.reports.views import describe
@@ -41,16 +42,17 @@ def _lines(block: Block, width: int | None) -> Iterator[str]:
 
 
 def _table(table: Table) -> Iterator[str]:
-    shown = table.rows[: table.most_on_screen]
+    everything, table = len(table.rows), replace(table, rows=table.rows[: table.most_on_screen])
+    shown = table.shown
     columns = [
-        [column.heading, *(column.text(row).replace("\n", " ") for row in shown)]
-        for column in table.columns
+        [column.heading, *(column.text(row).replace("\n", " ") for row in table.rows)]
+        for column in shown
     ]
     widths = [max(map(len, cells)) for cells in columns]
     for row in zip(*columns, strict=True):
-        cells = zip(row, widths, table.columns, strict=True)
+        cells = zip(row, widths, shown, strict=True)
         yield (
             "  " + "  ".join(c.rjust(w) if k.numeric else c.ljust(w) for c, w, k in cells).rstrip()
         )
-    if len(shown) < len(table.rows):
-        yield f"  ... and {len(table.rows) - len(shown):,} more; --output FILE writes them all."
+    if len(table.rows) < everything:
+        yield f"  ... and {everything - len(table.rows):,} more; --output FILE writes them all."

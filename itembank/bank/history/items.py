@@ -12,6 +12,7 @@ from itembank.bank.lookup import get_item
 from itembank.bank.papers import full_name, versions
 from itembank.bank.pooling import pooled
 from itembank.marks import to_marks
+from itembank.measure.arrays import Z95
 from itembank.measure.bayesian import Posterior
 from itembank.measure.linking import Scale
 from itembank.options import Filters
@@ -20,7 +21,7 @@ from itembank.store import models
 from itembank.store.work import Work
 
 _OVERUSED_FROM = 3
-_POOR, _RESPONSES_TO_JUDGE = 0.1, 50
+_SOUND = 0.2  # the usual floor for an item's correlation with the rest
 
 
 def items_history(work: Work, filters: Filters) -> ItemsHistory:
@@ -66,9 +67,7 @@ def items_history(work: Work, filters: Filters) -> ItemsHistory:
     history, uses = pooled(work, ids, maxima, [each for each in chosen if not each.resit])
     successes = np.round(np.nan_to_num(history.facility) * history.responses, 9)
     overused = uses >= max(_OVERUSED_FROM, 2 * np.median(uses[uses > 0]) if uses.any() else 0)
-    poor = (history.discrimination < _POOR) & (
-        history.discrimination_responses >= _RESPONSES_TO_JUDGE
-    )
+    poor = history.discrimination + Z95 / np.sqrt(history.discrimination_responses.clip(1)) < _SOUND
     columns = (
         uses.astype(int),
         successes,

@@ -4,7 +4,9 @@ for (const table of document.querySelectorAll("table")) {
   const collator = new Intl.Collator(undefined, { numeric: true });
 
   headings.forEach((heading, column) => {
-    const button = document.createElement("button");
+    // A real button would be blank where the headings repeat on a printed page.
+    const button = Object.assign(document.createElement("span"), { role: "button", tabIndex: 0 });
+    button.addEventListener("keydown", (event) => event.key === "Enter" && button.click());
     button.append(...heading.childNodes);
     heading.append(button);
     button.addEventListener("click", () => {
