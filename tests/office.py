@@ -33,7 +33,8 @@ class Office:
         """The status, output and errors. Paths and other odd words go in `more`."""
         out, err = io.StringIO(), io.StringIO()
         with redirect_stdout(out), redirect_stderr(err):
-            status = run([*shlex.split(command), *map(str, more), "--db", self.db])
+            words = [*shlex.split(command), *map(str, more)]
+            status = run(words if "--db" in words else [*words, "--db", self.db])
         return status, out.getvalue(), err.getvalue()
 
     def run(self, command, *more):

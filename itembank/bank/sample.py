@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import logit
 
 from itembank.bank.facade import Bank
-from itembank.formats.sheets import write_table
+from itembank.formats.sheets import Rows, write_table
 from itembank.marks import TICKS
 from itembank.measure.arrays import Ints
 from itembank.measure.curves import Curves
@@ -75,6 +75,7 @@ class Sample:
     def this_year(self, exam: str) -> tuple[str, str, str]:
         """Answers to the assembled exam; the new item whose key is wrong, and its right key."""
         items = np.array([self.codes.index(item.item) for item in self.bank.show_exam(exam).items])
+        _save(f"{exam.lower()}.csv", [["item"], *([self.codes[item]] for item in items)])
         miskeyed, keys = int(items.max()), self.keys.copy()
         keys[miskeyed] = (keys[miskeyed] + 1) % len(_OPTIONS)
         right = self._marks(2026, items, _COHORT)
@@ -100,6 +101,6 @@ class Sample:
         )
 
 
-def _save(name: str, rows: list[list[object]]) -> str:
+def _save(name: str, rows: Rows) -> str:
     write_table(Path(name), rows)
     return name

@@ -91,7 +91,11 @@ def _options_of(options: Any) -> list[inspect.Parameter]:
             field.name,
             Annotated[
                 _typed_as(field.type),
-                typer.Option(f"--{field.name.replace('_', '-')}", help=field.metadata["help"]),
+                typer.Option(
+                    f"--{field.name.replace('_', '-')}",
+                    help=field.metadata["help"],
+                    metavar="<str>" if get_origin(field.type) is Sequence else None,
+                ),
             ],
             None if field.default == () else field.default,
         )

@@ -26,7 +26,7 @@ def add_exam(
     bank: "Bank",
     exam: ExamName,
     file: Annotated[
-        Path | None, typer.Argument(metavar="[FILE]", readable=False, help="Its items, in order.")
+        Path | None, typer.Argument(metavar="FILE", readable=False, help="Its items, in order.")
     ] = None,
     like: Annotated[
         str | None, typer.Option(metavar="EXAM", help="Copy this exam, for a fresh standard.")
@@ -67,7 +67,7 @@ def reorder_exam(
     bank: "Bank",
     exam: ExamName,
     items: Annotated[
-        list[str], typer.Argument(metavar="ITEM...", help="These come first, in this order.")
+        list[str], typer.Argument(metavar="ITEM", help="These come first, in this order.")
     ],
 ) -> "Result":
     """Change the order of a draft exam."""

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from itembank.results.common import Result
 
 Item = Annotated[str, typer.Argument(metavar="ITEM", help="The item's id.")]
-Items = Annotated[list[str], typer.Argument(metavar="ITEM...", help="The items' ids.")]
+Items = Annotated[list[str], typer.Argument(metavar="ITEM", help="The items' ids.")]
 
 
 @command(app, "add-items", writes=True, table=True)

@@ -54,7 +54,7 @@ def classify(
     which: Which,
     options: Importing,
     file: Annotated[
-        Path | None, typer.Argument(metavar="[FILE]", readable=False, help="Marks to store first.")
+        Path | None, typer.Argument(metavar="FILE", readable=False, help="Marks to store first.")
     ] = None,
     edition: Edition = None,
 ) -> "Result":

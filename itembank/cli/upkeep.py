@@ -30,7 +30,7 @@ def init(bank: "Bank") -> "Result":
 @app.command("demo", short_help="Build a sample bank and take it through several years.")
 def demo(
     folder: Annotated[
-        Path | None, typer.Argument(metavar="[FOLDER]", help="A new or empty folder.")
+        Path | None, typer.Argument(metavar="FOLDER", help="A new or empty folder.")
     ] = None,
     dry_run: DryRun = False,
     as_json: Json = False,

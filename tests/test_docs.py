@@ -1,0 +1,70 @@
+"""The docs say what the program does: their commands run, and their references are current."""
+
+import re
+from pathlib import Path
+
+import pytest
+import reference
+
+from itembank.store.models import Base
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text(encoding="utf-8"), re.S)
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "console")], ids=lambda p: p.name)
+def test_the_commands_run_in_the_demos_folder(demo, page):
+    lines = "".join(blocks(page, "console")).splitlines()
+    if lines[0] == "itembank init":
+        Path(demo.db).unlink()
+    for line in lines:
+        assert demo.run(line.removeprefix("itembank ")), line
+
+
+def test_the_python_example_runs(demo, capsys):
+    exec(blocks(ROOT / "docs/python.md", "python")[0], {})
+    assert "46.8%: 47 of 100 marks" in capsys.readouterr().out
+
+
+def test_the_schema_page_names_every_table_and_its_query_runs(demo):
+    page = ROOT / "docs/schema.md"
+    assert [
+        name for name in Base.metadata.tables if f"`{name}`" not in page.read_text("utf-8")
+    ] == []
+    assert len(demo.sql(blocks(page, "sql")[0])) == 6
+
+
+def test_the_references_are_current():
+    for page, text in reference.generated().items():
+        assert page.read_text("utf-8") == text, "run scripts/reference.py"
+
+
+def test_the_documented_json_keys_exist(demo):
+    on_exam = "--exam FINALS-2026"
+    documents = {
+        "set-standard": f"set-standard {on_exam}",
+        "bayesian": f"set-standard {on_exam}",
+        "candidates": f"classify {on_exam}",
+        "assemble": "assemble X --items 20",
+        **{name: f"{name} {on_exam}" for name in ("classify", "review", "compare-standards")},
+    }
+    table = (ROOT / "docs/commands.md").read_text("utf-8").partition("| Command | Keys |")[2]
+    rows = re.findall(r"\| [a-z ]*`([^`]+)` \| (.+) \|", table.partition(reference.MARKER)[0])
+    assert len(rows) == 9
+    for name, keys in rows:
+        text = demo.run(documents.get(name, name), "--json")
+        listed = re.findall(r"`(\w+)`", re.sub(r"\(.*?\)", "", keys))
+        assert [key for key in listed if f'"{key}":' not in text] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for file, anchor in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", page.read_text("utf-8")):
+        target = page.parent / file if file else page
+        assert target.exists()
+        headings = re.findall(r"^#+ (.+)", target.read_text("utf-8"), re.M) if anchor else []
+        assert not anchor or anchor in [heading.lower().replace(" ", "-") for heading in headings]
