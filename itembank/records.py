@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -130,6 +131,11 @@ class ResultsFile:
     left_out: Sequence[str] = ()
     unfinished: Sequence[str] = ()
     notes: Sequence[str] = ()
+
+    @cached_property
+    def there(self) -> NDArray[np.bool_]:
+        """The scripts that the file does not call absent."""
+        return np.array([not script.absent for script in self.scripts], bool)
 
     def line(self, script: int, question: int) -> int:
         own = 0 if self.lines is None else int(self.lines[script, question])

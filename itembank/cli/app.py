@@ -1,10 +1,12 @@
 """The application, and the way in which every failure reaches the user."""
 
+import gc
 import io
 import os
 import re
 import sys
 from collections.abc import Sequence
+from copy import copy
 from typing import Annotated
 
 import typer
@@ -53,11 +55,21 @@ def _complain(message: str, status: int) -> int:
     return status
 
 
+def _app_for(arguments: Sequence[str]) -> typer.Typer:
+    """Only the command that is named: building the others would slow every start."""
+    named = [each for each in app.registered_commands if [each.name] == list(arguments[:1])]
+    if not named:
+        return app
+    narrowed = copy(app)
+    narrowed.registered_commands, narrowed.registered_groups = named, []
+    return narrowed
+
+
 def run(arguments: Sequence[str]) -> int:
     """Run one command and return its exit status."""
     try:
         return (
-            app(
+            _app_for(arguments)(
                 list(arguments),
                 prog_name="itembank",
                 standalone_mode=False,
@@ -90,6 +102,8 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def main() -> None:
+    # Loading libraries and reading marks make many objects and little garbage.
+    gc.set_threshold(100_000)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # A Windows console may not have every letter of an id or a name.

@@ -22,6 +22,7 @@ MOST_ROWS = 20_000_000
 MOST_COLUMNS = 16_000
 MOST_CELLS = 100_000_000
 
+_SAMPLE = 8000  # characters, in whole lines, from which the separator is told
 _ZIP, _XLS = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _FORMULA_GUARD = re.compile(r"^'(?='*[=+\-@])")
 _INVISIBLE = dict.fromkeys(map(ord, "\0\ufeff\u200b\u200e\u200f"))
@@ -61,7 +62,7 @@ def _text_rows(path: Path, data: bytes) -> Iterator[list[str]]:
     if encoding is None:
         raise refusal(path, "this is not a table.", "Save it as CSV UTF-8 or as xlsx.")
     text = data.decode(encoding)
-    sample = "".join(io.StringIO(text[:200_000], newline=None).readlines(20_000))
+    sample = "".join(io.StringIO(text[:200_000], newline=None).readlines(_SAMPLE))
     dialect = clevercsv.Detector().detect(sample, delimiters=[",", ";", "\t"])
     csv.field_size_limit(10_000_000)
     delimiter = (dialect and dialect.delimiter) or ","

@@ -7,6 +7,8 @@ from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from fractions import Fraction
 
+import numpy as np
+
 from itembank.bank import versioning
 from itembank.bank.exams import local_if_numbered, positions
 from itembank.bank.papers import Paper, Version, words
@@ -229,8 +231,7 @@ def _texts(file: File, number: int) -> list[str]:
     """What the candidates who were there have in a column."""
     if isinstance(file, CountsFile):
         return []
-    there = [not script.absent for script in file.scripts]
-    codes = file.cells.columns([number]).rows(there).distinct(0)
+    codes = np.unique(file.cells.codes[file.there, number]).tolist()
     return [text for code in codes if (text := file.cells.texts[code]) != BLANK and text[0] != "\0"]
 
 
