@@ -115,6 +115,14 @@ def test_attempts_are_chosen_by_time_not_by_row_and_the_file_gives_the_date(keye
         assert (found["mean_score"], found["date"]) == (total / 64, "2026-03-02")
 
 
+@pytest.mark.parametrize("sample", ["moodle_grades.csv", "gradescope_scores.csv"])
+def test_moved_columns_and_an_added_total_row_change_nothing(keyed, sample):
+    rows = [[*row[:-6], row[-5], row[-6], *row[-4:]] for row in read(sample)]
+    save(sample, [*rows, ["Total", *[""] * (len(rows[0]) - 2), 12]])
+    keyed.run(ADD, sample)
+    assert marks(keyed) == TRUTH
+
+
 def test_unfinished_attempts_are_listed(keyed):
     found = keyed.json(f"{ADD} moodle_grades.csv")
     assert found["unfinished"] == ["S005 (row 11, In progress)", "S009 (row 12, Never submitted)"]

@@ -145,6 +145,17 @@ def test_blanks_earn_nothing_unless_they_could_mean_something_else(office):
     assert office.marks("E", "--long")[1] == ["c1", "item-a", "0", "", "unanswered"]
 
 
+def test_a_column_that_was_never_filled_in_is_not_a_zero_for_all(sqlite):
+    save_marks("m.csv", [["", *[1] * 19]] * 10)
+    assert "column item-a: it is blank for every candidate" in sqlite.refused(ADD)
+
+
+def test_rules_and_stray_nul_bytes_change_nothing(sqlite):
+    write("m.csv", "candidate,A-2\n-----,---\nc1\0,1\n=====\n")
+    sqlite.run(ADD)
+    assert sqlite.marks("E")[1:] == [["c1", "1"]]
+
+
 def test_numbered_questions_are_local_to_their_exam(office):
     write("m.csv", "candidate,Q1,Q2\nc1,1,1\nc2,1,0\n")
     office.run("add-cohort A m.csv --exam OLD --date 2024")

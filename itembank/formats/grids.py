@@ -61,7 +61,7 @@ def _text_rows(path: Path, data: bytes) -> Iterator[list[str]]:
     )["encoding"]
     if encoding is None:
         raise refusal(path, "this is not a table.", "Save it as CSV UTF-8 or as xlsx.")
-    text = data.decode(encoding)
+    text = data.decode(encoding).replace("\0", "")
     sample = "".join(io.StringIO(text[:200_000], newline=None).readlines(_SAMPLE))
     dialect = clevercsv.Detector().detect(sample, delimiters=[",", ";", "\t"])
     csv.field_size_limit(10_000_000)

@@ -14,7 +14,7 @@ _ITEM = (*ITEM, "station")
 _JUDGE = ("judge", "rater", "panellist", "panelist")
 _SUMMARIES = ("mean", "average", "total", "sd", "median")
 # The empty sheet shows these to the judges.
-_CONTEXT = ("position", "topic", "stem", "maxmarks", "key", "name", "notes", "comments")
+_CONTEXT = ("position", "topic", "stem", "maxmarks", "key", "name", "notes", "comments", "remarks")
 
 
 def read_angoff(path: Path, sheet: str | None) -> list[Rating]:

@@ -120,6 +120,9 @@ def read_table(path: Path, is_key: Callable[[str], bool], sheet: str | None = No
     heading = grid.cells.codes[top]
     # Headings come again after a page break, or where two exports were pasted together.
     body = (np.arange(len(grid.lines)) > top) & (grid.cells.codes != heading).any(axis=1)
+    # A row with no letter or digit is only a rule, such as -----.
+    worded = np.array([bool(re.search(r"[^\W_]", text)) for text in grid.cells.texts])
+    body &= worded[grid.cells.codes].any(axis=1)
     if not body.any():
         raise refusal(path, "there are headings, but no rows beneath them.")
     cells = grid.cells.rows(body)
@@ -157,6 +160,17 @@ def without_foot(table: Table, key: int) -> tuple[Table, list[str]]:
         for row in range(end, len(table))
     )
     return table.keep(range(end)), [f"Left out as a summary at the foot: row {listing(labels)}."]
+
+
+def without_labelled_foot(table: Table) -> Table:
+    """For an export, whose first column is a name: a surname such as Sum has another beside it."""
+    end = len(table)
+    while end > 1:
+        label, *rest = filter(None, table.cells.row(end - 1))
+        if not _SUMMARY.fullmatch(label) or any(parse_decimal(text) is None for text in rest):
+            break
+        end -= 1
+    return table if end == len(table) else table.keep(range(end))
 
 
 def _is_foot(table: Table, row: int, key: int, first_key: str) -> bool:

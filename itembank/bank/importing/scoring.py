@@ -23,6 +23,7 @@ from itembank.wording import count, fold, listing, marks, percent
 
 _NO_RESPONSE = (BLANK, UNANSWERED, NOT_PRESENTED)
 _MOST_BLANK = 0.1
+_FEWEST_TO_MISS_A_COLUMN = 10
 _SAY_BLANK = "Say what blanks mean: --blank zero, or --blank not-presented."
 
 
@@ -249,7 +250,11 @@ class Scoring:
             )
             self.problems.add(cause, remedy=_SAY_BLANK)
             return presented
-        for column in np.flatnonzero(~self.unmarked & (self.paper.maxima > TICKS)).tolist():
+        lost = blank.all(axis=0) & (len(blank) >= _FEWEST_TO_MISS_A_COLUMN)
+        for column in np.flatnonzero(lost).tolist():
+            place = f"column {self.file.questions[column].heading}"
+            self.problems.add("it is blank for every candidate.", place, _SAY_BLANK)
+        for column in np.flatnonzero(~self.unmarked & ~lost & (self.paper.maxima > TICKS)).tolist():
             cause = "this is blank, on an item worth more than one mark, and may be yet to enter."
             self._report(column, blank[:, column], cause, _SAY_BLANK)
         return presented

@@ -15,7 +15,7 @@ from itembank.formats.results import (
 )
 from itembank.formats.results.attempts import one_attempt_each
 from itembank.formats.results.identity import is_id_heading
-from itembank.formats.table import plain_name, read_table
+from itembank.formats.table import plain_name, read_table, without_labelled_foot
 from itembank.options import Importing
 from itembank.records import CountsFile, ResultsFile
 from itembank.wording import fold
@@ -40,5 +40,5 @@ def read_results(path: Path, options: Importing) -> ResultsFile | CountsFile:
     if options.responses and export is not moodle:
         raise table.refuse("--responses goes with a Moodle Grades report, and this is not one.")
     if export:
-        return one_attempt_each(export.read(table, options), options.attempt)
+        return one_attempt_each(export.read(without_labelled_foot(table), options), options.attempt)
     return (counts if counts.matches(table) else plain).read(table, options)

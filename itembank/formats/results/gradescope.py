@@ -10,15 +10,17 @@ from itembank.marks import parse_decimal
 from itembank.options import Importing
 from itembank.records import BLANK, UNMARKED, Question, ResultsFile
 
-_QUESTION = re.compile(r"[\d.]+(?::\s*(.*?))?\s*\(([\d.,]+)\s*pts?\)", re.I | re.S)
+_QUESTION = re.compile(r"(\d+(?:\.\d+)*)(?::.*?)?\s*\(([\d.,]+)\s*pts?\)", re.I | re.S)
 
 
 def _questions(table: Table) -> dict[int, Question]:
-    return {
-        column: Question(heading, maximum=parse_decimal(found[2]))
+    """By their columns, in the order of their numbers."""
+    found = sorted(
+        ([int(part) for part in parts[1].split(".")], column, parse_decimal(parts[2]))
         for column, heading in enumerate(table.headings)
-        if (found := _QUESTION.fullmatch(heading))
-    }
+        if (parts := _QUESTION.fullmatch(heading))
+    )
+    return {column: Question(table.headings[column], maximum=most) for _, column, most in found}
 
 
 def matches(table: Table) -> bool:

@@ -43,6 +43,7 @@ def matches(table: Table) -> bool:
 
 def read(table: Table, options: Importing) -> ResultsFile:
     slots = [column for column, heading in enumerate(table.headings) if is_slot(heading)]
+    slots.sort(key=lambda column: int(re.findall(r"\d+", table.headings[column])[0]))
     if not slots:
         raise table.refuse(
             "this is Moodle's Responses report, which has no marks for the questions.",
