@@ -244,3 +244,50 @@ def test_the_output_file_has_everyone_with_unrounded_figures(sqlite):
     first, second = (dict(zip(headings, row, strict=True)) for row in rows)
     assert float(first["score"]) == found["candidates"][0]["score"]
     assert (second["candidate"], second["outcome"], second["marks"]) == ("c2", "absent", "")
+
+
+def test_a_resit_of_two_papers_uses_the_resit_of_each(office):
+    office.classify(with_totals(1, items=10))
+    second_paper(office, range(10, 20), "50%")
+    office.add("TWO", with_totals(2, items=10), cohort="C", items=range(10, 20))
+    office.add("E", with_totals(8, items=10), "--resit", cohort="C")
+    save_marks("b.csv", with_totals(6, items=10), range(10, 20))
+    found = office.json("classify b.csv --cohort C --exam E --exam TWO --resit")
+    assert found["candidates"][0]["marks"] == 14
+
+
+def test_one_missing_script_does_not_make_a_second_paper_a_follow_up(sqlite):
+    sqlite.classify(with_totals(52, 47, 90, 10, 50), options="--policy defer")
+    second_paper(sqlite, range(100, 200), "50%", "--policy defer")
+    save_marks("b.csv", with_totals(50, 50, 80, 20), range(100, 200))
+    found = sqlite.json("classify b.csv --cohort C --exam E --exam TWO")
+    assert (found["second_look"], found["outcomes"]["deferred"]) == (None, 2)
+
+
+def test_the_published_deferrals_decide_who_has_a_follow_up(office):
+    office.classify(with_totals(58, 90, 10), options="--policy defer")
+    office.run("publish --exam E")
+    # This history would narrow the band, so that 58 became a clear pass.
+    office.add("OLD", rasch(100, np.linspace(-4, 4, 100)), date=2020)
+    second_paper(office, range(100, 200), "50%")
+    office.add("TWO", with_totals(40), cohort="C", items=range(100, 200))
+    office.run("publish --exam TWO --exam E")
+    outcomes = [
+        each["outcome"] for each in office.json("history candidate c1 --cohort C")["sittings"]
+    ]
+    assert sorted(outcomes) == ["deferred", "fail"]
+    assert "decides nothing" in office.run("classify --exam TWO")
+    office.run("verify")
+
+
+def test_the_standard_error_counts_late_candidates_until_the_results_are_published(sqlite):
+    marks = rasch(30, difficulties(20))
+    whole = sqlite.classify(marks, options="--add-sem 1")["pass_mark"]
+    sqlite.run("withdraw --exam E --reason again")
+    sqlite.add("E", marks[:8], cohort="C")
+    save_marks("all.csv", marks)
+    assert sqlite.json("classify all.csv --cohort C --exam E --append")["pass_mark"] == whole
+    sqlite.run("publish --exam E")
+    sqlite.add("E", [[1] * 20], "--append --reason late", cohort="C", who="late")
+    sqlite.run("publish --exam E --reason late")
+    assert sqlite.json("classify --exam E")["pass_mark"] == whole

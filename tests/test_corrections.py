@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from office import by, difficulties, item_ids, rasch, save, save_marks, write
+from office import Office, by, difficulties, item_ids, rasch, save, save_marks, write
 from pytest import approx  # noqa: PT013
 
 from itembank import __version__
@@ -87,10 +87,35 @@ def test_a_corrected_item_leaves_the_history_and_is_held(sat, correction):
     sat.run(f"adjust --exam E --item item-a {correction} --reason x")
     assert (responses_in_history(sat), sat.json("show-item item-a")["status"]) == (40, "held")
     save_marks("resit.csv", [["A"] * 20])
-    assert "item-a" in sat.json("classify resit.csv --cohort C --exam E --resit")["cautions"][0]
+    assert "FOR THE BOARD: Corrected" in sat.run("classify resit.csv --cohort C --exam E --resit")
     assert "Held" in sat.json("add-exam NEXT --like E")["notes"][0]
     sat.run("release-item item-a --reason reworded")
-    assert sat.json("classify --exam E --resit")["cautions"] == []
+    assert "not in this sitting: item-a" in sat.refused("publish --exam E --resit")
+    sat.run(f"adjust --exam E --resit --item item-a {correction} --reason x")
+    assert sat.json("classify --exam E --resit")["uncorrected"] == []
+
+
+def test_marking_by_a_key_that_has_since_been_mended_is_raised(sat):
+    sat.run("add-items", write("k.csv", "item,key\nitem-a,B\n"))
+    assert sat.json("classify --exam E")["uncorrected"] == []
+    save_marks("resit.csv", [["B"] * 20])
+    assert sat.json("classify resit.csv --cohort C --exam E --resit")["uncorrected"] == ["item-a"]
+
+
+def test_a_new_edition_has_the_figures_that_the_corrected_sitting_gives(sat):
+    sat.run("backup unpublished.db")
+    sat.run("publish --exam E --reason agreed")
+    both = [sat, Office("unpublished.db")]
+    for office in both:
+        office.run("adjust --exam E --item item-a --key B --reason x")
+    published, fresh = (office.json("classify --exam E")["equated"]["pass_mark"] for office in both)
+    assert published == approx(fresh)
+
+
+def test_a_rewritten_item_does_not_inherit_a_corrected_keys_history(sat):
+    sat.run("adjust --exam E --item item-a --key B --reason x")
+    sat.run("add-items --rewritten", write("k.csv", "item,key,stem\nitem-a,B,Another question\n"))
+    assert responses_in_history(sat) == 0
 
 
 def test_remarked_results_count_for_the_corrected_key(sat):

@@ -165,3 +165,14 @@ def test_the_sql_views_give_the_same_figures(office):
         (2, 5),
     ]
     assert office.sql("SELECT SUM(marks) FROM imported_response WHERE item = 'item-b'") == [(5,)]
+
+
+def test_linking_keeps_a_corrected_keys_penalty(office):
+    office.run("add-exam OLD", write("k.csv", "item,key,penalty\nQ1,A,0.25\nQ2,A,0.25\n"))
+    office.run("add-cohort C --exam OLD --date 2015", write("m.csv", "id,Q1,Q2\na,A,A\nb,B,A\n"))
+    office.run("adjust --exam OLD --item Q1 --key B --reason x")
+    before = office.marks("OLD")[1:]
+    office.exam("NEW", [1, 1])
+    office.run("link-items", write("l.csv", "exam,position,item\nOLD,1,item-a\nOLD,2,item-b\n"))
+    assert office.marks("OLD")[1:] == before == [["a", "-0.25", "1"], ["b", "1", "1"]]
+    office.run("verify")

@@ -146,6 +146,7 @@ def test_blanks_earn_nothing_unless_they_could_mean_something_else(office):
 
 
 def test_a_column_that_was_never_filled_in_is_not_a_zero_for_all(sqlite):
+    sqlite.exam("E", [1] * 20)
     save_marks("m.csv", [["", *[1] * 19]] * 10)
     assert "column item-a: it is blank for every candidate" in sqlite.refused(ADD)
 

@@ -303,3 +303,17 @@ def test_the_replay_uses_only_the_past_and_finds_the_schools_multiplier(office):
     assert second["predicted_mean"] == approx(first["mean_score"], abs=0.001)
     assert (found["predictions"], found["matching_multiplier"]) == (2, approx(0.7))
     assert "0.70" in office.run("compare-standards")
+
+
+def test_a_reference_with_dropped_items_carries_the_standard_of_those_that_counted(sqlite):
+    sqlite.add("OLD", rasch(40, difficulties(10)), date=2024)
+    ratings = [(item, *[0.9 if item == "item-a" else 0.4] * 2) for item in item_ids(10)]
+    sqlite.run(
+        "add-ratings --exam OLD --method angoff", save("r.csv", [("item", "a", "b"), *ratings])
+    )
+    sqlite.run("set-standard --exam OLD --method angoff")
+    sqlite.run("adjust --exam OLD --item item-a --drop --reason x")
+    sqlite.run("add-exam NEW", save("e.csv", [("item",), *zip(item_ids(10)[1:], strict=True)]))
+    assert sqlite.json("set-standard --exam NEW --reference OLD")["pass_mark"] == approx(
+        0.4, abs=1e-4
+    )

@@ -294,3 +294,14 @@ def test_erasing_a_large_cohort_leaves_nothing_in_the_file(sqlite):
     )
     sqlite.run("erase --cohort C --yes")
     assert not any(word in Path(sqlite.db).read_bytes() for word in (b"QQ0", b"Wxyz"))
+
+
+def test_erasing_seat_numbers_spares_other_figures_and_the_old_file_stays_out(sqlite):
+    sqlite.add("OLD", rasch(20, difficulties(5)), who="")
+    sqlite.run(
+        "set-standard --exam OLD --pass-mark 50% --reason 'Board of 12 June, on candidate 7'"
+    )
+    sqlite.run("erase --cohort OLD --yes")
+    assert "Board of 12 June, on [erased]" in sqlite.run("log")
+    assert "already has" in sqlite.refused("add-cohort AGAIN marks.csv --exam NEW --date 2025")
+    assert "erased" in sqlite.refused("add-cohort OLD marks.csv --exam OLD --replace --reason x")

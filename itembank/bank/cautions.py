@@ -4,9 +4,11 @@ from dataclasses import replace
 from math import ceil
 
 import numpy as np
+from sqlalchemy import select
 
 from itembank.bank.lookup import sittings_of
-from itembank.bank.marked import Marked
+from itembank.bank.marked import Marked, in_force, load_amendments
+from itembank.bank.papers import current_versions
 from itembank.bank.standards import bayesian
 from itembank.bank.standards.applying import Cut
 from itembank.bank.standards.computing import AFTER_THE_MARKS
@@ -18,6 +20,7 @@ from itembank.measure.arrays import Z95
 from itembank.measure.fit import NoFit
 from itembank.measure.methods import Estimate, NoAnswer
 from itembank.results.sittings import EquatedCheck
+from itembank.store import models
 from itembank.store.work import Work
 from itembank.wording import count, listing, percent
 
@@ -38,14 +41,6 @@ def about(work: Work, marked: Marked, standard: StoredStandard) -> list[str]:
         found.append(
             f"The pass mark of {paper.exam} rests on history for only {share} of its marks."
         )
-    corrected = {amendment.column for amendment in marked.amendments}
-    held = [
-        v.code for c, v in enumerate(paper.versions) if v.status == "held" and c not in corrected
-    ]
-    if held:
-        found.append(
-            f"Corrected in another sitting and held for review, but not here: {listing(held)}."
-        )
     pairs = zip(paper.versions, standard.inputs.items, strict=True)
     moved = [
         v.code for v, item in pairs if v.id != item.version_id and (item.responses or item.judged)
@@ -53,6 +48,35 @@ def about(work: Work, marked: Marked, standard: StoredStandard) -> list[str]:
     if moved:
         found.append(f"The standard was set on earlier versions of {listing(moved)}.")
     return found
+
+
+def uncorrected(work: Work, marked: Marked) -> list[str]:
+    """Items that were corrected or re-keyed elsewhere, and are marked here as they were."""
+    paper, own = marked.paper, marked.sitting
+    others = (s for s in sittings_of(work, paper.exam_id) if s.id != own.id)
+    elsewhere = {
+        a.column for s in others for a in in_force(load_amendments(work, s.id)) if not a.candidate
+    }
+    here = {amendment.column for amendment in marked.amendments if not amendment.candidate}
+    item_ids, subject = [version.item_id for version in paper.versions], models.LogSubject
+    keys = {v.item_id: v.item.key for v in current_versions(work, models.Item.id.in_(item_ids))}
+    # A key that changed only after the marks came in belongs to a later use of the item.
+    edits = select(models.Log.id).where(models.Log.action.in_(("add-items", "add-exam")))
+    edited = select(subject.item_id).where(subject.log_id.in_(edits), subject.log_id > own.log_id)
+    since = set(work.session.scalars(edited)) if own.id else set()
+    return [
+        version.code
+        for column, version in enumerate(paper.versions)
+        if column not in here
+        and (
+            column in elsewhere
+            or version.status == "held"
+            or (
+                version.item.key not in (None, keys[version.item_id])
+                and version.item_id not in since
+            )
+        )
+    ]
 
 
 def _rules(standard: StoredStandard) -> str:

@@ -21,7 +21,7 @@ from itembank.options import Importing, Sitting
 from itembank.results.sittings import Change, Classification, Imported, Published
 from itembank.store import models
 from itembank.store.work import Work
-from itembank.wording import count, percent
+from itembank.wording import count, listing, percent
 
 
 def add_cohort(work: Work, which: Sitting, path: Path, options: Importing) -> Imported:
@@ -41,7 +41,7 @@ def classify_file(
         )
     get_standard(work, load_paper(work, get_exam(work, which[-1].exam).id))
     plan = plan_import(work, which[-1], path, options, today=True)
-    earlier = [choose_sitting(work, replace(each, date=None, resit=None)) for each in which[:-1]]
+    earlier = [choose_sitting(work, each) for each in which[:-1]]
     # New marks are judged before the lock is taken. Those that supersede others are stored
     # first, or the old ones would pass for history.
     marked = store_import(work, plan) if plan.stored == "replaced" else plan.marked
@@ -55,9 +55,8 @@ def classify_file(
 
 
 def choose(work: Work, which: Sequence[Sitting]) -> list[SittingRow]:
-    """The sittings of papers that make one exam, in the order in which they were sat."""
-    chosen = _one_cohort([choose_sitting(work, each) for each in which])
-    return sorted(chosen, key=lambda sitting: (sitting.period.first, sitting.origin_id))
+    """The sittings of papers that make one exam."""
+    return _one_cohort([choose_sitting(work, each) for each in which])
 
 
 def _one_cohort(sittings: list[SittingRow]) -> list[SittingRow]:
@@ -106,8 +105,28 @@ def results(
     return published or judge(work, [load_marked(work, s) for s in sittings], equate=equate)
 
 
+def standing_result(work: Work, sitting: SittingRow) -> Classification:
+    """As published alone, else as published with other papers, else as the marks stand."""
+    together = (
+        [] if publications.editions(work, [sitting]) else publications.covering(work, sitting)
+    )
+    return (
+        publications.load(work, together[-1])
+        if together
+        else results(work, [sitting], equate=False)
+    ).result
+
+
 def classify(work: Work, which: Sequence[Sitting], edition: int | None) -> Classification:
-    return results(work, choose(work, which), edition).result
+    sittings = choose(work, which)
+    result = results(work, sittings, edition).result
+    if len(sittings) == 1 and not result.edition and publications.covering(work, sittings[0]):
+        note = (
+            "This paper alone decides nothing: it was published as "
+            f"{standing_result(work, sittings[0]).exam}."
+        )
+        return replace(result, notes=(note, *result.notes))
+    return result
 
 
 def publish(work: Work, which: Sequence[Sitting], reason: str | None) -> Published:
@@ -139,6 +158,12 @@ def _refuse_without_reason(result: Classification, before: Judged | None) -> Non
     if before:
         raise ItembankError(
             "These results are already published.", remedy="A new edition needs --reason TEXT."
+        )
+    if result.uncorrected:
+        raise ItembankError(
+            "These items were corrected or re-keyed elsewhere, but not in this sitting: "
+            f"{listing(result.uncorrected)}.",
+            remedy="Correct them here with adjust, or say why they stand with --reason TEXT.",
         )
     if result.equated and result.equated.needs_the_board:
         raise ItembankError(

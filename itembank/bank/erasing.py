@@ -1,8 +1,10 @@
 """`erase`: taking identities out of the bank. Marks stay, so history and pass marks do too."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 
 from sqlalchemy import select
 
@@ -21,35 +23,48 @@ _GONE = "[erased]"
 _ALSO_WORDS = {"mark", "marks", "key", "will", "may", "long", "short", "page", "read", "the", "and"}
 
 
-def _pattern(terms: set[str]) -> re.Pattern[str]:
-    """Whole words, where an underscore or a dot, as in a file's name, ends a word."""
-    choices = (
-        f"(?-i:{re.escape(term.title())})" if term.lower() in _ALSO_WORDS else re.escape(term)
-        for term in sorted(terms, key=len, reverse=True)
+def _pattern(terms: set[str], labelled: set[str]) -> re.Pattern[str]:
+    """Whole words, where an underscore or a dot, as in a file's name, ends a word.
+
+    The `labelled` ones count only after a word such as candidate.
+    """
+
+    def any_of(words: set[str]) -> str:
+        choices = (
+            f"(?-i:{re.escape(word.title())})" if word.lower() in _ALSO_WORDS else re.escape(word)
+            for word in sorted(words, key=len, reverse=True)
+        )
+        return "|".join(choices) or "(?!)"
+
+    label = r"(?:candidate|student|id|no|number)[\W_]{1,3}"
+    return re.compile(
+        rf"(?<![^\W_])(?:{any_of(terms)}|{label}(?:{any_of(labelled)}))(?![^\W_])", re.I
     )
-    return re.compile(rf"(?<![^\W_])(?:{'|'.join(choices) or '(?!)'})(?![^\W_])", re.I)
 
 
 def _scrubbers(work: Work, people: Sequence[models.Candidate]) -> dict[int, re.Pattern[str]]:
     """For each log row, what identifies these people in it."""
     names = {text for person in people for text in (person.name, person.person) if text}
     names |= {part for p in people for part in re.split(r"[\s,]+", p.name or "") if len(part) > 1}
-    codes, candidate, subject = (
-        {person.code for person in people},
-        models.Candidate,
-        models.LogSubject,
-    )
+    codes, own = {person.code for person in people}, people[0].cohort_id
+    # Away from its own cohort, a short number is more likely a date, a page or a vote.
+    short = {term for term in names | codes if term.isdigit() and len(term) <= 4}
     # Exam numbers are reused: in a row about another cohort that has the id, it is someone else's.
-    theirs: dict[int, set[str]] = {}
+    taken: dict[int | None, set[str]] = defaultdict(set)
+    candidate, subject = models.Candidate, models.LogSubject
     for cohort_id, code in work.session.execute(select(candidate.cohort_id, candidate.code)):
-        if code in codes and cohort_id != people[0].cohort_id:
-            theirs.setdefault(cohort_id, set()).add(code)
-    patterns = {cohort_id: _pattern(names | (codes - taken)) for cohort_id, taken in theirs.items()}
-    about = select(subject.log_id, subject.cohort_id).where(subject.cohort_id.in_(theirs))
-    found = dict.fromkeys(work.session.scalars(select(models.Log.id)), _pattern(names | codes))
-    return found | {
-        log_id: patterns[cohort_id or 0] for log_id, cohort_id in work.session.execute(about)
-    }
+        if code in codes:
+            taken[cohort_id].add(code)
+
+    @cache
+    def about(cohort_id: int | None) -> re.Pattern[str]:
+        if cohort_id == own:
+            return _pattern(names | codes, set())
+        return _pattern((names | codes) - short - taken[cohort_id], short - taken[cohort_id])
+
+    cohorts = select(subject.log_id, subject.cohort_id).where(subject.cohort_id.is_not(None))
+    found = dict.fromkeys(work.session.scalars(select(models.Log.id)), about(None))
+    return found | {log_id: about(cohort_id) for log_id, cohort_id in work.session.execute(cohorts)}
 
 
 def mentions(work: Work, people: Sequence[models.Candidate]) -> list[models.Log]:

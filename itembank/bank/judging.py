@@ -7,7 +7,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from itembank.bank import cautions
+from itembank.bank import cautions, publications
 from itembank.bank.checking import basis_notes, check
 from itembank.bank.evidence import load_evidence, sharing_items
 from itembank.bank.marked import Marked, described
@@ -63,10 +63,13 @@ def judge(
     standards = standards or [get_standard(work, paper.paper) for paper in papers]
     for paper in papers:
         paper.need_one_paper()
+    if not repeating and _follow_up_is_named_first(papers, standards):
+        papers, standards = papers[::-1], standards[::-1]
     deferred = _deferred(work, papers, standards, repeating)
     settings = standards[0].result.settings if deferred else _one_set_of_rules(standards)
     together, absent, notes = _gather(papers, deferred)
-    cuts = [apply(work, standard, paper) for standard, paper in zip(standards, papers, strict=True)]
+    sems = repeating.model.sems if repeating else [None] * len(papers)
+    cuts = [apply(work, *each) for each in zip(standards, papers, sems, strict=True)]
     shares = [Fraction(p.total_ticks, sum(each.total_ticks for each in papers)) for p in papers]
     pass_mark = sum(
         (cut.pass_mark * share for cut, share in zip(cuts, shares, strict=True)), Fraction()
@@ -113,6 +116,7 @@ def judge(
         cautions=tuple(
             c for p, s in zip(papers, standards, strict=True) for c in cautions.about(work, p, s)
         ),
+        uncorrected=tuple(code for paper in papers for code in cautions.uncorrected(work, paper)),
         candidates=candidates,
         absent=absent,
         set_aside=tuple(dict.fromkeys(code for paper in papers for code in paper.set_aside)),
@@ -120,10 +124,17 @@ def judge(
     )
     return Judged(
         replace(result, notes=(*notes, *basis_notes(result))),
-        Model.of(calibration.curves, together.credited, pass_mark),
+        Model.of(calibration.curves, together.credited, pass_mark, [cut.sem for cut in cuts]),
         [paper.sitting.id for paper in papers],
         [standard.id for standard in standards],
     )
+
+
+def _follow_up_is_named_first(
+    papers: Sequence[Marked], standards: Sequence[StoredStandard]
+) -> bool:
+    defers = len(papers) == 2 and standards[1].result.settings.policy == "defer"
+    return defers and len(papers[0].responses) < len(papers[1].responses)
 
 
 def _deferred(
@@ -142,12 +153,18 @@ def _deferred(
         )
     if len(papers) != 2 or standards[0].result.settings.policy != "defer":
         return []
-    first = judge(work, papers[:1], standards[:1], equate=False).result
+    if published := publications.editions(work, [papers[0].sitting]):
+        first = publications.load(work, published[-1]).result
+    else:
+        first = judge(work, papers[:1], standards[:1], equate=False).result
     deferred = [each.candidate for each in first.candidates if each.outcome == "deferred"]
-    second = set(papers[1].responses.candidates)
-    recalled = len(second & set(deferred))
-    whole_cohort = len(second) >= len(first.candidates) and recalled < len(second)
-    return deferred if 2 * recalled > len(second) and not whole_cohort else []
+    decided = {each.candidate for each in first.candidates} - set(deferred)
+    if decided:
+        # A second paper that most of those already decided also sat is part of the exam itself.
+        is_follow_up = 2 * len(decided & set(papers[1].responses.candidates)) < len(decided)
+    else:
+        is_follow_up = standards[1].result.settings.policy != "defer"
+    return deferred if is_follow_up else []
 
 
 def _one_set_of_rules(standards: Sequence[StoredStandard]) -> Settings:
@@ -260,6 +277,6 @@ def _with_stations(
 
 def _weighting(papers: Sequence[Marked], cuts: Sequence[Cut]) -> list[str]:
     parts = (
-        f"{float(cut.pass_mark):.2%} of {p.paper.exam}" for p, cut in zip(papers, cuts, strict=True)
+        f"{float(cut.pass_mark):.2%} of {p.sitting}" for p, cut in zip(papers, cuts, strict=True)
     )
     return [f"The pass mark is {listing(parts)}, weighted by their marks."]

@@ -10,11 +10,12 @@ from itembank.bank import versioning
 from itembank.bank.counts import recount
 from itembank.bank.lookup import find_exam, sittings_of
 from itembank.bank.marked import load_amendments, load_marked
-from itembank.bank.papers import Paper, Version, bank_items, load_paper, versions
+from itembank.bank.papers import Paper, Version, bank_items, load_paper, versions, with_images
 from itembank.errors import Problems
 from itembank.formats.blueprint import read_links
 from itembank.formats.table import Row
 from itembank.marks import parse_decimal, to_marks
+from itembank.records import Item
 from itembank.results.common import Done
 from itembank.store import models
 from itembank.store.work import Work
@@ -106,27 +107,37 @@ def _link(
         links[column] = next((version for version in alike if version.id == item.id), alike[-1])
 
 
+def _scored_as(version: Version, other: Item) -> Version:
+    rule = {name: getattr(other, name) for name in ("key", "marking", "penalty_ticks")}
+    return replace(version, item=replace(version.item, **rule))
+
+
 def _store(work: Work, paper: Paper, links: dict[int, Version]) -> None:
-    place, correction = models.ExamItem, models.Correction
-    for column, version in links.items():
-        at = update(place).filter_by(exam_id=paper.exam_id, position=column + 1)
-        work.session.execute(at.values(version_id=version.id))
-        rated = update(models.Rating).filter_by(version_id=paper.versions[column].id)
-        panels = select(models.Panel.id).filter_by(exam_id=paper.exam_id)
-        work.session.execute(
-            rated.where(models.Rating.panel_id.in_(panels)).values(version_id=version.id)
+    place, panels = models.ExamItem, select(models.Panel.id).filter_by(exam_id=paper.exam_id)
+    for column, linked in links.items():
+        old, (version,) = (
+            paper.versions[column],
+            with_images(work, versions(work, models.ItemVersion.id == linked.id)),
         )
+        if old.item.key and not version.item.key:  # a resit must still find its key
+            version = _scored_as(version, old.item)
+            versioning.store(work, [versioning.Revision("updated", version)])
+        links[column] = version
+        at = update(place).filter_by(exam_id=paper.exam_id, position=column + 1)
+        rated = (
+            update(models.Rating)
+            .filter_by(version_id=old.id)
+            .where(models.Rating.panel_id.in_(panels))
+        )
+        for statement in (at, rated):
+            work.session.execute(statement.values(version_id=version.id))
     for sitting in sittings_of(work, paper.exam_id):
         for amendment in load_amendments(work, sitting.id):
             if amendment.version and amendment.entry and amendment.column in links:
-                # A corrected key now belongs to the bank's item too.
+                # A corrected key now belongs to the bank's item, and must mark just as it did.
                 target = links[amendment.column or 0]
-                rekeyed = replace(target, item=replace(target.item, key=amendment.version.item.key))
-                same = target.item.key == rekeyed.item.key
-                version_id = (target if same else versioning.version_like(work, rekeyed)).id
-                work.session.execute(
-                    update(correction)
-                    .filter_by(log_id=amendment.entry.id)
-                    .values(version_id=version_id)
-                )
+                if (rekeyed := _scored_as(target, amendment.version.item)) != target:
+                    target = versioning.version_like(work, rekeyed)
+                corrected = update(models.Correction).filter_by(log_id=amendment.entry.id)
+                work.session.execute(corrected.values(version_id=target.id))
         recount(work, load_marked(work, sitting))

@@ -35,9 +35,12 @@ class Model:
     weights: list[list[float]]
     credited: int
     pass_mark: str
+    sems: list[float | None]  # for each paper whose standard adds standard errors
 
     @classmethod
-    def of(cls, curves: Curves, credited: int, pass_mark: Fraction) -> "Model":
+    def of(
+        cls, curves: Curves, credited: int, pass_mark: Fraction, sems: list[float | None]
+    ) -> "Model":
         marks, weights = curves.marks, [each.tolist() for each in curves.weights]
         return cls(
             marks.low.tolist(),
@@ -46,6 +49,7 @@ class Model:
             weights,
             credited,
             str(pass_mark),
+            sems,
         )
 
     def curves(self) -> Curves:
@@ -94,6 +98,14 @@ def editions(work: Work, sittings: Sequence[SittingRow]) -> list[int]:
 def covering(work: Work, sitting: SittingRow) -> list[int]:
     """The latest edition of everything published that has this sitting among its papers."""
     return [ids[-1] for origins, ids in _by_origins(work).items() if sitting.origin_id in origins]
+
+
+def first_published(work: Work, sitting: SittingRow) -> int | None:
+    """The log id of the first publication of these very marks."""
+    own = select(models.PublicationPaper.publication_id).filter_by(sitting_id=sitting.id)
+    return work.session.scalar(
+        select(func.min(models.Publication.log_id)).where(models.Publication.id.in_(own))
+    )
 
 
 def store(work: Work, entry: models.Log, judged: Judged, cohort_id: int, edition: int) -> Edition:

@@ -26,6 +26,7 @@ class Revision:
 
     kind: Kind
     version: Version
+    reworded: bool = False  # another question now, whatever its key
 
 
 def merged(old: Item, given: Item) -> Item:
@@ -95,7 +96,7 @@ def plan(
         reworded = rewritten and (new.stem, new.options) != (old.item.stem, old.item.options)
         changed = old.id in sat and (reworded or scores_differently(old.item, new))
         kind: Kind = "new_version" if changed else "unchanged" if new == old.item else "updated"
-        revisions.append(Revision(kind, replace(old, item=new)))
+        revisions.append(Revision(kind, replace(old, item=new), reworded))
     problems.raise_any()
     return revisions
 
@@ -117,7 +118,7 @@ def store(
         if revision.kind == "added":
             version = next(added)
         elif revision.kind == "new_version":
-            version = version_like(work, version)
+            version = (_further_version if revision.reworded else version_like)(work, version)
             moved |= _make_current(work, revision.version.id, version)
         if revision.kind in ("updated", "new_version"):
             _rewrite(work, version)
@@ -184,8 +185,10 @@ def corrected_version(work: Work, wanted: Version) -> Version | None:
 
 def version_like(work: Work, wanted: Version) -> Version:
     """A further version of the item. One that a correction made is reused, with its history."""
-    if found := corrected_version(work, wanted):
-        return found
+    return corrected_version(work, wanted) or _further_version(work, wanted)
+
+
+def _further_version(work: Work, wanted: Version) -> Version:
     table = models.ItemVersion
     last = work.session.scalar(select(func.max(table.number)).filter_by(item_id=wanted.item_id))
     number = (last or 0) + 1

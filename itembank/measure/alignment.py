@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, logit
 
-from itembank.measure.arrays import Floats
+from itembank.measure.arrays import Floats, correlations
 
 OFFSETS = (1, -1, 2, -2)
 FEWEST_CANDIDATES = 10
@@ -21,6 +21,7 @@ _DECISIVE = 10.0
 _SHORTEST_SHIFT, _SHORTEST_UNRELATED = 5, 20
 # Any one item may have leaked, or have been taught differently.
 _STRAY = 0.03
+_RELATED = 0.4
 _LEVELS = np.linspace(-3, 3, 41)[:, None, None]
 _DRIFTS = np.array([0.2, 0.4, 0.7, 1.1])[None, :, None]
 
@@ -96,6 +97,7 @@ def _log_normal(x: Floats, mean: Floats | float, variance: Floats) -> Floats:
 
 def check(given: Facilities, shifted: Mapping[int, Facilities], past: Facilities) -> Finding | None:
     """The likeliest fault, if one explains the file far better than that it is sound."""
+    past = Facilities(np.where(past.responses < FEWEST_CANDIDATES, np.nan, past.share), past.responses)
     if (~np.isnan(given.share + past.share)).sum() < FEWEST_ITEMS:
         return None
     sound = _evidence(given, past, given)
@@ -126,6 +128,9 @@ def _unrelated(given: Facilities, past: Facilities) -> Finding | None:
     known = np.flatnonzero(~np.isnan(given.share + past.share))
     starts = known[: max(1, len(known) - _SHORTEST_UNRELATED + 1) : max(1, len(known) // 20)]
     support = [_evidence(given[s:], past[s:], given[s:]).sum(axis=-1).max() for s in starts]
-    if min(support) > -_DECISIVE:
+    start = int(starts[np.argmin(support)])
+    tail = known[known >= start]
+    # Items that keep their order, but spread out or bunch up, are related all the same.
+    if min(support) > -_DECISIVE or correlations(given.angles[tail], past.angles[tail]) > _RELATED:
         return None
-    return Finding(int(starts[np.argmin(support)]), len(given.share) - 1, None)
+    return Finding(start, len(given.share) - 1, None)

@@ -116,6 +116,7 @@ class CandidateSitting(SittingName):
     candidate: str
     outcome: str | None = None
     decision: str | None = None
+    decided_on: str | None = None  # the paper, or papers, that the outcome is for
     marks: float | None = None
     total_marks: float | None = None
     score: float | None = None

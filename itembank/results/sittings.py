@@ -108,6 +108,7 @@ class Classification(Result, Check, SittingName):
     equated: EquatedCheck | None
     second_look: SecondLook | None
     cautions: tuple[str, ...]  # for the board
+    uncorrected: tuple[str, ...]  # items known to be flawed, which this sitting still counts
     candidates: tuple[CandidateResult, ...] = ()
     absent: tuple[str, ...] = ()
     set_aside: tuple[str, ...] = ()

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from sqlalchemy import func, or_, select
 
-from itembank.bank.classifying import results
+from itembank.bank.classifying import standing_result
 from itembank.bank.erasing import mentions
 from itembank.bank.evidence import load_evidence
 from itembank.bank.history.filters import chosen_sittings
@@ -94,9 +94,13 @@ def _figures(work: Work, sitting: SittingRow, code: str, score: models.Score) ->
         "cohort_mean": float(earned / available) if available else None,
     }
     with suppress(ItembankError):  # a sitting without a standard has marks, but no result
-        for each in results(work, [sitting], equate=False).result.candidates:
+        for each in (result := standing_result(work, sitting)).candidates:
             if each.candidate == code:
-                figures |= {"outcome": each.outcome, "decision": each.decision}
+                figures |= {
+                    "outcome": each.outcome,
+                    "decision": each.decision,
+                    "decided_on": result.exam,
+                }
     return figures
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from sqlalchemy import Double, cast, func, select
 
-from itembank.bank.classifying import results
+from itembank.bank.classifying import standing_result
 from itembank.bank.evidence import Evidence, load_evidence
 from itembank.bank.history.filters import chosen_sittings, chosen_topics
 from itembank.bank.history.items import shifted_items
@@ -105,7 +105,7 @@ def _results(work: Work, sitting: SittingRow) -> dict[str, Any]:
     if sitting.counts_only or (standard := find_standard(work, sitting.exam_id)) is None:
         return {}
     try:
-        result = results(work, [sitting], equate=False).result
+        result = standing_result(work, sitting)
     except ItembankError:  # such as candidates who were given different items
         return {"pass_mark": standard.result.pass_mark}
     passes, people = result.outcomes["pass"], len(result.candidates)

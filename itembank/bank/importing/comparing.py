@@ -170,7 +170,13 @@ def _same(stored: Responses | Counts, given: Responses | Counts, same_items: boo
         return type(stored) is type(given) and (same_items or _many(given))
     old, new = _common(stored, given)
     columns = [sorted(column.tobytes() for column in each.ticks.T) for each in (old, new)]
-    return len(old) == len(given) and columns[0] == columns[1] and (same_items or _many(given))
+    # Those who were erased have no id to match by, but the digest has matched their totals.
+    erased = sum(candidate.startswith(ERASED) for candidate in stored.candidates)
+    return (
+        len(old) + erased >= len(given)
+        and columns[0] == columns[1]
+        and (same_items or _many(given))
+    )
 
 
 def _many(data: Responses | Counts) -> bool:

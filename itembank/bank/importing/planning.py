@@ -192,6 +192,8 @@ def _compare(work: Work, plan: Plan, before: SittingRow) -> None:
     late, published = None, bool(covering(work, before))
     if isinstance(stored, Responses) and isinstance(given, Responses):
         late = comparing.newcomers(stored, given)
+        if options.append or options.replace:
+            comparing.refuse_erased(plan.file.source, stored, late)
         if not options.append:
             missing = sorted(set(stored.candidates) - {*given.candidates, *given.absent})
             found += [
@@ -234,7 +236,6 @@ def _compare(work: Work, plan: Plan, before: SittingRow) -> None:
 
 
 def _append(plan: Plan, stored: Responses, late: Responses, published: bool) -> None:
-    comparing.refuse_erased(plan.file.source, stored, late)
     if published:
         need_reason(plan.options.reason, "Adding to a published sitting")
     for amendment in plan.marked.amendments:

@@ -7,6 +7,7 @@ import numpy as np
 
 from itembank.bank.lookup import sittings
 from itembank.bank.marked import Marked
+from itembank.bank.publications import first_published
 from itembank.bank.responses import Responses, load_responses
 from itembank.bank.standards.cohort import FEWEST_CANDIDATES
 from itembank.bank.standards.computing import estimate, rounded
@@ -27,9 +28,11 @@ class Cut:
     estimate: Estimate  # the method's own figure, before standard errors and rounding
     steps: list[str]
     station_marks: Floats
+    sem: float | None
 
 
-def apply(work: Work, standard: StoredStandard, marked: Marked) -> Cut:
+def apply(work: Work, standard: StoredStandard, marked: Marked, sem: float | None = None) -> Cut:
+    """`sem` is the standard error of measurement that an earlier run used."""
     result, settings, kept = standard.result, standard.result.settings, marked.kept
     if settings.method != "fixed" and (standard.inputs.maxima != marked.paper.maxima).any():
         raise ItembankError(
@@ -45,7 +48,7 @@ def apply(work: Work, standard: StoredStandard, marked: Marked) -> Cut:
         )
     pass_mark, total = exact(found.value), marked.total_ticks
     if settings.add_sem:
-        sem = _standard_error_of_measurement(work, marked)
+        sem = _standard_error_of_measurement(work, marked) if sem is None else sem
         pass_mark = exact(min(1, max(0, found.value + settings.add_sem * sem / to_marks(total))))
         steps.append(
             f"Adding {settings.add_sem:g} times the standard error of measurement "
@@ -60,18 +63,18 @@ def apply(work: Work, standard: StoredStandard, marked: Marked) -> Cut:
         else item.expected
         for item, maximum in zip(standard.inputs.items, marked.paper.maxima, strict=True)
     ]
-    return Cut(pass_mark, found, steps, np.array(by_station))
+    return Cut(pass_mark, found, steps, np.array(by_station), sem)
 
 
 def _standard_error_of_measurement(work: Work, marked: Marked) -> float:
-    """From the first sit as first imported, so that a resit shares it and no appeal moves it."""
+    """From the first sit as imported, until published. A resit shares it; no appeal moves it."""
     sitting, table = marked.sitting, models.Sitting
     first_sits = sittings(work, table.exam_id == sitting.exam_id, ~table.resit, ~table.counts_only)
     own = [each for each in first_sits if each.cohort_id == sitting.cohort_id]
     source = sitting if not sitting.resit else next(iter(own or first_sits), None)
     responses = marked.imported if source else None
-    if source and source.id:
-        responses = load_responses(work, source.id, len(marked.paper), as_of=source.log_id)
+    if source and ((published := first_published(work, source)) or source is not sitting):
+        responses = load_responses(work, source.id, len(marked.paper), as_of=published)
     if isinstance(responses, Responses) and len(responses) >= FEWEST_CANDIDATES:
         ticks = responses.ticks[:, marked.kept]
         if (alpha := Tally.of(ticks).cronbach_alpha()) is not None:

@@ -30,7 +30,7 @@ def gather(context: Context) -> Gathered:
     if method == "bayesian":
         return bayesian.gather(context)
     if method == "equated":
-        return equated.gather(context)
+        return equated.gather(context, estimate)
     if method in _BY_JUDGES:
         return panels.gather_judgements(context)
     if method in _BY_EXAMINERS:

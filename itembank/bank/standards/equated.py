@@ -1,6 +1,6 @@
 """The equated pass mark, from one Rasch scale through this exam and earlier ones."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -15,10 +15,13 @@ from itembank.bank.standards.stored import get_standard
 from itembank.measure import equating
 from itembank.measure.arrays import Flags, Ints
 from itembank.measure.linking import Scale
-from itembank.measure.methods import NoAnswer
-from itembank.results.standards import Source
+from itembank.measure.methods import Estimate, NoAnswer
+from itembank.results.standards import Settings, Source
 from itembank.store import models
+from itembank.store.work import Work
 from itembank.wording import count, listing, percent
+
+Estimator = Callable[[Work, Settings, Inputs, Flags], Estimate]
 
 
 @dataclass(frozen=True)
@@ -29,10 +32,10 @@ class Equating:
     shifted: Sequence[str]
 
 
-def gather(context: Context) -> Gathered:
+def gather(context: Context, estimate: Estimator) -> Gathered:
     settings = context.settings
     if settings.reference:
-        found, basis = _from_reference(context, settings.reference)
+        found, basis = _from_reference(context, settings.reference, estimate)
     else:
         found = from_history(context)
         basis = (
@@ -77,12 +80,12 @@ def from_history(context: Context, marked: Marked | None = None) -> Equating:
     return _equating(evidence, scale, wanted, paper, result, earlier)
 
 
-def _from_reference(context: Context, name: str) -> tuple[Equating, str]:
+def _from_reference(context: Context, name: str, estimate: Estimator) -> tuple[Equating, str]:
     work, paper = context.work, context.paper
     other = load_paper(work, get_exam(work, name).id)
     if other.exam_id == paper.exam_id:
         raise NoAnswer("--reference must name another exam.")
-    standard = get_standard(work, other).result
+    standard = get_standard(work, other)
     others = sittings_of(work, other.exam_id)
     between = [
         s
@@ -95,13 +98,14 @@ def _from_reference(context: Context, name: str) -> tuple[Equating, str]:
         _curves(evidence, scale, wanted, paper),
         _curves(evidence, scale, theirs, other),
     )
-    result = equating.from_reference(
-        scale, curves, reference, standard.pass_mark, standard.pass_mark_se or 0
-    )
+    carried = Estimate(standard.result.pass_mark, standard.result.pass_mark_se)
+    if not all(theirs):  # the scale has only the items that counted, and so must the standard
+        carried = estimate(work, standard.result.settings, standard.inputs, np.array(theirs) != 0)
+    result = equating.from_reference(scale, curves, reference, carried.value, carried.se or 0)
     earlier = [n for n, sitting in enumerate(evidence.sittings) if sitting not in context.own]
     basis = (
         f"The score on this exam of a candidate who is exactly on the pass mark of {other.exam} "
-        f"({percent(standard.pass_mark)}, {standard.method})."
+        f"({percent(carried.value)}, {standard.result.method})."
     )
     return _equating(evidence, scale, wanted, paper, result, earlier), basis
 
@@ -160,4 +164,4 @@ def _equating(
         past.append(Source(**evidence.sittings[n].name, items=items, responses=responses))
     moved = np.isin(numbers, [shift.item for shift in scale.shifts])
     shifted = [paper.codes[column] for column in np.flatnonzero(moved)]
-    return Equating(np.array(wanted) > 0, result, past, shifted)
+    return Equating(np.array(wanted) != 0, result, past, shifted)

@@ -163,6 +163,7 @@ def _candidate(result: CandidateHistory) -> Document:
         percent("cohort_mean", "Cohort mean"),
         Column("outcome", "Outcome"),
         words("decision", "Decision"),
+        Column("decided_on", "On"),
         whole("group", "Scale"),
         number("ability", "Ability"),
         number("ability_low", "From"),

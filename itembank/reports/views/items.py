@@ -33,7 +33,10 @@ def _added(result: ItemsAdded) -> Document:
         f"{len(result.unchanged):,} unchanged."
     ]
     if result.new_versions:
-        blocks.append(f"New versions, which start without history: {listing(result.new_versions)}.")
+        blocks.append(
+            "New versions, for which the old versions' results no longer count: "
+            f"{listing(result.new_versions)}."
+        )
     if result.marked_elsewhere:
         blocks.append(f"Kept as items marked elsewhere: {listing(result.marked_elsewhere, 100)}.")
     kinds = ("added", "updated", "new_versions", "unchanged")

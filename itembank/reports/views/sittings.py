@@ -85,6 +85,12 @@ def full_table(result: Classification) -> Table:
 
 def alerts(result: Classification) -> list[Block]:
     found: list[Block] = [Alert(caution) for caution in result.cautions]
+    if result.uncorrected:
+        flawed = (
+            "Corrected or re-keyed elsewhere, but not in this sitting: "
+            f"{listing(result.uncorrected)}."
+        )
+        found.append(Alert(f"{flawed} The same correction may be due here."))
     if (equated := result.equated) and equated.needs_the_board:
         text = (
             f"The same standard as in earlier years would be {wording.percent(equated.pass_mark)} "
