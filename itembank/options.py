@@ -23,6 +23,9 @@ Method = Literal[
     "borderline-regression",
     "borderline-group",
 ]
+RatedMethod = Literal[
+    "angoff", "ebel", "hofstee", "beuk", "borderline-regression", "borderline-group"
+]
 Policy = Literal["as-marked", "benefit-of-doubt", "patient-safety", "defer"]
 
 
@@ -60,7 +63,9 @@ class Importing:
     responses: Path | str | None = option("The Moodle Responses report for this Grades report.")
     sheet: str | None = option("The sheet of the workbook to read.")
     id_column: str | None = option("The column that identifies candidates.")
-    ignore: Sequence[str] = option("A column to leave out. Repeat for several.", ())
+    ignore: Sequence[str] = option(
+        "A column's heading or a row's id, to leave out. Repeat for several.", ()
+    )
     cells: Literal["marks", "answers"] | None = option(
         "What the cells hold. With answers, 1 is option A, and the bank's keys do the marking."
     )
@@ -69,7 +74,7 @@ class Importing:
     )
     blank_token: Sequence[str] = option("Text that stands for a blank cell, such as NA.", ())
     multiple_token: Sequence[str] = option("Text that stands for several bubbles, such as *.", ())
-    key_version: str | None = option("The one ZipGrade key version to read.")
+    key_version: str | None = option("The one version of the paper to read.")
 
     def __post_init__(self) -> None:
         if self.append and self.replace:

@@ -98,6 +98,7 @@ class Question:
     text: str | None = None
     maximum: Decimal | None = None
     key: str | None = None
+    aside: bool = False  # headed like a total or a note, and so probably no item
 
 
 @dataclass(frozen=True)

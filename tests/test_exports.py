@@ -1,5 +1,6 @@
 """One invented sitting as each exam system exports it. tests/exports/truth.csv has its marks."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -198,3 +199,18 @@ def test_a_rescaled_half_mark_is_snapped(sqlite):
 def test_a_rescaled_third_or_quarter_is_refused(sqlite):
     rescaled(sqlite, "0.02")
     assert "could be several marks" in sqlite.refused(ADD, "m.csv")
+
+
+@pytest.mark.parametrize(
+    ("sample", "old", "new"),
+    [
+        ("moodle_grades.csv", r"Q\. (\d)", r"第\1题"),
+        ("moodle_grades.csv", r"(\d):(\d\d) AM", r"\1.\2"),
+        ("moodle_grades.csv", "First name", "Department ID"),
+        ("blackboard_by_question_and_user.csv", "Which organ makes insulin.", ""),
+    ],
+)
+def test_variations_of_an_export_give_the_same_marks(keyed, sample, old, new):
+    Path(sample).write_text(re.sub(old, new, Path(sample).read_text("utf-8")), "utf-8")
+    keyed.run(ADD, sample, "--attempt", "best")
+    assert marks(keyed) == TRUTH

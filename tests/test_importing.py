@@ -308,3 +308,54 @@ def test_a_missing_file_and_a_folder_are_named(sqlite):
     assert "no such file" in sqlite.refused(ADD)
     Path("m.csv").mkdir()
     assert "a folder" in sqlite.refused(ADD)
+
+
+@pytest.mark.parametrize("row", ["s2,0,0,ABS,", "s2,0,0,0,Absent", "s2,,,0,"])
+def test_a_row_of_zeros_that_says_absent_is_absent(sqlite, row):
+    write("m.csv", f"candidate,Q1,Q2,Total,Status\ns1,1,0,1,\n{row}\n")
+    assert sqlite.json(ADD)["absent"] == ["s2"]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("id,Q1,Q2,Status\ns1,1,0,absent\ns2,1,1,\n", "marked absent, but has marks"),
+        ("id,Q1,Q2\nWeight,1,1\ns1,1,0\ns2,1,1\n", "Weight does not look like a candidate"),
+        ("id,Q1,Q2\nKEY,A,B\ns1,A,B\nKEY,B,A\ns2,B,A\n", "a second key"),
+        ("id,Form,Q1,Q2\ns1,A,1,0\ns2,B,0,1\n", "--key-version"),
+        ("id,Q1,Q2,Total (out of 2)\ns1,1,0,2\n", "add up to 1"),
+        ("id,HX /20\ns1,0.65\ns2,0.8\n", "may be percentages"),
+        ("id,A1,A2,Part A\nMax marks,1,1,2\ns1,1,0,1\ns2,1,1,2\ns3,0,0,0\n", "sum of the columns"),
+    ],
+)
+def test_a_typed_sheet_that_would_mislead_is_refused(sqlite, text, cause):
+    write("m.csv", text)
+    assert cause in sqlite.refused(ADD)
+
+
+def test_an_osce_sheet_gives_its_marks_and_its_grades(sqlite):
+    rows = [(f"s{n}", 8 + n, "FBPG"[n // 3], 9, "BP"[n % 2], 17 + n) for n in range(12)]
+    headings = ("Candidate", "HX", "HX Global", "Exam", "Exam global", "Total")
+    save(
+        "m.csv",
+        [headings, ("Max possible", 20, "", 20, "", 40), *rows[:6], ("Mean", 1, "", 1), *rows[6:]],
+    )
+    found = sqlite.json(ADD)
+    assert (found["items"], found["candidates"]) == (2, 12)
+    save("g.csv", [headings, *rows])
+    sqlite.run("add-ratings g.csv --exam E --method borderline-group")
+    assert (
+        sqlite.json("set-standard --exam E --method borderline-group")["pass_mark"] == (12 + 9) / 40
+    )
+
+
+def test_a_numbered_questions_key_is_mended_by_its_full_name(sqlite):
+    sqlite.run("add-exam E", write("k.csv", "item,key\nQ1,A\nQ2,A\n"))
+    assert "E/Q2" in sqlite.json("add-items", write("k.csv", "item,key\nQ2,B\n"))["notes"][0]
+    assert sqlite.json("add-items", write("k.csv", "item,key\nE/Q2,B\n"))["updated"] == ["E/Q2"]
+    sqlite.run("export items --output i.csv")
+    assert [(row[0], row[3]) for row in read("i.csv")[1:]] == [
+        ("E/Q1", "A"),
+        ("E/Q2", "B"),
+        ("Q2", "B"),
+    ]

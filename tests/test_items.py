@@ -202,3 +202,30 @@ def test_an_exam_of_bare_ids_needs_them_in_the_bank(office):
     assert "row 2: the bank has no item X-9" in office.refused(
         "add-exam E", write("e.csv", "item\nX-9\n")
     )
+
+
+def test_another_question_under_a_sat_items_id_needs_a_decision(sqlite):
+    change(sqlite, "stem,A,B", "Which valve leaks?,Mitral,Aortic")
+    sqlite.add("OLD", [[1]])
+    write("t.csv", "item,stem,A,B\nitem-a,Where is renin made?,Kidney,Liver\n")
+    assert "another question" in sqlite.refused("add-items t.csv")
+    assert sqlite.json("add-items t.csv --same-items")["updated"] == ["item-a"]
+
+
+def test_qti_rules_vignettes_and_losses(sqlite):
+    award = '<setOutcomeValue identifier="SCORE"><baseValue>{}</baseValue></setOutcomeValue>'
+    rules = f"<responseProcessing>{award.format(2)}{award.format(-0.5)}</responseProcessing>"
+    text = QTI.replace("</itemBody>", f"</itemBody>{rules}").replace(
+        "<value>y", "<value>x</value><value>y"
+    )
+    text = text.replace(
+        "<p>A case.", '<rubricBlock view="candidate">Read.</rubricBlock><p><math/>A case.'
+    )
+    assert "math" in sqlite.json("add-items", package(text))["notes"][0]
+    item = sqlite.json("show-item RENAL-2")
+    assert (item["max_marks"], item["penalty"], item["key"], item["stem"][:5]) == (
+        2,
+        0.5,
+        "A|B",
+        "Read.",
+    )

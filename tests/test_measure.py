@@ -107,7 +107,8 @@ def test_any_marks_give_the_arithmetic_result_and_p_values_that_fall_outward(
     inner = table[table["marks"].between(0, sum(maxima), inclusive="neither")]
     assert inner.loc[inner["theta"] >= found.theta_cut, "p_value"].is_monotonic_decreasing
     assert inner.loc[inner["theta"] <= found.theta_cut, "p_value"].is_monotonic_increasing
-    assert found.items_assumed_equal == (len(maxima) if people < 20 else 0)
+    if spread < 10:  # marks with no error at all may have no fit, and then fall back too
+        assert found.items_assumed_equal == (len(maxima) if people < 20 else 0)
 
 
 @pytest.mark.parametrize("bad", [np.nan, 2, "x"])

@@ -317,3 +317,20 @@ def test_a_reference_with_dropped_items_carries_the_standard_of_those_that_count
     assert sqlite.json("set-standard --exam NEW --reference OLD")["pass_mark"] == approx(
         0.4, abs=1e-4
     )
+
+
+def test_ratings_that_a_spreadsheet_turned_from_percentages_are_not_taken_for_marks(sqlite):
+    sqlite.exam("E", [20])
+    add = "add-ratings r.csv --exam E --method angoff"
+    write("r.csv", "item,Ann,Bob,Mean rating,Range\nitem-a,0.6,0.7,0.65,0.1\n")
+    assert "could be marks or proportions" in sqlite.refused(add)
+    write("r.csv", "item,Ann,Bob,Mean rating,Range\nitem-a,60%,14 marks,13,2\n")
+    assert "2 judges (Ann and Bob)" in sqlite.run(add)
+
+
+def test_a_mistyped_grade_is_refused(sqlite):
+    sqlite.add("E", [[1], [0], [1], [0]])
+    save_marks("g.csv", [[1], [2], [33], [3]])
+    assert "row 4, column item-a: the grade 33" in sqlite.refused(
+        "add-ratings g.csv --exam E --method borderline-group"
+    )

@@ -115,6 +115,10 @@ def _amendment(work: Work, marked: Marked, kind: str, correction: Correction) ->
         if not (marked.measuring[column] and given.presented[given.row_of[who or ""], column]):
             raise ItembankError("That item is dropped, credited to all, or was not given to them.")
         amendment = replace(amendment, ticks=_mark(marked.versions[column], str(correction.marks)))
+        if (row := marked.responses.row_of.get(who or "")) is None:
+            raise ItembankError(f"Candidate {who} is set aside.", remedy="Undo that first.")
+        if marked.responses.ticks[row, column] == amendment.ticks:
+            raise ItembankError(f"Candidate {who} already has that mark.")
     standing = [each for each in in_force(marked.amendments) if each.target == amendment.target]
     if kind == "undo" and not standing:
         raise ItembankError("There is no such correction to undo.", remedy="See: itembank log")

@@ -106,6 +106,7 @@ def equated(work: Work, marked: Marked, standard: StoredStandard, cut: Cut) -> E
     result = EquatedCheck(
         pass_mark=value,
         interval=Estimate.around(value, found.result.se).interval or (value, value),
+        margin=Z95 * found.result.link_se,
         differs=abs(gap) > Z95 * found.result.link_se,
         results_affected=int((passes[0] != passes[1]).sum()),
         cause="",

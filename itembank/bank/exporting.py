@@ -4,13 +4,14 @@ import base64
 import html
 import mimetypes
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from itembank.bank.lookup import choose_sitting, get_cohort, get_exam
 from itembank.bank.marked import Marked, load_marked
-from itembank.bank.papers import Version, bank_items, load_paper, with_images
+from itembank.bank.papers import Version, every_item, load_paper, with_images
 from itembank.bank.responses import Counts, candidate_ids
 from itembank.errors import ItembankError
 from itembank.formats.files import check_writable, file_errors, save
@@ -29,7 +30,8 @@ _PACKAGES = (".xml", ".zip")
 
 
 def export_items(work: Work, path: Path) -> Done:
-    return _write_items(work, list(bank_items(work).values()), path, "Items")
+    named = [replace(v, item=replace(v.item, code=v.name)) for v in every_item(work).values()]
+    return _write_items(work, named, path, "Items")
 
 
 def export_exam(work: Work, exam: str, path: Path, cohort: str | None) -> Done:

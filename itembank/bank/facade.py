@@ -11,7 +11,7 @@ from itembank.options import (
     Correction,
     Filters,
     Importing,
-    Method,
+    RatedMethod,
     Sitting,
     StandardSettings,
 )
@@ -95,15 +95,21 @@ class Bank:
     # Items
 
     def add_items(
-        self, file: File, *, sheet: str | None = None, rewritten: bool = False
+        self,
+        file: File,
+        *,
+        sheet: str | None = None,
+        rewritten: bool = False,
+        same_items: bool = False,
     ) -> ItemsAdded:
         """Add or update items from a table, Moodle XML or a QTI 2.1 package.
 
-        New wording is taken as a spelling fix, unless `rewritten` makes it a new version.
+        New wording is taken as a spelling fix, unless `rewritten` makes it a new version. If
+        a stem and its options are both unrecognisable, it takes `same_items` to keep the history.
         """
         from itembank.bank.items import add_items
 
-        return self._run(add_items, Path(file), sheet, rewritten)
+        return self._run(add_items, Path(file), sheet, rewritten, same_items)
 
     def list_items(
         self,
@@ -205,7 +211,7 @@ class Bank:
     def add_ratings(
         self,
         which: Which,
-        method: Method,
+        method: RatedMethod,
         file: File,
         *,
         sheet: str | None = None,
@@ -365,7 +371,7 @@ class Bank:
 
         return self._run(export_marks, _one(which), Path(file), long, answers)
 
-    def export_rating_sheet(self, which: Which, method: Method, file: File) -> Done:
+    def export_rating_sheet(self, which: Which, method: RatedMethod, file: File) -> Done:
         """Write the empty sheet that `add_ratings` reads back."""
         from itembank.bank.ratings import write_sheet
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from itembank.bank import versioning
 from itembank.bank.lookup import get_item
-from itembank.bank.papers import bank_items, current_versions, view
+from itembank.bank.papers import bank_items, current_versions, every_item, view
 from itembank.errors import ItembankError, Problems
 from itembank.formats.items import read_items
 from itembank.options import need_reason
@@ -17,11 +17,23 @@ from itembank.store.work import Work
 from itembank.wording import fold, listing
 
 
-def add_items(work: Work, path: Path, sheet: str | None, rewritten: bool) -> ItemsAdded:
+def add_items(
+    work: Work, path: Path, sheet: str | None, rewritten: bool, same_items: bool
+) -> ItemsAdded:
     file = read_items(path, sheet)
     problems = Problems(file.source)
-    revisions = versioning.plan(work, file.items, bank_items(work), problems, rewritten=rewritten)
+    known = every_item(work)
+    revisions = versioning.plan(
+        work, file.items, known, problems, rewritten=rewritten, same_items=same_items
+    )
+    new = {fold(revision.version.code) for revision in revisions if revision.kind == "added"}
     notes = list(file.notes)
+    if namesakes := [v.name for v in known.values() if v.local_to and fold(v.code) in new]:
+        notes.append(
+            f"These are not the numbered questions {listing(namesakes, 3)}, which are unchanged. "
+            "To change those, give their ids in that form. If they are the same items, use "
+            "link-items."
+        )
     if changes := [revision for revision in revisions if revision.kind != "unchanged"]:
         entry = work.log("add-items", source=file.source)
         stored, moved = versioning.store(work, changes)
@@ -29,7 +41,7 @@ def add_items(work: Work, path: Path, sheet: str | None, rewritten: bool) -> Ite
         notes += moved
 
     def codes(kind: versioning.Kind) -> tuple[str, ...]:
-        return tuple(revision.version.code for revision in revisions if revision.kind == kind)
+        return tuple(revision.version.name for revision in revisions if revision.kind == kind)
 
     return ItemsAdded(
         added=codes("added"),

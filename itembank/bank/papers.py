@@ -139,6 +139,12 @@ def bank_items(work: Work) -> dict[str, Version]:
     return {fold(version.code): version for version in found}
 
 
+def every_item(work: Work) -> dict[str, Version]:
+    """The same with exams' numbered questions too, which go by names such as FINALS/Q1."""
+    drafts_deleted = models.Item.local_exam_id.is_not(None) & models.Exam.folded.is_(None)
+    return {fold(version.name): version for version in current_versions(work, ~drafts_deleted)}
+
+
 def load_paper(work: Work, exam_id: int) -> Paper:
     place = models.ExamItem
     query = _query().join(place, place.version_id == models.ItemVersion.id)

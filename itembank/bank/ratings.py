@@ -1,9 +1,12 @@
 """Checking and keeping judges' ratings and examiners' global grades."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
+from statistics import median_low
 
 from sqlalchemy import func, select
 
@@ -105,7 +108,9 @@ def add_ratings(
     )
     judges = {rating.judge for rating in ratings} - {""}
     source = (
-        f"the ratings of {count(len(judges), 'judge')}" if judges else count(len(ratings), "rating")
+        f"the ratings of {count(len(judges), 'judge')} ({listing(sorted(judges), 30)})"
+        if judges
+        else count(len(ratings), "rating")
     )
     return Done(
         summary=f"Stored {source} for {paper.exam}. Now use set-standard --method {method}."
@@ -149,7 +154,10 @@ def _angoff(given: Sequence[Rating], paper: Paper, problems: Problems) -> list[R
     judges, rated, ratings = {rating.judge for rating in filled}, defaultdict(set), []
     for rating in filled:
         rated[rating.item].add(rating.judge)
-        maximum, number = maxima[rating.item], parse_decimal(rating.value)
+        maximum, number = (
+            maxima[rating.item],
+            parse_decimal(re.sub(r"(?i)marks?$", "", rating.value)),
+        )
         if not rating.judge:
             problems.add("the rating has no judge.", rating.place)
         if "%" in rating.value:
@@ -160,6 +168,18 @@ def _angoff(given: Sequence[Rating], paper: Paper, problems: Problems) -> list[R
             cause = f"{rating.value} is not a mark from 0 to {marks(maximum)}."
             problems.add(cause, rating.place, "Write a percentage with its sign, as 60%.")
     for item, who in rated.items():
+        bare = [parse_decimal(rating.value) for rating in filled if rating.item == item]
+        # A spreadsheet shows 60%, and saves 0.6.
+        if (
+            maxima[item] > 1
+            and all(n is not None and n <= 1 for n in bare)
+            and any(n and n < 1 for n in bare)
+        ):
+            cause = (
+                f"the ratings of item {item}, which is out of {marks(maxima[item])}, could be "
+                "marks or proportions."
+            )
+            problems.add(cause, remedy="In cells formatted as text, write 60% or 0.6 marks.")
         if who != judges:
             problems.add(f"item {item} has no rating from {listing(sorted(judges - who))}.")
     return ratings
@@ -222,16 +242,25 @@ def _grades(
         r.candidate: r.place for r in filled if r.candidate not in candidates
     }.items():
         problems.add(f"candidate {who} is not in this cohort.", place)
-    ratings = []
-    for rating in _on_paper(filled, paper, problems):
-        word, number = fold(rating.value).removeprefix("clear"), parse_decimal(rating.value)
-        if word not in GRADE_WORDS and number is None:
-            scale = listing(GRADE_WORDS, last="or")
-            problems.add(f"{rating.value} is not a number, nor {scale}.", rating.place)
-        ratings.append(replace(rating, value=word if number is None else str(number)))
-    if len({rating.value in GRADE_WORDS for rating in ratings}) > 1 and not problems.count:
+    filled = _on_paper(filled, paper, problems)
+    values = {fold(rating.value) for rating in filled}
+    # Among initials, P and G show that B is borderline and not second best.
+    initials = {word[0]: word for word in GRADE_WORDS} if values & {"p", "g"} else {}
+    grades = {}
+    for value in values:
+        word, number = initials.get(value, value.removeprefix("clear")), parse_decimal(value)
+        grades[value] = str(number) if number is not None else word if word in GRADE_WORDS else ""
+    numbers = sorted({number for value in values if (number := parse_decimal(value)) is not None})
+    gaps = [high - low for low, high in pairwise(numbers)]
+    stray = [n for n, gap in zip(numbers[1:], gaps, strict=True) if gap > 3 * median_low(gaps)]
+    for value, place in {fold(rating.value): rating.place for rating in reversed(filled)}.items():
+        if not grades[value]:
+            problems.add(f"{value} is not a number, nor {listing(GRADE_WORDS, last='or')}.", place)
+        elif stray and (parse_decimal(value) or 0) >= stray[0]:
+            problems.add(f"the grade {value} is far above the others.", place)
+    if numbers and GRADE_WORDS.keys() & grades.values() and not problems.count:
         problems.add("some grades are words and some are numbers.", remedy="Use one or the other.")
-    return ratings
+    return [replace(rating, value=grades[fold(rating.value)]) for rating in filled]
 
 
 def write_sheet(work: Work, which: Sitting, method: str, path: Path) -> Done:
@@ -249,5 +278,5 @@ def write_sheet(work: Work, which: Sitting, method: str, path: Path) -> Done:
         rows += [
             [v.code, words(v.item.stem, v.item), to_marks(v.max_ticks)] for v in paper.versions
         ]
-    write_table(path, ([*row, *[None] * (len(rows[0]) - len(row))] for row in rows), "Ratings")
+    write_table(path, ([*row, *[""] * (len(rows[0]) - len(row))] for row in rows), "Ratings")
     return Done(summary=f"Wrote an empty {kind} sheet for {paper.exam} to {path}.")

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
+from difflib import SequenceMatcher
 from typing import Any, Literal
 
 from sqlalchemy import delete, func, select, update
 
-from itembank.bank.papers import Version, versions, with_images
+from itembank.bank.papers import Version, versions, with_images, words
 from itembank.errors import Problems
 from itembank.keys import options_needed
 from itembank.marks import MOST_MARKS, TICKS
@@ -73,6 +74,18 @@ def scores_differently(old: Item, new: Item) -> bool:
     return new.max_ticks != old.max_ticks or bool(old.key and rule) or bool(options)
 
 
+def _another_question(old: Item, new: Item) -> bool:
+    """Systems name questions alike, such as Question 1, so an id alone can mislead."""
+    texts = [
+        [words(t, item)[:500] for t in (item.stem, " ".join(item.options or ()).strip())]
+        for item in (old, new)
+    ]
+    return all(
+        a and b and SequenceMatcher(None, a.split(), b.split()).ratio() < 0.5
+        for a, b in zip(*texts, strict=True)
+    )
+
+
 def plan(
     work: Work,
     given: Sequence[Item],
@@ -80,11 +93,12 @@ def plan(
     problems: Problems,
     *,
     rewritten: bool = False,
+    same_items: bool = False,
 ) -> list[Revision]:
     """Decide what each item of a file does. With `rewritten`, new wording is a new version."""
     sat = set(work.session.scalars(_sat_versions()))
     present = [known[fold(item.code)] for item in given if fold(item.code) in known]
-    stored = {fold(version.code): version for version in with_images(work, present)}
+    stored = {fold(version.name): version for version in with_images(work, present)}
     revisions = []
     for item in given:
         old = stored.get(fold(item.code))
@@ -93,6 +107,13 @@ def plan(
         if old is None:
             revisions.append(Revision("added", Version(new)))
             continue
+        if old.id in sat and not (rewritten or same_items) and _another_question(old.item, new):
+            remedy = "If it is, give it a new id or add --rewritten. If not, add --same-items."
+            problems.add(
+                f"item {item.code} has been sat, and this reads like another question.",
+                item.place,
+                remedy,
+            )
         reworded = rewritten and (new.stem, new.options) != (old.item.stem, old.item.options)
         changed = old.id in sat and (reworded or scores_differently(old.item, new))
         kind: Kind = "new_version" if changed else "unchanged" if new == old.item else "updated"

@@ -6,7 +6,7 @@ import typer
 
 from itembank.cli.app import app, group
 from itembank.cli.command import ExamName, Output, Which, command
-from itembank.cli.standards import RatedMethod
+from itembank.cli.standards import Rated
 
 if TYPE_CHECKING:
     from itembank.bank import Bank
@@ -61,8 +61,6 @@ def marks(
 
 
 @command(export, "ratings")
-def ratings(
-    bank: "Bank", exam: ExamName, method: RatedMethod, output: Output, which: Which
-) -> "Result":
+def ratings(bank: "Bank", exam: ExamName, method: Rated, output: Output, which: Which) -> "Result":
     """Write an empty rating sheet, as .csv or .xlsx."""
     return bank.export_rating_sheet(which.of(exam), method, output)

@@ -23,9 +23,12 @@ def add_items(
     rewritten: Annotated[
         bool, typer.Option("--rewritten", help="New wording makes a new version, with no history.")
     ] = False,
+    same_items: Annotated[
+        bool, typer.Option("--same-items", help="Even wholly new wording keeps the history.")
+    ] = False,
 ) -> "Result":
     """Add or update items from a table, Moodle XML or a QTI 2.1 package."""
-    return bank.add_items(file, sheet=sheet, rewritten=rewritten)
+    return bank.add_items(file, sheet=sheet, rewritten=rewritten, same_items=same_items)
 
 
 @command(app, "list-items", table=True)

@@ -7,14 +7,14 @@ import typer
 from itembank.cli.app import app
 from itembank.cli.command import Exam, File, MaybeReason, Replace, Sheet, Which, command
 from itembank.errors import UsageError
-from itembank.options import Method, StandardSettings
+from itembank.options import RatedMethod, StandardSettings
 
 if TYPE_CHECKING:
     from itembank.bank import Bank
     from itembank.results.common import Result
 
-RatedMethod = Annotated[
-    Method, typer.Option("--method", help="The method that the ratings are for.")
+Rated = Annotated[
+    RatedMethod, typer.Option("--method", help="The method that the ratings are for.")
 ]
 
 
@@ -35,7 +35,7 @@ def add_ratings(
     bank: "Bank",
     file: File,
     exam: Exam,
-    method: RatedMethod,
+    method: Rated,
     which: Which,
     sheet: Sheet = None,
     replace: Replace = False,

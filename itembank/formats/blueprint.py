@@ -10,7 +10,12 @@ from itembank.records import BlueprintRow
 def read_blueprint(path: Path) -> list[BlueprintRow]:
     """A blank minimum is 0, and a blank maximum is no limit."""
     table = read_keyed(path, ("topic", "tag"))
-    columns = {"min": table.need("min", "minimum"), "max": table.need("max", "maximum")}
+    columns = {
+        "min": table.find("min", "minimum", "items"),
+        "max": table.find("max", "maximum", "items"),
+    }
+    if set(columns.values()) == {None}:
+        raise table.refuse("there is no column min, max or items.")
     rows = list(table.records({"topic": table.find("topic"), "tag": table.find("tag"), **columns}))
     problems, blueprint = Problems(table.source), []
     names = [row["topic"] or (row["tag"] and f"tag {row['tag']}") for row in rows]

@@ -60,7 +60,11 @@ def _text_rows(path: Path, data: bytes) -> Iterator[list[str]]:
         data, max_bytes=len(data), include_encodings=encodings, no_match_encoding=None
     )["encoding"]
     if encoding is None:
-        raise refusal(path, "this is not a table.", "Save it as CSV UTF-8 or as xlsx.")
+        raise refusal(
+            path,
+            "this is not a table in UTF-8, UTF-16 or Windows-1252.",
+            "Save it as CSV UTF-8 or as xlsx.",
+        )
     text = data.decode(encoding).replace("\0", "")
     sample = "".join(io.StringIO(text[:200_000], newline=None).readlines(_SAMPLE))
     dialect = clevercsv.Detector().detect(sample, delimiters=[",", ";", "\t"])

@@ -1,26 +1,45 @@
 """Judges' ratings and examiners' grades, as plain tables."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from itembank.errors import Problems, cell_place
+from itembank.errors import cell_place
 from itembank.formats.results.counts import ITEM
 from itembank.formats.results.identity import id_column, is_id_heading
-from itembank.formats.table import Table, plain_name, read_keyed, read_table, without_foot
+from itembank.formats.table import (
+    Table,
+    is_summary,
+    plain_name,
+    read_keyed,
+    read_table,
+    without_foot,
+)
 from itembank.options import Importing
 from itembank.records import Rating
 
-_ITEM = (*ITEM, "station")
 _JUDGE = ("judge", "rater", "panellist", "panelist")
-_SUMMARIES = ("mean", "average", "total", "sd", "median")
+_GLOBAL = re.compile(r"(.+?)[\W_]+(global([\W_]+(grade|rating|score))?|grade)", re.I)
 # The empty sheet shows these to the judges.
-_CONTEXT = ("position", "topic", "stem", "maxmarks", "key", "name", "notes", "comments", "remarks")
+_CONTEXT = (
+    "position",
+    "topic",
+    "stem",
+    "maxmarks",
+    "key",
+    "name",
+    "notes",
+    "comments",
+    "remarks",
+    "consensus",
+    "agreed",
+)
 
 
 def read_angoff(path: Path, sheet: str | None) -> list[Rating]:
     """A column for each judge, or a row for each judge and item."""
-    table = read_keyed(path, _ITEM, sheet)
-    item = table.need(*_ITEM)
+    table = read_keyed(path, ITEM, sheet)
+    item = table.need(*ITEM)
     if (judge := table.find(*_JUDGE)) is not None:
         rows = table.records({"item": item, "judge": judge, "rating": table.need("rating")})
         return [
@@ -38,14 +57,19 @@ def read_grades(path: Path, sheet: str | None) -> list[Rating]:
     table = read_table(path, is_id_heading, sheet)
     candidate = id_column(table, Importing())
     table, _ = without_foot(table, candidate)
-    if (item := table.find(*_ITEM)) is not None:
-        rows = table.records({"item": item, "who": candidate, "grade": table.need("grade")})
+    if (item := table.find(*ITEM)) is not None:
+        grade = table.need("grade", "globalgrade", "global", "globalrating")
+        rows = table.records({"item": item, "who": candidate, "grade": grade})
         return [
             Rating("grade", r["grade"], "", r["item"], r["who"], r.place("grade")) for r in rows
         ]
+    cells = _cells(table, candidate)
+    # A sheet that has the marks too heads its grades like "Station 1 global".
+    beside_marks = any(_GLOBAL.fullmatch(heading) for heading in table.headings)
     return [
-        Rating("grade", value, "", heading, who, place)
-        for who, heading, value, place in _cells(table, candidate)
+        Rating("grade", value, "", found[1] if found else heading, who, place)
+        for who, heading, value, place in cells
+        if (found := _GLOBAL.fullmatch(heading)) or not beside_marks
     ]
 
 
@@ -55,12 +79,12 @@ def read_rows(path: Path, sheet: str | None, measures: Sequence[str]) -> list[li
     table = read_table(path, lambda heading: plain_name(heading) in names, sheet)
     columns = {measure: table.need(name) for measure, name in zip(measures, names, strict=True)}
     if "" in table.headings:
-        raise Problems(table.source).refuse("there are values in a column with no heading.")
-    rows = table.records({**columns, "judge": table.find(*_JUDGE), "item": table.find(*_ITEM)})
+        raise table.refuse("there are values in a column with no heading.")
+    rows = table.records({**columns, "judge": table.find(*_JUDGE), "item": table.find(*ITEM)})
     return [
         [Rating(m, row[m], row["judge"], row["item"], place=row.place(m)) for m in measures]
         for row in rows
-        if plain_name(row["judge"]) not in _SUMMARIES
+        if not is_summary(row["judge"])
     ]
 
 
@@ -70,7 +94,8 @@ def _cells(table: Table, key: int) -> list[tuple[str, str, str, str]]:
         column
         for column, name in enumerate(table.names)
         if column != key
-        and name not in (*_CONTEXT, *_SUMMARIES)
+        and name not in _CONTEXT
+        and not is_summary(table.headings[column])
         and table.cells.codes[:, column].any()
     ]
     return [

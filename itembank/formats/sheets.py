@@ -51,9 +51,12 @@ def workbook(sheets: Mapping[str, Rows]) -> bytes:
         text = book.add_format({"num_format": "@"})
         for name, rows in sheets.items():
             sheet = book.add_worksheet(re.sub(r"[\[\]:*?/\\']", " ", name)[:31])
+            sheet.set_column(0, 0, None, text)  # so that an id typed as 007 stays 007
             for number, row in enumerate(rows):
                 for column, value in enumerate(row):
-                    if isinstance(value, str):
+                    if value == "":  # to be filled in, with 60% kept as typed
+                        failed = sheet.write_blank(number, column, None, text)
+                    elif isinstance(value, str):
                         failed = sheet.write_string(
                             number, column, value, text if number else heading
                         )

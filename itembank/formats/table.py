@@ -18,16 +18,18 @@ from itembank.wording import fold, listing
 
 _MOST_TITLE_ROWS = 30
 _SUMMARY = re.compile(
-    r"((overall|group|class|cohort|item|grand|column) ?)?"
+    r"((overall|group|class|cohort|item|station|grand|column) ?)?"
     r"(totals?|sum|means?|averages?|avg|median|mode|sd|st(d|andard)?\.? ?dev(iation)?"
     r"|variance|count"
     r"|facility|difficulty|discrimination|p.?value|(%|percent(age)?|number) ?(correct|right)?"
     r"|summe|gesamt|mittelwert|durchschnitt|moyenne|promedio|media|gemiddelde|totaal)"
-    r"( (marks?|scores?|\(.*\)))?[:.]?",
+    r"( (marks?|scores?|ratings?|\(.*\)))?[:.]?",
     re.I,
 )
 # These are also people's names, so they label a summary only beneath ids that have digits.
-_SUMMARY_OR_NAME = re.compile(r"(max|min)(imum)?:?|highest|lowest|n", re.I)
+_SUMMARY_OR_NAME = re.compile(
+    r"(max|min)(imum)?:?|(highest|lowest)( mark| score)?|range|pass mark|n", re.I
+)
 
 
 def plain_name(heading: str) -> str:
@@ -160,6 +162,10 @@ def without_foot(table: Table, key: int) -> tuple[Table, list[str]]:
         for row in range(end, len(table))
     )
     return table.keep(range(end)), [f"Left out as a summary at the foot: row {listing(labels)}."]
+
+
+def is_summary(label: str) -> bool:
+    return bool(_SUMMARY.fullmatch(label) or _SUMMARY_OR_NAME.fullmatch(label))
 
 
 def without_labelled_foot(table: Table) -> Table:

@@ -97,7 +97,9 @@ def _log_normal(x: Floats, mean: Floats | float, variance: Floats) -> Floats:
 
 def check(given: Facilities, shifted: Mapping[int, Facilities], past: Facilities) -> Finding | None:
     """The likeliest fault, if one explains the file far better than that it is sound."""
-    past = Facilities(np.where(past.responses < FEWEST_CANDIDATES, np.nan, past.share), past.responses)
+    past = Facilities(
+        np.where(past.responses < FEWEST_CANDIDATES, np.nan, past.share), past.responses
+    )
     if (~np.isnan(given.share + past.share)).sum() < FEWEST_ITEMS:
         return None
     sound = _evidence(given, past, given)

@@ -68,7 +68,8 @@ class Check:
 class EquatedCheck:
     pass_mark: float
     interval: Interval
-    differs: bool  # by more than chance
+    margin: float  # the gap from the Bayesian pass mark that chance could explain
+    differs: bool
     results_affected: int
     cause: str
 

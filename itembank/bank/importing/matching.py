@@ -43,7 +43,7 @@ def match_exam(file: File, paper: Paper, problems: Problems) -> Matching:
     found, repeats = _recognise(file.questions, paper.versions, problems)
     taken = {column for column, _ in found.values()}
     spare = [n for n in range(len(file.questions)) if n not in found and n not in repeats]
-    left_out = [n for n in spare if _is_text(file, n)]
+    left_out = [n for n in spare if _is_aside(file, n)]
     if len(taken) < len(paper):
         found |= _by_position(file, paper, found, left_out, problems)
     question_of = {column: (number, how) for number, (column, how) in found.items()}
@@ -78,7 +78,7 @@ def match_bank(file: File, exam: str, bank: Mapping[str, Version], problems: Pro
     """Make an exam out of the file, from the bank's items where it has them."""
     known = list(bank.values())
     found, _ = _recognise(file.questions, known, problems)
-    numbers = [n for n in range(len(file.questions)) if n in found or not _is_text(file, n)]
+    numbers = [n for n in range(len(file.questions)) if n in found or not _is_aside(file, n)]
     left_out = [q.heading for n, q in enumerate(file.questions) if n not in numbers]
     codes = {n: (file.questions[n].codes or [f"Q{place}"])[0] for place, n in enumerate(numbers, 1)}
     numbered = positions(list(codes.values()))
@@ -96,6 +96,8 @@ def match_bank(file: File, exam: str, bank: Mapping[str, Version], problems: Pro
             problems.add(
                 "this may or may not be an item.", place, f"{_IGNORE} Or use add-exam first."
             )
+        if _adds_up(file, number):
+            problems.add("it is the sum of the columns before it.", place, _IGNORE)
         stem = plain_text(question.text) if question.text else None
         maximum = maxima.get(number) or _one_mark(file, number, problems)
         item = versioning.new_item(Item(code, maximum, stem=stem, place=place))
@@ -123,7 +125,11 @@ def _recognise(
         named = [by_code[fold(code)] for code in question.codes if fold(code) in by_code]
         place = named[0] if named else texts.find(question.text) if texts else None
         identity = (
-            place if place is not None else fold(question.codes[0]) if question.codes else None
+            place
+            if place is not None
+            else fold(question.codes[0])
+            if question.codes and not question.aside
+            else None
         )
         if identity is not None and first.setdefault(identity, number) != number:
             repeats.append(number)
@@ -153,7 +159,7 @@ class _Texts:
                 place: (len(stem), self._options_in(place, reading[len(stem) :]))
                 for candidates in starts
                 for stem, place in candidates
-                if reading.startswith(stem) and (len(stem) >= self._START or _ends(reading, stem))
+                if reading.startswith(stem) and _ends(reading, stem)
             }
             best = [place for place, fit in fits.items() if fit == max(fits.values())]
             if len(best) == 1 and fits[best[0]][1] >= 0:
@@ -169,7 +175,8 @@ class _Texts:
 
 
 def _ends(text: str, stem: str) -> bool:
-    return text[len(stem) :][:1] in ("", ":")
+    """Whether the stem is whole sentences of the text, and not the start of a longer one."""
+    return stem[-1] in ".?:!" or text[len(stem) :][:1] in ("", ":", ".", "?")
 
 
 def _by_position(
@@ -211,7 +218,7 @@ def _with_key(version: Version, question: Question, problems: Problems) -> versi
         return versioning.Revision("updated", replace(version, item=item))
     if key and item.key and key != item.key and key not in item.key.split("|"):
         problems.add(
-            f"the file's key is {key}, but the key of item {item.code} is {item.key}.",
+            f"the file's key is {key}, but the key of item {version.name} is {item.key}.",
             place,
             "Check that this is the right paper and key version, or correct the key with "
             "add-items.",
@@ -235,14 +242,30 @@ def _texts(file: File, number: int) -> list[str]:
     return [text for code in codes if (text := file.cells.texts[code]) != BLANK and text[0] != "\0"]
 
 
-def _is_text(file: File, number: int) -> bool:
-    """A column of words or of nothing, such as a tutor's name, in a table that someone typed."""
+def _is_aside(file: File, number: int) -> bool:
+    """A total, or a column of words or of nothing, in a table that someone typed."""
     if isinstance(file, CountsFile) or file.export or file.lines is not None:
         return False
     question = file.questions[number]
+    if question.aside:
+        return question.maximum is None
     if _has_digit(question.heading) or question.key:
         return False
     return all(parse_decimal(text) is None for text in _texts(file, number))
+
+
+def _adds_up(file: File, number: int) -> bool:
+    """Whether a column is a subtotal, in its maximum and in every row."""
+    if isinstance(file, CountsFile) or file.export or not (rest := file.questions[number].maximum):
+        return False
+    start = number
+    while start and rest > 0:
+        start, rest = start - 1, rest - (file.questions[start - 1].maximum or 1)
+    if rest or number - start < 2 or len(file.scripts) < 3:
+        return False
+    figures = np.array([parse_decimal(text) or 0 for text in file.cells.texts], float)
+    marks = figures[file.cells.codes[:, start : number + 1]]
+    return bool(np.allclose(marks[:, :-1].sum(axis=1), marks[:, -1]))
 
 
 def _one_mark(file: File, number: int, problems: Problems) -> int:

@@ -23,6 +23,7 @@ from itembank.wording import count, fold, listing, marks, percent
 
 _NO_RESPONSE = (BLANK, UNANSWERED, NOT_PRESENTED)
 _MOST_BLANK = 0.1
+_PERCENTAGES_FROM = 5  # marks
 _FEWEST_TO_MISS_A_COLUMN = 10
 _SAY_BLANK = "Say what blanks mean: --blank zero, or --blank not-presented."
 
@@ -110,7 +111,10 @@ class Scoring:
         for column, item in enumerate(self.items):
             to_mark = self.unmarked[column]
             if to_mark and not item.key:
-                cause = f"it holds no marks, and item {item.code} has no key to mark answers with."
+                cause = (
+                    f"it holds no marks, and item {self.paper.versions[column].name} has no key "
+                    "to mark answers with."
+                )
                 place = f"column {self.file.questions[column].heading}"
                 self.problems.add(cause, place, "Give the keys with add-items or add-exam first.")
             elif (to_mark or self.file.answers) and not item.kind:
@@ -169,6 +173,7 @@ class Scoring:
         figures = {column: self._figures(column) for column in columns}
         described = [self._describe(column, figures[column]) for column in columns]
         for column, snapped in zip(columns, self._snap(columns, described), strict=True):
+            self._check_not_percentages(column, list(figures[column].values()))
             worth = np.zeros(len(cells.texts), np.int64)
             for code, figure in figures[column].items():
                 ticks = snapped[figure]
@@ -181,6 +186,21 @@ class Scoring:
                 else:
                     worth[code] = ticks
             self.ticks[:, column] = worth[cells.codes[:, column]]
+
+    def _check_not_percentages(self, column: int, figures: Sequence[Decimal]) -> None:
+        """A spreadsheet shows 65%, and saves 0.65."""
+        large = self.paper.maxima[column] >= _PERCENTAGES_FROM * TICKS and not self.file.export
+        if (
+            large
+            and not self.options.decimals
+            and any(f % 1 for f in figures)
+            and max(figures) <= 1
+        ):
+            self.problems.add(
+                "no mark is above 1, so these may be percentages.",
+                f"column {self.file.questions[column].heading}",
+                "Give marks; if these are marks, add --decimals exact.",
+            )
 
     def _figures(self, column: int) -> dict[int, Decimal]:
         figures = {}
@@ -196,6 +216,8 @@ class Scoring:
             remedy = "Finish the marking, and export again." if text == UNMARKED else ""
             if fold(text) in ("na", "n/a", "nan", "null", "."):
                 remedy = f"If it stands for a blank, use --blank-token {text}"
+            elif fold(text) == "dna":
+                remedy = "For an absent candidate, write ABS."
             self._report(column, self.file.cells.codes[:, column] == code, cause, remedy)
         return figures
 
@@ -236,7 +258,8 @@ class Scoring:
         if ticks < -penalty:
             lowest = marks(to_marks(-penalty))
             return (
-                f"the mark {figure} is below {lowest}. Negative marking needs the item's penalty."
+                f"the mark {figure} is below {lowest}. If that is right, give item "
+                f"{self.paper.versions[column].name} its penalty with add-items."
             )
         return ""
 
@@ -279,7 +302,7 @@ class Scoring:
         as_percent = 100 * totals * TICKS / self.paper.maxima.sum()
         if wrong.any() and (self.file.export or (np.abs(as_percent - stated) > slack).any()):
             remedy = (
-                ""
+                "If a total was changed by hand, put that change on a question and export again."
                 if self.file.export
                 else "If the total is out of date, leave it out with --ignore."
             )

@@ -97,7 +97,11 @@ def gather_borderline(context: Context) -> Gathered:
         items[column] = replace(items[column], expected=expected, se=se)
     how = "line of marks on grades, read at borderline" if by_regression else "mean borderline mark"
     basis = f"The sum over stations of the {how}, in {marked.sitting}."
-    return Gathered(Inputs(tuple(items)), basis)
+    ungraded = int(np.isnan(grades[:, marked.measuring]).sum())
+    notes = (
+        [f"{count(ungraded, 'mark')} had no global grade, and did not count."] if ungraded else []
+    )
+    return Gathered(Inputs(tuple(items)), basis, notes=notes)
 
 
 def _grade(text: str) -> float | None:

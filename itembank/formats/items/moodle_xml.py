@@ -31,18 +31,24 @@ def read(path: Path, data: bytes, problems: Problems) -> ItemsFile:
         raise problems.refuse(
             "this XML is not Moodle XML.", remedy="QTI is read from its zip file."
         )
-    items, topic, descriptions = [], None, 0
+    items, topic, unmarked = [], None, 0
     notes: list[str] = []
     for number, question in enumerate(root.findall("question"), 1):
         if question.get("type") == "category":
             topic = _topic(question.findtext("category/text") or "")
-        elif question.get("type") == "description":
-            descriptions += 1
+        elif (
+            question.get("type") in ("description", "random")
+            or parse_marks(question.findtext("defaultgrade") or "") == 0
+        ):
+            unmarked += 1
         else:
             item = _item(question, topic, f"question {number}", problems, notes)
             items.append(extras.restore(item, question.findtext(extras.TAG), problems))
-    if descriptions:
-        notes.append(f"Left out {count(descriptions, 'description')}, which carry no marks.")
+    if unmarked:
+        notes.append(
+            f"Left out {count(unmarked, 'entry', 'entries')}: descriptions, random slots or "
+            "questions worth 0."
+        )
     return ItemsFile(path.name, items, notes)
 
 

@@ -24,6 +24,7 @@ class Pictures:
     def __init__(self) -> None:
         self.files: dict[str, bytes] = {}
         self.missing: list[str] = []
+        self.dropped: list[str] = []
 
     def add(self, cited: str, data: bytes) -> str:
         name = re.sub(r"[^\w.-]", "_", posixpath.basename(cited)).lstrip(".")[-100:] or "image"
@@ -34,6 +35,7 @@ class Pictures:
 
     def adopt(self, markup: str, find: Callable[[str], bytes | None]) -> str:
         """Clean the markup, and keep the pictures that it cites. `find` fetches one."""
+        self.dropped += re.findall(r"(?i)<(math|svg|video|audio|object|embed|iframe)\b", markup)
         sources: list[str] = []
         # The cleaner swallows errors raised inside its filter, so fetch outside it.
         clean(markup, lambda source: sources.append(source))
@@ -51,4 +53,8 @@ class Pictures:
         return clean(markup, names.get)
 
     def notes(self, code: str) -> list[str]:
-        return [f"Item {code} cites a picture that is not in the file: {s}" for s in self.missing]
+        notes = [f"Item {code} cites a picture that is not in the file: {s}" for s in self.missing]
+        lost = (
+            f"Item {code} lost its {', '.join(sorted(set(self.dropped)))} content. Check its text."
+        )
+        return [*notes, lost] if self.dropped else notes

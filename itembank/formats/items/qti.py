@@ -104,7 +104,7 @@ def _without_feedback(element: Element) -> Element:
             for prompt in each.findall("prompt"):
                 copy.append(_without_feedback(prompt))
                 copy[-1].tag = "div"
-        elif not each.tag.startswith(("feedback", "rubric")):
+        elif not each.tag.startswith(("feedback", "rubric")) or "candidate" in each.get("view", ""):
             copy.append(_without_feedback(each))
             continue
         if len(copy):
@@ -143,7 +143,7 @@ def _scored(item: Item, root: Element, choices: list[str]) -> Item:
         }
         if not right & set(choices):
             return replace(item, kind="choice without a key")
-        return all_or_nothing(item, [choice in right for choice in choices])
+        return _by_matching(item, root, [choice in right for choice in choices], single)
     mapped = {entry.get("mapKey"): entry.get("mappedValue") for entry in mapping}
     default = mapping.get("defaultValue", "0")
     marks = [float(parse_decimal(mapped.get(choice) or default) or 0) for choice in choices]
@@ -156,3 +156,17 @@ def _scored(item: Item, root: Element, choices: list[str]) -> Item:
         return replace(item, kind="choice with its own weights")
     shares = [mark * TICKS / (item.max_ticks or TICKS) for mark in marks]
     return with_rule(item, shares, single=single, kind="choice")
+
+
+def _by_matching(item: Item, root: Element, right: list[bool], single: bool) -> Item:
+    """The answer must match. Rules written out in the item may say what that is worth."""
+    values = root.iterfind("responseProcessing//setOutcomeValue[@identifier='SCORE']//baseValue")
+    awards = {ticks for value in values if (ticks := parse_marks(value.text or ""))}
+    gains, losses = [t for t in awards if t > 0], [-t for t in awards if t < 0]
+    if len(gains) > 1 or len(losses) > 1:
+        return replace(item, kind="choice with its own rules")
+    item = all_or_nothing(
+        replace(item, max_ticks=item.max_ticks or max(gains, default=None)), right
+    )
+    key = "|".join(item.key or "") if single else item.key
+    return replace(item, key=key, penalty_ticks=sum(losses))

@@ -43,6 +43,14 @@ def read(path: Path, sheet: str | None, problems: Problems) -> ItemsFile:
         problems.add("there is a value in a column with no heading.", f"row {line}")
     # F is false, and not the sixth option, in a file that also has T for true.
     f_is_false = any(row["key"].upper() in ("T", "TRUE", "FALSE") for row in rows)
+    lettered = [row for row in rows if not any(row[field] for field in ("options", *LETTERS))]
+    if f_is_false and any(re.fullmatch("[G-S]", row["key"].upper()) for row in lettered):
+        for row in (row for row in lettered if row["key"].upper() == "F"):
+            problems.add(
+                "F could be false, or the sixth option.",
+                row.place("key"),
+                "Write FALSE, or give its options.",
+            )
     unused = [h for c, h in enumerate(table.headings) if c not in columns.values()]
     notes = [f"Columns left out: {listing(unused)}."] if unused else []
     items = [_item(path, row, f_is_false, problems, notes) for row in rows]

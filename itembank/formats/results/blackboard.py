@@ -4,6 +4,7 @@ import re
 
 from itembank.formats.results.identity import id_column, scripts
 from itembank.formats.results.reshape import (
+    NO_TEXT,
     Pivot,
     by_text,
     first_given,
@@ -35,6 +36,8 @@ def read(table: Table, options: Importing) -> ResultsFile:
         grids = [table.cells.columns([table.need(f"{f}{n}") for n in slots]) for f in _FIELDS]
         lines = None
     texts, answers, maxima, automatic, manual = grids
+    if (wordless := texts.equal(BLANK) & ~maxima.equal(BLANK)).any():
+        texts = texts.put(wordless, NO_TEXT)
     answers = answers.mapped(lambda text: BLANK if fold(text) == "<unanswered>" else text)
     marks = first_given(manual, automatic)
     marks = with_unanswered(marks, answers.equal(BLANK))

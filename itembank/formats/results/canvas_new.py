@@ -31,7 +31,10 @@ def read(table: Table, options: Importing) -> ResultsFile:
     for number, start in enumerate(starts):
         codes = tuple(ids.texts[code] for code in ids.distinct(number) if code)
         if len(codes) > 1:
-            raise table.refuse(f"the columns of question {number + 1} hold several items.")
+            raise table.refuse(
+                f"the columns of question {number + 1} hold several items.",
+                "Give the marks as a long table of candidate, item and marks.",
+            )
         heading = codes[0] if codes else f"question {number + 1}"
         questions.append(Question(heading, codes, table.headings[start + _ANSWER]))
     answered = ~answers.equal(BLANK)

@@ -5,7 +5,7 @@ from itembank.formats.table import Table, check_unique, whole_number, without_fo
 from itembank.options import Importing
 from itembank.records import CountsFile, Question
 
-ITEM = ("item", "itemid", "itemcode", "questionid", "question")
+ITEM = ("item", "itemid", "itemcode", "questionid", "question", "station")
 SUCCESSES = ("successes", "success")
 _FAILURES = ("failures", "failure")
 

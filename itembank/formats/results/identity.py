@@ -18,12 +18,17 @@ _LESSER_IDS = ("student", "username", "login", "email", "emailaddress", "examine
 _FULL_NAME = ("name", "fullname", "candidatename", "studentname")
 _FIRST_NAME = ("firstname", "givenname", "forename")
 _LAST_NAME = ("lastname", "surname", "familyname")
+DATES = ("date", "examdate", "sittingdate")
 CHOOSE = "Name the right one with --id-column HEADING."
 
 
 def is_id_heading(heading: str) -> bool:
     name = plain_name(heading)
     return bool(_ID.fullmatch(name)) or name in _LESSER_IDS
+
+
+def says_absent(text: str) -> bool:
+    return len(text) < 20 and plain_name(text) in ("abs", "absent", "didnotattend", "noshow")
 
 
 def id_column(table: Table, options: Importing, preferred: Sequence[int | None] = ()) -> int:

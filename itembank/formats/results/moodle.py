@@ -1,6 +1,7 @@
 """Moodle's Grades report, alone or with its Responses report. Headings vary with the language."""
 
 import re
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,10 +16,11 @@ from itembank.options import Importing
 from itembank.records import BLANK, UNANSWERED, UNMARKED, Question, ResultsFile
 from itembank.wording import fold
 
-_SLOT = re.compile(r"[^\d/]{1,12}\d+\s*/\s*(\d+([.,]\d+)?)")
+_SLOT = re.compile(r"(?![\d\s]*/)([^\d/]{0,12})(\d+)[^\d/]{0,8}/\s*\d+([.,]\d+)?")
 _GRADE = re.compile(r"[^\d/]+/\s*(\d+([.,]\d+)?)")
 _NUMBERED = re.compile(r"(\D+?)\s*(\d+)")
 _ID_NUMBER = re.compile(r"\bid\b|idnum|idnúm|identi|matri", re.I)
+_TIME = re.compile(r"\d:\d\d|\d{4}\D+\d")
 _DASHES = ("-", "'-")
 # Counting back from the grade: the state, then the start, the finish and the time taken.
 _STATE, _STARTED, _FINISHED = -4, -3, -2
@@ -38,12 +40,22 @@ def matches(table: Table) -> bool:
         return False
     later = table.headings[grade + 1 :]
     numbered = any(is_slot(heading) or _NUMBERED.fullmatch(heading) for heading in later)
-    return numbered and any(":" in started for started in table.texts(grade + _STARTED))
+    return numbered and any(_TIME.search(started) for started in table.texts(grade + _STARTED))
+
+
+def _slots(table: Table) -> list[int]:
+    """The questions' columns in order. A subtotal such as Part 1/3.00 has another label."""
+    found = {
+        c: slot for c, heading in enumerate(table.headings) if (slot := _SLOT.fullmatch(heading))
+    }
+    labels = Counter(fold(slot[1]) for slot in reversed(found.values())).most_common(1)
+    return sorted(
+        (c for c in found if fold(found[c][1]) == labels[0][0]), key=lambda c: int(found[c][2])
+    )
 
 
 def read(table: Table, options: Importing) -> ResultsFile:
-    slots = [column for column, heading in enumerate(table.headings) if is_slot(heading)]
-    slots.sort(key=lambda column: int(re.findall(r"\d+", table.headings[column])[0]))
+    slots = _slots(table)
     if not slots:
         raise table.refuse(
             "this is Moodle's Responses report, which has no marks for the questions.",
@@ -87,6 +99,8 @@ def _attempts(table: Table, options: Importing) -> tuple[Table, list[str], int, 
     table = table.keep(table.cells.codes[:, grade + _STATE] > 0)  # averages have no state
     identity = range(grade + _STATE)
     numbers = [c for c in identity if _ID_NUMBER.search(table.headings[c])]
+    # A department's id is shared, and a person's is not.
+    numbers.sort(key=lambda c: (table.names[c] != "idnumber", -len(table.cells.distinct(c))))
     emails = [c for c in identity if any("@" in text for text in table.texts(c))]
     key = id_column(table, options, [*numbers, table.find("username"), *emails])
     done = ~table.cells.columns([grade]).equal(*_DASHES, BLANK)[:, 0]

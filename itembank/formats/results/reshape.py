@@ -11,7 +11,9 @@ from itembank.formats.grids import MOST_CELLS
 from itembank.formats.table import Table
 from itembank.marks import parse_decimal
 from itembank.records import BLANK, NOT_PRESENTED, UNANSWERED, Cells, Question, ResultsFile
-from itembank.wording import fold
+from itembank.wording import fold, listing
+
+NO_TEXT = "\0no text"  # a question that was presented, but is only a picture
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,8 @@ class Pivot:
         for row in np.flatnonzero(rows[who, what] != order)[: Problems.MOST_KEPT]:
             texts, first = table.cells.row(row), table.lines[rows[who[row], what[row]]]
             cause = f"candidate {texts[candidate]} and item {texts[question]} are also in row"
-            problems.add(f"{cause} {first}.", f"row {table.lines[row]}")
+            remedy = "Of several attempts or markers, keep only the one that counts."
+            problems.add(f"{cause} {first}.", f"row {table.lines[row]}", remedy)
         for line in table.lines[table.cells.codes[:, question] == 0][: Problems.MOST_KEPT]:
             problems.add("the item has no id.", f"row {line}")
         problems.raise_any()
@@ -111,7 +114,14 @@ def by_text(
     which = which[texts.codes]
     if ((which == which[0]) & (which > 0)).all():
         pairs = zip(file.questions, texts.row(0), strict=True)
-        return replace(file, questions=[replace(slot, text=text) for slot, text in pairs])
+        return replace(
+            file,
+            questions=[
+                replace(slot, text=None if text == NO_TEXT else text) for slot, text in pairs
+            ],
+        )
+    if NO_TEXT in texts.texts:
+        raise Problems(file.source).refuse("questions were drawn at random, and some have no text.")
     script, slot = np.nonzero(which)
     _, first, column = np.unique(which[script, slot], return_index=True, return_inverse=True)
     shape = (len(file.scripts), len(first))
@@ -150,3 +160,21 @@ def by_text(
         lines=None,
         notes=[*file.notes, "Questions were drawn at random, and were put back on their items."],
     )
+
+
+def one_version(table: Table, wanted: str | None) -> Table:
+    """Versions of a paper have their questions in different orders, so they are never pooled."""
+    column = table.find("keyversion", "version", "form")
+    versions = table.texts(column)
+    present = sorted(set(versions) - {""})
+    rows = [row for row, version in enumerate(versions) if fold(version) == fold(wanted or "")]
+    if wanted and rows:
+        return table.keep(rows)
+    if wanted or len(present) > 1:
+        raise table.refuse(
+            f"the file has paper version {listing(present) or 'none'}, and nothing maps one to "
+            "another.",
+            "Import each as an exam of its own, with --key-version. In a plain table whose columns "
+            "are the same items for all, leave the version column out with --ignore.",
+        )
+    return table

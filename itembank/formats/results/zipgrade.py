@@ -3,13 +3,12 @@
 import re
 
 from itembank.formats.results.identity import id_column, scripts
-from itembank.formats.results.reshape import keep_questions, with_unanswered
+from itembank.formats.results.reshape import keep_questions, one_version, with_unanswered
 from itembank.formats.table import Table
 from itembank.keys import parse_key
 from itembank.marks import parse_decimal
 from itembank.options import Importing
 from itembank.records import BLANK, Question, ResultsFile
-from itembank.wording import fold, listing
 
 
 def matches(table: Table) -> bool:
@@ -17,7 +16,7 @@ def matches(table: Table) -> bool:
 
 
 def read(table: Table, options: Importing) -> ResultsFile:
-    table = _one_version(table, options.key_version)
+    table = one_version(table, options.key_version)
     numbers = range(1, 1 + sum(bool(re.fullmatch(r"stu\d+", name)) for name in table.names))
     first = table.cells.row(0)
     questions = []
@@ -41,17 +40,3 @@ def read(table: Table, options: Importing) -> ResultsFile:
     # The sheet's unused questions have no key and are worth nothing.
     used = [c for c, q in enumerate(questions) if q.maximum or (q.maximum is None and q.key)]
     return keep_questions(file, used)
-
-
-def _one_version(table: Table, wanted: str | None) -> Table:
-    versions = table.texts(table.find("keyversion"))
-    present = sorted(set(versions))
-    rows = [row for row, version in enumerate(versions) if fold(version) == fold(wanted or "")]
-    if wanted and rows:
-        return table.keep(rows)
-    if wanted or len(present) > 1:
-        raise table.refuse(
-            f"the file has key version {listing(present)}, and nothing maps one to another.",
-            "Import each as an exam of its own, with --key-version.",
-        )
-    return table

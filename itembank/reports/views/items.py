@@ -32,6 +32,8 @@ def _added(result: ItemsAdded) -> Document:
         f"Added {count(len(result.added), 'item')}, updated {len(result.updated):,} and left "
         f"{len(result.unchanged):,} unchanged."
     ]
+    if result.updated:
+        blocks.append(f"Updated: {listing(result.updated)}.")
     if result.new_versions:
         blocks.append(
             "New versions, for which the old versions' results no longer count: "

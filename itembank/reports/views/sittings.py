@@ -20,7 +20,7 @@ from itembank.reports.document import (
 from itembank.reports.views.base import MOST_ON_SCREEN, SITTING, describe, signature
 from itembank.reports.views.standards import POLICIES, pass_mark_line
 from itembank.results.sittings import Adjusted, Change, Classification, Imported, Published
-from itembank.wording import count, listing, percent_range
+from itembank.wording import count, listing
 
 _STORED = {
     "added": "Stored {}",
@@ -109,13 +109,14 @@ def pass_mark_blocks(result: Classification) -> list[Block]:
     blocks: list[Block] = [f"The pass mark ({result.method}) is {line}.", *result.pass_mark_steps]
     if equated := result.equated:
         verdict = (
-            f"differs by more than chance; {count(equated.results_affected, 'result')} would differ"
+            f"more than that, and {count(equated.results_affected, 'result')} would differ"
             if equated.differs
-            else "agrees with it to within chance"
+            else "within that"
         )
         blocks.append(
-            f"The equated pass mark, {wording.percent(equated.pass_mark)} (95% interval "
-            f"{percent_range(equated.interval)}), {verdict}."
+            f"The equated pass mark is {wording.percent(equated.pass_mark)}. The two share their "
+            f"history, so chance would part them by up to {100 * equated.margin:.1f} points; the "
+            f"gap is {verdict}."
         )
     return blocks
 
