@@ -55,7 +55,7 @@ class Cells:
         return Cells(self.codes[rows], self.texts)
 
     def columns(self, columns: Index) -> "Cells":
-        return Cells(self.codes[:, columns], self.texts)
+        return Cells(self.codes.take(np.arange(self.codes.shape[1])[columns], axis=1), self.texts)
 
     def column(self, column: int) -> list[str]:
         return [self.texts[code] for code in self.codes[:, column].tolist()]

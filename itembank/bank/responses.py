@@ -107,14 +107,16 @@ def load_responses(
 
 def store_responses(work: Work, attendance_ids: Ints, responses: Responses) -> None:
     columns = ["attendance_id", "position", "ticks", *(["answer"] if responses.answers else [])]
+    width = len(columns)
     texts = np.array([None, *responses.answers.texts[1:]] if responses.answers else [], object)
     for start in range(0, len(responses), _SCRIPTS_AT_ONCE):
         row, column = np.nonzero(responses.presented[start : start + _SCRIPTS_AT_ONCE])
         row += start
-        values = np.empty((len(row), len(columns)), object)
-        values[:, 0], values[:, 1] = attendance_ids[row], column + 1
-        values[:, 2] = responses.ticks[row, column]
-        values[~responses.answered[row, column], 2] = None
+        values: list[object] = [None] * (len(row) * width)
+        values[0::width], values[1::width] = attendance_ids[row].tolist(), (column + 1).tolist()
+        values[2::width] = responses.ticks[row, column].tolist()
+        for unanswered in np.flatnonzero(~responses.answered[row, column]).tolist():
+            values[unanswered * width + 2] = None
         if responses.answers:
-            values[:, 3] = texts[responses.answers.codes[row, column]]
-        insert_values(work.connection, "response", columns, values.ravel().tolist())
+            values[3::width] = texts[responses.answers.codes[row, column]].tolist()
+        insert_values(work.connection, "response", columns, values)

@@ -108,4 +108,6 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             # A Windows console may not have every letter of an id or a name.
             stream.reconfigure(errors="backslashreplace")
-    sys.exit(run(sys.argv[1:]))
+    status = run(sys.argv[1:])
+    gc.freeze()  # nothing is worth collecting on the way out
+    sys.exit(status)

@@ -28,8 +28,9 @@ def points_to(table: str, **options: Any) -> Any:
 
 
 def unique_where(name: str, condition: str, *columns: str) -> Index:
-    where = text(condition)
-    return Index(name, *columns, unique=True, sqlite_where=where, postgresql_where=where)
+    # The migrations give PostgreSQL the same condition. Naming it here would load that whole
+    # dialect on every start.
+    return Index(name, *columns, unique=True, sqlite_where=text(condition))
 
 
 class Base(DeclarativeBase):
