@@ -129,6 +129,7 @@ class ResultsFile:
     in_order: bool = True  # whether a question's place in the list is its place on the paper
     grade: Decimal | None = None  # what the total was rescaled to be out of
     lines: NDArray[np.int64] | None = None  # each cell's row, in a table of one response a row
+    short: frozenset[int] = frozenset()  # lines with fewer cells than there are headings
     left_out: Sequence[str] = ()
     unfinished: Sequence[str] = ()
     notes: Sequence[str] = ()

@@ -203,9 +203,9 @@ def test_a_file_past_a_limit_is_refused(sqlite, monkeypatch):
     with Path("huge.csv").open("wb") as file:
         file.truncate(files.MOST_BYTES + 1)
     assert "limit of 500 MB" in sqlite.refused(ADD, "huge.csv")
-    write("wide.csv", "candidate," * (grids.MOST_COLUMNS + 1) + "\n1\n")
+    write("wide.csv", "candidate," * (files.MOST_COLUMNS + 1) + "\n1\n")
     assert "limit of 16,000 columns" in sqlite.refused(ADD, "wide.csv")
-    Path("long.csv").write_bytes(b"candidate" + b"\n" * (grids.MOST_ROWS + 1))
+    Path("long.csv").write_bytes(b"candidate" + b"\n" * (files.MOST_ROWS + 1))
     assert "limit of 20,000,000 rows" in sqlite.refused(ADD, "long.csv")
     with xlsxwriter.Workbook("stray.xlsx") as book:
         (sheet := book.add_worksheet()).write(0, 0, "candidate")
@@ -233,3 +233,17 @@ def test_text_stays_text_in_a_workbook():
     assert [(a.value, a.data_type, b.value) for a, b in rows] == [
         (each, "s", -0.25) for each in FORMULAS
     ]
+
+
+def test_a_formula_that_was_never_calculated_is_not_a_blank(sqlite):
+    as_xlsx(
+        "m.xlsx", [["id", "A-2", "total"], ["c1", 1, "=B2"], ["c2", "=1", "=B3"], ["c3", 0, "=B4"]]
+    )
+    message = sqlite.refused(ADD, "m.xlsx")
+    assert "1 problem" in message
+    assert "row 3, column A-2: #UNCALCULATED" in message
+
+
+def test_a_row_that_lost_a_cell_is_not_padded_with_a_zero(sqlite):
+    write("m.csv", "id,A-2,B-2,C-2\nc1,1,1,1\nc2,1,1\nc3,0,1,1\nc4\nc5,0,0,1\n")
+    assert "1 problem.\n  row 3: it has fewer cells" in sqlite.refused(ADD, "m.csv")

@@ -14,7 +14,6 @@ from itembank.bank.evidence import sharing_items
 from itembank.bank.history.cohorts import cohorts_history, side_by_side
 from itembank.bank.history.items import items_history
 from itembank.bank.history.topics import topics_history
-from itembank.bank.judging import Together
 from itembank.bank.lookup import SittingRow, get_exam, sitting_by_id, sittings_of
 from itembank.bank.marked import Marked, load_marked
 from itembank.bank.papers import Paper, load_paper
@@ -26,6 +25,7 @@ from itembank.bank.standards.stored import (
     standard_by_id,
     standards_of,
 )
+from itembank.bank.together import Together
 from itembank.marks import TICKS, exact, to_marks
 from itembank.measure.arrays import Floats
 from itembank.measure.bayesian import Posterior

@@ -15,6 +15,9 @@ from itembank.errors import ItembankError, Problems
 MOST_BYTES = 500_000_000
 MOST_UNPACKED_BYTES = 2_000_000_000
 MOST_PACKED_FILES = 200_000
+MOST_ROWS = 20_000_000
+MOST_COLUMNS = 16_000
+MOST_CELLS = 100_000_000
 
 ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, NotImplementedError, RuntimeError, EOFError)
 
@@ -47,6 +50,16 @@ def read_bytes(path: Path) -> bytes:
     if not data.strip():
         raise refusal(path, "the file is empty.")
     return data
+
+
+def check_table_size(path: Path, rows: int, columns: int) -> None:
+    for size, limit, unit in (
+        (rows, MOST_ROWS, "rows"),
+        (columns, MOST_COLUMNS, "columns"),
+        (rows * columns, MOST_CELLS, "cells"),
+    ):
+        if size > limit:
+            raise refusal(path, f"the table is over the limit of {limit:,} {unit}.")
 
 
 def check_writable(path: Path) -> None:

@@ -43,6 +43,7 @@ class Table:
     headings: list[str]
     lines: NDArray[np.int64]
     cells: Cells
+    short: frozenset[int]  # the lines that end before the headings do
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -130,7 +131,8 @@ def read_table(path: Path, is_key: Callable[[str], bool], sheet: str | None = No
     cells = grid.cells.rows(body)
     used = (heading > 0) | cells.filled(0)
     headings = [text for text, keep in zip(grid.cells.row(top), used, strict=True) if keep]
-    return Table(path.name, headings, grid.lines[body], cells.columns(used))
+    short = frozenset(grid.lines[grid.reach <= np.flatnonzero(heading)[-1]].tolist())
+    return Table(path.name, headings, grid.lines[body], cells.columns(used), short)
 
 
 def _heading_row(grid: Grid, is_key: Callable[[str], bool]) -> tuple[int, bool]:

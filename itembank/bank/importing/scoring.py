@@ -35,12 +35,8 @@ class Scoring:
         self, file: ResultsFile, matching: Matching, options: Importing, problems: Problems
     ) -> None:
         _check_candidates(file, problems)
-        empty = (~file.cells.columns(matching.questions).equal(BLANK, NOT_PRESENTED)).sum(
-            axis=1
-        ) == 0
-        away = [
-            script.absent or nothing for script, nothing in zip(file.scripts, empty, strict=True)
-        ]
+        blank = file.cells.columns(matching.questions).equal(BLANK, NOT_PRESENTED)
+        away = (~file.there | blank.all(axis=1)).tolist()
         absent = [script for script, is_away in zip(file.scripts, away, strict=True) if is_away]
         for script in absent:
             if parse_decimal(script.total):
@@ -56,10 +52,10 @@ class Scoring:
         self.ticks = np.zeros(self.file.cells.codes.shape, np.int64)
         self.scale = self._scale()
         self._distinct = [self.file.cells.distinct(c) for c in range(len(self.items))]
-        self.unmarked = np.array([self._holds_answers(c) for c in range(len(self.items))], bool)
+        self.to_mark = np.array([self._holds_answers(c) for c in range(len(self.items))], bool)
         answers = self._read_answers()
         self._read_marks()
-        for column in np.flatnonzero(self.unmarked).tolist():
+        for column in np.flatnonzero(self.to_mark).tolist():
             if answers and self.items[column].key:
                 self.ticks[:, column] = mark_answers(answers, column, self.items[column])
         self.responses = Responses(
@@ -69,7 +65,7 @@ class Scoring:
             ~self.file.cells.equal(*_NO_RESPONSE),
             answers,
             [script.candidate for script in absent],
-            bool(self.unmarked.any()),
+            bool(self.to_mark.any()),
         )
         if not problems.count and options.cells != "answers":
             self._check_totals()
@@ -109,7 +105,7 @@ class Scoring:
         )
         lettered = not self.file.export or any(question.key for question in self.file.questions)
         for column, item in enumerate(self.items):
-            to_mark = self.unmarked[column]
+            to_mark = self.to_mark[column]
             if to_mark and not item.key:
                 cause = (
                     f"it holds no marks, and item {self.paper.versions[column].name} has no key "
@@ -169,7 +165,7 @@ class Scoring:
         return Fraction(1)
 
     def _read_marks(self) -> None:
-        cells, columns = self.file.cells, np.flatnonzero(~self.unmarked).tolist()
+        cells, columns = self.file.cells, np.flatnonzero(~self.to_mark).tolist()
         figures = {column: self._figures(column) for column in columns}
         described = [self._describe(column, figures[column]) for column in columns]
         for column, snapped in zip(columns, self._snap(columns, described), strict=True):
@@ -216,6 +212,8 @@ class Scoring:
             remedy = "Finish the marking, and export again." if text == UNMARKED else ""
             if fold(text) in ("na", "n/a", "nan", "null", "."):
                 remedy = f"If it stands for a blank, use --blank-token {text}"
+            elif text == "#UNCALCULATED":
+                remedy = "It is a formula with no result yet: open the workbook and save it."
             elif fold(text) == "dna":
                 remedy = "For an absent candidate, write ABS."
             self._report(column, self.file.cells.codes[:, column] == code, cause, remedy)
@@ -273,11 +271,17 @@ class Scoring:
             )
             self.problems.add(cause, remedy=_SAY_BLANK)
             return presented
+        for row, script in enumerate(self.file.scripts):
+            if script.line in self.file.short and blank[row].any():
+                cause = "it has fewer cells than there are headings, so its marks may have shifted."
+                self.problems.add(
+                    cause, f"row {script.line}", "If only its end is blank, add --blank zero."
+                )
         lost = blank.all(axis=0) & (len(blank) >= _FEWEST_TO_MISS_A_COLUMN)
         for column in np.flatnonzero(lost).tolist():
             place = f"column {self.file.questions[column].heading}"
             self.problems.add("it is blank for every candidate.", place, _SAY_BLANK)
-        for column in np.flatnonzero(~self.unmarked & ~lost & (self.paper.maxima > TICKS)).tolist():
+        for column in np.flatnonzero(~self.to_mark & ~lost & (self.paper.maxima > TICKS)).tolist():
             cause = "this is blank, on an item worth more than one mark, and may be yet to enter."
             self._report(column, blank[:, column], cause, _SAY_BLANK)
         return presented

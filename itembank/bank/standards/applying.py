@@ -1,5 +1,6 @@
 """A sitting's pass mark, from its exam's standard and its own corrections."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -19,7 +20,7 @@ from itembank.measure.methods import Estimate
 from itembank.measure.tally import Tally
 from itembank.store import models
 from itembank.store.work import Work
-from itembank.wording import count, marks, percent
+from itembank.wording import count, listing, marks, percent
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,23 @@ def apply(work: Work, standard: StoredStandard, marked: Marked, sem: float | Non
         for item, maximum in zip(standard.inputs.items, marked.paper.maxima, strict=True)
     ]
     return Cut(pass_mark, found, steps, np.array(by_station), sem)
+
+
+def combined(papers: Sequence[Marked], cuts: Sequence[Cut]) -> Cut:
+    """The papers' pass marks, weighted by their marks. They are taken to err in one direction."""
+    total = sum(paper.total_ticks for paper in papers)
+    shares = [
+        (cut, Fraction(paper.total_ticks, total)) for paper, cut in zip(papers, cuts, strict=True)
+    ]
+    pass_mark = sum((cut.pass_mark * share for cut, share in shares), Fraction())
+    se = sum((cut.estimate.se or 0) * float(share) for cut, share in shares)
+    parts = (
+        f"{percent(float(cut.pass_mark), 2)} of {paper.sitting}"
+        for paper, cut in zip(papers, cuts, strict=True)
+    )
+    step = f"The pass mark is {listing(parts)}, weighted by their marks."
+    stations = np.concatenate([cut.station_marks for cut in cuts])
+    return Cut(pass_mark, Estimate.around(float(pass_mark), se or None), [step], stations, None)
 
 
 def _standard_error_of_measurement(work: Work, marked: Marked) -> float:

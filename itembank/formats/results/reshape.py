@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from itembank.errors import Problems
-from itembank.formats.grids import MOST_CELLS
+from itembank.formats.files import MOST_CELLS
 from itembank.formats.table import Table
 from itembank.marks import parse_decimal
 from itembank.records import BLANK, NOT_PRESENTED, UNANSWERED, Cells, Question, ResultsFile

@@ -81,6 +81,7 @@ def read(table: Table, key: int) -> ResultsFile:
         [replace(script, absent=True) if absent else script for script, absent in rows],
         table.cells.columns(columns),
         export=False,
+        short=table.short,
         left_out=left_out,
     )
     return _without_label_rows(file)
