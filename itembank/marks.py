@@ -34,7 +34,8 @@ def decimals(number: Decimal) -> int:
 
 def unrounded(number: Decimal) -> Fraction:
     """The simple fraction that four or more decimals stand for; otherwise the number itself."""
-    value, places = Fraction(number), min(decimals(number), 7)
+    value = Fraction(number)
+    places = min(decimals(number), 7)
     if places < 4:
         return value
     for near in (value.limit_denominator(16), round(value, 3)):

@@ -76,7 +76,8 @@ class Cells:
         """Change every text that the grid uses, and forget the others."""
         used = np.zeros(len(self.texts), bool)
         used[self.codes] = True
-        index, recode = {BLANK: 0}, np.zeros(len(self.texts), np.int32)
+        index = {BLANK: 0}
+        recode = np.zeros(len(self.texts), np.int32)
         for code in np.flatnonzero(used).tolist():
             recode[code] = index.setdefault(change(self.texts[code]), len(index))
         return Cells(recode[self.codes], list(index))

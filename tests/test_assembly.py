@@ -59,11 +59,9 @@ def test_seeds_give_different_exams_and_the_same_seed_the_same(sqlite):
 @pytest.mark.parametrize("seed", range(25))
 def test_the_solver_finds_what_exhaustive_search_finds(seed):
     random = np.random.default_rng(seed)
-    worth, facility, share = (
-        random.random(12),
-        random.uniform(0.3, 0.9, 12),
-        random.random(12) - 0.5,
-    )
+    worth = random.random(12)
+    facility = random.uniform(0.3, 0.9, 12)
+    share = random.random(12) - 0.5
     rows = [
         Row.count(np.arange(12), 5, 5),
         Row.count(np.arange(4), 1, 2),
@@ -107,11 +105,9 @@ def test_an_item_does_not_win_through_a_lucky_estimate():
 def random_bank(office, seed, items=60):
     """Two past cohorts with overlapping papers, and ten new items."""
     random, codes = np.random.default_rng(seed), item_ids(items)
-    marks, topics, facility = (
-        random.choice([1, 1, 2], items),
-        random.choice(list("xyz"), items),
-        random.uniform(0.3, 0.95, items),
-    )
+    marks = random.choice([1, 1, 2], items)
+    topics = random.choice(list("xyz"), items)
+    facility = random.uniform(0.3, 0.95, items)
     save("items.csv", [("item", "max_marks", "topic"), *zip(codes, marks, topics, strict=True)])
     office.run("add-items items.csv")
     counts = np.zeros((2, items))

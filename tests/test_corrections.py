@@ -44,18 +44,14 @@ CORRECTIONS = {
 def test_a_correction_touches_one_sitting_and_undoing_restores_it_exactly(sat, correction):
     sat.run("publish --exam OLD")
     others = ("classify --exam OLD", "set-standard --exam E", "set-standard --exam OLD")
-    before, elsewhere, history = (
-        sat.json("classify --exam E"),
-        list(map(sat.json, others)),
-        sat.json("history items"),
-    )
+    before = sat.json("classify --exam E")
+    elsewhere = list(map(sat.json, others))
+    history = sat.json("history items")
     found = sat.json(f"adjust --exam E {correction} --reason flawed")
     assert totals(sat) == list(CORRECTIONS[correction](sat.answers == "A"))
     assert (found["pass_mark_after"] == before["pass_mark"]) == ("--drop" not in correction)
-    old, new = (
-        by("candidate", before["candidates"]),
-        by("candidate", sat.json("classify --exam E")["candidates"]),
-    )
+    old = by("candidate", before["candidates"])
+    new = by("candidate", sat.json("classify --exam E")["candidates"])
     flipped = {c for c in old if c not in new or old[c]["outcome"] != new[c]["outcome"]}
     assert {
         c["candidate"] for c in found["changes"] if c["outcome_before"] != c["outcome_after"]

@@ -14,11 +14,9 @@ def ten_years(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder := tmp_path_factory.mktemp("years"))
         Bank.create(folder / "bank.db")
-        office, random, hardness = (
-            Office(folder / "bank.db"),
-            np.random.default_rng(1),
-            difficulties(260),
-        )
+        office = Office(folder / "bank.db")
+        random = np.random.default_rng(1)
+        hardness = difficulties(260)
         topics = np.resize(["steady", "sound", "slipping", "solid"], 260)
         office.run(
             "add-items",

@@ -52,10 +52,8 @@ def test_a_perfect_score_gets_the_exact_p_value():
 
 
 def test_lees_accuracy_and_consistency():
-    table, theta = (
-        ScoreTable.of(Curves.rasch(np.array([-2.0, 1, 0, 1])), Fraction(1, 2)),
-        np.linspace(-4, 4, 40),
-    )
+    table = ScoreTable.of(Curves.rasch(np.array([-2.0, 1, 0, 1])), Fraction(1, 2))
+    theta = np.linspace(-4, 4, 40)
     assert table.lee(theta, norm.pdf(theta)) == approx((0.6826779, 0.6696213), abs=1e-7)
 
 
@@ -124,10 +122,8 @@ def test_classify_marks_matches_maxima_by_name_and_adds_thirds_exactly():
 
 
 def test_the_joint_fit_agrees_with_tams_multiple_group_fit(admission):
-    marks, reference = (
-        pd.read_csv(admission / "marks.csv", index_col=0).to_numpy(),
-        pd.read_csv(REFERENCE / "tam_sittings.csv"),
-    )
+    marks = pd.read_csv(admission / "marks.csv", index_col=0).to_numpy()
+    reference = pd.read_csv(REFERENCE / "tam_sittings.csv")
     sitting = np.where(np.arange(1, len(marks) + 1) % 3 == 0, 0, 2 - marks[:, 0])
     papers = [np.arange(2, 50), np.arange(30, 80), np.arange(60, 100)]
     tallies = [
@@ -149,9 +145,7 @@ def test_pococks_level_for_two_looks():
 
 
 def test_the_borderline_methods_by_hand():
-    marks, grades = (
-        np.array([8.0, 12, 15, 11, 18, 14, 6, 16, 10, 13]),
-        np.array([1.0, 2, 3, 2, 4, 3, 1, 3, 2, 3]),
-    )
+    marks = np.array([8.0, 12, 15, 11, 18, 14, 6, 16, 10, 13])
+    grades = np.array([1.0, 2, 3, 2, 4, 3, 1, 3, 2, 3])
     assert methods.borderline_regression(marks, grades, 2) == approx((10.833, 0.369), abs=5e-4)
     assert methods.borderline_group(marks, grades, 2) == approx((11, 3**-0.5))

@@ -45,7 +45,8 @@ _NAMES = {
 
 
 def adjust(work: Work, which: Sitting, correction: Correction, reason: str) -> Adjusted:
-    reason, kind = need_reason(reason, "adjust"), _kind(correction)
+    reason = need_reason(reason, "adjust")
+    kind = _kind(correction)
     sitting = choose_sitting(work, which)
     before = load_marked(work, sitting, answers=kind == "key")
     amendment = _amendment(work, before, kind, correction)
@@ -101,7 +102,8 @@ def _kind(correction: Correction) -> str:
 
 def _amendment(work: Work, marked: Marked, kind: str, correction: Correction) -> Amendment:
     column = marked.paper.column(correction.item) if correction.item else None
-    amendment, given = Amendment(kind, column, correction.candidate), marked.imported
+    amendment = Amendment(kind, column, correction.candidate)
+    given = marked.imported
     who = correction.candidate
     if who and not (isinstance(given, Responses) and who in given.candidates):
         raise ItembankError(
@@ -128,11 +130,9 @@ def _amendment(work: Work, marked: Marked, kind: str, correction: Correction) ->
 
 
 def _mark(version: Version, text: str) -> int:
-    ticks, lowest, step = (
-        parse_marks(text),
-        -(version.item.penalty_ticks or 0),
-        version.item.step_ticks,
-    )
+    ticks = parse_marks(text)
+    lowest = -(version.item.penalty_ticks or 0)
+    step = version.item.step_ticks
     if (
         ticks is None
         or not lowest <= ticks <= version.max_ticks
@@ -178,7 +178,8 @@ def _rekeyed(work: Work, marked: Marked, column: int, text: str) -> Version:
             "so re-marking would wipe out marks that were given by hand.",
             remedy="Correct the candidates' marks one by one, or use --drop or --credit-all.",
         )
-    rekeyed, problems = with_images(work, [version])[0], Problems("The key")
+    rekeyed = with_images(work, [version])[0]
+    problems = Problems("The key")
     rekeyed = replace(rekeyed, item=replace(rekeyed.item, key=key, kind=None))
     versioning.check(rekeyed.item, problems)
     problems.raise_any()
@@ -270,7 +271,8 @@ def _totals_changed(before: Marked, after: Marked) -> int:
 
 def withdraw(work: Work, which: Sitting, reason: str) -> Done:
     """Take a sitting out of the history. Its marks, and anything published, stay on record."""
-    reason, sitting = need_reason(reason, "withdraw"), choose_sitting(work, which)
+    reason = need_reason(reason, "withdraw")
+    sitting = choose_sitting(work, which)
     if publications.covering(work, sitting):
         raise ItembankError(
             f"The results of {sitting} are published, and stay.",

@@ -90,15 +90,14 @@ def _dif(
     attribute: str, labels: list[str], ticks: Ints, codes: list[str]
 ) -> tuple[Assumption, list[ItemDif]]:
     """Each group that is large enough, against the largest."""
-    sizes, name = (
-        Counter(filter(None, labels)).most_common(),
-        f"differential functioning by {attribute}",
-    )
+    sizes = Counter(filter(None, labels)).most_common()
+    name = f"differential functioning by {attribute}"
     large = [label for label, size in sizes if size >= checks.FEWEST_IN_A_GROUP]
     if len(large) < 2:
         why = f"Not checked: it needs two groups of {checks.FEWEST_IN_A_GROUP} candidates."
         return Assumption(check=name, holds=None, finding=why), []
-    group, items = np.array(labels), []
+    group = np.array(labels)
+    items = []
     for focal in large[1:]:
         rows = np.isin(group, [large[0], focal])
         found = checks.mantel_haenszel(ticks[rows], group[rows] == focal)

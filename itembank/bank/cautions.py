@@ -58,7 +58,8 @@ def uncorrected(work: Work, marked: Marked) -> list[str]:
         a.column for s in others for a in in_force(load_amendments(work, s.id)) if not a.candidate
     }
     here = {amendment.column for amendment in marked.amendments if not amendment.candidate}
-    item_ids, subject = [version.item_id for version in paper.versions], models.LogSubject
+    item_ids = [version.item_id for version in paper.versions]
+    subject = models.LogSubject
     keys = {v.item_id: v.item.key for v in current_versions(work, models.Item.id.in_(item_ids))}
     # A key that changed only after the marks came in belongs to a later use of the item.
     edits = select(models.Log.id).where(models.Log.action.in_(("add-items", "add-exam")))
@@ -117,7 +118,8 @@ def equated(work: Work, marked: Marked, standard: StoredStandard, cut: Cut) -> E
 def _cause(marked: Marked, standard: StoredStandard, found: Equating, gap: float) -> str:
     maxima = marked.paper.maxima[found.on_scale] / TICKS
     new = np.array([not item.responses for item in standard.inputs.items])[found.on_scale]
-    marks, direction = found.result.marks, "easier" if gap > 0 else "harder"
+    marks = found.result.marks
+    direction = "easier" if gap > 0 else "harder"
     if new.any() and not new.all():
         by_new = marks.sum() / maxima.sum() - marks[~new].sum() / maxima[~new].sum()
         if by_new / gap > 0.5:

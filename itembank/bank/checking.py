@@ -18,7 +18,8 @@ def check(
     table: ScoreTable, calibration: Calibration, tally: Tally, pass_mark: float, alpha: float
 ) -> dict[str, Any]:
     """The fields of `Check`."""
-    rows, weights = table.rows(tally.totals + table.credited), tally.total_count
+    rows = table.rows(tally.totals + table.credited)
+    weights = tally.total_count
     accuracy, consistency = table.rudner(rows, weights)
     lee_accuracy, lee_consistency = table.lee(table.theta[rows], weights)
     decisions = np.bincount(table.decisions(alpha)[rows], weights, len(DECISIONS)).astype(int)

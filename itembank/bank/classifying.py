@@ -86,7 +86,8 @@ def _published(
 
 def changed_since(work: Work, sittings: Sequence[SittingRow], published: Judged) -> bool:
     standards = [find_standard(work, sitting.exam_id) for sitting in sittings]
-    ids, attendance = [sitting.id for sitting in sittings], models.Attendance
+    ids = [sitting.id for sitting in sittings]
+    attendance = models.Attendance
     late = select(attendance.id).where(
         attendance.sitting_id.in_(ids), attendance.marks_log_id > published.as_of
     )
@@ -130,7 +131,8 @@ def classify(work: Work, which: Sequence[Sitting], edition: int | None) -> Class
 
 
 def publish(work: Work, which: Sequence[Sitting], reason: str | None) -> Published:
-    sittings, reason = choose(work, which), (reason or "").strip() or None
+    sittings = choose(work, which)
+    reason = (reason or "").strip() or None
     before = _published(work, sittings)
     if before and before.result.edition and not changed_since(work, sittings, before):
         edition, result, changes = before.result.edition, before.result, None

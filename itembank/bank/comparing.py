@@ -94,10 +94,8 @@ def compare_on(
     if standard and stored:
         pass_mark = float(apply(work, standard, marked).pass_mark) if marked else stored.pass_mark
         found = {stored.method: Estimate(pass_mark, None, stored.pass_mark_interval), **found}
-    totals, base = (
-        attainable(work, paper).take(np.flatnonzero(kept)).totals(),
-        next(iter(found), None),
-    )
+    totals = attainable(work, paper).take(np.flatnonzero(kept)).totals()
+    base = next(iter(found), None)
     rows = []
     for method, each in found.items():
         row = MethodResult(
@@ -111,9 +109,11 @@ def compare_on(
             would_fail=(),
         )
         if marked and base:
-            now, before = _passes(marked, each.value), _passes(marked, found[base].value)
+            now = _passes(marked, each.value)
+            before = _passes(marked, found[base].value)
             who = np.array(marked.responses.candidates)
-            gain, loss = tuple(who[now & ~before].tolist()), tuple(who[before & ~now].tolist())
+            gain = tuple(who[now & ~before].tolist())
+            loss = tuple(who[before & ~now].tolist())
             row = replace(row, pass_rate=float(now.mean()), would_pass=gain, would_fail=loss)
         rows.append(row)
     return Comparison(
@@ -163,7 +163,8 @@ def replay(work: Work, borderline_grade: str | None) -> Replay:
 
 
 def _replayed(work: Work, sitting: SittingRow, borderline_grade: str | None) -> Replayed | None:
-    marked, standard = load_marked(work, sitting), find_standard(work, sitting.exam_id)
+    marked = load_marked(work, sitting)
+    standard = find_standard(work, sitting.exam_id)
     if not marked.one_paper:
         return None
     context = Context(
@@ -171,7 +172,8 @@ def _replayed(work: Work, sitting: SittingRow, borderline_grade: str | None) -> 
     )
     grade = borderline_grade or (standard.result.settings.borderline_grade if standard else None)
     found, _ = _each_method(context, marked.kept, METHODS, grade)
-    belief, multiplier = found.get("bayesian"), context.settings.multiplier or 1
+    belief = found.get("bayesian")
+    multiplier = context.settings.multiplier or 1
     return Replayed(
         **sitting.name,
         candidates=len(marked.responses),

@@ -26,7 +26,9 @@ def derive(work: Work, marked: Marked) -> list[Rows]:
         figures, marks = _from_counts(marked, marked.imported)
         scores: Rows = []
     else:
-        figures, marks, scores = _item_figures(marked), _mark_counts(marked), _scores(work, marked)
+        figures = _item_figures(marked)
+        marks = _mark_counts(marked)
+        scores = _scores(work, marked)
     return [[(*start, *rest) for start, rest in zip(head, figures, strict=True)], marks, scores]
 
 
@@ -61,9 +63,11 @@ def _item_figures(marked: Marked) -> Rows:
     rows: Rows = []
     for start in range(0, len(maxima), _COLUMNS_AT_ONCE):
         part = slice(start, start + _COLUMNS_AT_ONCE)
-        ticks, seen = responses.ticks[:, part], responses.presented[:, part].sum(axis=0)
+        ticks = responses.ticks[:, part]
+        seen = responses.presented[:, part].sum(axis=0)
         earned = np.maximum(ticks, 0)
-        shares, divisor = earned / maxima[part], np.maximum(seen, 1)
+        shares = earned / maxima[part]
+        divisor = np.maximum(seen, 1)
         variance = (shares**2).sum(axis=0) / divisor - (shares.sum(axis=0) / divisor) ** 2
         rest = totals[:, None] - ticks / TICKS * marked.measuring[part]
         discrimination: Iterable[float | None] = [None] * len(seen)
@@ -82,7 +86,8 @@ def _mark_counts(marked: Marked) -> Rows:
 
 
 def _scores(work: Work, marked: Marked) -> Rows:
-    responses, ids = marked.responses, candidate_ids(work, marked.sitting.cohort_id)
+    responses = marked.responses
+    ids = candidate_ids(work, marked.sitting.cohort_id)
     available = responses.presented @ (marked.paper.maxima * marked.kept)
     on_scale = (responses.ticks @ marked.measuring).tolist()
     return list(

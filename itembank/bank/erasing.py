@@ -46,7 +46,8 @@ def _scrubbers(work: Work, people: Sequence[models.Candidate]) -> dict[int, re.P
     """For each log row, what identifies these people in it."""
     names = {text for person in people for text in (person.name, person.person) if text}
     names |= {part for p in people for part in re.split(r"[\s,]+", p.name or "") if len(part) > 1}
-    codes, own = {person.code for person in people}, people[0].cohort_id
+    codes = {person.code for person in people}
+    own = people[0].cohort_id
     # Away from its own cohort, a short number is more likely a date, a page or a vote.
     short = {term for term in names | codes if term.isdigit() and len(term) <= 4}
     # Exam numbers are reused: in a row about another cohort that has the id, it is someone else's.
@@ -90,13 +91,15 @@ def erase_and_compact(
 
 
 def _erase(work: Work, cohort_name: str, code: str | None, reason: str | None) -> Done:
-    cohort, table = get_cohort(work, cohort_name), models.Candidate
+    cohort = get_cohort(work, cohort_name)
+    table = models.Candidate
     query = select(table).filter_by(cohort_id=cohort.id, erased=False)
     people = work.session.scalars(query if code is None else query.filter_by(code=code)).all()
     if not people:
         who = "candidate left to erase" if code is None else f"candidate {code}"
         raise ItembankError(f"Cohort {cohort.code} has no {who}.")
-    ids, persons = {person.id for person in people}, {person.person for person in people} - {None}
+    ids = {person.id for person in people}
+    persons = {person.person for person in people} - {None}
     linked = select(table.id, table.person, models.Cohort.code).join(
         models.Cohort, models.Cohort.id == table.cohort_id
     )
@@ -120,12 +123,10 @@ def _erase(work: Work, cohort_name: str, code: str | None, reason: str | None) -
         )
         entry.source = entry.source and patterns[entry.id].sub(_GONE, entry.source)
     for person in people:
-        person.code, person.name, person.person, person.erased = (
-            f"{ERASED}{person.id}",
-            None,
-            None,
-            True,
-        )
+        person.code = f"{ERASED}{person.id}"
+        person.name = None
+        person.person = None
+        person.erased = True
     notes = ["Backups, reports and the original files still name them."]
     if elsewhere:
         notes.append(

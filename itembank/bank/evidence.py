@@ -84,7 +84,8 @@ def load_evidence(
     evidence = Evidence(
         [], [], np.array([*maxima], np.int64), np.array([*maxima.values()], np.int64)
     )
-    item, score = evidence.numbers(version.tolist()), models.Score
+    item = evidence.numbers(version.tolist())
+    score = models.Score
     whose, totals, repeats = fetch_integers(
         work.connection,
         select(score.sitting_id, score.scale_ticks, func.count())

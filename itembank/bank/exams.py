@@ -104,7 +104,8 @@ def add_exam(
 def _from_file(
     work: Work, name: str, path: Path, sheet: str | None
 ) -> tuple[list[versioning.Revision], list[str]]:
-    file, known = read_items(path, sheet), bank_items(work)
+    file = read_items(path, sheet)
+    known = bank_items(work)
     problems = Problems(file.source)
     if not any(item.max_ticks is not None or item.key for item in file.items):
         for item in file.items:

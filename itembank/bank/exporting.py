@@ -49,7 +49,8 @@ def export_exam(work: Work, exam: str, path: Path, cohort: str | None) -> Done:
 
 
 def _write_items(work: Work, versions: Sequence[Version], path: Path, title: str) -> Done:
-    suffix, notes = check_suffix(path, (*SUFFIXES, *_PACKAGES)), []
+    suffix = check_suffix(path, (*SUFFIXES, *_PACKAGES))
+    notes = []
     items = [version.item for version in with_images(work, versions)]
     check_writable(path)
     if suffix in SUFFIXES:
@@ -131,7 +132,8 @@ def export_marks(work: Work, which: Sitting, path: Path, long: bool, answers: bo
 
 def _wide(marked: Marked, answers: bool) -> Iterator[Sequence[object]]:
     """An unanswered item is 0. One that was not presented is blank, which R reads as NA."""
-    responses, columns = marked.responses, np.flatnonzero(marked.kept).tolist()
+    responses = marked.responses
+    columns = np.flatnonzero(marked.kept).tolist()
     yield ["candidate", *(marked.paper.codes[column] for column in columns)]
     for row, candidate in enumerate(responses.candidates):
         cells: list[object] = np.where(
@@ -146,17 +148,13 @@ def _wide(marked: Marked, answers: bool) -> Iterator[Sequence[object]]:
 
 
 def _long(marked: Marked) -> Iterator[Sequence[object]]:
-    responses, columns, codes = (
-        marked.responses,
-        np.flatnonzero(marked.kept).tolist(),
-        marked.paper.codes,
-    )
+    responses = marked.responses
+    columns = np.flatnonzero(marked.kept).tolist()
+    codes = marked.paper.codes
     yield ["candidate", "item", "marks", "answer", "status"]
     for row, candidate in enumerate(responses.candidates):
-        marks, given = (
-            (responses.ticks[row] / TICKS).tolist(),
-            responses.answers and responses.answers.row(row),
-        )
+        marks = (responses.ticks[row] / TICKS).tolist()
+        given = responses.answers and responses.answers.row(row)
         for column in columns:
             if not responses.presented[row, column]:
                 yield [candidate, codes[column], None, None, "not presented"]

@@ -38,7 +38,9 @@ File = str | os.PathLike[str]
 Which = str | Sitting
 Papers = Which | Sequence[Which]
 
-_AS_IT_COMES, _DEFAULT_STANDARD, _EVERYTHING = Importing(), StandardSettings(), Filters()
+_AS_IT_COMES = Importing()
+_DEFAULT_STANDARD = StandardSettings()
+_EVERYTHING = Filters()
 
 
 def _one(which: Which) -> Sitting:
@@ -60,7 +62,8 @@ class Bank:
     """
 
     def __init__(self, location: File = "itembank.db") -> None:
-        self._database, self._keep = Database(location), True
+        self._database = Database(location)
+        self._keep = True
 
     def _run(
         self, use_case: Callable[Concatenate[Work, P], T], *args: P.args, **kwargs: P.kwargs

@@ -51,7 +51,8 @@ def classify_marks(
     ticks = _ticks(marks, maxima)
     tally = Tally.of(ticks)
     calibration = calibrate(maxima, tally)
-    table, totals = ScoreTable.of(calibration.curves, cut), ticks.sum(axis=1)
+    table = ScoreTable.of(calibration.curves, cut)
+    totals = ticks.sum(axis=1)
     rows = table.rows(totals)
     columns = {
         "marks": totals / TICKS,

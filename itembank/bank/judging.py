@@ -142,7 +142,8 @@ def _calibrate(work: Work, together: Together, tally: Tally) -> Calibration:
     versions = [v for p in papers for v, ok in zip(p.versions, p.measuring, strict=True) if ok]
     if tally.candidates >= FEWEST_RESPONSES:
         return calibrate(np.array([version.max_ticks for version in versions]), tally)
-    own, period = {paper.sitting.id for paper in papers}, papers[-1].sitting.period
+    own = {paper.sitting.id for paper in papers}
+    period = papers[-1].sitting.period
     others = [
         sitting
         for sitting in sharing_items(work, [version.id for version in versions])
@@ -151,7 +152,8 @@ def _calibrate(work: Work, together: Together, tally: Tally) -> Calibration:
     evidence = load_evidence(
         work, others, [(version.id, version.max_ticks) for version in versions]
     )
-    history, start = list(evidence.tallies), 0
+    history = list(evidence.tallies)
+    start = 0
     for paper in papers:
         # Those who sat only this paper still show how hard its items are.
         rest = paper.responses.ticks[~np.isin(paper.responses.candidates, together.candidates)]

@@ -23,14 +23,16 @@ from itembank.wording import count, fold, listing, marks
 
 
 def link_items(work: Work, path: Path) -> Done:
-    problems, bank = Problems(path.name), bank_items(work)
+    problems = Problems(path.name)
+    bank = bank_items(work)
     papers: dict[str, Paper | None] = {}
     links: dict[int, dict[int, Version]] = defaultdict(dict)
     for row in read_links(path):
         if fold(row["exam"]) not in papers:
             exam = find_exam(work, row["exam"])
             papers[fold(row["exam"])] = load_paper(work, exam.id) if exam else None
-        paper, item = papers[fold(row["exam"])], bank.get(fold(row["item"]))
+        paper = papers[fold(row["exam"])]
+        item = bank.get(fold(row["item"]))
         if paper is None:
             problems.add(f"the bank has no exam {row['exam']}.", row.place("exam"))
         elif row["item"] and item is None:
@@ -59,7 +61,8 @@ def link_items(work: Work, path: Path) -> Done:
 
 def _column(paper: Paper, row: Row, problems: Problems) -> int | None:
     """A position is a number from 1, or the heading that the question had."""
-    number, codes = parse_decimal(row["position"]), [fold(code) for code in paper.codes]
+    number = parse_decimal(row["position"])
+    codes = [fold(code) for code in paper.codes]
     if number is not None and number % 1 == 0 and 1 <= number <= len(paper):
         return int(number) - 1
     if fold(row["position"]) in codes:
@@ -80,7 +83,8 @@ def _link(
     row: Row,
     problems: Problems,
 ) -> None:
-    old, place = links.get(column, paper.versions[column]), f"row {row.line}"
+    old = links.get(column, paper.versions[column])
+    place = f"row {row.line}"
     if old.item_id == item.item_id:
         return
     # The question counts for the latest version that was scored as it was.
@@ -113,12 +117,11 @@ def _scored_as(version: Version, other: Item) -> Version:
 
 
 def _store(work: Work, paper: Paper, links: dict[int, Version]) -> None:
-    place, panels = models.ExamItem, select(models.Panel.id).filter_by(exam_id=paper.exam_id)
+    place = models.ExamItem
+    panels = select(models.Panel.id).filter_by(exam_id=paper.exam_id)
     for column, linked in links.items():
-        old, (version,) = (
-            paper.versions[column],
-            with_images(work, versions(work, models.ItemVersion.id == linked.id)),
-        )
+        old = paper.versions[column]
+        (version,) = with_images(work, versions(work, models.ItemVersion.id == linked.id))
         if old.item.key and not version.item.key:  # a resit must still find its key
             version = _scored_as(version, old.item)
             versioning.store(work, [versioning.Revision("updated", version)])

@@ -14,14 +14,16 @@ from itembank.wording import listing, percent
 
 
 def read_log(work: Work, exam: str | None, item: str | None) -> Log:
-    subject, query = models.LogSubject, select(models.Log).order_by(models.Log.id)
+    subject = models.LogSubject
+    query = select(models.Log).order_by(models.Log.id)
     if exam is not None:
         about = select(subject.log_id).filter_by(exam_id=get_exam(work, exam).id)
         query = query.where(models.Log.id.in_(about))
     if item is not None:
         about = select(subject.log_id).filter_by(item_id=get_item(work, item).id)
         query = query.where(models.Log.id.in_(about))
-    subjects, details = _subjects(work), _details(work)
+    subjects = _subjects(work)
+    details = _details(work)
     return Log(
         entries=tuple(
             LogEntry(
@@ -60,7 +62,8 @@ def _subjects(work: Work) -> dict[int, str]:
 
 def _details(work: Work) -> dict[int, list[str]]:
     """Read from the rows that each change made, since the log holds no copy of them."""
-    details, standard = defaultdict(list), models.Standard
+    details = defaultdict(list)
+    standard = models.Standard
     for log_id, method, pass_mark in work.session.execute(
         select(standard.log_id, standard.method, standard.pass_mark)
     ):

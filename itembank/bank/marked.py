@@ -122,7 +122,9 @@ class Marked:
             raise ItembankError(f"Only counts survive of {self.sitting}: it has no candidates.")
         if not self._in_force:
             return given
-        ticks, answered, row_of = given.ticks.copy(), given.answered.copy(), given.row_of
+        ticks = given.ticks.copy()
+        answered = given.answered.copy()
+        row_of = given.row_of
         for amendment in self._in_force:
             if amendment.version and amendment.column is not None and given.answers:
                 item = amendment.version.item
@@ -201,7 +203,8 @@ def load_marked(
     work: Work, sitting: SittingRow, *, answers: bool = False, as_of: int | None = None
 ) -> Marked:
     """With `as_of`, a log id, the sitting as it stood then."""
-    paper, amendments = load_paper(work, sitting.exam_id), load_amendments(work, sitting.id, as_of)
+    paper = load_paper(work, sitting.exam_id)
+    amendments = load_amendments(work, sitting.id, as_of)
     if sitting.counts_only:
         return Marked(sitting, paper, load_counts(work, sitting.id), amendments)
     answers = answers or any(amendment.version for amendment in amendments)

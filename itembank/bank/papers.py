@@ -155,7 +155,8 @@ def load_paper(work: Work, exam_id: int) -> Paper:
 def with_images(work: Work, found: Iterable[Version]) -> list[Version]:
     found = list(found)
     images: dict[int, dict[str, bytes]] = defaultdict(dict)
-    ids, image = [version.id for version in found if version.item.html], models.ItemImage
+    ids = [version.id for version in found if version.item.html]
+    image = models.ItemImage
     for start in range(0, len(ids), 1000):
         query = select(image.version_id, image.name, image.data)
         for row in work.session.execute(

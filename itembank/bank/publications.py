@@ -41,7 +41,8 @@ class Model:
     def of(
         cls, curves: Curves, credited: int, pass_mark: Fraction, sems: list[float | None]
     ) -> "Model":
-        marks, weights = curves.marks, [each.tolist() for each in curves.weights]
+        marks = curves.marks
+        weights = [each.tolist() for each in curves.weights]
         return cls(
             marks.low.tolist(),
             marks.top.tolist(),
@@ -109,7 +110,8 @@ def first_published(work: Work, sitting: SittingRow) -> int | None:
 
 
 def store(work: Work, entry: models.Log, judged: Judged, cohort_id: int, edition: int) -> Edition:
-    result, ids = judged.result, candidate_ids(work, cohort_id)
+    result = judged.result
+    ids = candidate_ids(work, cohort_id)
     # Whatever names a candidate or quotes a reason stays out of the document, for `erase`.
     bare = replace(
         result, candidates=(), absent=(), set_aside=(), corrections=(), imported=None, notes=()
@@ -138,7 +140,8 @@ def store(work: Work, entry: models.Log, judged: Judged, cohort_id: int, edition
 
 
 def load(work: Work, publication_id: int) -> Judged:
-    row, table = work.session.get_one(models.Publication, publication_id), models.PublishedResult
+    row = work.session.get_one(models.Publication, publication_id)
+    table = models.PublishedResult
     document = msgspec.convert(row.result, _Document)
     query = select(models.PublicationPaper).filter_by(publication_id=publication_id)
     papers = work.session.scalars(query.order_by(models.PublicationPaper.number)).all()
@@ -165,5 +168,6 @@ def load(work: Work, publication_id: int) -> Judged:
         corrections=tuple(corrections),
         edition=Edition(number=row.edition, program_version=row.program_version, **signed(entry)),
     )
-    sitting_ids, standard_ids = [p.sitting_id for p in papers], [p.standard_id for p in papers]
+    sitting_ids = [p.sitting_id for p in papers]
+    standard_ids = [p.standard_id for p in papers]
     return Judged(result, document.model, sitting_ids, standard_ids, row.log_id)

@@ -68,7 +68,8 @@ def add_ratings(
     replacing: bool,
     reason: str | None,
 ) -> Done:
-    kind, problems = _kind(method), Problems(path.name)
+    kind = _kind(method)
+    problems = Problems(path.name)
     paper = load_paper(work, get_exam(work, which.exam).id)
     if replacing:
         need_reason(reason, "--replace")
@@ -151,13 +152,13 @@ def _angoff(given: Sequence[Rating], paper: Paper, problems: Problems) -> list[R
     """An item that nobody rated keeps its earlier ratings. Any other needs every judge's."""
     maxima = {version.code: to_marks(version.max_ticks) for version in paper.versions}
     filled = _on_paper([rating for rating in given if rating.value], paper, problems)
-    judges, rated, ratings = {rating.judge for rating in filled}, defaultdict(set), []
+    judges = {rating.judge for rating in filled}
+    rated = defaultdict(set)
+    ratings = []
     for rating in filled:
         rated[rating.item].add(rating.judge)
-        maximum, number = (
-            maxima[rating.item],
-            parse_decimal(re.sub(r"(?i)marks?$", "", rating.value)),
-        )
+        maximum = maxima[rating.item]
+        number = parse_decimal(re.sub(r"(?i)marks?$", "", rating.value))
         if not rating.judge:
             problems.add("the rating has no judge.", rating.place)
         if "%" in rating.value:
@@ -248,7 +249,8 @@ def _grades(
     initials = {word[0]: word for word in GRADE_WORDS} if values & {"p", "g"} else {}
     grades = {}
     for value in values:
-        word, number = initials.get(value, value.removeprefix("clear")), parse_decimal(value)
+        word = initials.get(value, value.removeprefix("clear"))
+        number = parse_decimal(value)
         grades[value] = str(number) if number is not None else word if word in GRADE_WORDS else ""
     numbers = sorted({number for value in values if (number := parse_decimal(value)) is not None})
     gaps = [high - low for low, high in pairwise(numbers)]
@@ -265,7 +267,8 @@ def _grades(
 
 def write_sheet(work: Work, which: Sitting, method: str, path: Path) -> Done:
     """An empty sheet that `add_ratings` reads back."""
-    kind, paper = _kind(method), load_paper(work, get_exam(work, which.exam).id)
+    kind = _kind(method)
+    paper = load_paper(work, get_exam(work, which.exam).id)
     judges = [f"judge {number}" for number in range(1, _JUDGES_ON_A_SHEET + 1)]
     rows: list[Sequence[object]]
     if kind == "grades":

@@ -67,7 +67,8 @@ def exam_report(
         return _before_the_sitting(work, load_paper(work, exam_id))
     sittings = choose(work, which)
     judged = results(work, sittings, edition)
-    papers, result = _as_judged(work, judged, answers=True), judged.result
+    papers = _as_judged(work, judged, answers=True)
+    result = judged.result
     standards = [standard_by_id(work, standard_id) for standard_id in judged.standard_ids]
     codes = [
         code for p in papers for code, ok in zip(p.paper.codes, p.measuring, strict=True) if ok
@@ -171,7 +172,8 @@ def _curves(
 
 def feedback(work: Work, which: Sequence[Sitting]) -> Feedback:
     judged = results(work, choose(work, which), equate=False)
-    papers, result = _as_judged(work, judged), judged.result
+    papers = _as_judged(work, judged)
+    result = judged.result
     together = Together(papers, [each.candidate for each in result.candidates])
     marks = np.hstack([together.ticks(paper)[:, paper.kept] for paper in papers]) / TICKS
     versions = [v for p in papers for v, keep in zip(p.paper.versions, p.kept, strict=True) if keep]
@@ -180,7 +182,8 @@ def feedback(work: Work, which: Sequence[Sitting]) -> Feedback:
         np.unique(topic_of) if any(version.item.topic for version in versions) else topic_of[:0]
     )
     member = topic_of[:, None] == topics
-    earned, available = marks @ member, np.array([to_marks(v.max_ticks) for v in versions]) @ member
+    earned = marks @ member
+    available = np.array([to_marks(v.max_ticks) for v in versions]) @ member
     large = len(marks) >= FEWEST_FOR_A_COHORT_MEAN
     usual = (earned.mean(axis=0) / available).tolist() if large else [None] * len(topics)
     return Feedback(

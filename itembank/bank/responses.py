@@ -93,7 +93,8 @@ def load_responses(
     ticks[at] = np.where(given == _UNANSWERED, 0, given)
     chosen = None
     if answers:
-        codes, index = np.zeros(ticks.shape, np.int32), {BLANK: 0}
+        codes = np.zeros(ticks.shape, np.int32)
+        index = {BLANK: 0}
         letters = select(*place, response.answer).where(own, response.answer.is_not(None))
         for batch in fetch(work.connection, letters):
             whose, positions, texts = zip(*batch, strict=True)
@@ -113,7 +114,8 @@ def store_responses(work: Work, attendance_ids: Ints, responses: Responses) -> N
         row, column = np.nonzero(responses.presented[start : start + _SCRIPTS_AT_ONCE])
         row += start
         values: list[object] = [None] * (len(row) * width)
-        values[0::width], values[1::width] = attendance_ids[row].tolist(), (column + 1).tolist()
+        values[0::width] = attendance_ids[row].tolist()
+        values[1::width] = (column + 1).tolist()
         values[2::width] = responses.ticks[row, column].tolist()
         for unanswered in np.flatnonzero(~responses.answered[row, column]).tolist():
             values[unanswered * width + 2] = None

@@ -72,10 +72,8 @@ class _Items:
         self.shares = responses.ticks.clip(0) / maxima
         self.facility = self.shares.sum(axis=0) / np.where(self.responses, self.responses, np.nan)
         # Each candidate's score on the other items that they were given.
-        earned, offered = (
-            responses.ticks * marked.measuring,
-            responses.presented * maxima * marked.measuring,
-        )
+        earned = responses.ticks * marked.measuring
+        offered = responses.presented * maxima * marked.measuring
         self.rest = (earned.sum(1, keepdims=True) - earned) / (
             offered.sum(1, keepdims=True) - offered
         ).clip(1)
@@ -154,7 +152,8 @@ class _Items:
         responses, version = self.marked.responses, self.marked.versions[column]
         if responses.answers is None or not version.item.key:
             return None
-        rows, accepted = responses.presented[:, column], version.item.key.split("|")
+        rows = responses.presented[:, column]
+        accepted = version.item.key.split("|")
         # An answer with more options than the key is a hedge, which no key would reward.
         usable = np.array(
             [
@@ -167,7 +166,8 @@ class _Items:
         rival = analysis.better_answer(codes * usable[codes], right, self.rest[rows, column])
         if rival is None:
             return None
-        answer, chose = responses.answers.texts[rival], int((codes == rival).sum())
+        answer = responses.answers.texts[rival]
+        chose = int((codes == rival).sum())
         key = " or ".join(accepted)
         others = f"did better on the other items than the {right.sum()} who chose the key, {key}"
         others = others if right.any() else f"nobody chose the key, {key}"

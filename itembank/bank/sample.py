@@ -25,7 +25,8 @@ class Sample:
     """Writes each file into the current folder and returns its name."""
 
     def __init__(self, bank: Bank) -> None:
-        self.bank, self.random = bank, np.random.default_rng(2020)
+        self.bank = bank
+        self.random = np.random.default_rng(2020)
         self.counts = np.loadtxt(TABLE_2, int, delimiter=",", skiprows=1, usecols=(1, 2))
         known = -1.1 * logit((self.counts[:, 0] + 2) / (self.counts.sum(axis=1) + 3.4))
         self.difficulty = np.concatenate(
@@ -65,7 +66,8 @@ class Sample:
 
     def later_year(self, year: int) -> str:
         used = len(self.counts) + _NEW_EACH_YEAR * (year - 2022)
-        new, leaked = np.arange(used, used + _NEW_EACH_YEAR), self.codes.index(LEAKED)
+        new = np.arange(used, used + _NEW_EACH_YEAR)
+        leaked = self.codes.index(LEAKED)
         if year == 2025:
             self.difficulty[new] += 1.3
         reused = self.random.choice(np.delete(np.arange(used), leaked), 64, replace=False)
@@ -76,7 +78,8 @@ class Sample:
         """Answers to the assembled exam; the new item whose key is wrong, and its right key."""
         items = np.array([self.codes.index(item.item) for item in self.bank.show_exam(exam).items])
         _save(f"{exam.lower()}.csv", [["item"], *([self.codes[item]] for item in items)])
-        miskeyed, keys = int(items.max()), self.keys.copy()
+        miskeyed = int(items.max())
+        keys = self.keys.copy()
         keys[miskeyed] = (keys[miskeyed] + 1) % len(_OPTIONS)
         right = self._marks(2026, items, _COHORT)
         # A good item, so that its wrong key shows in a cohort of this size.

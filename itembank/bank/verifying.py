@@ -88,7 +88,8 @@ def _same_rows(stored: Sequence[Sequence[object]], computed: Sequence[Sequence[o
 
 
 def _sitting(work: Work, sitting_id: int) -> Iterator[str]:
-    sitting, row = sitting_by_id(work, sitting_id), work.session.get_one(models.Sitting, sitting_id)
+    sitting = sitting_by_id(work, sitting_id)
+    row = work.session.get_one(models.Sitting, sitting_id)
     marked = load_marked(work, sitting)
     if digest(marked.imported) != row.digest:
         yield f"the marks of {sitting} are not those that were imported."
@@ -107,10 +108,8 @@ def _sitting(work: Work, sitting_id: int) -> Iterator[str]:
 
 
 def _standard(work: Work, standard_id: int) -> Iterator[str]:
-    standard, row = (
-        standard_by_id(work, standard_id),
-        work.session.get_one(models.Standard, standard_id),
-    )
+    standard = standard_by_id(work, standard_id)
+    row = work.session.get_one(models.Standard, standard_id)
     _, pass_mark = pass_mark_of(work, standard.result.settings, standard.inputs)
     if not np.allclose(
         [standard.result.pass_mark, row.pass_mark], float(pass_mark), rtol=0, atol=1e-9
@@ -125,10 +124,8 @@ def _publication(work: Work, publication_id: int) -> Iterator[str]:
         for s in published.sitting_ids
     ]
     standards = [standard_by_id(work, standard_id) for standard_id in published.standard_ids]
-    stored, again = (
-        published.result,
-        judge(work, papers, standards, equate=False, repeating=published).result,
-    )
+    stored = published.result
+    again = judge(work, papers, standards, equate=False, repeating=published).result
     names = ("pass_mark", "marks_to_pass", "total_marks", "decisions", "outcomes")
     headlines = [[getattr(result, name) for name in names] for result in (stored, again)]
     rows = [sorted(map(astuple, result.candidates)) for result in (stored, again)]

@@ -47,7 +47,8 @@ def new_item(given: Item) -> Item:
 
 
 def check(item: Item, problems: Problems) -> None:
-    maximum, shares = item.max_ticks or 0, [len(key) for key in (item.key or "A").split("|")]
+    maximum = item.max_ticks or 0
+    shares = [len(key) for key in (item.key or "A").split("|")]
     causes = {
         f"its maximum must be above 0 and at most {MOST_MARKS} marks": not 0
         < maximum
@@ -133,7 +134,8 @@ def store(
 ) -> tuple[list[Version], list[str]]:
     """The stored versions, in the same order, and notes. Call `Work.log` first."""
     added = iter(_add(work, [r.version for r in revisions if r.kind == "added"], local_exam_id))
-    stored, moved = [], set()
+    stored = []
+    moved = set()
     for revision in revisions:
         version = revision.version
         if revision.kind == "added":

@@ -84,7 +84,8 @@ def run(arguments: Sequence[str]) -> int:
             "Stopped. A change is stored whole or not at all; `itembank log` shows which.", 130
         )
     except typer.TyperException as error:
-        context, message = getattr(error, "ctx", None), error.format_message()
+        context = getattr(error, "ctx", None)
+        message = error.format_message()
         if context and not message.startswith("Usage:"):
             message += f"\nSee: {context.command_path} --help"
         return _complain(message, error.exit_code)

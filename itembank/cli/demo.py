@@ -62,7 +62,8 @@ def run_demo(folder: Path | None, db: str | None, *, as_json: bool, dry_run: boo
     """The demo never reads ITEMBANK_DB, which may name a real bank."""
     with ExitStack() as stack:
         if dry_run:
-            folder, db = Path(stack.enter_context(tempfile.TemporaryDirectory())), None
+            folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+            db = None
         folder = _empty_folder(folder)
         location = "itembank.db" if db is None else db if "://" in db else str(Path(db).absolute())
         stack.enter_context(chdir(folder))

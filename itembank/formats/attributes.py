@@ -13,7 +13,8 @@ def read_attributes(path: Path) -> dict[str, dict[str, str]]:
     table = read_table(path, is_id_heading)
     key = id_column(table, Importing())
     table, _ = without_foot(table, key)
-    problems, candidates = Problems(table.source), table.texts(key)
+    problems = Problems(table.source)
+    candidates = table.texts(key)
     check_unique(candidates, table.lines.tolist(), "candidate", problems)
     columns = [
         c for c, name in enumerate(table.names) if c != key and name and not name.endswith("name")

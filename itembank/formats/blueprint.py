@@ -17,7 +17,8 @@ def read_blueprint(path: Path) -> list[BlueprintRow]:
     if set(columns.values()) == {None}:
         raise table.refuse("there is no column min, max or items.")
     rows = list(table.records({"topic": table.find("topic"), "tag": table.find("tag"), **columns}))
-    problems, blueprint = Problems(table.source), []
+    problems = Problems(table.source)
+    blueprint = []
     names = [row["topic"] or (row["tag"] and f"tag {row['tag']}") for row in rows]
     check_unique(names, [row.line for row in rows], "topic", problems)
     for row in rows:

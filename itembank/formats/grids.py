@@ -71,7 +71,9 @@ def _text_rows(path: Path, data: bytes) -> Iterator[list[str]]:
     line, previous, last = 0, 0, 0
     try:
         for row in reader:
-            line, previous, last = line + 1, last, len(row)
+            line = line + 1
+            previous = last
+            last = len(row)
             yield row
     except csv.Error as error:
         raise refusal(
@@ -83,7 +85,9 @@ def _text_rows(path: Path, data: bytes) -> Iterator[list[str]]:
 
 def _grid(path: Path, sheet: str, rows: Iterable[Sequence[str]], *, guarded: bool = False) -> Grid:
     index: defaultdict[str, int] = defaultdict(count(1).__next__, {BLANK: 0})
-    flat, widths, widest = array("i"), array("i"), 0
+    flat = array("i")
+    widths = array("i")
+    widest = 0
     for row in rows:
         if len(row) > widest or len(widths) % 4096 == 0:
             widest = max(widest, len(row))

@@ -74,7 +74,8 @@ def _evidence(now: Facilities, past: Facilities, given: Facilities) -> Floats:
         return ratios
     # Shrink history towards its mean, or noise in it would pass for a real pattern.
     before = past.smoothed[known]
-    logits, noise = logit(before), 1 / ((past.responses[known] + 1) * before * (1 - before))
+    logits = logit(before)
+    noise = 1 / ((past.responses[known] + 1) * before * (1 - before))
     between = max(logits.var() - np.median(noise), 0.01)
     trust = between / (between + noise)
     predicted = expit(logits.mean() + trust * (logits - logits.mean()) + _LEVELS)

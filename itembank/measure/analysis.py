@@ -53,7 +53,8 @@ def better_answer(chosen: Ints, right: Flags, rest: Floats) -> int | None:
     The evidence is how much abler its choosers are than the key's, as a z, plus the log of how
     many more they are: a wrong key is usually unpopular as well as chosen by the weak.
     """
-    ability, people = (rest - rest.mean()) / (rest.std() or 1), len(rest)
+    ability = (rest - rest.mean()) / (rest.std() or 1)
+    people = len(rest)
 
     def lead(group: Flags) -> float:
         size = int(group.sum())
@@ -81,7 +82,8 @@ def facility_shifts(
         won, lost = share * count + 0.5, (1 - share) * count + 0.5
         return np.log(won / lost), 1 / won + 1 / lost
 
-    (new, new_variance), (old, old_variance) = logits(now, responses), logits(past, past_responses)
+    (new, new_variance) = logits(now, responses)
+    (old, old_variance) = logits(past, past_responses)
     change, variance = new - old, new_variance + old_variance
     if np.isfinite(change).sum() < 5:
         return change * np.nan, change * np.nan

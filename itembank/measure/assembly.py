@@ -116,7 +116,9 @@ def solve(programme: Programme, seconds: float, gap: float = GAP) -> Solution:
 def _relax(
     cost: Floats, matrix: sparse.csc_array, low: Floats, high: Floats, top: Floats, seconds: float
 ) -> OptimizeResult:
-    rows, capped, floored = matrix.tocsr(), np.isfinite(high), np.isfinite(low)
+    rows = matrix.tocsr()
+    capped = np.isfinite(high)
+    floored = np.isfinite(low)
     return linprog(  # type: ignore[call-overload]  # the stubs omit sparse matrices
         cost,
         A_ub=sparse.vstack([rows[capped], -rows[floored]]),
@@ -128,7 +130,8 @@ def _relax(
 
 def conflict(items: int, rules: Sequence[Rule], seconds: float) -> list[Rule]:
     """Rules that cannot all hold, none of which can be spared, as far as time allows."""
-    needed, deadline = list(rules), time.monotonic() + seconds
+    needed = list(rules)
+    deadline = time.monotonic() + seconds
     for rule in reversed(rules):
         rest = [other for other in needed if other is not rule]
         if (left := deadline - time.monotonic()) <= 0:
@@ -152,7 +155,8 @@ def reach(
             ).chosen
             if chosen is None or not denominator[chosen].any():
                 return None
-            before, ratio = ratio, float(numerator[chosen].sum() / denominator[chosen].sum())
+            before = ratio
+            ratio = float(numerator[chosen].sum() / denominator[chosen].sum())
             if abs(ratio - before) < 1e-4:
                 break
         ends.append(ratio)

@@ -49,7 +49,8 @@ def local_dependence(curves: Curves, ticks: Ints) -> Dependence:
     excess = q3 - (q3.mean() if len(q3) else 0)
     p_values = ndtr(-np.arctanh(excess.clip(-0.999, 0.999)) * np.sqrt(len(ticks) - 3))
     found = np.flatnonzero((excess > _DEPENDENT) & discoveries(p_values, 0.01))
-    found, sd = found[np.argsort(-excess[found])], residual.std(axis=0)
+    found = found[np.argsort(-excess[found])]
+    sd = residual.std(axis=0)
     extra = 2 * (excess * sd[first] * sd[second])[found].sum()
     pairs = [(int(first[n]), int(second[n]), float(excess[n])) for n in found]
     return Dependence(pairs, float(np.sqrt(1 + extra / (sd**2).sum())))
@@ -70,7 +71,9 @@ class Contrast:
 
 def second_dimension(fitted: Fit, ticks: Ints) -> Contrast:
     """The first principal component of the residuals, beside its size in one-dimensional data."""
-    random, curves, cohort = np.random.default_rng(0), fitted.curves, fitted.cohorts[0]
+    random = np.random.default_rng(0)
+    curves = fitted.curves
+    cohort = fitted.cohorts[0]
     ticks = random.permutation(ticks)[:_MOST_SIMULATED]
     values, vectors = np.linalg.eigh(_correlations(residuals(curves, ticks)))
     simulated = (
@@ -110,7 +113,8 @@ def mantel_haenszel(ticks: Ints, focal: Flags) -> Dif:
     gap, variance, favours, against = np.zeros((4, ticks.shape[1]))
     for level in np.unique(stratum):
         marks, inside = ticks[stratum == level] / TICKS, focal[stratum == level]
-        people, own = len(marks), int(inside.sum())
+        people = len(marks)
+        own = int(inside.sum())
         if not 0 < own < people:
             continue
         gap += marks[inside].sum(axis=0) - own * marks.mean(axis=0)

@@ -50,7 +50,8 @@ def calibrate(maxima: Ints, own: Tally, history: Sequence[Tally] = ()) -> Calibr
 
 
 def _with_history(fitted: Fit, own: Tally, items: Ints, known: Flags) -> Calibration:
-    cohort, curves = fitted.cohorts[-1], fitted.curves.take(items)
+    cohort = fitted.cohorts[-1]
+    curves = fitted.curves.take(items)
     weights = list(curves.weights)
     if not known.all():
         # The unknown items share one difficulty: that at which this cohort earns what it did.

@@ -119,7 +119,8 @@ class Curves:
 
     def distribution(self, theta: float) -> tuple[Ints, Floats]:
         """The exact distribution of the total at one ability: ticks and probabilities."""
-        unit, total = self.marks.unit, np.ones(1)
+        unit = self.marks.unit
+        total = np.ones(1)
         for items, _, chances in self.chances(np.array([theta])):
             for stride, item in zip(
                 self.marks.step[items] // unit, chances[:, :, 0].T, strict=True

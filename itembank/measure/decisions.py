@@ -111,7 +111,8 @@ class ScoreTable:
         points = np.unique(theta)
         points = points[np.unique(np.linspace(0, len(points) - 1, _MOST_ABILITIES).astype(int))]
         possible = self.chance_at_cut > 0
-        log_chance, passed = np.log(self.chance_at_cut[possible]), self.passed[possible]
+        log_chance = np.log(self.chance_at_cut[possible])
+        passed = self.passed[possible]
         passing = np.empty(len(points))
         for number, ability in enumerate(points):
             # Totals are an exponential family: one distribution gives that at any ability.

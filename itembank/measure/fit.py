@@ -169,12 +169,14 @@ def fit(marks: Attainable, tallies: Sequence[Tally], *, spread: float | None = N
     others it takes `spread`, or one logit over an item's range of marks.
     """
     blocks, sittings = _arrange(marks, tallies, spread or 1 / marks.mean_range)
-    change, last = np.inf, _parameters(blocks, sittings, marks)
+    change = np.inf
+    last = _parameters(blocks, sittings, marks)
     for _ in range(_MOST_ROUNDS):
         _maximise(blocks, sittings)
         _standardise(blocks, sittings)
         now = _parameters(blocks, sittings, marks)
-        change, last = np.abs(now - last).max(), now
+        change = np.abs(now - last).max()
+        last = now
         if not change > 2e-5:
             break
     # A spread of exactly 0 is approached ever more slowly, long after the items have settled.
@@ -262,7 +264,8 @@ def _climb(
 
     widest = max(np.ptp(block.marks, axis=0).max() for block in blocks)
     length = max(widest * np.abs(step).max(), *(np.abs(each).max() for each in item_steps))
-    before, share = sum(sitting.value for sitting in sittings), 1.0
+    before = sum(sitting.value for sitting in sittings)
+    share = 1.0
     move(share)
     while share * length > 0.5 and not sum(s.objective() for s in sittings) >= before:
         share /= 2

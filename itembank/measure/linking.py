@@ -26,7 +26,8 @@ _MEDIAN_SQUARE = 0.4549
 def connected(tallies: Sequence[Tally]) -> list[list[int]]:
     """The groups of sittings that shared items join together."""
     items = max(int(tally.item.max()) for tally in tallies) + 1
-    group_of_item, group = np.full(items, -1), np.arange(len(tallies))
+    group_of_item = np.full(items, -1)
+    group = np.arange(len(tallies))
     for number, tally in enumerate(tallies):
         met = group_of_item[tally.item]
         group[np.isin(group, group[met[met >= 0]])] = number
@@ -130,7 +131,8 @@ class Scale:
 
         The first over the second is the slope, and the second is the slope's precision.
         """
-        weight, time = self._weights(self.drift), times[self.sitting]
+        weight = self._weights(self.drift)
+        time = times[self.sitting]
         usual = np.bincount(self.curve, weight * time) / np.bincount(self.curve, weight)
         since = (time - usual[self.curve]) * np.isin(self.item, items)
         if not since.any():

@@ -46,6 +46,7 @@ def _discrimination_weight(history: History) -> Floats:
     measured = ~np.isnan(history.discrimination)
     if not measured.any():
         return np.ones(len(measured))
-    usual, n = float(history.discrimination[measured].mean()), history.discrimination_responses
+    usual = float(history.discrimination[measured].mean())
+    n = history.discrimination_responses
     above = np.where(measured, history.discrimination - usual, 0) * n / (n + _DISCRIMINATION_PRIOR)
     return (1 + 1.3 * above).clip(0.05)

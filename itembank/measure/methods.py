@@ -67,7 +67,8 @@ def hofstee(scores: Floats, attainable: Floats, judges: Floats) -> float:
 
 def beuk(scores: Floats, attainable: Floats, judges: Floats) -> float:
     """Each judge gives a cut and a pass rate."""
-    (cut, rate), (cut_sd, rate_sd) = judges.mean(axis=0), judges.std(axis=0, ddof=1)
+    (cut, rate) = judges.mean(axis=0)
+    (cut_sd, rate_sd) = judges.std(axis=0, ddof=1)
     if min(cut_sd, rate_sd) < 1e-12:
         agreed = "cut" if cut_sd < 1e-12 else "pass rate"
         raise NoAnswer(f"The judges all agree on the {agreed}, so Beuk's line has no slope.")
@@ -80,7 +81,9 @@ def beuk(scores: Floats, attainable: Floats, judges: Floats) -> float:
 
 def bootstrap(method: Callable[..., float], *samples: Floats) -> Estimate:
     """A method's value, with the spread that it has over resampled candidates and judges."""
-    value, random, values = method(*samples), np.random.default_rng(0), []
+    value = method(*samples)
+    random = np.random.default_rng(0)
+    values = []
     for _ in range(_RESAMPLES):
         try:
             values.append(method(*(random.choice(each, len(each)) for each in samples)))
@@ -95,7 +98,8 @@ def bootstrap(method: Callable[..., float], *samples: Floats) -> Estimate:
 def panel_total(panels: Sequence[Floats], total: float) -> Estimate:
     """Angoff and Ebel: each panel's expected marks, as judges by items, averaged and summed."""
     sums = [panel.sum(axis=1) / total for panel in panels]
-    value, fewest = float(sum(each.mean() for each in sums)), min(map(len, sums))
+    value = float(sum(each.mean() for each in sums))
+    fewest = min(map(len, sums))
     if fewest < 2:
         return Estimate(value)
     variance = sum(each.var(ddof=1) / len(each) for each in sums)

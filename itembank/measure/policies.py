@@ -29,7 +29,8 @@ def overall_rate(first: float, second: float, share: float) -> float:
     """`share` is the first paper's part of the information in both."""
     first_z, second_z = ndtri(1 - first / 2), ndtri(1 - second / 2)
     z = first_z * _NODES
-    centre, sd = np.sqrt(share) * z, np.sqrt(1 - share)
+    centre = np.sqrt(share) * z
+    sd = np.sqrt(1 - share)
     stays = ndtr((second_z - centre) / sd) - ndtr((-second_z - centre) / sd)
     return float(1 - first_z * _WEIGHTS @ (stays * np.exp(-(z**2) / 2)) / np.sqrt(2 * np.pi))
 

@@ -31,7 +31,8 @@ def _on_steps(
     found = {}
     for figure in figures:
         mark = round(Fraction(figure) / scale / step) * step
-        error, places = abs(mark * scale - Fraction(figure)), decimals(figure)
+        error = abs(mark * scale - Fraction(figure))
+        places = decimals(figure)
         rounded = error <= slack if slack else places >= 2 and error < Fraction(1, 10**places)
         if error and not rounded:
             return None

@@ -35,7 +35,8 @@ class Tally:
         first = np.ones(by_item.shape, bool)
         first[:, 1:] = by_item[:, 1:] != by_item[:, :-1]
         runs = np.flatnonzero(first)
-        ticks, count = by_item.ravel()[runs], np.diff(runs, append=first.size).astype(float)
+        ticks = by_item.ravel()[runs]
+        count = np.diff(runs, append=first.size).astype(float)
         seen = ticks != _NOT_PRESENTED
         tally = cls.of_counts(runs[seen] // len(marks), ticks[seen], count[seen])
         if not same_paper:
@@ -99,7 +100,9 @@ class Attainable:
 
         An item with no marks yet goes by its declared step (0 for none), or by one mark.
         """
-        low, step, sat = np.zeros_like(maxima), maxima.copy(), np.zeros(len(maxima), bool)
+        low = np.zeros_like(maxima)
+        step = maxima.copy()
+        sat = np.zeros(len(maxima), bool)
         for tally in tallies:
             np.minimum.at(low, tally.item, tally.ticks)
             np.gcd.at(step, tally.item, tally.ticks)

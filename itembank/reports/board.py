@@ -227,7 +227,8 @@ def _items(report: ExamReport, sheets: dict[str, Table]) -> list[Block | Figure]
         return [sheets["Items"]]
     for number, each in enumerate(report.reviews, 1):
         suffix = f" {number}" if len(report.reviews) > 1 else ""
-        flags, table = review.flag_table(each), review.item_table(each)
+        flags = review.flag_table(each)
+        table = review.item_table(each)
         sheets |= {
             f"Items{suffix}": table,
             f"Flags{suffix}": flags,
@@ -260,7 +261,8 @@ def bank_outline(report: BankReport) -> Outline:
     records = report.items.items
     sheets: dict[str, Table] = {}
     cohorts = _years(report.cohorts, sheets)
-    topics, all_items = history.topics(report.topics), history.items(report.items)
+    topics = history.topics(report.topics)
+    all_items = history.items(report.items)
     sheets |= {name: d.table for name, d in (("Topics", topics), ("Items", all_items)) if d.table}
     flagged = [record for record in records if set(record.flags) - {"unused"}]
     tiles = [

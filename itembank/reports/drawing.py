@@ -73,7 +73,8 @@ def legend(plot: Axes) -> None:
 
 
 def finish(plot: Axes, title: str, reading: str) -> Figure:
-    canvas, text = plot.get_figure(root=True), io.StringIO()
+    canvas = plot.get_figure(root=True)
+    text = io.StringIO()
     assert canvas is not None
     # The salt keeps each figure's ids its own, and the same from one run to the next.
     with mpl.rc_context({"svg.hashsalt": title}):

@@ -66,7 +66,8 @@ def _band(plot: Axes, curves: ModelCurves) -> None:
 
 
 def posterior(density: Density, found: Bayesian, pass_mark: float) -> Figure:
-    plot, scores = axes("Average score on these items", "", 2.3, left=0.3), np.array(density.scores)
+    plot = axes("Average score on these items", "", 2.3, left=0.3)
+    scores = np.array(density.scores)
     plot.plot(scores, density.heights, color=BLUE)
     inside = (scores >= found.interval[0]) & (scores <= found.interval[1])
     plot.fill_between(
@@ -92,10 +93,8 @@ def posterior(density: Density, found: Bayesian, pass_mark: float) -> Figure:
 
 
 def distribution(result: Classification, curves: ModelCurves) -> Figure:
-    plot, marks = (
-        axes("Total marks", "Candidates"),
-        np.array([each.marks for each in result.candidates]),
-    )
+    plot = axes("Total marks", "Candidates")
+    marks = np.array([each.marks for each in result.candidates])
     # Bars are whole steps of marks wide, and none straddles the pass mark.
     step = float(np.diff(curves.totals).min())
     width = step * max(1, np.ceil(result.total_marks / step / (100 if len(marks) > 500 else 50)))
@@ -108,7 +107,8 @@ def distribution(result: Classification, curves: ModelCurves) -> Figure:
                 if passing
                 else {"color": "white", "edgecolor": RED, "hatch": "////"}
             )
-            starts, heights = edge + width * np.array(own), [bars[bar] for bar in own]
+            starts = edge + width * np.array(own)
+            heights = [bars[bar] for bar in own]
             plot.bar(starts, heights, width, align="edge", linewidth=0.6, label=label, **look)
     _band(plot, curves)
     _cut(plot, edge)
@@ -126,7 +126,8 @@ def intervals(result: Classification) -> Figure:
     ranked = sorted(result.candidates, key=lambda each: each.marks)
     shown, what = ranked, "candidate"
     if len(ranked) > _MOST_INTERVALS:
-        shown, what = list({each.marks: each for each in ranked}.values()), "total"
+        shown = list({each.marks: each for each in ranked}.values())
+        what = "total"
         shown = shown[:: 1 + len(shown) // _MOST_INTERVALS]
     plot = axes(f"Each {what}, from the lowest marks to the highest", "Ability")
     z = NormalDist().inv_cdf(1 - result.alpha / 2)
@@ -248,7 +249,8 @@ def test_information(curves: ModelCurves) -> Figure:
 
 
 def one_scale(result: Classification, curves: ModelCurves) -> Figure:
-    plot, abilities = axes(_ABILITY, "How many"), [each.theta for each in result.candidates]
+    plot = axes(_ABILITY, "How many")
+    abilities = [each.theta for each in result.candidates]
     everything = np.array([*abilities, *curves.difficulties])
     edges = np.linspace(everything.min() - 0.01, everything.max() + 0.01, 31)
     people, items = (np.histogram(each, edges)[0] for each in (abilities, curves.difficulties))
@@ -325,7 +327,8 @@ def years(sittings: Sequence[SittingRecord]) -> Figure:
         ),
         ("Paper's ease", "s", ORANGE, 0.15, [(r.paper_effect, r.paper_interval) for r in rows]),
     ):
-        places, ends = np.arange(len(rows)) + offset, 100 * np.array([each[1] for each in effects])
+        places = np.arange(len(rows)) + offset
+        ends = 100 * np.array([each[1] for each in effects])
         plot.hlines(places, ends[:, 0], ends[:, 1], color=colour)
         plot.plot(
             100 * np.array([each[0] for each in effects]),

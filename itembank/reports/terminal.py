@@ -42,7 +42,8 @@ def _lines(block: Block, width: int | None) -> Iterator[str]:
 
 
 def _table(table: Table) -> Iterator[str]:
-    everything, table = len(table.rows), replace(table, rows=table.rows[: table.most_on_screen])
+    everything = len(table.rows)
+    table = replace(table, rows=table.rows[: table.most_on_screen])
     shown = table.shown
     columns = [
         [column.heading, *(column.text(row).replace("\n", " ") for row in table.rows)]

@@ -23,7 +23,8 @@ def insert_values(
 ) -> None:
     """Insert rows that are given as one run of values."""
     cursor: Any = connection.connection.cursor()
-    target, stream = f"{table} ({', '.join(columns)})", iter(values)
+    target = f"{table} ({', '.join(columns)})"
+    stream = iter(values)
     if connection.dialect.name == "postgresql":
         with cursor.copy(f"COPY {target} FROM STDIN") as copy:
             for row in zip(*[stream] * len(columns), strict=True):

@@ -52,7 +52,8 @@ class Database:
             self._use_server(location)
 
     def _use_file(self, path: Path) -> None:
-        self.path, self.name = path, str(path)
+        self.path = path
+        self.name = str(path)
         absolute = path.absolute()
 
         def connect() -> sqlite3.Connection:

@@ -46,7 +46,8 @@ def simulated(people: int, items: Ints, seed: int = 0) -> pd.DataFrame:
 def _bank(folder: Path, papers: list[Ints], people: int) -> Bank:
     """A sitting of each paper, and an exam NEW that is like the last."""
     folder.mkdir(exist_ok=True)
-    bank, items = Bank.create(folder / "itembank.db"), np.unique(np.concatenate(papers))
+    bank = Bank.create(folder / "itembank.db")
+    items = np.unique(np.concatenate(papers))
     pd.DataFrame({"item": _codes(items), "topic": [f"T{n % _TOPICS}" for n in items]}).to_csv(
         folder / "items.csv", index=False
     )
@@ -116,7 +117,8 @@ def importing(folder: Path, postgres: str | None) -> Iterator[Figure]:
     for people in (1000, 10_000):
         (marks := simulated(people, np.arange(300))).to_csv(folder / "marks.csv")
         runs[people] = min(_on_a_copy(command, folder) for _ in range(3))
-    (seconds, memory), bare = runs[10_000], _bare_insert(folder, marks)
+    (seconds, memory) = runs[10_000]
+    bare = _bare_insert(folder, marks)
     yield ratio("`add-cohort`, 10,000 by 300, beside a bare `executemany`", seconds, bare, 2)
     yield Figure("Its peak memory", "", memory, 1, unit=" GB")
     yield ratio("The same, beside 1,000 by 300", seconds, runs[1000][0], 12)

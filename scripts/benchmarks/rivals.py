@@ -85,10 +85,8 @@ def fits(
             programs, flag = (
                 (rscripts, "-e") if "library(" in script else ([python] if python else [], "-c")
             )
-            other, what = (
-                _time(programs, flag, script, folder),
-                f"`classify_marks` and {rival}, {name}",
-            )
+            other = _time(programs, flag, script, folder)
+            what = f"`classify_marks` and {rival}, {name}"
             if isinstance(other, str):
                 yield Figure(what, f"{1000 * own:.1f} ms; {rival}: {other}")
             else:

@@ -62,7 +62,8 @@ def fastest(call: Callable[[], object], repeats: int = REPEATS) -> float:
 
 def python(*arguments: object, folder: Path) -> tuple[float, float]:
     """The seconds and the peak gigabytes of a Python process."""
-    began, words = time.perf_counter(), [sys.executable, *map(str, arguments)]
+    began = time.perf_counter()
+    words = [sys.executable, *map(str, arguments)]
     with subprocess.Popen(words, cwd=folder, stdout=subprocess.DEVNULL) as process:
         _, status, usage = os.wait4(process.pid, 0)
     if status:

@@ -17,10 +17,8 @@ def _random_exam(facility: Floats, target: float, random: np.random.Generator) -
     """Every exam that meets the target is equally likely: swaps are kept only while it holds."""
     order = np.argsort(np.abs(facility - target))
     inside, outside = order[:_ITEMS], order[_ITEMS:]
-    gap, moves = (
-        facility[inside].mean() - target,
-        random.integers((_ITEMS, len(outside)), size=(8000, 2)),
-    )
+    gap = facility[inside].mean() - target
+    moves = random.integers((_ITEMS, len(outside)), size=(8000, 2))
     for a, b in moves.tolist():
         moved = gap + (facility[outside[b]] - facility[inside[a]]) / _ITEMS
         if abs(moved) <= max(0.005, abs(gap)):
@@ -35,7 +33,8 @@ def _quality(marks: pd.DataFrame, pass_mark: float) -> tuple[float, float]:
 
 def gain(data: Path, target: float, draws: int) -> tuple[Floats, Floats, float]:
     """The mean standard error and accuracy of each kind, and the overlap between two seeds."""
-    marks, random = read(data, "marks.csv"), np.random.default_rng(4)
+    marks = read(data, "marks.csv")
+    random = np.random.default_rng(4)
     assembled, rivals, overlaps = [], [], []
     for draw in range(draws):
         past = marks.sample(_HISTORY, random_state=random)

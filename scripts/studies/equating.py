@@ -37,23 +37,24 @@ def _blocks(facility: Floats, situation: str, random: np.random.Generator) -> li
 
 def errors(marks: Ints, situation: str, draws: int) -> tuple[Floats, float]:
     """The root mean square errors in points, and the coverage of the equated interval."""
-    random, totals, items = np.random.default_rng(6), marks.sum(axis=1), np.arange(marks.shape[1])
+    random = np.random.default_rng(6)
+    totals = marks.sum(axis=1)
+    items = np.arange(marks.shape[1])
     targets = np.array(
         [0.8 * marks.mean(), cohen(totals / len(items), 90, 0.65), 0.8 * marks.mean()]
     )
     found, covered = [], 0
     for _ in range(draws):
-        people, blocks = (
-            random.permutation(len(marks)),
-            _blocks(marks.mean(axis=0), situation, random),
-        )
+        people = random.permutation(len(marks))
+        blocks = _blocks(marks.mean(axis=0), situation, random)
         new = weak_cohort(totals, people[75:], 23, random) if situation == "weak" else people[75:98]
         papers = [np.concatenate(blocks[n : n + 2]) for n in range(3)]
         past = [
             marks[rows][:, paper]
             for rows, paper in zip(np.split(people[:75], [20, 45]), papers, strict=True)
         ]
-        successes, responses = sum(each.sum() for each in past), sum(each.size for each in past)
+        successes = sum(each.sum() for each in past)
+        responses = sum(each.size for each in past)
         belief = Posterior().updated(
             successes, responses - successes, design_effect(len(items), 0.1)
         )

@@ -12,7 +12,8 @@ NEEDS_DATA, DRAWS = True, 200
 
 def held(data: Path, draws: int) -> tuple[float, float]:
     """The shares of clear and of ambiguous decisions, at a pass mark of 40% on each half."""
-    marks, random = read(data, "marks.csv"), np.random.default_rng(8)
+    marks = read(data, "marks.csv")
+    random = np.random.default_rng(8)
     same, made = np.zeros(2), np.zeros(2)
     for _ in range(draws):
         halves = np.split(random.permutation(marks.columns), 2)

@@ -27,9 +27,11 @@ def _facilities(marks: Ints) -> Facilities:
 
 def refused(marks: Ints, situation: str, draws: int) -> float:
     """With 75 candidates as history, and 23 new ones unless the situation says otherwise."""
-    random, refusals = np.random.default_rng(5), 0
+    random = np.random.default_rng(5)
+    refusals = 0
     for _ in range(draws):
-        people, items = random.permutation(len(marks)), random.permutation(marks.shape[1])
+        people = random.permutation(len(marks))
+        items = random.permutation(marks.shape[1])
         items = items[:12] if situation == "dozen" else items
         cohort = (
             weak_cohort(marks.sum(axis=1), people[75:], 23, random)

@@ -12,16 +12,15 @@ NEEDS_DATA, DRAWS = True, 300
 
 def rates(data: Path, draws: int, size: int = 70) -> tuple[float, float, float, float]:
     """The share named, the share of those given the right key, sound items named, and flags."""
-    answers, items, random = (
-        read(data, "answers.csv"),
-        read(data, "items.csv"),
-        np.random.default_rng(3),
-    )
+    answers = read(data, "answers.csv")
+    items = read(data, "items.csv")
+    random = np.random.default_rng(3)
     facility = read(data, "marks.csv").mean()
     eligible = items.index[(items["key"].str.len() == 1) & facility.between(0.4, 0.7)]
     named = right = sound = flagged = 0
     for _ in range(draws):
-        wrong, keyed = random.choice(eligible, 3, replace=False), items.copy()
+        wrong = random.choice(eligible, 3, replace=False)
+        keyed = items.copy()
         for item in wrong:
             keyed.loc[item, "key"] = random.choice(
                 [o for o in "ABCD" if o != items.loc[item, "key"]]

@@ -19,7 +19,8 @@ from studies.common import print_table
 NEEDS_DATA, DRAWS = False, 1000
 _CANDIDATES, _ITEMS, _ALPHA = 200, 100, 0.05
 # About the uncertainty of the pass mark from Leppink's Table 2.
-_PASS_MARK, _PASS_MARK_SE = Fraction(1, 2), 0.02
+_PASS_MARK = Fraction(1, 2)
+_PASS_MARK_SE = 0.02
 
 
 @dataclass(frozen=True)
@@ -50,8 +51,10 @@ def _draw(random: np.random.Generator) -> tuple[Flags, Look, Look]:
 
 def simulate(draws: int) -> tuple[Floats, dict[tuple[str, bool], Counter[str]]]:
     """For each tenth its size, stated and observed share; and each policy's count of errors."""
-    random, looks = np.random.default_rng(7), two_looks(_ALPHA, 0.5, planned=False)
-    tenths, errors = np.zeros((3, 10)), defaultdict[tuple[str, bool], Counter[str]](Counter)
+    random = np.random.default_rng(7)
+    looks = two_looks(_ALPHA, 0.5, planned=False)
+    tenths = np.zeros((3, 10))
+    errors = defaultdict[tuple[str, bool], Counter[str]](Counter)
     for _ in range(draws):
         competent, first, both = _draw(random)
         stated = first.table.p_competent(_PASS_MARK_SE)[first.rows]

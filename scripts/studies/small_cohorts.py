@@ -68,10 +68,13 @@ def called_clear(
     make: Callable[[np.random.Generator], Exam], size: int, draws: int, history: int = 0
 ) -> float:
     """The first candidate of each cohort is exactly at a cut between 40% and 60%."""
-    random, clear = np.random.default_rng([size, history]), 0
+    random = np.random.default_rng([size, history])
+    clear = 0
     for _ in range(draws):
-        exam, cut = make(random), random.uniform(0.4, 0.6)
-        maxima, abilities = exam.curves.marks.top, random.normal(0, exam.spread, size + history)
+        exam = make(random)
+        cut = random.uniform(0.4, 0.6)
+        maxima = exam.curves.marks.top
+        abilities = random.normal(0, exam.spread, size + history)
         abilities[0] = exam.curves.ability_for(cut * maxima.sum() / TICKS)
         marks = sit(exam.curves, abilities, random)
         past = [Tally.of(marks[size:])] if history else []

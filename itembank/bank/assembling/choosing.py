@@ -31,7 +31,8 @@ _UNEVENNESS_COST = 0.5
 
 def assemble(work: Work, name: str, options: Assembly) -> Assembled:
     name = exams.free_name(work, name)
-    wanted, pool = requirements.request(name, options), load_pool(work)
+    wanted = requirements.request(name, options)
+    pool = load_pool(work)
     bars = requirements.barred(work, pool, wanted)
     rules = requirements.rules(work, pool, wanted, bars)
     _check_supply(pool, wanted, bars)
@@ -92,7 +93,8 @@ def _evenness(pool: Pool, bars: dict[str, Flags]) -> list[Row]:
 
 def _check_supply(pool: Pool, wanted: Request, bars: dict[str, Flags]) -> None:
     """The shortages that need no solver to explain."""
-    eligible, problems = ~np.any(list(bars.values()), axis=0), []
+    eligible = ~np.any(list(bars.values()), axis=0)
+    problems = []
 
     def short(name: str, need: int, items: Ints) -> None:
         if (have := int(eligible[items].sum())) < need:
@@ -130,7 +132,8 @@ def _impossible(
     spans = [assembly.reach(rules, *sums, seconds) for sums in pool.means.values()]
     remedy = "Loosen one of them."
     if spans[0] and spans[1]:
-        hardest, easiest = max(spans[0][0], spans[1][0]), min(spans[0][1], spans[1][1])
+        hardest = max(spans[0][0], spans[1][0])
+        easiest = min(spans[0][1], spans[1][1])
         remedy = (
             f"The hardest possible exam has a mean of {percent(hardest)}, and the easiest possible "
             f"exam has a mean of {percent(easiest)}. Try another --target-mean or size."

@@ -44,7 +44,8 @@ class Pool:
     def means(self) -> dict[str, tuple[Floats, Floats]]:
         """The marks earned and available, whose sums over an exam give each of its two means."""
         available = self.marks * ~self.is_new
-        earned, responses = available * np.nan_to_num(self.history.facility), self.history.responses
+        earned = available * np.nan_to_num(self.history.facility)
+        responses = self.history.responses
         weight = responses / max(responses.mean(), 1e-9)  # keeps the solver's numbers near 1
         return {"pooled": (earned * weight, available * weight), "expected": (earned, available)}
 
@@ -82,17 +83,20 @@ def _grouped(labels: Iterable[Iterable[str]]) -> dict[str, Ints]:
 
 
 def load_pool(work: Work) -> Pool:
-    versions, everything = list(bank_items(work).values()), sittings(work)
+    versions = list(bank_items(work).values())
+    everything = sittings(work)
     if not versions:
         raise ItembankError(
             "The bank has no items to choose from.",
             remedy="Use add-items. Questions that an old exam only numbered need link-items.",
         )
-    first_sits, ids = [s for s in everything if not s.resit], [version.id for version in versions]
+    first_sits = [s for s in everything if not s.resit]
+    ids = [version.id for version in versions]
     history, _ = pooled(
         work, ids, np.array([version.max_ticks for version in versions]), first_sits
     )
-    pool, table = Pool(versions, history, everything, {}), models.ItemCount
+    pool = Pool(versions, history, everything, {})
+    table = models.ItemCount
     query = select(table.sitting_id, table.version_id, table.responses).where(table.in_history)
     sitting, version, responses = fetch_integers(work.connection, query)
     number = np.full(max(*ids, version.max(initial=0)) + 1, -1)

@@ -25,12 +25,14 @@ _SWAP_SECONDS = 30
 
 def swap(work: Work, exam: str, item: str, replacement: str | None) -> Assembled:
     """Replace an item, with the rest of its case, and keep every requirement of the exam."""
-    paper, pool = exams.draft(work, exam), load_pool(work)
+    paper = exams.draft(work, exam)
+    pool = load_pool(work)
     if any(version.local_to for version in paper.versions):
         raise ItembankError(
             f"The questions of {paper.exam} are only numbered.", remedy="Use link-items first."
         )
-    row, out = work.session.get_one(models.Exam, paper.exam_id), paper.codes[paper.column(item)]
+    row = work.session.get_one(models.Exam, paper.exam_id)
+    out = paper.codes[paper.column(item)]
     order = np.array([pool.named([code])[0] for code in paper.codes])
     wanted = msgspec.convert(row.assembly, Request) if row.assembly else _as_it_is(pool, order, out)
     kept_in = tuple(code for code in wanted.include if pool.named([code]) != pool.named([out]))
@@ -61,10 +63,8 @@ def swap(work: Work, exam: str, item: str, replacement: str | None) -> Assembled
         raise ItembankError(
             headline, [Problem(r.name) for r in clashing], "Assemble again with --exclude."
         )
-    coming, at = (
-        np.setdiff1d(np.flatnonzero(solution.chosen), staying),
-        int(leaving[order].argmax()),
-    )
+    coming = np.setdiff1d(np.flatnonzero(solution.chosen), staying)
+    at = int(leaving[order].argmax())
     order = np.concatenate([staying[:at], coming, staying[at:]])
     paper = replace(paper, versions=[pool.versions[number] for number in order])
     result = describe(work, paper, pool, order, wanted)

@@ -144,10 +144,8 @@ def _held(work: Work, person: models.Candidate) -> Iterator[HeldRecord]:
         select(models.Attendance).filter_by(candidate_id=person.id)
     ).all():
         sitting = sitting_by_id(work, attendance.sitting_id)
-        paper, status = (
-            load_paper(work, sitting.exam_id),
-            work.session.get_one(models.Sitting, sitting.id).status,
-        )
+        paper = load_paper(work, sitting.exam_id)
+        status = work.session.get_one(models.Sitting, sitting.id).status
         yield record(
             "attendance",
             f"{'present' if attendance.marks_log_id else 'absent'} ({status} marks)",
@@ -187,7 +185,8 @@ def _held(work: Work, person: models.Candidate) -> Iterator[HeldRecord]:
 
 
 def _published(work: Work, person: models.Candidate, sitting: SittingRow) -> Sequence[Any]:
-    result, papers = models.PublishedResult, select(models.PublicationPaper.publication_id)
+    result = models.PublishedResult
+    papers = select(models.PublicationPaper.publication_id)
     query = select(models.Publication.edition, result).join(
         result, result.publication_id == models.Publication.id
     )

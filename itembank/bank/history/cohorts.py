@@ -108,7 +108,8 @@ def _results(work: Work, sitting: SittingRow) -> dict[str, Any]:
         result = standing_result(work, sitting)
     except ItembankError:  # such as candidates who were given different items
         return {"pass_mark": standard.result.pass_mark}
-    passes, people = result.outcomes["pass"], len(result.candidates)
+    passes = result.outcomes["pass"]
+    people = len(result.candidates)
     return {
         "pass_mark": result.pass_mark,
         "pass_rate": passes / people,
@@ -136,13 +137,12 @@ def _effects(group: Evidence, scale: Scale) -> Iterator[dict[str, Any]]:
     )
     score_at = usual_paper @ curves.by_item(grid, ())[0]
     scores = np.array([cohort.mass @ np.interp(cohort.nodes, grid, score_at) for cohort in cohorts])
-    means, nothing = np.array([cohort.mean for cohort in cohorts]), np.zeros(len(marks))
+    means = np.array([cohort.mean for cohort in cohorts])
+    nothing = np.zeros(len(marks))
     for number, (alone, paper) in enumerate(zip(np.eye(len(average)), papers, strict=True)):
         se = scale.standard_error(alone - average, nothing)
-        cohort_effect, cohort_half = (
-            float(scores[number] - average @ scores),
-            Z95 * se * (usual_paper @ slopes),
-        )
+        cohort_effect = float(scores[number] - average @ scores)
+        cohort_half = Z95 * se * (usual_paper @ slopes)
         easiness = (paper - usual_paper) * slopes
         paper_effect = float((paper - usual_paper) @ marks)
         paper_half = Z95 * scale.standard_error(average * easiness.sum(), easiness, sampling=False)

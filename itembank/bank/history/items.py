@@ -25,13 +25,12 @@ _SOUND = 0.2  # the usual floor for an item's correlation with the rest
 
 
 def items_history(work: Work, filters: Filters) -> ItemsHistory:
-    chosen, topics = chosen_sittings(work, filters), chosen_topics(work, filters)
-    item, version, count, sitting = (
-        models.Item,
-        models.ItemVersion,
-        models.ItemCount,
-        models.Sitting,
-    )
+    chosen = chosen_sittings(work, filters)
+    topics = chosen_topics(work, filters)
+    item = models.Item
+    version = models.ItemVersion
+    count = models.ItemCount
+    sitting = models.Sitting
     query = (
         select(
             item.id,
@@ -63,7 +62,8 @@ def items_history(work: Work, filters: Filters) -> ItemsHistory:
         for r in work.connection.execute(query).all()
         if r[0] in last_used or not (r[2] or narrowed)
     ]
-    ids, maxima = [row[5] for row in rows], np.array([row[6] for row in rows], np.int64)
+    ids = [row[5] for row in rows]
+    maxima = np.array([row[6] for row in rows], np.int64)
     history, uses = pooled(work, ids, maxima, [each for each in chosen if not each.resit])
     successes = np.round(np.nan_to_num(history.facility) * history.responses, 9)
     overused = uses >= max(_OVERUSED_FROM, 2 * np.median(uses[uses > 0]) if uses.any() else 0)

@@ -79,7 +79,8 @@ def _answers(responses: Responses) -> Cells:
 
 def newcomers(stored: Responses, given: Responses) -> Responses:
     """The file's candidates who have no marks in the bank yet."""
-    marked, known = set(stored.candidates), {*stored.candidates, *stored.absent}
+    marked = set(stored.candidates)
+    known = {*stored.candidates, *stored.absent}
     new = given.rows([row for row, c in enumerate(given.candidates) if c not in marked])
     return replace(new, absent=[candidate for candidate in given.absent if candidate not in known])
 
@@ -129,7 +130,8 @@ def refuse_lookalikes(source: str, known: list[str], given: Responses) -> None:
     def bare(code: str) -> str:
         return fold(code).lstrip("0")
 
-    exact, by_bare = set(known), {bare(code): code for code in known}
+    exact = set(known)
+    by_bare = {bare(code): code for code in known}
     in_file = {*given.candidates, *given.absent}
     twins = [
         Problem(f"the cohort already has {twin}. Write the id the same way.", f"candidate {code}")

@@ -24,7 +24,8 @@ def check_against_history(
     overruled: bool,
 ) -> list[str]:
     """Refuse shifted or unrelated columns. Plain misfit is only noted."""
-    given, past = _given(paper, data), _past(work, paper, own_sitting)
+    given = _given(paper, data)
+    past = _past(work, paper, own_sitting)
     known = ~np.isnan(given.share + past.share)
     if given.responses.max() < alignment.FEWEST_CANDIDATES or known.sum() < alignment.FEWEST_ITEMS:
         return []

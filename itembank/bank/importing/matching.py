@@ -201,7 +201,8 @@ def _by_position(
         return {}
     for number, column in places.items():
         item, question = paper.versions[column].item, file.questions[number]
-        stem, text = fold(words(item.stem, item))[:300], fold(plain_text(question.text or ""))
+        stem = fold(words(item.stem, item))[:300]
+        text = fold(plain_text(question.text or ""))
         if stem and text and SequenceMatcher(None, stem, text[: len(stem)], False).ratio() < 0.6:
             cause = f"its text is not that of item {item.code}, which stands in its place."
             problems.add(cause, f"column {question.heading}")

@@ -66,7 +66,8 @@ def plan_import(work: Work, which: Sitting, path: Path, options: Importing, *, t
     if which.cohort is None:
         raise UsageError("Say whose marks these are with --cohort COHORT.")
     period = None if which.date is None else parse_period(which.date)
-    exam, cohort = find_exam(work, which.exam), find_cohort(work, which.cohort)
+    exam = find_exam(work, which.exam)
+    cohort = find_cohort(work, which.cohort)
     file = read_results(path, options)
     problems = Problems(file.source)
     if len(file.questions) > MOST_ITEMS:
@@ -189,7 +190,8 @@ def _compare(work: Work, plan: Plan, before: SittingRow) -> None:
     old = load_marked(work, before, answers=isinstance(given, Responses) and bool(given.answers))
     stored = old.imported
     found = comparing.differences(old.paper, stored, given)
-    late, published = None, bool(covering(work, before))
+    late = None
+    published = bool(covering(work, before))
     if isinstance(stored, Responses) and isinstance(given, Responses):
         late = comparing.newcomers(stored, given)
         if options.append or options.replace:
@@ -225,10 +227,8 @@ def _compare(work: Work, plan: Plan, before: SittingRow) -> None:
     else:
         sitting = plan.marked.sitting
         completed = plan.answers_to_attach or sitting != before
-        plan.stored, plan.marked = (
-            "completed" if completed else "unchanged",
-            replace(old, sitting=sitting),
-        )
+        plan.stored = "completed" if completed else "unchanged"
+        plan.marked = replace(old, sitting=sitting)
         if isinstance(stored, Responses) and late is not None and (late.candidates or late.absent):
             _append(plan, stored, late, published)
     if published and plan.stored in ("appended", "replaced"):

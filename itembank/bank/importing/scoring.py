@@ -90,7 +90,8 @@ class Scoring:
             return self.options.cells == "answers" and bool(
                 self.items[column].key or not self.file.export
             )
-        cells, given = self._distinct[column], self._given(column)
+        cells = self._distinct[column]
+        given = self._given(column)
         letters = sum(cells[code] for code, text in given.items() if parse_decimal(text) is None)
         if not given:
             return bool(self.items[column].key)
@@ -98,11 +99,11 @@ class Scoring:
 
     def _read_answers(self) -> Cells | None:
         source = self.file.answers or self.file.cells
-        codes, index, unread = np.zeros(source.codes.shape, np.int32), {BLANK: 0}, []
-        allowed, several = (
-            likely_options(self.paper),
-            frozenset(map(fold, self.options.multiple_token)),
-        )
+        codes = np.zeros(source.codes.shape, np.int32)
+        index = {BLANK: 0}
+        unread = []
+        allowed = likely_options(self.paper)
+        several = frozenset(map(fold, self.options.multiple_token))
         lettered = not self.file.export or any(question.key for question in self.file.questions)
         for column, item in enumerate(self.items):
             to_mark = self.to_mark[column]
@@ -114,7 +115,8 @@ class Scoring:
                 place = f"column {self.file.questions[column].heading}"
                 self.problems.add(cause, place, "Give the keys with add-items or add-exam first.")
             elif (to_mark or self.file.answers) and not item.kind:
-                reader, recode = AnswerReader(item, allowed), np.zeros(len(source.texts), np.int32)
+                reader = AnswerReader(item, allowed)
+                recode = np.zeros(len(source.texts), np.int32)
                 for code in source.distinct(column):
                     if (text := source.texts[code]) in _NO_RESPONSE:
                         continue
@@ -165,7 +167,8 @@ class Scoring:
         return Fraction(1)
 
     def _read_marks(self) -> None:
-        cells, columns = self.file.cells, np.flatnonzero(~self.to_mark).tolist()
+        cells = self.file.cells
+        columns = np.flatnonzero(~self.to_mark).tolist()
         figures = {column: self._figures(column) for column in columns}
         described = [self._describe(column, figures[column]) for column in columns]
         for column, snapped in zip(columns, self._snap(columns, described), strict=True):
@@ -220,7 +223,8 @@ class Scoring:
         return figures
 
     def _describe(self, column: int, figures: dict[int, Decimal]) -> snapping.Column:
-        item, counts = self.items[column], dict.fromkeys(figures.values(), 0)
+        item = self.items[column]
+        counts = dict.fromkeys(figures.values(), 0)
         for code, figure in figures.items():
             counts[figure] += self._distinct[column][code]
         return snapping.Column(
@@ -262,7 +266,8 @@ class Scoring:
         return ""
 
     def _presented(self) -> Flags:
-        blank, presented = self.file.cells.equal(BLANK), ~self.file.cells.equal(NOT_PRESENTED)
+        blank = self.file.cells.equal(BLANK)
+        presented = ~self.file.cells.equal(NOT_PRESENTED)
         if self.options.blank is not None:
             return presented & ~blank if self.options.blank == "not-presented" else presented
         if blank.size and blank.mean() > _MOST_BLANK:
@@ -295,7 +300,8 @@ class Scoring:
         }
         if not given:
             return
-        rows, stated = list(given), np.array(list(given.values()), float)
+        rows = list(given)
+        stated = np.array(list(given.values()), float)
         ticks = self.ticks[rows]
         totals = ticks.sum(axis=1) / TICKS
         # A total may have been rounded itself, or have been added up from rounded thirds.

@@ -88,7 +88,8 @@ def _store_sitting(work: Work, plan: Plan, paper: Paper, entry: models.Log) -> S
             log_id=entry.id,
         )
     row.first_day, row.last_day = sitting.period.first, sitting.period.last
-    row.date_assumed, row.digest = sitting.date_assumed, digest(plan.marked.imported)
+    row.date_assumed = sitting.date_assumed
+    row.digest = digest(plan.marked.imported)
     work.add(row)
     return replace(
         sitting, id=row.id, exam_id=paper.exam_id, cohort_id=cohort_id, log_id=row.log_id
@@ -124,7 +125,8 @@ def _attendance_ids(work: Work, sitting: SittingRow) -> dict[str, int]:
 
 def _attend(work: Work, sitting: SittingRow, data: Responses, entry: models.Log) -> Ints:
     """Record who was there and who was not, and return the attendance ids of those who were."""
-    ids, was_absent = candidate_ids(work, sitting.cohort_id), _attendance_ids(work, sitting)
+    ids = candidate_ids(work, sitting.cohort_id)
+    was_absent = _attendance_ids(work, sitting)
     for code in set(data.candidates) & was_absent.keys():
         work.session.get_one(models.Attendance, was_absent[code]).marks_log_id = entry.id
     rows = [

@@ -40,14 +40,16 @@ def apply(work: Work, standard: StoredStandard, marked: Marked, sem: float | Non
             f"The marks of {result.exam}'s items have changed since its standard was set.",
             remedy="Set it again with set-standard --replace --reason TEXT.",
         )
-    found, steps = Estimate(result.pass_mark, result.pass_mark_se, result.pass_mark_interval), []
+    found = Estimate(result.pass_mark, result.pass_mark_se, result.pass_mark_interval)
+    steps = []
     if not kept.all():
         found = estimate(work, settings, standard.inputs, kept)
         dropped = count(int((~kept).sum()), "dropped item")
         steps.append(
             f"Without {dropped}, the same method and inputs give {percent(found.value, 2)}."
         )
-    pass_mark, total = exact(found.value), marked.total_ticks
+    pass_mark = exact(found.value)
+    total = marked.total_ticks
     if settings.add_sem:
         sem = _standard_error_of_measurement(work, marked) if sem is None else sem
         pass_mark = exact(min(1, max(0, found.value + settings.add_sem * sem / to_marks(total))))

@@ -36,7 +36,8 @@ def cohort_marks(context: Context) -> Marked:
 
 
 def gather(context: Context) -> Gathered:
-    settings, items = context.settings, context.blank_items()
+    settings = context.settings
+    items = context.blank_items()
     judges = _judges(context) if settings.method in JUDGEMENTS else ()
     marked = cohort_marks(context)
     scores = f"the scores of {count(len(marked.responses), 'candidate')} in {marked.sitting}"
@@ -67,8 +68,11 @@ def _guess(item: Item) -> float:
     """The marks expected from choosing the right number of options blindly."""
     if not (item.key and item.options):
         return 0.0
-    options, accepted = len(item.options), item.key.split("|")
-    size, maximum, penalty = len(accepted[0]), item.max_ticks or 0, item.penalty_ticks or 0
+    options = len(item.options)
+    accepted = item.key.split("|")
+    size = len(accepted[0])
+    maximum = item.max_ticks or 0
+    penalty = item.penalty_ticks or 0
     if item.marking != "per-option":
         chance = sum(len(answer) == size for answer in accepted) / comb(options, size)
         return to_marks(maximum) * chance - to_marks(penalty) * (1 - chance)

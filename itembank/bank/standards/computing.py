@@ -85,7 +85,8 @@ def attainable(work: Work, paper: Paper) -> Attainable:
 
 def compute(context: Context) -> tuple[Standard, Inputs]:
     work, paper, settings = context.work, context.paper, context.settings
-    gathered, everything = gather(context), np.ones(len(paper), bool)
+    gathered = gather(context)
+    everything = np.ones(len(paper), bool)
     found, pass_mark = pass_mark_of(work, settings, gathered.inputs)
     is_bayesian = settings.method == "bayesian"
     result = Standard(

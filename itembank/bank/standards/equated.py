@@ -92,12 +92,11 @@ def _from_reference(context: Context, name: str, estimate: Estimator) -> tuple[E
         for s in sittings(work)
         if s in context.own or s in others or not context.why_not_history(s)
     ]
-    wanted, theirs = _as_sat(context, paper, context.own), _as_sat(context, other, others)
+    wanted = _as_sat(context, paper, context.own)
+    theirs = _as_sat(context, other, others)
     evidence, scale = _scale_through(load_evidence(work, between), wanted, paper.exam)
-    curves, reference = (
-        _curves(evidence, scale, wanted, paper),
-        _curves(evidence, scale, theirs, other),
-    )
+    curves = _curves(evidence, scale, wanted, paper)
+    reference = _curves(evidence, scale, theirs, other)
     carried = Estimate(standard.result.pass_mark, standard.result.pass_mark_se)
     if not all(theirs):  # the scale has only the items that counted, and so must the standard
         carried = estimate(work, standard.result.settings, standard.inputs, np.array(theirs) != 0)
@@ -156,11 +155,13 @@ def _equating(
     result: equating.Equated,
     earlier: Sequence[int],
 ) -> Equating:
-    numbers, past = evidence.numbers(wanted), []
+    numbers = evidence.numbers(wanted)
+    past = []
     for n in earlier:
         tally = evidence.tallies[n]
         shared = np.isin(tally.item, numbers)
-        items, responses = len(np.unique(tally.item[shared])), int(tally.count[shared].sum())
+        items = len(np.unique(tally.item[shared]))
+        responses = int(tally.count[shared].sum())
         past.append(Source(**evidence.sittings[n].name, items=items, responses=responses))
     moved = np.isin(numbers, [shift.item for shift in scale.shifts])
     shifted = [paper.codes[column] for column in np.flatnonzero(moved)]

@@ -65,7 +65,8 @@ def gather_borderline(context: Context) -> Gathered:
     if (panel := latest_panel(work, paper.exam_id, "grades")) is None:
         raise NoAnswer("This method needs the examiners' global grades: see add-ratings.")
     marked = cohort_marks(context)
-    row_of, ratings = marked.responses.row_of, panel_ratings(work, panel)
+    row_of = marked.responses.row_of
+    ratings = panel_ratings(work, panel)
     in_words = any(rating.value in GRADE_WORDS for rating, _, _ in ratings)
     borderline = _grade(settings.borderline_grade or ("borderline" if in_words else ""))
     if borderline is None:

@@ -120,7 +120,9 @@ def _text(part: Element | None, is_html: bool, pictures: Pictures) -> str:
 
 def write(items: Sequence[Item]) -> tuple[bytes, list[str]]:
     """The file, and the items that Moodle cannot mark as the bank does."""
-    root, topic, differ = Element("quiz"), None, []
+    root = Element("quiz")
+    topic = None
+    differ = []
     for item in items:
         if item.topic != topic:
             topic = item.topic

@@ -42,7 +42,8 @@ class Pictures:
         names: dict[str, str] = {}
         for source in sources:
             if inline := _INLINE.fullmatch(source):
-                cited, data = f"image.{inline[1]}", decode(inline[2])
+                cited = f"image.{inline[1]}"
+                data = decode(inline[2])
             else:
                 cited = unquote(source.partition("?")[0])
                 data = None if "://" in source else find(cited)

@@ -37,7 +37,8 @@ def read(path: Path, package: zipfile.ZipFile, problems: Problems) -> ItemsFile:
     resources: dict[str, Element] = {}
     order: list[str] = []
     for resource in xml(manifests[0]).iter("resource"):
-        kind, name = resource.get("type", ""), cited(manifests[0], resource.get("href", ""))
+        kind = resource.get("type", "")
+        name = cited(manifests[0], resource.get("href", ""))
         if kind.startswith("imsqti_item_xmlv2"):
             resources[name] = resource
         elif kind.startswith(("imsqti_test_xmlv2", "imsqti_assessment_xmlv2")):
@@ -68,7 +69,8 @@ def read_item(
     is_choice = [each.tag for each in interactions] == ["choiceInteraction"]
     choices = interactions[0].findall("simpleChoice") if is_choice else []
     parts = [_stem(root.find("itemBody")), *map(_without_feedback, choices)]
-    is_html, pictures = any(len(part) for part in parts), Pictures()
+    is_html = any(len(part) for part in parts)
+    pictures = Pictures()
     stem, *options = (
         pictures.adopt(inner_html(part), picture) if is_html else (part.text or "").strip()
         for part in parts
@@ -97,7 +99,9 @@ def _without_feedback(element: Element) -> Element:
     copy = Element(element.tag, element.attrib)
     copy.text, copy.tail = element.text, element.tail
     if element.tag == "object" and element.get("type", "").startswith("image/"):
-        copy.tag, copy.attrib, copy.text = "img", {"src": element.get("data", "")}, None
+        copy.tag = "img"
+        copy.attrib = {"src": element.get("data", "")}
+        copy.text = None
         return copy
     for each in element:
         if each.tag.endswith("Interaction"):

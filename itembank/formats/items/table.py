@@ -74,7 +74,9 @@ def _item(path: Path, row: Row, f_is_false: bool, problems: Problems, notes: lis
     marking = _MARKINGS.get(plain_name(row["marking"]))
     if row["marking"] and marking is None:
         problems.add(f"{row['marking']} is not all or per-option.", row.place("marking"))
-    stem, html, pictures = row["stem"], row["format"].lower() == "html", Pictures()
+    stem = row["stem"]
+    html = row["format"].lower() == "html"
+    pictures = Pictures()
     if html:
         files = _listed_pictures(path, row["images"])
         stem, *options = (pictures.adopt(text, files.get) for text in (stem, *options))
@@ -115,7 +117,8 @@ def _ticks(row: Row, field: str, problems: Problems) -> int | None:
 
 
 def _listed_pictures(path: Path, listed: str) -> dict[str, bytes]:
-    folder, files = path.parent.resolve(), {}
+    folder = path.parent.resolve()
+    files = {}
     for cited in _split(listed):
         file = (folder / inside(path, "", cited)).resolve()
         if not file.is_relative_to(folder):

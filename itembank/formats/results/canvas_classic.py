@@ -15,7 +15,8 @@ _QUESTION = re.compile(r"(\d+):\s*(.*)", re.S)
 def _questions(table: Table) -> dict[int, Question]:
     found = {}
     for column, heading in enumerate(table.headings[:-1]):
-        question, maximum = _QUESTION.fullmatch(heading), parse_decimal(table.headings[column + 1])
+        question = _QUESTION.fullmatch(heading)
+        maximum = parse_decimal(table.headings[column + 1])
         if question and maximum is not None:
             found[column] = Question(question[1], (question[1],), question[2], maximum)
     return found

@@ -45,12 +45,12 @@ def read(table: Table, options: Importing) -> ResultsFile:
 
 
 def _long(table: Table, key: int) -> ResultsFile:
-    item, marks, answer = table.need(*ITEM), table.find(*_MARKS), table.find(*_ANSWER)
+    item = table.need(*ITEM)
+    marks = table.find(*_MARKS)
+    answer = table.find(*_ANSWER)
     pivot = Pivot.of(table, key, item)
-    cells, rows = (
-        pivot.cells(table.need(*_MARKS, *_ANSWER)),
-        scripts(pivot.candidates, key, when=table.find(*DATES)),
-    )
+    cells = pivot.cells(table.need(*_MARKS, *_ANSWER))
+    rows = scripts(pivot.candidates, key, when=table.find(*DATES))
     if (status := table.find("status")) is not None:
         statuses = pivot.cells(status).mapped(
             lambda t: _ABSENT if says_absent(t) else plain_name(t)

@@ -37,7 +37,8 @@ class Pivot:
         rows.flat[cells] = first_rows
         problems = Problems(table.source)
         for row in np.flatnonzero(rows[who, what] != order)[: Problems.MOST_KEPT]:
-            texts, first = table.cells.row(row), table.lines[rows[who[row], what[row]]]
+            texts = table.cells.row(row)
+            first = table.lines[rows[who[row], what[row]]]
             cause = f"candidate {texts[candidate]} and item {texts[question]} are also in row"
             remedy = "Of several attempts or markers, keep only the one that counts."
             problems.add(f"{cause} {first}.", f"row {table.lines[row]}", remedy)

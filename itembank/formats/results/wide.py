@@ -130,12 +130,14 @@ def _marked_absent(table: Table, columns: list[int]) -> list[bool]:
 def _without_label_rows(file: ResultsFile) -> ResultsFile:
     """Move a row of keys or maxima to the questions. No other label may pass for a candidate."""
     questions, keep, summaries, keys = file.questions, [], [], []
-    problems, ids = Problems(file.source), [script.candidate for script in file.scripts]
+    problems = Problems(file.source)
+    ids = [script.candidate for script in file.scripts]
     # Among names a label cannot be told by its look, and Max is a person.
     numbered = [text for text in ids if re.search(r"\d", text)]
     coded = bool(numbered) and not any(" " in text for text in numbered)
     for row, script in enumerate(file.scripts):
-        label, place = plain_name(script.candidate), f"row {script.line}"
+        label = plain_name(script.candidate)
+        place = f"row {script.line}"
         is_label = coded and not re.search(r"\d", label)
         if _KEY_ROW.fullmatch(label):
             cells = zip(questions, file.cells.row(row), strict=True)

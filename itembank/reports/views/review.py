@@ -78,7 +78,8 @@ def assumption_blocks(result: Review) -> list[Block]:
 
 @describe.register
 def _review(result: Review) -> Document:
-    table, flagged = item_table(result), [item for item in result.items if item.flags]
+    table = item_table(result)
+    flagged = [item for item in result.items if item.flags]
     blocks: list[Block] = [
         f"{result.label}: {count(result.candidates, 'candidate')}, "
         f"{count(len(result.items), 'item')}, {len(flagged)} flagged."
