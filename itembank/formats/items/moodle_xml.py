@@ -141,7 +141,9 @@ def question_type(item: Item) -> str:
     if not (item.key and item.options):
         return "essay"
     if option_shares(item)[0]:
-        return "truefalse" if is_true_false(item.options) else "multichoice"
+        # Moodle's true/false has one right answer, and takes nothing off for the other.
+        plain = is_true_false(item.options) and len(item.key) == 1 and not item.penalty_ticks
+        return "truefalse" if plain else "multichoice"
     return "multichoice" if item.marking == "per-option" else ALL_OR_NOTHING
 
 
