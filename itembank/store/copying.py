@@ -1,6 +1,7 @@
 """Whole copies of a bank: backups, moves between databases, and the safety copy of an upgrade."""
 
 import datetime as dt
+import os
 from pathlib import Path
 
 from sqlalchemy import Connection, MetaData, Table, func, select
@@ -22,6 +23,8 @@ def copy_bank(source: Database, target: Database, *, keep: bool = True) -> None:
         if source.path and target.path:
             with new_file(target.path, keep=keep):
                 reading.exec_driver_sql("VACUUM INTO ?", (str(target.path.absolute()),))
+                with target.path.open("rb+") as file:  # not every SQLite syncs its output
+                    os.fsync(file.fileno())
             return
         source.begin(reading, write=False)
         with new_bank(target, keep=keep, revision=revision) as writing:
