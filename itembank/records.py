@@ -100,6 +100,7 @@ class Question:
     maximum: Decimal | None = None
     key: str | None = None
     aside: bool = False  # headed like a total or a note, and so probably no item
+    doubtful: bool = False  # aside, under a heading that an item could have too
 
 
 @dataclass(frozen=True)

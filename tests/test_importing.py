@@ -233,8 +233,7 @@ def test_answers_are_marked_by_each_rule(office):
         ["0", "1", "0", "0", "1", "0"],
     ]
     assert office.marks("E", "--answers")[1] == ["c1", "B", "A", "AC", "ABD", "C", "A"]
-    # A penalty lowers the candidate's total, but no item's history falls below nothing.
-    assert by("item", office.json("history items")["items"])["negative"]["successes"] == 1
+    assert by("item", office.json("history items")["items"])["negative"]["successes"] == 0.75
 
 
 def test_an_answer_that_is_no_option_is_a_problem_not_a_zero(sqlite):
@@ -359,3 +358,28 @@ def test_a_numbered_questions_key_is_mended_by_its_full_name(sqlite):
         ("E/Q2", "B"),
         ("Q2", "B"),
     ]
+
+
+@pytest.mark.parametrize("shape", ["Mark{}", "Score_{}", "Points {}", "Station {} Total"])
+def test_a_numbered_series_is_items_whatever_it_is_called(sqlite, shape):
+    marks = rasch(6, difficulties(20))
+    headings = ["candidate", "Name", *map(shape.format, range(1, 21)), "Total"]
+    save("m.csv", [headings, *([f"c{n}", "N", *row, sum(row)] for n, row in enumerate(marks))])
+    assert sqlite.json(ADD)["mean_score"] == pytest.approx(marks.mean())
+
+
+def test_a_total_that_no_items_add_up_to_may_be_an_item(sqlite):
+    sheet = "candidate,Q1,Q2,Part A total,Q3,{}\nc1,1,1,2,0,{}\nc2,0,1,1,1,{}\nc3,0,0,0,1,0\n"
+    for column in (("OSCE total", 7, 9), ("Tumour grade", 0, 1)):
+        write("m.csv", sheet.format(*column))
+        message = sqlite.refused(ADD)
+        assert f"column {column[0]}: this may or may not be an item" in message
+        assert "Part A" not in message
+    write("m.csv", sheet.format("Global grade", 4, 2))
+    assert sqlite.json(ADD)["mean_score"] == pytest.approx(5 / 9)
+
+
+def test_stations_called_totals_are_matched_by_id(sqlite):
+    sqlite.run("add-exam E", write("e.csv", "item,max_marks\nHistory total,20\nExam total,20\n"))
+    write("m.csv", "candidate,History total,Exam total\nc1,10,20\n")
+    assert sqlite.json(ADD)["mean_score"] == 0.75

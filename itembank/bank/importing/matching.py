@@ -16,6 +16,7 @@ from itembank.errors import Problems
 from itembank.formats.items.markup import plain_text
 from itembank.keys import is_true_false, parse_key
 from itembank.marks import TICKS, parse_decimal, parse_marks
+from itembank.measure.arrays import Floats
 from itembank.records import BLANK, CountsFile, Item, Question, ResultsFile
 from itembank.wording import count, fold, listing
 
@@ -84,6 +85,9 @@ def match_bank(file: File, exam: str, bank: Mapping[str, Version], problems: Pro
     numbered = positions(list(codes.values()))
     if len(numbered) == len(numbers) == len(set(numbered.values())):
         numbers.sort(key=lambda number: numbered[codes[number]])
+    for number, question in enumerate(file.questions):
+        if number not in numbers and _could_be_an_item(file, number, sorted(numbers)):
+            problems.add(*_unsure(question))
     maxima = _maxima(file, problems)
     revisions = []
     for number in numbers:
@@ -93,9 +97,7 @@ def match_bank(file: File, exam: str, bank: Mapping[str, Version], problems: Pro
             continue
         place = f"column {question.heading}"
         if numbered and not _has_digit(code) and question.maximum is None:
-            problems.add(
-                "this may or may not be an item.", place, f"{_IGNORE} Or use add-exam first."
-            )
+            problems.add(*_unsure(question))
         if _adds_up(file, number):
             problems.add("it is the sum of the columns before it.", place, _IGNORE)
         stem = plain_text(question.text) if question.text else None
@@ -255,6 +257,30 @@ def _is_aside(file: File, number: int) -> bool:
     return all(parse_decimal(text) is None for text in _texts(file, number))
 
 
+def _unsure(question: Question) -> tuple[str, str, str]:
+    remedy = f"{_IGNORE} Or use add-exam first."
+    return "this may or may not be an item.", f"column {question.heading}", remedy
+
+
+def _figures(file: ResultsFile, numbers: Sequence[int]) -> Floats:
+    figures = np.array([parse_decimal(text) or 0 for text in file.cells.texts], float)
+    return figures[file.cells.codes[:, numbers]]
+
+
+def _could_be_an_item(file: File, number: int, items: Sequence[int]) -> bool:
+    """A total that no run of the items adds up to, or a grade that is only right or wrong."""
+    if isinstance(file, CountsFile) or not file.questions[number].doubtful:
+        return False
+    own = _figures(file, [number])
+    if not own.any() or "total" not in fold(file.questions[number].heading):
+        return set(own.ravel()) == {0, 1}
+    sums = np.pad(_figures(file, items).cumsum(axis=1), ((0, 0), (1, 0)))
+    if items and not sums.any():  # answers, which are not yet marked
+        return False
+    starts, ends = ({row.tobytes() for row in (each.round(3) + 0).T} for each in (sums + own, sums))
+    return not starts & ends
+
+
 def _adds_up(file: File, number: int) -> bool:
     """Whether a column is a subtotal, in its maximum and in every row."""
     if isinstance(file, CountsFile) or file.export or not (rest := file.questions[number].maximum):
@@ -264,8 +290,7 @@ def _adds_up(file: File, number: int) -> bool:
         start, rest = start - 1, rest - (file.questions[start - 1].maximum or 1)
     if rest or number - start < 2 or len(file.scripts) < 3:
         return False
-    figures = np.array([parse_decimal(text) or 0 for text in file.cells.texts], float)
-    marks = figures[file.cells.codes[:, start : number + 1]]
+    marks = _figures(file, range(start, number + 1))
     return bool(np.allclose(marks[:, :-1].sum(axis=1), marks[:, -1]))
 
 

@@ -1,6 +1,7 @@
 """A plain table with a column for each item: which columns are items, and which rows are people."""
 
 import re
+from collections import defaultdict
 from dataclasses import replace
 from decimal import Decimal
 
@@ -31,8 +32,10 @@ _DERIVED = re.compile(
     r"(grand|sub|raw|final|overall|scaled)?(totals?|sum|scores?|marks?|points|pts|grade|result)"
     r"(marks?|scores?|points|(outof|of|max)?\d{2,})?(percent(age)?)?|raw|(percent(age)?|pct|pc)"
     r"(correct|score)?|letter(grade)?|rank(ing)?|decile|percentile|zscore|mean|average|outcome"
-    r"|pass(ed|fail)?|fail(ed)?|n?(in)?correct|.+(total|grade|global(rating|score)?)"
+    r"|pass(ed|fail)?|fail(ed)?|n?(in)?correct|.+global(rating|score)?"
 )
+# Usually figures made from the items too, but a station or a question may be called so.
+_PERHAPS_DERIVED = re.compile(r".+(total|grade)|exam")
 # Facts about the candidate or the sitting. One with a maximum is a station of the same name.
 _DESCRIPTIVE = re.compile(
     r"((first|last|given|family|middle|full|user|candidate|student)?|sur|fore)names?|initials?"
@@ -45,7 +48,7 @@ _DESCRIPTIVE = re.compile(
 
 def read(table: Table, key: int) -> ResultsFile:
     columns, questions, left_out = [], [], []
-    total = None
+    total, series = None, _series(table)
     for column, heading in enumerate(table.headings):
         if not heading and not _only_numbers_rows(table, column):
             raise table.refuse(
@@ -54,7 +57,7 @@ def read(table: Table, key: int) -> ResultsFile:
                 "have split a mark.",
                 f"row {table.lines[np.flatnonzero(table.cells.codes[:, column])[0]]}",
             )
-        question = _question(heading)
+        question = _question(heading, column in series)
         if total is None and plain_name(question.codes[0]) in _TOTALS:
             total = column
         if column == key:
@@ -64,7 +67,7 @@ def read(table: Table, key: int) -> ResultsFile:
         else:
             columns.append(column)
             questions.append(question)
-    if all(question.aside and not question.maximum for question in questions):
+    if all(q.aside and not q.maximum and not q.doubtful for q in questions):
         raise table.refuse(
             "the file has totals, but no column for any item.",
             "Export the results question by question: totals alone cannot be checked or reused.",
@@ -100,18 +103,36 @@ def _only_numbers_rows(table: Table, column: int) -> bool:
     return column == 0 and any(texts == [str(n + s) for n in range(len(texts))] for s in (0, 1))
 
 
-def _question(heading: str) -> Question:
+def _series(table: Table) -> set[int]:
+    """Columns such as Mark1 to Mark20 are the items, unless they only sum up as many others."""
+    questions = [_question(heading) for heading in table.headings]
+    shapes: dict[str, list[int]] = defaultdict(list)
+    for column, question in enumerate(questions):
+        name = plain_name(question.codes[0])
+        if re.search(r"\d", name) and not re.search("grade|global", name):
+            shapes[re.sub(r"\d+", "#", name)].append(column)
+    longest = max(shapes.values(), key=len, default=[])
+    others = [
+        q
+        for column, q in enumerate(questions)
+        if column not in longest and not q.aside and not is_id_heading(q.heading)
+    ]
+    return set(longest) if len(longest) > max(len(others), 1) else set()
+
+
+def _question(heading: str, in_series: bool = False) -> Question:
     found = _WITH_MAXIMUM.fullmatch(heading)
     codes = (found[1], heading) if found else (heading,)
     name = plain_name(re.sub(r"(?<=\D)/[\d.,]+$", "", codes[0]))  # Total/50
-    question = Question(
-        heading, codes, aside=bool(_DERIVED.fullmatch(name) or _DESCRIPTIVE.fullmatch(name))
-    )
+    derived = _DERIVED.fullmatch(name)
+    doubtful = not in_series and not derived and bool(_PERHAPS_DERIVED.fullmatch(name))
+    aside = not in_series and bool(derived or doubtful or _DESCRIPTIVE.fullmatch(name))
+    question = Question(heading, codes, aside=aside, doubtful=doubtful)
     return _out_of(question, parse_decimal(found[2])) if found else question
 
 
 def _out_of(question: Question, maximum: Decimal | None) -> Question:
-    derived = _DERIVED.fullmatch(plain_name(question.codes[0]))
+    derived = question.aside and not _DESCRIPTIVE.fullmatch(plain_name(question.codes[0]))
     return question if derived or maximum is None else replace(question, maximum=maximum)
 
 
