@@ -334,3 +334,18 @@ def test_a_mistyped_grade_is_refused(sqlite):
     assert "row 4, column item-a: the grade 33" in sqlite.refused(
         "add-ratings g.csv --exam E --method borderline-group"
     )
+
+
+def test_penalties_lower_the_history_as_they_lower_the_totals(office):
+    office.run("add-exam OLD", write("k.csv", "item,key,penalty\nfair,A,0.5\nhard,A,0.5\n"))
+    write("m.csv", "candidate,fair,hard\nc1,A,B\nc2,A,B\nc3,A,B\nc4,B,A\n")
+    office.run("add-cohort past m.csv --exam OLD --date 2020")
+    office.run("add-exam NEW --like OLD")
+    found = office.json("set-standard --exam NEW")
+    # 3 - 0.5 on one item, and 1 - 1.5, which counts as nothing, on the other.
+    assert (found["successes"], found["failures"]) == (2.5, 5.5)
+
+
+def test_comparison_says_that_it_leaves_out_the_policy(sqlite):
+    sqlite.classify(rasch(30, difficulties(20)), options="--policy patient-safety")
+    assert "before the standard's policy" in sqlite.json("compare-standards --exam E")["notes"][0]

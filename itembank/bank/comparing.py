@@ -116,7 +116,10 @@ def compare_on(
             loss = tuple(who[before & ~now].tolist())
             row = replace(row, pass_rate=float(now.mean()), would_pass=gain, would_fail=loss)
         rows.append(row)
+    ruled = stored and (stored.settings.policy != "as-marked" or stored.settings.min_stations)
+    note = "These results are as marked, before the standard's policy and any minimum of stations."
     return Comparison(
+        notes=(note,) if marked and ruled else (),
         exam=paper.exam,
         cohort=marked.sitting.cohort if marked else None,
         compared_with=base,

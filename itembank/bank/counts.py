@@ -38,8 +38,6 @@ def recount(work: Work, marked: Marked) -> None:
         work.session.execute(delete(table).filter_by(sitting_id=sitting.id))
         columns = table.__table__.c.keys()
         insert_rows(work.connection, table.__tablename__, columns, ((sitting.id, *r) for r in rows))
-    if not sitting.counts_only:
-        work.session.get_one(models.Sitting, sitting.id).spread = marked.tally.rough_spread()
 
 
 def _from_counts(marked: Marked, counts: Counts) -> tuple[Rows, Rows]:
@@ -65,15 +63,16 @@ def _item_figures(marked: Marked) -> Rows:
         part = slice(start, start + _COLUMNS_AT_ONCE)
         ticks = responses.ticks[:, part]
         seen = responses.presented[:, part].sum(axis=0)
-        earned = np.maximum(ticks, 0)
-        shares = earned / maxima[part]
+        # Net of penalties, like the totals that the pass mark is applied to.
+        earned = ticks.sum(axis=0).clip(0)
+        shares = ticks / maxima[part]
         divisor = np.maximum(seen, 1)
         variance = (shares**2).sum(axis=0) / divisor - (shares.sum(axis=0) / divisor) ** 2
         rest = totals[:, None] - ticks / TICKS * marked.measuring[part]
         discrimination: Iterable[float | None] = [None] * len(seen)
         if marked.one_paper and len(responses) > 2:
             discrimination = map(defined, correlations(shares, rest))
-        figures = seen.tolist(), earned.sum(axis=0).tolist(), variance.clip(0).tolist()
+        figures = seen.tolist(), earned.tolist(), variance.clip(0).tolist()
         rows += zip(*figures, discrimination, strict=True)
     return rows
 

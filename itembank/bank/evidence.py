@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, and_, func, select
 
 from itembank.bank.lookup import SittingRow, sittings
 from itembank.bank.marked import Marked
-from itembank.measure.arrays import Ints
+from itembank.measure.arrays import Floats, Ints
 from itembank.measure.linking import Scale, connected, link
 from itembank.measure.tally import Tally
 from itembank.store import models
@@ -48,6 +48,12 @@ class Evidence:
     def groups(self) -> list["Evidence"]:
         """The groups of sittings that shared items connect."""
         return [self.keep(group) for group in connected(self.tallies)] if self.tallies else []
+
+    def average(self) -> Floats:
+        """Each sitting's share of the candidates at first sits, if there are any."""
+        sizes = np.array([tally.candidates for tally in self.tallies])
+        first = sizes * [not sitting.resit for sitting in self.sittings]
+        return first / first.sum() if first.any() else sizes / sizes.sum()
 
     def scale(self, *, find_shifts: bool = True) -> Scale:
         return link(self.maxima, self.tallies, find_shifts=find_shifts)
@@ -103,19 +109,16 @@ def load_evidence(
     return replace(evidence, sittings=kept, tallies=tallies)
 
 
-def recorded_marks(work: Work, version_ids: Sequence[int]) -> tuple[Tally, float | None]:
-    """Every mark that these versions have had, pooled, and their sittings' usual spread."""
+def recorded_marks(work: Work, version_ids: Sequence[int]) -> tuple[Tally, list[int]]:
+    """Every mark that these versions have had, pooled, and the sittings that gave most first."""
     current = select(models.Sitting.id).filter_by(status="current")
     sitting, version, _, ticks, count = _mark_counts(
         work, models.ItemCount.version_id.in_(version_ids), models.MarkCount.sitting_id.in_(current)
     )
     column = {version_id: column for column, version_id in enumerate(version_ids)}
     items = np.array([column[version_id] for version_id in version.tolist()], np.int64)
-    uses = Counter(sitting.tolist())
-    spreads = [(s.spread, uses[s.id]) for s in sittings(work) if s.spread and s.id in uses]
-    usual = (
-        float(np.average([s for s, _ in spreads], weights=[n for _, n in spreads]))
-        if spreads
-        else None
-    )
-    return Tally.of_counts(items, ticks, count.astype(float)), usual
+    uses = Counter[int]()
+    for sitting_id, responses in zip(sitting.tolist(), count.tolist(), strict=True):
+        uses[sitting_id] += responses
+    fullest = [sitting_id for sitting_id, _ in uses.most_common()]
+    return Tally.of_counts(items, ticks, count.astype(float)), fullest

@@ -90,7 +90,6 @@ class SittingRow:
     exam_id: int = 0
     cohort_id: int = 0
     log_id: int = 0
-    spread: float | None = None
 
     @property
     def name(self) -> dict[str, Any]:
@@ -135,7 +134,6 @@ def sittings(
             exam_id=row.exam_id,
             cohort_id=row.cohort_id,
             log_id=row.log_id,
-            spread=row.spread,
         )
         for row, exam, cohort in work.session.execute(query)
     ]

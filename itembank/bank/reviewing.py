@@ -69,8 +69,8 @@ class _Items:
     def __init__(self, work: Work, marked: Marked) -> None:
         self.marked, responses, maxima = marked, marked.responses, marked.paper.maxima
         self.responses = responses.presented.sum(axis=0).astype(float)
-        self.shares = responses.ticks.clip(0) / maxima
-        self.facility = self.shares.sum(axis=0) / np.where(self.responses, self.responses, np.nan)
+        earned = responses.ticks.sum(axis=0).clip(0) / maxima
+        self.facility = earned / np.where(self.responses, self.responses, np.nan)
         # Each candidate's score on the other items that they were given.
         earned = responses.ticks * marked.measuring
         offered = responses.presented * maxima * marked.measuring

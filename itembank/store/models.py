@@ -172,7 +172,6 @@ class Sitting(Base):
     status: Mapped[str] = mapped_column(default="current")
     origin_id: Mapped[int | None] = points_to("sitting")  # the first that this one replaces
     digest: Mapped[str] = mapped_column(index=True)  # of the marks alone, to find duplicates
-    spread: Mapped[float | None]
     log_id: Mapped[int] = points_to("log")
 
 

@@ -149,7 +149,6 @@ def upgrade() -> None:
         sa.Column("status", sa.Text(), nullable=False),
         sa.Column("origin_id", sa.Integer()),
         sa.Column("digest", sa.Text(), nullable=False),
-        sa.Column("spread", sa.Double()),
         sa.Column("log_id", sa.Integer(), nullable=False),
         sa.CheckConstraint(
             "status IN ('current', 'superseded', 'withdrawn')", name="ck_sitting_status"

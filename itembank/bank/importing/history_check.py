@@ -71,7 +71,7 @@ def _facilities(earned: Ints | Floats, responses: Ints | Floats, maxima: Ints | 
 def _given(paper: Paper, data: Responses | Counts) -> Facilities:
     if isinstance(data, Counts):
         return _facilities(data.successes, data.successes + data.failures, 1)
-    earned = data.ticks.sum(axis=0, where=data.ticks > 0)
+    earned = data.ticks.sum(axis=0).clip(0)
     return _facilities(earned, data.presented.sum(axis=0), paper.maxima)
 
 
@@ -82,7 +82,7 @@ def _shifted(paper: Paper, data: Responses | Counts, given: Facilities, offset: 
         for column in np.flatnonzero(~np.isnan(moved.share)).tolist():
             version = paper.versions[column]
             if version.item.key and data.answers.codes[:, column + offset].any():
-                earned = mark_answers(data.answers, column + offset, version.item).clip(0).sum()
+                earned = mark_answers(data.answers, column + offset, version.item).sum().clip(0)
                 moved.share[column] = earned / version.max_ticks / moved.responses[column]
     return moved
 

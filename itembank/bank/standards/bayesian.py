@@ -81,7 +81,7 @@ def _icc(context: Context, used: list[SittingRow]) -> tuple[float, list[str]]:
     for sitting in used:
         if not sitting.counts_only and (marked := load_marked(context.work, sitting)).one_paper:
             ticks, maxima = marked.responses.ticks, marked.paper.maxima
-            scores = (ticks.clip(0) / maxima)[:, marked.measuring]
+            scores = (ticks / maxima)[:, marked.measuring]
             if min(scores.shape) > 1:
                 estimates.append(intra_class_correlation(scores))
                 sizes.append(len(scores))
