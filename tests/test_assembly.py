@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from office import Office, item_ids, read, save, write
+from office import Office, difficulties, item_ids, rasch, read, save, save_marks, write
 from pytest import approx  # noqa: PT013
 
 from itembank import Assembly, ItembankError
@@ -248,3 +248,49 @@ def test_the_paper_has_no_key_and_the_mark_sheet_reads_back(sqlite):
     for name in ("exam.xml", "exam.zip"):
         sqlite.run(f"export exam E --output {name}")
         assert sqlite.json(f"add-items {name}")["unchanged"] == ["HEART", "LUNG"]
+
+
+def test_a_swap_can_be_undone_and_outlives_a_deleted_draft(sqlite):
+    sqlite.add("OLD", rasch(100, difficulties(60)))
+    sqlite.run("assemble P --items 10")
+    first = sqlite.json("assemble U --items 10 --overlap-with P")["items"]
+    sqlite.run("delete-exam P")
+    second = sqlite.json("swap-item --exam U --item", first[0])["items"]
+    assert sqlite.json("swap-item --exam U --item", second[0], "--for", first[0])["items"] == first
+
+
+def test_an_exam_made_by_hand_takes_the_replacement_that_is_named(sqlite):
+    sqlite.add("OLD", rasch(30, difficulties(5)))
+    sqlite.run("add-exam NEW --like OLD")
+    sqlite.run("add-items", write("new.csv", "item,max_marks,topic\nessay,5,Other\n"))
+    found = sqlite.json("swap-item --exam NEW --item item-a --for essay")
+    assert (found["items"][0], found["total_marks"]) == ("essay", 9)
+
+
+@pytest.mark.parametrize(
+    ("size", "reach"),
+    [
+        ("--marks 500", "1 and 20 marks"),
+        ("--marks 10.5", "steps of 1,"),
+        ("--items 10 --marks 5", "10 and 10 marks"),
+    ],
+)
+def test_marks_out_of_reach_say_what_is_within_it(sqlite, size, reach):
+    sqlite.add("OLD", rasch(30, difficulties(20)))
+    assert reach in sqlite.refused(f"assemble NEW {size}")
+
+
+def test_the_forecast_holds_for_long_stations(sqlite):
+    random = np.random.default_rng(0)
+
+    def cohort():
+        marks = 12.5 + random.normal(0, 3, (200, 1)) + random.normal(0, 1.7, (200, 8))
+        return marks.round().clip(0, 20).astype(int)
+
+    sqlite.exam("OLD", [20] * 8)
+    past = sqlite.add("OLD", cohort())
+    forecast = sqlite.json(f"assemble NEW --items 8 --target-mean {past['mean_score']:.3f}")
+    sqlite.run("set-standard --exam NEW")
+    found = sqlite.json("classify --cohort C --exam NEW", save_marks("new.csv", cohort()))
+    assert forecast["sem_at_cut"] == approx(found["sem_at_cut"], rel=0.1)
+    assert forecast["ambiguous_band"] == approx(found["ambiguous_band"], abs=2)

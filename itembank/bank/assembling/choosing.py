@@ -13,7 +13,7 @@ from itembank.bank.assembling.pool import Pool, load_pool
 from itembank.bank.assembling.rules import Request
 from itembank.bank.papers import Paper
 from itembank.errors import ItembankError, Problem
-from itembank.marks import to_marks
+from itembank.marks import TICKS, to_marks
 from itembank.measure import assembly
 from itembank.measure.arrays import Flags, Floats, Ints, defined
 from itembank.measure.assembly import Programme, Row, Rule
@@ -21,7 +21,7 @@ from itembank.measure.merit import merit
 from itembank.options import Assembly
 from itembank.results.items import Assembled, ChosenItem, Coverage
 from itembank.store.work import Work
-from itembank.wording import count, listing, percent
+from itembank.wording import count, listing, marks, percent
 
 _USUAL_MULTIPLIER = 0.8
 # The seed's say, beside merits of about 1: enough to rotate good items, not to admit poor ones.
@@ -105,6 +105,8 @@ def _check_supply(pool: Pool, wanted: Request, bars: dict[str, Flags]) -> None:
             )
 
     short("The exam", wanted.items or 1, np.arange(len(pool)))
+    if wanted.marks is not None and not problems:
+        problems += _marks_out_of_reach(wanted.marks, wanted.items, np.sort(pool.marks[eligible]))
     short("--new-items", wanted.new_items, np.flatnonzero(pool.is_new))
     for row in wanted.blueprint:
         if len(items := requirements.members(pool, row)):
@@ -116,6 +118,20 @@ def _check_supply(pool: Pool, wanted: Request, bars: dict[str, Flags]) -> None:
             problems.append(Problem(f"{code} must be included, but is {listing(reasons)}."))
     if problems:
         raise ItembankError("No exam is possible.", problems, "Nothing was stored.")
+
+
+def _marks_out_of_reach(total: float, items: int | None, rising: Floats) -> list[Problem]:
+    least, most = rising[: items or 1].sum(), rising[-(items or 0) :].sum()
+    step = to_marks(np.gcd.reduce(np.round(rising * TICKS).astype(int)))
+    if least - 1e-4 <= total <= most + 1e-4 and round(total * TICKS) % round(step * TICKS) == 0:
+        return []
+    whose = count(items, "eligible item") if items else "The eligible items"
+    return [
+        Problem(
+            f"{whose} can add up to between {marks(least)} and {marks(most)} marks, in steps of "
+            f"{marks(step)}, and not to {marks(total)}."
+        )
+    ]
 
 
 def _impossible(

@@ -10,6 +10,7 @@ from itembank.bank.assembling import rules as requirements
 from itembank.bank.assembling.choosing import describe, worth_of
 from itembank.bank.assembling.pool import Pool, load_pool
 from itembank.bank.assembling.rules import Request
+from itembank.bank.lookup import find_exam
 from itembank.errors import ItembankError, Problem
 from itembank.measure import assembly
 from itembank.measure.arrays import Ints
@@ -35,8 +36,18 @@ def swap(work: Work, exam: str, item: str, replacement: str | None) -> Assembled
     out = paper.codes[paper.column(item)]
     order = np.array([pool.named([code])[0] for code in paper.codes])
     wanted = msgspec.convert(row.assembly, Request) if row.assembly else _as_it_is(pool, order, out)
-    kept_in = tuple(code for code in wanted.include if pool.named([code]) != pool.named([out]))
-    wanted = replace(wanted, include=kept_in, exclude=(*wanted.exclude, out))
+    if replacement and not row.assembly:  # nobody asked for the rules that were inferred
+        new = (
+            pool.is_new[[*order, *pool.named([replacement])]].sum()
+            - pool.is_new[pool.named([out])].sum()
+        )
+        wanted = replace(wanted, marks=None, blueprint=(), new_items=int(new))
+    wanted = replace(
+        wanted,
+        include=_without(pool, wanted.include, out),
+        exclude=(*_without(pool, wanted.exclude, replacement), out),
+        overlap_with=tuple(name for name in wanted.overlap_with if find_exam(work, name)),
+    )
     leaving = np.isin(range(len(pool)), pool.named([out]))
     for group in requirements.groups(pool, wanted.together, requirements.CASE_TAG):
         leaving[group] |= leaving[group].any()
@@ -53,15 +64,20 @@ def swap(work: Work, exam: str, item: str, replacement: str | None) -> Assembled
         if pool.named([replacement])[0] in order:
             raise ItembankError(f"{replacement} is already on {paper.exam}.")
         rules.append(Rule(f"{replacement} included", [Row.count(pool.named([replacement]), 1)]))
-    # An exam that was put together by hand never promised that its two means would agree.
-    targets = requirements.target_rules(pool, wanted)[0 if row.assembly else 1 :]
+    targets = requirements.target_rules(pool, wanted)
+    if not row.assembly:  # it never promised a mean, or that its two means would agree
+        targets = [] if replacement else targets[1:]
     programme = Programme(worth_of(pool, wanted), [*rules, *targets])
     solution = assembly.solve(programme, _SWAP_SECONDS, gap=0)
     if solution.chosen is None:
         clashing = assembly.conflict(len(pool), programme.rules, _SWAP_SECONDS)
         headline = f"No item can replace {out}. These requirements cannot all hold:"
         raise ItembankError(
-            headline, [Problem(r.name) for r in clashing], "Assemble again with --exclude."
+            headline,
+            [Problem(r.name) for r in clashing],
+            "Assemble again with --exclude."
+            if row.assembly
+            else "Name the replacement with --for.",
         )
     coming = np.setdiff1d(np.flatnonzero(solution.chosen), staying)
     at = int(leaving[order].argmax())
@@ -75,6 +91,10 @@ def swap(work: Work, exam: str, item: str, replacement: str | None) -> Assembled
         row.assembly = msgspec.to_builtins(wanted)
     note = f"{listing(version.code for version in changed[1:])} replaces {out}."
     return replace(result, notes=(note, *result.notes))
+
+
+def _without(pool: Pool, codes: tuple[str, ...], item: str | None) -> tuple[str, ...]:
+    return tuple(code for code in codes if not item or pool.named([code]) != pool.named([item]))
 
 
 def _as_it_is(pool: Pool, order: Ints, out: str) -> Request:
