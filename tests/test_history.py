@@ -174,3 +174,18 @@ def test_linking_keeps_a_corrected_keys_penalty(office):
     office.run("link-items", write("l.csv", "exam,position,item\nOLD,1,item-a\nOLD,2,item-b\n"))
     assert office.marks("OLD")[1:] == before == [["a", "-0.25", "1"], ["b", "1", "1"]]
     office.run("verify")
+
+
+def test_one_weak_candidate_changes_no_finding_on_the_others(sqlite):
+    difficulty = difficulties(60)
+    sqlite.add("A", rasch(200, difficulty, mean=0.3), date=2020)
+    sqlite.add("B", rasch(200, difficulty, 1, mean=-0.3), date=2021)
+    before = sqlite.json("history cohorts")["sittings"]
+    # Right on only the hardest items, which is most unlike everyone else.
+    sqlite.add("C", [(difficulty > 1).astype(int).tolist()], "--overrule --reason odd", date=2022)
+    after = sqlite.json("history cohorts")
+    assert after["shifted"] == []
+    for old, new in zip(before, after["sittings"], strict=False):
+        assert new["cohort_effect"] == approx(old["cohort_effect"], abs=0.005)
+    hardest = sqlite.json("history item", item_ids(60)[difficulty.argmax()])["sittings"][-1]
+    assert hardest["facility"] == hardest["interval"][1] == 1

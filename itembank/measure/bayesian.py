@@ -56,3 +56,9 @@ def intra_class_correlation(scores: Floats) -> float:
     within = scores.var(axis=1, ddof=1).mean()
     total = between + (items - 1) * within
     return max(0.0, float((between - within) / total)) if total else 0.0
+
+
+def share_interval(successes: float, trials: float) -> tuple[float, float]:
+    """Jeffreys' 95% interval, which reaches to an observed share of none or of all."""
+    low, high = Posterior(0.5, 0.5).updated(successes, trials - successes).interval
+    return min(low, successes / trials), max(high, successes / trials)

@@ -14,6 +14,7 @@ from scipy.special import ndtr
 
 from itembank.marks import TICKS
 from itembank.measure.arrays import Floats, Ints, discoveries, sums_by
+from itembank.measure.calibration import FEWEST_RESPONSES
 from itembank.measure.fit import Fit, fit
 from itembank.measure.tally import Attainable, Tally
 
@@ -202,12 +203,16 @@ def _shifts(scale: Scale) -> list[Shift]:
             continue
         weight, moved = weights[rows], weights[rows] * displacement[rows]
         # The sittings from each one on, and then each of the middle ones alone.
-        inside, inside_moved = (
-            np.concatenate([each[::-1].cumsum()[::-1][1:], each[1:-1]]) for each in (weight, moved)
+        people = scale.candidates[scale.sitting[rows]]
+        inside, inside_moved, within = (
+            np.concatenate([each[::-1].cumsum()[::-1][1:], each[1:-1]])
+            for each in (weight, moved, people)
         )
         outside = np.maximum(weight.sum() - inside, 1e-12)
         step = inside_moved / inside - (moved.sum() - inside_moved) / outside
         z = np.abs(step) / np.sqrt(1 / inside + 1 / outside)
+        # A handful of responses are too far from normal to test.
+        z *= np.minimum(within, people.sum() - within) >= FEWEST_RESPONSES
         best = int(z.argmax())
         row = rows[1 + best % (len(rows) - 1)]
         logits = float(step[best] * scale._range[row])

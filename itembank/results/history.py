@@ -69,6 +69,7 @@ class SittingRecord(SittingName):
     paper_effect: float | None = None
     paper_interval: Interval | None = None
     finding: str = ""
+    decided_on: str | None = None  # the paper, or papers, that the figures below are for
     pass_mark: float | None = None
     pass_rate: float | None = None
     pass_rate_interval: Interval | None = None

@@ -94,13 +94,11 @@ def _figures(work: Work, sitting: SittingRow, code: str, score: models.Score) ->
         "cohort_mean": float(earned / available) if available else None,
     }
     with suppress(ItembankError):  # a sitting without a standard has marks, but no result
-        for each in (result := standing_result(work, sitting)).candidates:
+        result = standing_result(work, sitting)
+        figures |= {"outcome": "no result", "decided_on": result.exam}
+        for each in result.candidates:
             if each.candidate == code:
-                figures |= {
-                    "outcome": each.outcome,
-                    "decision": each.decision,
-                    "decided_on": result.exam,
-                }
+                figures |= {"outcome": each.outcome, "decision": each.decision}
     return figures
 
 
@@ -112,13 +110,11 @@ def _abilities(work: Work, totals: dict[int, int]) -> dict[int, dict[str, Any]]:
         if not own or max(tally.candidates for tally in group.tallies) < FEWEST_RESPONSES:
             continue
         scale = group.scale()
-        first = [
-            c.mean for c, s in zip(scale.fit.cohorts, group.sittings, strict=True) if not s.resit
-        ]
+        origin = group.average() @ [cohort.mean for cohort in scale.fit.cohorts]
         for n in own:
             curves = scale.fit.curves.take(scale.curve[scale.sitting == n])
             (theta,), (sem,) = warm_estimates(curves, np.array([totals[group.sittings[n].id]]))
-            ability, half = float(theta - np.mean(first or [0])), float(Z95 * sem)
+            ability, half = float(theta - origin), float(Z95 * sem)
             figures = {
                 "ability": ability,
                 "ability_low": ability - half,

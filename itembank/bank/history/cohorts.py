@@ -16,7 +16,7 @@ from itembank.bank.standards.stored import find_standard
 from itembank.errors import ItembankError
 from itembank.marks import TICKS
 from itembank.measure.arrays import Z95
-from itembank.measure.bayesian import Posterior
+from itembank.measure.bayesian import share_interval
 from itembank.measure.linking import Scale
 from itembank.measure.methods import Estimate
 from itembank.options import Filters
@@ -44,7 +44,11 @@ def side_by_side(
     topics: Sequence[str] = (),
 ) -> CohortsHistory:
     groups = load_evidence(work, fitted).groups()
-    effects: dict[int, dict[str, Any]] = {}
+    effects: dict[int, dict[str, Any]] = {
+        s.id: {"finding": "not on the scale: counts do not say how part marks fell"}
+        for s in fitted
+        if s.counts_only
+    }
     shifted: list[ShiftedItem] = []
     for number, group in enumerate(tracked(groups, "Fitting the scale"), 1):
         effects |= {
@@ -111,20 +115,17 @@ def _results(work: Work, sitting: SittingRow) -> dict[str, Any]:
     passes = result.outcomes["pass"]
     people = len(result.candidates)
     return {
+        "decided_on": result.exam,
         "pass_mark": result.pass_mark,
         "pass_rate": passes / people,
-        "pass_rate_interval": Posterior(0.5, 0.5).updated(passes, people - passes).interval,
+        "pass_rate_interval": share_interval(passes, people),
         "ambiguous": result.decisions["ambiguous_pass"] + result.decisions["ambiguous_fail"],
     }
 
 
 def _effects(group: Evidence, scale: Scale) -> Iterator[dict[str, Any]]:
-    """Each cohort on the average paper, and the average cohort on each paper.
-
-    The averages are over first sits, each counting once.
-    """
-    first = np.array([not sitting.resit for sitting in group.sittings])
-    average = first / first.sum() if first.any() else np.full(len(first), 1 / len(first))
+    """Each cohort on the average paper, and the average cohort on each paper."""
+    average = group.average()
     curves = scale.fit.curves
     marks, slopes = scale.expected(np.arange(len(curves.marks)), average)
     papers = np.zeros((len(average), len(marks)))

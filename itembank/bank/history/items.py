@@ -13,7 +13,7 @@ from itembank.bank.papers import full_name, versions
 from itembank.bank.pooling import pooled
 from itembank.marks import to_marks
 from itembank.measure.arrays import Z95
-from itembank.measure.bayesian import Posterior
+from itembank.measure.bayesian import share_interval
 from itembank.measure.linking import Scale
 from itembank.options import Filters
 from itembank.results.history import ItemHistory, ItemRecord, ItemsHistory, ItemSitting, ShiftedItem
@@ -116,9 +116,8 @@ def item_history(work: Work, name: str, filters: Filters) -> ItemHistory:
             rows = np.flatnonzero(scale.item == number)
             # The first curve is the item as it was before any shift.
             for sitting in scale.sitting[rows] if len(rows) > 1 else []:
-                marks = scale.expected(scale.curve[rows[:1]], np.eye(len(group.sittings))[sitting])[
-                    0, 0
-                ]
+                cohort = np.eye(len(group.sittings))[sitting]
+                marks = max(scale.expected(scale.curve[rows[:1]], cohort)[0, 0], 0)
                 expected[group.sittings[sitting].id] = float(marks / to_marks(group.maxima[number]))
     records = []
     for sitting in chosen_sittings(work, filters):
@@ -131,9 +130,7 @@ def item_history(work: Work, name: str, filters: Filters) -> ItemHistory:
                     counted=row.in_history and not sitting.resit,
                     responses=row.responses,
                     facility=won / row.responses if row.responses else None,
-                    interval=Posterior().updated(won, row.responses - won).interval
-                    if row.responses
-                    else None,
+                    interval=share_interval(won, row.responses) if row.responses else None,
                     expected_facility=expected.get(sitting.id),
                     discrimination=row.discrimination,
                 )

@@ -113,6 +113,7 @@ def cohorts(result: CohortsHistory) -> Document:
         Column("finding", "Finding"),
     ]
     outcomes = [
+        Column("decided_on", "Decided on"),
         percent("pass_mark", "Pass mark"),
         percent("pass_rate", "Pass rate", 0),
         interval("pass_rate_interval"),
