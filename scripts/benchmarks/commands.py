@@ -2,6 +2,7 @@
 
 import shutil
 import sqlite3
+import time
 from collections.abc import Iterator
 from contextlib import closing
 from functools import partial
@@ -10,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.timing import Figure, fastest, in_turns, itembank, python, ratio
+from benchmarks.timing import Figure, in_turns, itembank, python, ratio
 from itembank import Bank, Sitting
 from itembank.marks import TICKS
 from itembank.measure.arrays import Ints
@@ -95,33 +96,32 @@ def start_up(folder: Path) -> Iterator[Figure]:
     yield ratio("`classify FILE`, 400 by 200, beside importing its libraries", own, other, 2)
 
 
-def _bare_insert(folder: Path, marks: pd.DataFrame) -> float:
-    rows = [
-        (r, c, mark)
-        for r, row in enumerate(marks.to_numpy().tolist())
-        for c, mark in enumerate(row)
-    ]
-
-    def insert() -> None:
-        (folder / "bare.db").unlink(missing_ok=True)
-        with closing(sqlite3.connect(folder / "bare.db")) as bare, bare:
-            bare.execute("CREATE TABLE response (candidate, item, marks)")
-            bare.executemany("INSERT INTO response VALUES (?, ?, ?)", rows)
-
-    return fastest(insert, 3)
+def _bare_insert(folder: Path, rows: list[tuple[int, int, int]]) -> tuple[float, float]:
+    (folder / "bare.db").unlink(missing_ok=True)
+    began = time.perf_counter()
+    with closing(sqlite3.connect(folder / "bare.db")) as bare, bare:
+        bare.execute("CREATE TABLE response (candidate, item, marks)")
+        bare.executemany("INSERT INTO response VALUES (?, ?, ?)", rows)
+    return time.perf_counter() - began, 0
 
 
 def importing(folder: Path, postgres: str | None) -> Iterator[Figure]:
     Bank.create(folder / "itembank.db")
-    command, runs = "add-cohort C marks.csv --exam E --date 2025", {}
     for people in (1000, 10_000):
-        (marks := simulated(people, np.arange(300))).to_csv(folder / "marks.csv")
-        runs[people] = min(_on_a_copy(command, folder) for _ in range(3))
-    (seconds, memory) = runs[10_000]
-    bare = _bare_insert(folder, marks)
+        (marks := simulated(people, np.arange(300))).to_csv(folder / f"{people}.csv")
+    fewer, command = (f"add-cohort C {n}.csv --exam E --date 2025" for n in (1000, 10_000))
+    _, memory = _on_a_copy(command, folder)
+    rows = [(r, c, m) for r, row in enumerate(marks.to_numpy().tolist()) for c, m in enumerate(row)]
+    seconds, tenth, bare = in_turns(
+        [
+            partial(_on_a_copy, command, folder),
+            partial(_on_a_copy, fewer, folder),
+            partial(_bare_insert, folder, rows),
+        ]
+    )
     yield ratio("`add-cohort`, 10,000 by 300, beside a bare `executemany`", seconds, bare, 2)
     yield Figure("Its peak memory", "", memory, 1, unit=" GB")
-    yield ratio("The same, beside 1,000 by 300", seconds, runs[1000][0], 12)
+    yield ratio("The same, beside 1,000 by 300", seconds, tenth, 12)
     if postgres:
         Bank.create(postgres)
         yield ratio(
