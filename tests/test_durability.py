@@ -179,6 +179,15 @@ def test_a_backup_during_imports_is_consistent(office):
     assert all("sound" in Office(f"{n}.db").run("verify") for n in range(4))
 
 
+def test_a_killed_backup_leaves_nothing_under_its_name(sqlite, big, monkeypatch):
+    sqlite.run(ADD)
+    monkeypatch.setattr(os, "fsync", lambda _: os.kill(os.getpid(), signal.SIGKILL))
+    process, _ = start(sqlite.run, "backup copy.db")
+    process.join()
+    assert process.exitcode == -signal.SIGKILL
+    assert not Path("copy.db").exists()
+
+
 def test_random_work_keeps_the_bank_sound_and_its_standards_unchanged(office):
     bank, exams, cohorts = office.bank, st.sampled_from("AB"), st.sampled_from("XY")
     sittings, done = st.builds(Sitting, exams, st.just("X"), st.just(2025), st.just(False)), set()

@@ -21,10 +21,7 @@ def copy_bank(source: Database, target: Database, *, keep: bool = True) -> None:
     with source.connect() as reading:
         revision = source.schema(reading)
         if source.path and target.path:
-            with new_file(target.path, keep=keep):
-                reading.exec_driver_sql("VACUUM INTO ?", (str(target.path.absolute()),))
-                with target.path.open("rb+") as file:  # not every SQLite syncs its output
-                    os.fsync(file.fileno())
+            _copy_file(reading, target.path, keep=keep)
             return
         source.begin(reading, write=False)
         with new_bank(target, keep=keep, revision=revision) as writing:
@@ -36,6 +33,18 @@ def copy_bank(source: Database, target: Database, *, keep: bool = True) -> None:
                 [t for t in new.sorted_tables if t.name != VERSION_TABLE], "Copying"
             ):
                 _copy_table(reading, old.tables[table.name], writing, table)
+
+
+def _copy_file(reading: Connection, path: Path, *, keep: bool) -> None:
+    """Under another name until it is whole, so that a crash leaves no half of a backup."""
+    with new_file(path, keep=False):  # a name that cannot be used is refused before the work
+        draft = path.with_name(f"{path.name}.{os.getpid()}.partial")
+    with new_file(draft, keep=False):
+        reading.exec_driver_sql("VACUUM INTO ?", (str(draft.absolute()),))
+        with draft.open("rb+") as file:  # not every SQLite syncs its output
+            os.fsync(file.fileno())
+        with new_file(path, keep=keep):
+            draft.replace(path)
 
 
 def _copy_table(reading: Connection, old: Table, writing: Connection, new: Table) -> None:
