@@ -189,3 +189,13 @@ def test_one_weak_candidate_changes_no_finding_on_the_others(sqlite):
         assert new["cohort_effect"] == approx(old["cohort_effect"], abs=0.005)
     hardest = sqlite.json("history item", item_ids(60)[difficulty.argmax()])["sittings"][-1]
     assert hardest["facility"] == hardest["interval"][1] == 1
+
+
+def test_counts_of_part_marks_are_said_to_be_off_the_scale(sqlite):
+    sqlite.exam("OLD", [2] * 10)
+    counts = [("item", "successes", "failures"), *((item, 20, 10) for item in item_ids(10))]
+    sqlite.run("add-cohort counted --exam OLD --date 2019", save("counts.csv", counts))
+    sqlite.add("MID", rasch(50, difficulties(10)) + rasch(50, difficulties(10), 1), date=2020)
+    sqlite.run("add-exam NEW --like OLD")
+    assert "part marks" in sqlite.json("history cohorts")["sittings"][0]["finding"]
+    assert "counted" in sqlite.json("set-standard --exam NEW --method equated")["notes"][0]

@@ -30,6 +30,7 @@ class Equating:
     result: equating.Equated
     past: Sequence[Source]
     shifted: Sequence[str]
+    off_scale: Sequence[SittingRow] = ()
 
 
 def gather(context: Context, estimate: Estimator) -> Gathered:
@@ -50,6 +51,10 @@ def gather(context: Context, estimate: Estimator) -> Gathered:
     )
     note = f"These items have shifted in difficulty, and did not link: {listing(found.shifted)}."
     notes = [note] if found.shifted else []
+    if found.off_scale:
+        notes.append(
+            f"Left out, as counts do not say how part marks fell: {listing(found.off_scale)}."
+        )
     return Gathered(Inputs(items, se=found.result.se), basis, found.past, notes=notes)
 
 
@@ -62,6 +67,7 @@ def from_history(context: Context, marked: Marked | None = None) -> Equating:
     own = [s for s in context.own if marked is None or s.id != marked.sitting.id]
     versions = marked.versions if marked else paper.versions
     evidence = load_evidence(context.work, [*past, *own], [(v.id, v.max_ticks) for v in versions])
+    off_scale = [s for s in past if s.counts_only and s not in evidence.sittings]
     if marked:
         evidence = evidence.with_sitting(marked)
     ids = (
@@ -77,7 +83,7 @@ def from_history(context: Context, marked: Marked | None = None) -> Equating:
     curves = _curves(evidence, scale, wanted, paper)
     multiplier = context.settings.multiplier or 0
     result = equating.from_past_cohorts(scale, curves, np.array(earlier), multiplier)
-    return _equating(evidence, scale, wanted, paper, result, earlier)
+    return replace(_equating(evidence, scale, wanted, paper, result, earlier), off_scale=off_scale)
 
 
 def _from_reference(context: Context, name: str, estimate: Estimator) -> tuple[Equating, str]:
