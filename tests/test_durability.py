@@ -87,7 +87,11 @@ def interrupt_the_import(monkeypatch, action):
     )
 
 
-def test_ctrl_c_loses_nothing(office, big, monkeypatch):
+def test_ctrl_c_loses_nothing(office, big, monkeypatch, request):
+    # A shell starts a background job with this signal ignored.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
+
     interrupt_the_import(monkeypatch, lambda work: signal.raise_signal(signal.SIGINT))
     assert "Stopped" in office.refused(ADD, status=130)
 
