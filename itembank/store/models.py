@@ -228,7 +228,7 @@ class ItemCount(Base):
     version_id: Mapped[int] = points_to("item_version", index=True)
     in_history: Mapped[bool]  # false if dropped or credited to everyone
     responses: Mapped[int]
-    earned_ticks: Mapped[Ticks]  # with no response counted below 0
+    earned_ticks: Mapped[Ticks]  # net of penalties, and no less than 0 in all
     variance: Mapped[float]  # of the share of the item's marks earned
     discrimination: Mapped[float | None]
 
