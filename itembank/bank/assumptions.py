@@ -21,7 +21,7 @@ def check(
     marked: Marked, fitted: Fit | None, groups: Path | None
 ) -> tuple[list[Assumption], list[ItemDif]]:
     ticks = marked.responses.ticks[:, marked.measuring]
-    codes = [code for code, ok in zip(marked.paper.codes, marked.measuring, strict=True) if ok]
+    codes = [version.code for version in marked.measuring_versions]
     found, dif = [], []
     for name, fewest, run in (
         ("local dependence", checks.FEWEST_FOR_DEPENDENCE, _dependence),

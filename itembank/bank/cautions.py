@@ -1,7 +1,6 @@
 """What a board should know before it signs a sitting's results off."""
 
 from dataclasses import replace
-from math import ceil
 
 import numpy as np
 from sqlalchemy import select
@@ -102,14 +101,13 @@ def equated(work: Work, marked: Marked, standard: StoredStandard, cut: Cut) -> E
     value = float(found.result.marks.sum() / to_marks(marked.paper.maxima[found.on_scale].sum()))
     gap = value - bayesian.estimate(settings, standard.inputs, marked.kept).value
     # Standard errors added and rounding would apply to either pass mark alike.
-    either = (cut.pass_mark, cut.pass_mark + exact(gap))
-    passes = [marked.totals >= ceil(each * marked.total_ticks) for each in either]
+    affected = marked.passes(cut.pass_mark) != marked.passes(cut.pass_mark + exact(gap))
     result = EquatedCheck(
         pass_mark=value,
         interval=Estimate.around(value, found.result.se).interval or (value, value),
         margin=Z95 * found.result.link_se,
         differs=abs(gap) > Z95 * found.result.link_se,
-        results_affected=int((passes[0] != passes[1]).sum()),
+        results_affected=int(affected.sum()),
         cause="",
     )
     return replace(result, cause=_cause(marked, standard, found, gap)) if result.differs else result

@@ -11,7 +11,7 @@ from itembank.bank.checking import basis_notes
 from itembank.bank.importing.planning import plan_import
 from itembank.bank.importing.storing import store_import
 from itembank.bank.judging import judge
-from itembank.bank.lookup import SittingRow, choose_sitting, find_exam, get_exam
+from itembank.bank.lookup import SittingRow, choose_sitting, find_exam
 from itembank.bank.marked import load_marked
 from itembank.bank.papers import load_paper
 from itembank.bank.publications import Judged
@@ -34,12 +34,12 @@ def classify_file(
     work: Work, which: Sequence[Sitting], path: Path, options: Importing
 ) -> Classification:
     """The file holds the last of the papers."""
-    if find_exam(work, which[-1].exam) is None:
+    if (exam := find_exam(work, which[-1].exam)) is None:
         raise ItembankError(
             f"The bank has no exam {which[-1].exam}, and so no standard to classify by.",
             remedy="Create it with add-cohort or add-exam, and then use set-standard.",
         )
-    get_standard(work, load_paper(work, get_exam(work, which[-1].exam).id))
+    get_standard(work, load_paper(work, exam.id))
     plan = plan_import(work, which[-1], path, options, today=True)
     earlier = [choose_sitting(work, each) for each in which[:-1]]
     # New marks are judged before the lock is taken. Those that supersede others are stored

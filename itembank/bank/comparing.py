@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from math import ceil
 
 import numpy as np
 
-from itembank.bank.lookup import SittingRow, choose_sitting, get_exam, sittings, sittings_of
+from itembank.bank.lookup import SittingRow, choose_sitting, sittings, sittings_of
 from itembank.bank.marked import Marked, load_marked
-from itembank.bank.papers import Paper, load_paper
+from itembank.bank.papers import Paper, get_paper
 from itembank.bank.standards import bayesian
 from itembank.bank.standards.applying import apply
 from itembank.bank.standards.computing import attainable, estimate, gather
@@ -62,12 +61,8 @@ def _each_method(
     return found, unavailable
 
 
-def _passes(marked: Marked, pass_mark: float) -> Flags:
-    return marked.totals >= ceil(exact(pass_mark) * marked.total_ticks)
-
-
 def compare(work: Work, which: Sitting, borderline_grade: str | None) -> Comparison:
-    paper = load_paper(work, get_exam(work, which.exam).id)
+    paper = get_paper(work, which.exam)
     has_marks = any(not sitting.counts_only for sitting in sittings_of(work, paper.exam_id))
     marked = load_marked(work, choose_sitting(work, which)) if has_marks else None
     return compare_on(work, paper, marked, find_standard(work, paper.exam_id), borderline_grade)
@@ -109,8 +104,8 @@ def compare_on(
             would_fail=(),
         )
         if marked and base:
-            now = _passes(marked, each.value)
-            before = _passes(marked, found[base].value)
+            now = marked.passes(exact(each.value))
+            before = marked.passes(exact(found[base].value))
             who = np.array(marked.responses.candidates)
             gain = tuple(who[now & ~before].tolist())
             loss = tuple(who[before & ~now].tolist())
@@ -189,7 +184,7 @@ def _replayed(work: Work, sitting: SittingRow, borderline_grade: str | None) -> 
         else None,
         pass_marks={method: each.value for method, each in found.items()},
         pass_rates={
-            method: float(_passes(marked, each.value).mean()) for method, each in found.items()
+            method: float(marked.passes(exact(each.value)).mean()) for method, each in found.items()
         },
     )
 

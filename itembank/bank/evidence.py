@@ -1,6 +1,5 @@
 """Stored sittings as the Rasch model sees them, with their items numbered in common."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
@@ -37,10 +36,7 @@ class Evidence:
 
     def with_sitting(self, marked: Marked) -> "Evidence":
         """With a sitting that is in memory, as the last. Its items must have numbers."""
-        ids = [
-            v.id for v, measures in zip(marked.versions, marked.measuring, strict=True) if measures
-        ]
-        own = marked.tally.renumbered(self.numbers(ids))
+        own = marked.tally.renumbered(self.numbers(v.id for v in marked.measuring_versions))
         return replace(
             self, sittings=[*self.sittings, marked.sitting], tallies=[*self.tallies, own]
         )
@@ -109,16 +105,25 @@ def load_evidence(
     return replace(evidence, sittings=kept, tallies=tallies)
 
 
-def recorded_marks(work: Work, version_ids: Sequence[int]) -> tuple[Tally, list[int]]:
-    """Every mark that these versions have had, pooled, and the sittings that gave most first."""
+def recorded_marks(work: Work, version_ids: Sequence[int]) -> Tally:
+    """Every mark that these versions have had, pooled."""
     current = select(models.Sitting.id).filter_by(status="current")
-    sitting, version, _, ticks, count = _mark_counts(
+    _, version, _, ticks, count = _mark_counts(
         work, models.ItemCount.version_id.in_(version_ids), models.MarkCount.sitting_id.in_(current)
     )
     column = {version_id: column for column, version_id in enumerate(version_ids)}
     items = np.array([column[version_id] for version_id in version.tolist()], np.int64)
-    uses = Counter[int]()
-    for sitting_id, responses in zip(sitting.tolist(), count.tolist(), strict=True):
-        uses[sitting_id] += responses
-    fullest = [sitting_id for sitting_id, _ in uses.most_common()]
-    return Tally.of_counts(items, ticks, count.astype(float)), fullest
+    return Tally.of_counts(items, ticks, count.astype(float))
+
+
+def fullest_sittings(work: Work, version_ids: Sequence[int]) -> list[SittingRow]:
+    """The sittings with candidates' marks on these versions, those with the most first."""
+    table = models.ItemCount
+    query = (
+        select(table.sitting_id)
+        .where(table.version_id.in_(version_ids), table.in_history, table.responses > 0)
+        .group_by(table.sitting_id)
+        .order_by(func.sum(table.responses).desc(), table.sitting_id)
+    )
+    rows = {sitting.id: sitting for sitting in sittings(work, ~models.Sitting.counts_only)}
+    return [rows[sitting_id] for sitting_id in work.session.scalars(query) if sitting_id in rows]

@@ -10,7 +10,15 @@ from sqlalchemy import delete, select
 
 from itembank.bank import versioning
 from itembank.bank.lookup import checked_name, find_exam, get_exam, split_names
-from itembank.bank.papers import Paper, Version, bank_items, current_versions, load_paper, view
+from itembank.bank.papers import (
+    Paper,
+    Version,
+    bank_items,
+    current_versions,
+    get_paper,
+    load_paper,
+    view,
+)
 from itembank.errors import ItembankError, Problems, UsageError
 from itembank.formats.items import read_items
 from itembank.marks import to_marks
@@ -90,7 +98,7 @@ def add_exam(
     if path is not None and like is None:
         revisions, notes = _from_file(work, name, path, sheet)
     elif like is not None and path is None:
-        ids = [version.item_id for version in load_paper(work, get_exam(work, like).id).versions]
+        ids = [version.item_id for version in get_paper(work, like).versions]
         current = {v.item_id: v for v in current_versions(work, models.Item.id.in_(ids))}
         revisions = [versioning.Revision("unchanged", current[item_id]) for item_id in ids]
     else:
@@ -139,7 +147,7 @@ def describe(paper: Paper) -> ExamView:
 
 
 def show_exam(work: Work, name: str) -> ExamView:
-    paper = load_paper(work, get_exam(work, name).id)
+    paper = get_paper(work, name)
     return replace(describe(paper), notes=tuple(cautions(paper)))
 
 

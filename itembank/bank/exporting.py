@@ -9,9 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
-from itembank.bank.lookup import choose_sitting, get_cohort, get_exam
+from itembank.bank.lookup import choose_sitting, get_cohort
 from itembank.bank.marked import Marked, load_marked
-from itembank.bank.papers import Version, every_item, load_paper, with_images
+from itembank.bank.papers import Version, every_item, get_paper, with_images
 from itembank.bank.responses import Counts, candidate_ids
 from itembank.errors import ItembankError
 from itembank.formats.files import check_writable, file_errors, save
@@ -36,7 +36,7 @@ def export_items(work: Work, path: Path) -> Done:
 
 def export_exam(work: Work, exam: str, path: Path, cohort: str | None) -> Done:
     """Moodle XML, a QTI package, or an empty mark sheet."""
-    paper = load_paper(work, get_exam(work, exam).id)
+    paper = get_paper(work, exam)
     if check_suffix(path, (*_PACKAGES, *SUFFIXES, ".html")) in _PACKAGES:
         return _write_items(work, paper.versions, path, paper.exam)
     codes = candidate_ids(work, get_cohort(work, cohort).id) if cohort else {}
@@ -79,7 +79,7 @@ def _write_items(work: Work, versions: Sequence[Version], path: Path, title: str
 
 
 def printed_paper(work: Work, exam: str) -> PrintedPaper:
-    paper = load_paper(work, get_exam(work, exam).id)
+    paper = get_paper(work, exam)
     items = [version.item for version in with_images(work, paper.versions)]
     blank = [item.code for item in items if not item.stem]
     return PrintedPaper(

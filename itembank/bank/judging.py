@@ -139,7 +139,7 @@ def _level(
 
 def _calibrate(work: Work, together: Together, tally: Tally) -> Calibration:
     papers = together.papers
-    versions = [v for p in papers for v, ok in zip(p.versions, p.measuring, strict=True) if ok]
+    versions = [version for paper in papers for version in paper.measuring_versions]
     if tally.candidates >= FEWEST_RESPONSES:
         return calibrate(np.array([version.max_ticks for version in versions]), tally)
     own = {paper.sitting.id for paper in papers}

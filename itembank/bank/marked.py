@@ -2,7 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from functools import cached_property
+from itertools import compress
+from math import ceil
 
 import numpy as np
 from sqlalchemy import select
@@ -107,6 +110,10 @@ class Marked:
         return [rekeyed.get(column, version) for column, version in enumerate(self.paper.versions)]
 
     @property
+    def measuring_versions(self) -> list[Version]:
+        return list(compress(self.versions, self.measuring))
+
+    @property
     def set_aside(self) -> list[str]:
         return [a.candidate or "" for a in self._in_force if a.kind == "set-aside"]
 
@@ -141,6 +148,9 @@ class Marked:
     @property
     def totals(self) -> Ints:
         return self.responses.ticks @ self.kept
+
+    def passes(self, pass_mark: Fraction) -> Flags:
+        return self.totals >= ceil(pass_mark * self.total_ticks)
 
     @cached_property
     def one_paper(self) -> bool:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from sqlalchemy import ColumnElement, Select, select
 
+from itembank.bank.lookup import get_exam
 from itembank.errors import ItembankError
 from itembank.marks import to_marks
 from itembank.measure.arrays import Ints
@@ -150,6 +151,10 @@ def load_paper(work: Work, exam_id: int) -> Paper:
     query = _query().join(place, place.version_id == models.ItemVersion.id)
     found = _load(work, query.where(place.exam_id == exam_id).order_by(place.position))
     return Paper(work.session.get_one(models.Exam, exam_id).code, exam_id, found)
+
+
+def get_paper(work: Work, exam: str) -> Paper:
+    return load_paper(work, get_exam(work, exam).id)
 
 
 def with_images(work: Work, found: Iterable[Version]) -> list[Version]:

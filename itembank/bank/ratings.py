@@ -10,9 +10,9 @@ from statistics import median_low
 
 from sqlalchemy import func, select
 
-from itembank.bank.lookup import choose_sitting, get_exam
+from itembank.bank.lookup import choose_sitting
 from itembank.bank.marked import load_marked
-from itembank.bank.papers import Paper, load_paper, words
+from itembank.bank.papers import Paper, get_paper, words
 from itembank.bank.responses import candidate_ids
 from itembank.errors import ItembankError, Problems, UsageError
 from itembank.formats import ratings as files
@@ -70,7 +70,7 @@ def add_ratings(
 ) -> Done:
     kind = _kind(method)
     problems = Problems(path.name)
-    paper = load_paper(work, get_exam(work, which.exam).id)
+    paper = get_paper(work, which.exam)
     if replacing:
         need_reason(reason, "--replace")
     elif latest_panel(work, paper.exam_id, kind):
@@ -268,7 +268,7 @@ def _grades(
 def write_sheet(work: Work, which: Sitting, method: str, path: Path) -> Done:
     """An empty sheet that `add_ratings` reads back."""
     kind = _kind(method)
-    paper = load_paper(work, get_exam(work, which.exam).id)
+    paper = get_paper(work, which.exam)
     judges = [f"judge {number}" for number in range(1, _JUDGES_ON_A_SHEET + 1)]
     rows: list[Sequence[object]]
     if kind == "grades":

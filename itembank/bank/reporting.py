@@ -70,9 +70,7 @@ def exam_report(
     papers = _as_judged(work, judged, answers=True)
     result = judged.result
     standards = [standard_by_id(work, standard_id) for standard_id in judged.standard_ids]
-    codes = [
-        code for p in papers for code, ok in zip(p.paper.codes, p.measuring, strict=True) if ok
-    ]
+    codes = [version.code for paper in papers for version in paper.measuring_versions]
     abilities = np.array([each.theta for each in result.candidates])
     named = select(models.Candidate.code, models.Candidate.name).filter_by(
         cohort_id=sittings[0].cohort_id

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from itembank.marks import TICKS
-from itembank.measure.arrays import Flags, Floats, Ints
+from itembank.measure.arrays import MEDIAN_SQUARE, Flags, Floats, Ints
 from itembank.measure.fit import Fit
 
 # Names nine in ten miskeyed items in a real cohort of 70, and about one sound item of 100.
@@ -89,5 +89,5 @@ def facility_shifts(
         return change * np.nan, change * np.nan
     change -= np.nanmedian(change)
     # Every item drifts a little, which a large cohort would otherwise show as significant.
-    drift = max(0.04, float(np.nanmedian(change**2) / 0.4549 - np.nanmedian(variance)))
+    drift = max(0.04, float(np.nanmedian(change**2) / MEDIAN_SQUARE - np.nanmedian(variance)))
     return change, 2 * ndtr(-np.abs(change) / np.sqrt(variance + drift))

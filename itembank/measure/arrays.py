@@ -8,6 +8,7 @@ Ints = NDArray[np.int64]
 Flags = NDArray[np.bool_]
 
 Z95 = 1.959963984540054
+MEDIAN_SQUARE = 0.4549  # of a standard normal variable
 
 
 def softmax(logits: Floats, axis: int = 0) -> tuple[Floats, Floats]:

@@ -7,6 +7,8 @@ from scipy.special import betaincinv
 
 from itembank.measure.arrays import Floats
 
+DEFAULT_ICC, DEFAULT_MULTIPLIER = 0.1, 0.8
+
 
 @dataclass(frozen=True)
 class Posterior:

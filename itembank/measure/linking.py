@@ -13,7 +13,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from itembank.marks import TICKS
-from itembank.measure.arrays import Floats, Ints, discoveries, sums_by
+from itembank.measure.arrays import MEDIAN_SQUARE, Floats, Ints, discoveries, sums_by
 from itembank.measure.calibration import FEWEST_RESPONSES
 from itembank.measure.fit import Fit, fit
 from itembank.measure.tally import Attainable, Tally
@@ -21,7 +21,6 @@ from itembank.measure.tally import Attainable, Tally
 # In logits over an item's range of marks. No item is taken to be perfectly stable.
 _DRIFTS = np.linspace(0.1, 1.5, 29)
 LEAST_SHIFT = 0.5
-_MEDIAN_SQUARE = 0.4549
 
 
 def connected(tallies: Sequence[Tally]) -> list[list[int]]:
@@ -77,7 +76,7 @@ class Scale:
             total = np.bincount(self.curve, weight)[self.curve]
             mean = np.bincount(self.curve, weight * self.displacement)[self.curve] / total
             squares = weight * (self.displacement - mean) ** 2
-            if np.median(squares[shared] / (1 - weight / total)[shared]) <= _MEDIAN_SQUARE:
+            if np.median(squares[shared] / (1 - weight / total)[shared]) <= MEDIAN_SQUARE:
                 return float(drift)
         return float(_DRIFTS[-1 if shared.any() else 0])
 

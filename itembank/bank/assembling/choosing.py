@@ -12,18 +12,19 @@ from itembank.bank.assembling.outlook import forecast
 from itembank.bank.assembling.pool import Pool, load_pool
 from itembank.bank.assembling.rules import Request
 from itembank.bank.papers import Paper
+from itembank.bank.standards.bayesian import LEAST_HISTORY
 from itembank.errors import ItembankError, Problem
 from itembank.marks import TICKS, to_marks
 from itembank.measure import assembly
 from itembank.measure.arrays import Flags, Floats, Ints, defined
 from itembank.measure.assembly import Programme, Row, Rule
+from itembank.measure.bayesian import DEFAULT_MULTIPLIER
 from itembank.measure.merit import merit
 from itembank.options import Assembly
 from itembank.results.items import Assembled, ChosenItem, Coverage
 from itembank.store.work import Work
 from itembank.wording import count, listing, marks, percent
 
-_USUAL_MULTIPLIER = 0.8
 # The seed's say, beside merits of about 1: enough to rotate good items, not to admit poor ones.
 _CHANCE = 0.085
 _UNEVENNESS_COST = 0.5
@@ -74,7 +75,7 @@ def _per_item(pool: Pool, wanted: Request) -> Floats:
 
 def worth_of(pool: Pool, wanted: Request) -> Floats:
     mean = wanted.target_mean
-    return merit(pool.history, mean, _USUAL_MULTIPLIER * mean) * _per_item(pool, wanted)
+    return merit(pool.history, mean, DEFAULT_MULTIPLIER * mean) * _per_item(pool, wanted)
 
 
 def _evenness(pool: Pool, bars: dict[str, Flags]) -> list[Row]:
@@ -188,7 +189,7 @@ def describe(work: Work, paper: Paper, pool: Pool, order: Ints, wanted: Request)
         Coverage(name=t, least=None, most=None, items=topics.count(t)) for t in sorted(set(topics))
     ]
     responses = pool.history.responses[order].sum()
-    thin = standard.bayesian and standard.bayesian.share_with_history < 0.5
+    thin = standard.bayesian and standard.bayesian.share_with_history < LEAST_HISTORY
     return Assembled(
         exam=paper.exam,
         items=tuple(paper.codes),

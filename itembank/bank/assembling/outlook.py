@@ -4,8 +4,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from itembank.bank.evidence import load_evidence, recorded_marks
-from itembank.bank.lookup import sittings
+from itembank.bank.evidence import fullest_sittings, load_evidence, recorded_marks
 from itembank.bank.papers import Paper
 from itembank.bank.standards.computing import attainable, compute
 from itembank.bank.standards.inputs import Context
@@ -21,10 +20,9 @@ from itembank.store.work import Work
 _SITTINGS_FOR_A_SPREAD = 5
 
 
-def _usual_spread(work: Work, fullest: list[int]) -> float | None:
+def _usual_spread(work: Work, paper: Paper) -> float | None:
     """How widely ability varies in a cohort, which marks pooled over sittings no longer show."""
-    rows = {sitting.id: sitting for sitting in sittings(work) if not sitting.counts_only}
-    chosen = [rows[n] for n in fullest if n in rows][:_SITTINGS_FOR_A_SPREAD]
+    chosen = fullest_sittings(work, paper.version_ids)[:_SITTINGS_FOR_A_SPREAD]
     evidence, spreads = load_evidence(work, chosen), []
     for number, tally in enumerate(evidence.tallies):
         if tally.total_count.sum() >= FEWEST_RESPONSES:
@@ -37,11 +35,11 @@ def expected_curves(work: Work, paper: Paper) -> Curves:
     """From each item's pooled marks. A new item is taken to be of middling difficulty."""
     marks = attainable(work, paper)
     check_size(marks)
-    tally, fullest = recorded_marks(work, paper.version_ids)
+    tally = recorded_marks(work, paper.version_ids)
     weights = list(Curves.equal(marks).weights)
     if len(sat := np.unique(tally.item)):
         numbered = tally.renumbered(np.searchsorted(sat, np.arange(len(paper))))
-        fitted = fit(marks.take(sat), [numbered], spread=_usual_spread(work, fullest))
+        fitted = fit(marks.take(sat), [numbered], spread=_usual_spread(work, paper))
         for item, item_weights in zip(sat, fitted.curves.weights, strict=True):
             weights[item] = item_weights
     return Curves(marks, weights)

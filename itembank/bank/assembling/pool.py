@@ -101,10 +101,11 @@ def load_pool(work: Work) -> Pool:
     sitting, version, responses = fetch_integers(work.connection, query)
     number = np.full(max(*ids, version.max(initial=0)) + 1, -1)
     number[ids] = np.arange(len(ids))
+    item = number[version]
     exposure: dict[str, Floats] = {}
     for row in first_sits:
-        own = (sitting == row.id) & (number[version] >= 0)
+        own = (sitting == row.id) & (item >= 0)
         if own.any():
-            seen = sums_by(number[version[own]], responses[own].astype(float), len(ids))
+            seen = sums_by(item[own], responses[own].astype(float), len(ids))
             exposure[row.cohort] = exposure.get(row.cohort, 0) + seen
     return replace(pool, exposure=exposure)

@@ -11,7 +11,7 @@ from itembank.bank.evidence import load_evidence
 from itembank.bank.history.filters import chosen_sittings, chosen_topics
 from itembank.bank.lookup import SittingRow
 from itembank.measure.arrays import Z95, Floats
-from itembank.measure.bayesian import Posterior, design_effect
+from itembank.measure.bayesian import DEFAULT_ICC, Posterior, design_effect
 from itembank.options import Filters
 from itembank.results.history import TopicRecord, TopicsHistory, TopicYear
 from itembank.store import models
@@ -19,7 +19,6 @@ from itembank.store.work import Work
 
 # An exam and its resit paper, with as much again resting.
 _EXAMS_IN_STOCK = 3
-_USUAL_ICC = 0.1
 
 
 def topics_history(work: Work, filters: Filters) -> TopicsHistory:
@@ -70,7 +69,7 @@ def topics_history(work: Work, filters: Filters) -> TopicsHistory:
 def _year(topic: str, figures: Floats) -> TopicYear:
     belief = Posterior()
     for _, items, responses, won in figures:
-        belief = belief.updated(won, responses - won, design_effect(int(items), _USUAL_ICC))
+        belief = belief.updated(won, responses - won, design_effect(int(items), DEFAULT_ICC))
     _, items, responses, won = figures.sum(axis=0).tolist()
     return TopicYear(
         topic=topic,

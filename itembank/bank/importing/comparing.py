@@ -94,13 +94,14 @@ def new_answers(stored: Responses, given: Responses) -> Responses | None:
 
 def joined(stored: Responses, late: Responses) -> Responses:
     first, second = _aligned(_answers(stored), _answers(late))
+    arrived = set(late.candidates)
     return Responses(
         [*stored.candidates, *late.candidates],
         np.vstack([stored.ticks, late.ticks]),
         np.vstack([stored.presented, late.presented]),
         np.vstack([stored.answered, late.answered]),
         Cells(np.vstack([first.codes, second.codes]), first.texts),
-        [c for c in (*stored.absent, *late.absent) if c not in set(late.candidates)],
+        [c for c in (*stored.absent, *late.absent) if c not in arrived],
     )
 
 

@@ -11,6 +11,7 @@ from itembank.bank.marked import load_marked
 from itembank.bank.standards.inputs import Context, Gathered, Inputs
 from itembank.measure.arrays import Flags
 from itembank.measure.bayesian import (
+    DEFAULT_ICC,
     Posterior,
     design_effect,
     intra_class_correlation,
@@ -71,7 +72,7 @@ def gather(context: Context) -> Gathered:
 def _icc(context: Context, used: list[SittingRow]) -> tuple[float, list[str]]:
     icc = context.settings.icc
     if not isinstance(icc, str):
-        short = icc == 0.1 and len(context.paper) < _ITEMS_FOR_THE_DEFAULT_ICC
+        short = icc == DEFAULT_ICC and len(context.paper) < _ITEMS_FOR_THE_DEFAULT_ICC
         note = (
             "Leppink gives the ICC of 0.10 for exams of 100 items or more. It hardly moves the "
             "pass mark, but the interval depends on it."

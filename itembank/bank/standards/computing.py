@@ -80,7 +80,7 @@ def pass_mark_of(work: Work, settings: Settings, inputs: Inputs) -> tuple[Estima
 def attainable(work: Work, paper: Paper) -> Attainable:
     """The marks that the items can give, going by all that the bank has recorded."""
     declared = np.array([version.item.step_ticks or 0 for version in paper.versions])
-    return Attainable.of(paper.maxima, [recorded_marks(work, paper.version_ids)[0]], declared)
+    return Attainable.of(paper.maxima, [recorded_marks(work, paper.version_ids)], declared)
 
 
 def compute(context: Context) -> tuple[Standard, Inputs]:

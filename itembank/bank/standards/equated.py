@@ -7,9 +7,9 @@ import numpy as np
 from sqlalchemy import select
 
 from itembank.bank.evidence import Evidence, load_evidence, sharing_items
-from itembank.bank.lookup import SittingRow, get_exam, sittings, sittings_of
+from itembank.bank.lookup import SittingRow, sittings, sittings_of
 from itembank.bank.marked import Marked
-from itembank.bank.papers import Paper, load_paper
+from itembank.bank.papers import Paper, get_paper
 from itembank.bank.standards.inputs import Context, Gathered, Inputs
 from itembank.bank.standards.stored import get_standard
 from itembank.measure import equating
@@ -88,7 +88,7 @@ def from_history(context: Context, marked: Marked | None = None) -> Equating:
 
 def _from_reference(context: Context, name: str, estimate: Estimator) -> tuple[Equating, str]:
     work, paper = context.work, context.paper
-    other = load_paper(work, get_exam(work, name).id)
+    other = get_paper(work, name)
     if other.exam_id == paper.exam_id:
         raise NoAnswer("--reference must name another exam.")
     standard = get_standard(work, other)

@@ -3,9 +3,8 @@
 from dataclasses import replace
 
 from itembank.bank.exams import cautions
-from itembank.bank.lookup import get_exam
 from itembank.bank.marked import in_force, load_amendments
-from itembank.bank.papers import Paper, load_paper
+from itembank.bank.papers import Paper, get_paper
 from itembank.bank.publications import covering
 from itembank.bank.standards import settings as options
 from itembank.bank.standards.bayesian import LEAST_HISTORY
@@ -31,7 +30,7 @@ def set_standard(
     given = options.given(wanted)
     if replacing:
         reason = need_reason(reason, "--replace")
-    paper = load_paper(work, get_exam(work, exam).id)
+    paper = get_paper(work, exam)
     old = find_standard(work, paper.exam_id)
     if old and not replacing:
         stored = vars(old.result.settings)

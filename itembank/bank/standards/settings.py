@@ -7,6 +7,7 @@ from itembank.bank.lookup import split_names
 from itembank.dates import parse_period
 from itembank.errors import UsageError
 from itembank.marks import parse_proportion
+from itembank.measure.bayesian import DEFAULT_ICC, DEFAULT_MULTIPLIER
 from itembank.options import Method, Policy, StandardSettings
 from itembank.results.standards import Settings
 
@@ -15,9 +16,9 @@ _HISTORY: dict[str, Any] = {"since": None, "cohorts": ()}
 _GRADES: dict[str, Any] = {"borderline_grade": None, "cohorts": ()}
 # The options that each method takes, with their defaults.
 _OWN: dict[str, dict[str, Any]] = {
-    "bayesian": {"icc": 0.1, "multiplier": 0.8, **_HISTORY},
+    "bayesian": {"icc": DEFAULT_ICC, "multiplier": DEFAULT_MULTIPLIER, **_HISTORY},
     "fixed": {"pass_mark": None},
-    "equated": {"multiplier": 0.8, "reference": None, **_HISTORY},
+    "equated": {"multiplier": DEFAULT_MULTIPLIER, "reference": None, **_HISTORY},
     "cohen": {"multiplier": 0.6, "percentile": 95.0, "guessing": None, "cohorts": ()},
     "modified-cohen": {"multiplier": 0.65, "percentile": 90.0, "cohorts": ()},
     "angoff": {},
