@@ -3,30 +3,56 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-if TYPE_CHECKING:
-    from itembank.bank import Bank
-    from itembank.bank.frames import classify_marks
-    from itembank.errors import ItembankError
-    from itembank.options import Assembly, Correction, Filters, Importing, Sitting, StandardSettings
+from itembank.errors import (
+    BadInput,
+    BadOption,
+    Conflict,
+    Damaged,
+    ItembankError,
+    NeedsReason,
+    NoAnswer,
+    NotFound,
+    StorageFailure,
+)
+from itembank.options import Assembly, File, Filters, Importing, StandardSettings
+from itembank.options import CorrectionRequest as Correction
+from itembank.options import SittingChoice as Sitting
 
-__version__ = "0.1.0"
+if TYPE_CHECKING:
+    from itembank import reports
+    from itembank.bank.decisions.frames import classify_marks
+    from itembank.bank.facade import Bank
+
+__version__ = "0.2.0"
 __all__ = [
     "Assembly",
+    "BadInput",
+    "BadOption",
     "Bank",
+    "Conflict",
     "Correction",
+    "Damaged",
+    "File",
     "Filters",
     "Importing",
     "ItembankError",
+    "NeedsReason",
+    "NoAnswer",
+    "NotFound",
     "Sitting",
     "StandardSettings",
+    "StorageFailure",
     "classify_marks",
+    "reports",
 ]
 
-_HOMES = {"Bank": "bank", "classify_marks": "bank.frames", "ItembankError": "errors"}
+_HOMES = {"Bank": "itembank.bank.facade", "classify_marks": "itembank.bank.decisions.frames"}
 
 
 def __getattr__(name: str) -> Any:
-    # On first use, so that `itembank --help` loads neither NumPy nor SQLAlchemy.
-    if name not in __all__:
-        raise AttributeError(f"module 'itembank' has no attribute {name!r}")
-    return getattr(import_module(f"itembank.{_HOMES.get(name, 'options')}"), name)
+    # On first use, so that a program's help loads neither NumPy nor SQLAlchemy.
+    if name == "reports":
+        return import_module("itembank.reports")
+    if name in _HOMES:
+        return getattr(import_module(_HOMES[name]), name)
+    raise AttributeError(f"module 'itembank' has no attribute {name!r}")

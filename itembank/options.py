@@ -1,46 +1,46 @@
-"""The options of the use cases. The command line is built from these fields and their help."""
+"""What a caller gives the use cases. Each interface builds its own form from these fields."""
 
 import datetime as dt
-from collections.abc import Sequence
+import os
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from itembank.errors import UsageError
+from itembank.domain.decision import Policy
+from itembank.domain.standard import Rounding, RoundTo
+from itembank.errors import BadOption, need_reason
+from itembank.phrases import Field, phrase
+from itembank.validation import Validated
 
+
+@dataclass(frozen=True)
+class File:
+    """A file in memory. `beside` holds the pictures that a table of items names, by their paths."""
+
+    name: str
+    data: bytes = field(repr=False)
+    beside: Mapping[str, bytes] = field(default_factory=dict, repr=False)
+    folder: Path | None = field(default=None, repr=False)  # where it lay, if it was on disk
+
+
+Location = str | os.PathLike[str]
+Readable = Location | bytes | File
 Proportion = str | float
 Date = str | int | dt.date
-Method = Literal[
-    "bayesian",
-    "fixed",
-    "equated",
-    "cohen",
-    "modified-cohen",
-    "angoff",
-    "ebel",
-    "hofstee",
-    "beuk",
-    "borderline-regression",
-    "borderline-group",
-]
-RatedMethod = Literal[
-    "angoff", "ebel", "hofstee", "beuk", "borderline-regression", "borderline-group"
-]
-Policy = Literal["as-marked", "benefit-of-doubt", "patient-safety", "defer"]
 
 
 def option(help: str, default: Any = None) -> Any:
     return field(default=default, metadata={"help": help})
 
 
-def need_reason(reason: str | None, what: str) -> str:
-    if not reason or not reason.strip():
-        raise UsageError(f"{what} needs --reason TEXT, which goes into the log.")
-    return reason.strip()
+def split_names(names: Sequence[str]) -> list[str]:
+    """Names from an option that can be repeated or given a list with commas."""
+    return [name.strip() for each in names for name in each.split(",") if name.strip()]
 
 
 @dataclass(frozen=True)
-class Sitting:
+class SittingChoice(Validated):
     """One cohort's sitting of one exam. Give as much as it takes to tell it from the others."""
 
     exam: str
@@ -50,17 +50,19 @@ class Sitting:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Importing:
+class Importing(Validated):
     """How to read a file of results, and what to do if the sitting is already stored."""
 
     append: bool = option("Add late candidates, or fill in absent ones.", False)
-    replace: bool = option("Supersede the stored sitting. Needs --reason.", False)
-    overrule: bool = option("Import although it disagrees with history. Needs --reason.", False)
+    replace: bool = option(phrase("Supersede the stored sitting. Needs {reason}."), False)
+    overrule: bool = option(
+        phrase("Import although it disagrees with history. Needs {reason}."), False
+    )
     reason: str | None = option("Why, for the log.")
     blank: Literal["zero", "not-presented"] | None = option("What a blank cell means.")
     attempt: Literal["first", "last", "best"] | None = option("Which of several attempts counts.")
     same_paper: bool = option("The numbered questions are those that earlier cohorts sat.", False)
-    responses: Path | str | None = option("The Moodle Responses report for this Grades report.")
+    responses: Readable | None = option("The Moodle Responses report for this Grades report.")
     sheet: str | None = option("The sheet of the workbook to read.")
     id_column: str | None = option("The column that identifies candidates.")
     ignore: Sequence[str] = option(
@@ -77,17 +79,18 @@ class Importing:
     key_version: str | None = option("The one version of the paper to read.")
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         if self.append and self.replace:
-            raise UsageError("Give --append or --replace, not both.")
+            raise BadOption(phrase("Give {append} or {replace}, not both."))
         if self.replace or self.overrule:
-            need_reason(self.reason, "--replace" if self.replace else "--overrule")
+            need_reason(self.reason, Field("replace" if self.replace else "overrule"))
 
 
 @dataclass(frozen=True, kw_only=True)
-class StandardSettings:
+class StandardSettings(Validated):
     """How to set a pass mark and apply it. What is left as None takes the default in its help."""
 
-    method: Method | None = option("How to set the pass mark. Default: bayesian.")
+    method: str | None = option("How to set the pass mark. Default: bayesian.")
     pass_mark: Proportion | None = option("The pass mark, for the fixed method.")
     icc: float | str | None = option("Intra-class correlation, or 'estimate'. Default: 0.10.")
     multiplier: Proportion | None = option(
@@ -102,38 +105,38 @@ class StandardSettings:
         "The global grade that means borderline. Default: the grade called borderline."
     )
     alpha: Proportion | None = option("Ambiguous from this p-value up. Default: 0.05.")
-    policy: Policy | None = option("What becomes of ambiguous decisions. Default: as-marked.")
+    policy: Policy | str | None = option("What becomes of ambiguous decisions. Default: as-marked.")
     follow_up: bool | None = option("With defer: share alpha with a follow-up paper.")
     add_sem: float | None = option("Standard errors of measurement to add; negative to subtract.")
-    round: Literal["up", "down", "nearest"] | None = option("Round the pass mark.")
-    round_to: Literal["mark", "percent"] | None = option("What to round to. Default: mark.")
+    round: Rounding | str | None = option("Round the pass mark.")
+    round_to: RoundTo | str | None = option("What to round to. Default: mark.")
     min_stations: int | None = option("Stations that must be passed as well as the total.")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Assembly:
+class Assembly(Validated):
     """What an assembled exam must satisfy."""
 
     items: int | None = option("The number of items.")
     marks: float | None = option("The total marks.")
     target_mean: Proportion = option("The mean score that history must predict.", "62.5%")
-    blueprint: Path | str | None = option("A table of topic or tag, min and max.")
+    blueprint: Readable | None = option("A table of topic or tag, min and max.")
     new_items: int = option("The number of items without history.", 0)
     include: Sequence[str] = option("Items that must be in. Repeat or use commas.", ())
     exclude: Sequence[str] = option("Items that must be out. Repeat or use commas.", ())
     apart: Sequence[str] = option("Items, such as A,B, of which at most one may appear.", ())
     together: Sequence[str] = option("Items, such as A,B,C, that appear all or not at all.", ())
-    rest_days: int = option("Leave out items used within this many days of --date.", 0)
+    rest_days: int = option(phrase("Leave out items used within this many days of {date}."), 0)
     date: Date | None = option("When the exam will be sat. Default: today.")
     unseen_by: Sequence[str] = option("Leave out items that this cohort has seen.", ())
     overlap_with: Sequence[str] = option("An exam to limit the overlap with.", ())
-    max_overlap: int = option("The most items shared with each --overlap-with exam.", 0)
+    max_overlap: int = option(phrase("The most items shared with each {overlap_with} exam."), 0)
     seed: int | None = option("Gives the same exam again. Default: from the exam's name.")
     time_limit: float = option("Seconds to search before taking the best exam found.", 30.0)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Filters:
+class Filters(Validated):
     """Which part of the bank's history to look at."""
 
     since: Date | None = option("Only sittings from this date on.")
@@ -144,7 +147,7 @@ class Filters:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Correction:
+class CorrectionRequest(Validated):
     """One change to one sitting: to an item, to one candidate's mark, or to who counts."""
 
     item: str | None = option("The item to correct.")

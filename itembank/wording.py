@@ -21,10 +21,11 @@ def count(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
-def listing(names: Iterable[object], most: int = 8, last: str = "and") -> str:
+def listing(names: Iterable[object], most: int = 8, last: str = "and", *, unnamed: int = 0) -> str:
+    """Such as `A, B and 3 more`. `unnamed` counts others that belong in the list."""
     shown = [str(name) for name in names]
-    if len(shown) > most:
-        shown = [*shown[:most], f"{len(shown) - most:,} more"]
+    if more := unnamed + len(shown[most:]):
+        shown = [*shown[:most], f"{more:,} more"]
     return f"{', '.join(shown[:-1])} {last} {shown[-1]}" if len(shown) > 1 else "".join(shown)
 
 

@@ -49,7 +49,7 @@ def _call(name: str, function: Any) -> str:
             default=... if dataclasses.is_dataclass(each.default) else each.default,
         )
         for each in signature.parameters.values()
-        if each.name != "self"
+        if each.name not in ("self", "voice")
     ]
     returns = re.sub(r"<class '|'>|[\w.]+\.", "", str(signature.return_annotation))
     listed = str(inspect.Signature(parameters)).replace("Ellipsis", "...")
@@ -66,8 +66,9 @@ def _python() -> Iterator[str]:
     yield "## Rendering\n"
     for render in (as_text, as_json):
         yield _call(f"reports.{render.__name__}", render)
-    for write in (pages.write_report, pages.write_paper, pages.write_feedback):
-        yield _call(f"reports.pages.{write.__name__}", write)
+    for kind in ("report", "paper", "feedback"):
+        for name in (f"write_{kind}", f"render_{kind}"):
+            yield _call(f"reports.pages.{name}", getattr(pages, name))
 
 
 def generated() -> dict[Path, str]:

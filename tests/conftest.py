@@ -1,5 +1,6 @@
 """Real banks for the tests: SQLite files, and databases on a PostgreSQL server if one is named."""
 
+import gzip
 import os
 import shutil
 import uuid
@@ -8,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
-from office import Office
+from office import BANKS, Office
 from sqlalchemy import make_url
 
 from itembank import Bank
@@ -16,6 +17,7 @@ from itembank.cli.app import run
 
 POSTGRES = os.environ.get("ITEMBANK_TEST_POSTGRES")
 REAL_EXAMS = Path(os.environ.get("ITEMBANK_TEST_DATA", Path(__file__).parents[2] / "shared/data"))
+NO_REAL_EXAMS = "needs the real exams: see docs/development.md"
 
 settings.register_profile(
     "seeded",
@@ -31,8 +33,16 @@ settings.load_profile("seeded")
 def pytest_runtest_makereport():
     report = yield
     if report.skipped and os.environ.get("ITEMBANK_TEST_NO_SKIPS"):
-        report.outcome = "failed"
+        # The real exams are not ours to distribute, so a clone may well be without them.
+        expected = "ITEMBANK_TEST_DATA" in os.environ or REAL_EXAMS.parent.is_dir()
+        if expected or NO_REAL_EXAMS not in str(report.longrepr):
+            report.outcome = "failed"
     return report
+
+
+def pytest_terminal_summary(terminalreporter):
+    if not REAL_EXAMS.is_dir():
+        terminalreporter.write_line(f"Skipped every test that {NO_REAL_EXAMS}.", bold=True)
 
 
 @pytest.fixture(autouse=True)
@@ -46,7 +56,7 @@ def _in_an_empty_folder(tmp_path, monkeypatch):
 @pytest.fixture(scope="session")
 def real():
     if not REAL_EXAMS.is_dir():
-        pytest.skip("needs the real exams; see docs/development.md")
+        pytest.skip(NO_REAL_EXAMS)
     return REAL_EXAMS
 
 
@@ -67,9 +77,9 @@ def server():
 
 
 @contextmanager
-def new_database(server, template="template1"):
+def new_database(server, template="template1", options=""):
     name = f"itembank_test_{uuid.uuid4().hex}"
-    server.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
+    server.execute(f"CREATE DATABASE {name} TEMPLATE {template} {options}")
     try:
         yield make_url(POSTGRES).set(database=name).render_as_string(hide_password=False)
     finally:
@@ -125,3 +135,17 @@ def demo(demo_folder, tmp_path):
     """An office in a copy of the demo's folder."""
     shutil.copytree(demo_folder, tmp_path, dirs_exist_ok=True)
     return Office(tmp_path / "itembank.db")
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def restore(request):
+    """Gives an office with a saved bank, on each database."""
+
+    def restored(name):
+        Path("old.db").write_bytes(gzip.decompress((BANKS / f"{name}.db.gz").read_bytes()))
+        if request.param == "sqlite":
+            return Office("old.db")
+        Office("old.db").run("copy-to", url := request.getfixturevalue("empty_postgres"))
+        return Office(url)
+
+    return restored

@@ -11,13 +11,12 @@ from contextlib import chdir
 from pathlib import Path
 
 import numpy as np
-from office import Office, difficulties, item_ids, rasch, save, save_marks, write
+from office import BANKS, Office, difficulties, item_ids, rasch, save, save_marks, write
 from test_items import MOODLE
 
 from itembank import Sitting, reports
 from itembank.store.database import SCHEMA
 
-BANKS = Path(__file__).with_name("banks").absolute()
 HARDNESS = difficulties(200)
 PUBLISHED = (
     "--exam E",

@@ -12,11 +12,12 @@ import numpy as np
 from scipy.special import expit
 
 from itembank import Bank
-from itembank.bank.sample import TABLE_2
 from itembank.cli.app import run
+from itembank.demo.sample import TABLE_2
 from itembank.store.database import Database
-from itembank.store.models import Base
+from itembank.store.tables import Base
 
+BANKS = Path(__file__).with_name("banks").absolute()
 EXPORTS = Path(__file__).with_name("exports")
 REFERENCE = Path(__file__).with_name("reference")
 

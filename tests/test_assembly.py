@@ -14,7 +14,7 @@ from pytest import approx  # noqa: PT013
 from itembank import Assembly, ItembankError
 from itembank.measure import assembly
 from itembank.measure.assembly import Programme, Row, Rule, Solution, solve, within
-from itembank.measure.merit import History, merit
+from itembank.measure.merit import PastResults, merit
 
 
 def check_targets(office, items, target=0.625, options=""):
@@ -95,7 +95,7 @@ def test_the_shortlist_of_a_large_bank_loses_next_to_nothing():
 def test_an_item_does_not_win_through_a_lucky_estimate():
     responses, facility = np.array([5.0, 400, 400]), np.array([0.6, 0.6, 0.6])
     lucky, proven, poor = merit(
-        History(responses, facility, facility * 0.4, np.array([0.9, 0.45, 0.0]), responses),
+        PastResults(responses, facility, facility * 0.4, np.array([0.9, 0.45, 0.0]), responses),
         0.625,
         0.5,
     )
@@ -210,7 +210,7 @@ def test_a_time_limit_is_reported(sqlite, monkeypatch):
     monkeypatch.setattr(assembly, "solve", lambda *given: Solution(solve(*given).chosen, True))
     assert "time limit" in sqlite.json("assemble A --items 30")["notes"][0]
     monkeypatch.setattr(assembly, "solve", lambda *given: Solution(None, True))
-    with pytest.raises(ItembankError, match="--time-limit"):
+    with pytest.raises(ItembankError, match="`time_limit`"):
         sqlite.bank.assemble("B", Assembly(items=30))
 
 

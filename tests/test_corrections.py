@@ -198,3 +198,41 @@ def test_the_log_says_who_did_what_and_why(sat):
     )
     assert "Dropped item item-b" in sat.run("log --item item-b")
     assert len(sat.json("log --item item-c")["entries"]) == 1
+
+
+@pytest.mark.parametrize("change", ["--date 2024-06-14", "--date 2024 --replace --reason rescan"])
+def test_withdraw_names_the_standards_that_used_a_sitting_however_it_has_changed(office, change):
+    marks = rasch(30, difficulties(10))
+    office.add("OLD", marks, date=2024)
+    office.run("add-exam E --like OLD")
+    office.run("set-standard --exam E")
+    save_marks("m.csv", marks[:-1] if "replace" in change else marks)
+    office.run(f"add-cohort OLD m.csv --exam OLD {change}")
+    (note,) = office.json("withdraw --exam OLD --reason mistaken")["notes"]
+    assert note.endswith("replaced: E.")
+
+
+def test_published_feedback_keeps_the_topics_that_it_was_published_with(office):
+    def topics():
+        return [each.topic for each in office.bank.feedback("E").candidates[0].topics]
+
+    office.classify([[1, 0], [1, 1]])
+    office.run("add-items", write("t.csv", "item,topic\nitem-a,Heart\nitem-b,Lung\n"))
+    office.run("publish --exam E")
+    before = office.bank.feedback("E")
+    office.run("add-items", write("t.csv", "item,topic\nitem-a,Kidney\n"))
+    assert office.bank.feedback("E") == before
+    assert office.bank.exam_report("E").reviews[0].items[0].topic == "Heart"
+    office.run("adjust --exam E --candidate c1 --item item-b --marks 1 --reason appeal")
+    assert topics() == ["Heart", "Lung"]
+
+
+def test_editing_a_topic_does_not_hide_that_an_item_was_marked_by_an_old_key(office):
+    office.run("add-exam E", write("k.csv", "item,key\nitem-a,A\nitem-b,A\n"))
+    office.run("set-standard --exam E --pass-mark 50%")
+    office.add("E", [["A", "B"]], cohort="C")
+    office.run("add-items", write("k.csv", "item,key\nitem-a,B\n"))
+    office.add("E", [["B", "B"], ["A", "A"]], cohort="D")
+    office.run("add-items", write("t.csv", "item,topic\nitem-a,Heart\n"))
+    assert office.json("classify --exam E --cohort C")["uncorrected"] == []
+    assert office.json("classify --exam E --cohort D")["uncorrected"] == ["item-a"]

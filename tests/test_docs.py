@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 import reference
 
-from itembank.store.models import Base
+from itembank.store.tables import Base
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

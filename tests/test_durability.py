@@ -9,6 +9,7 @@ import sys
 import tempfile
 import time
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
 
 import pytest
@@ -16,18 +17,37 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
 from office import Office, difficulties, item_ids, rasch, save, save_marks
+from sqlalchemy import Engine, event
+from test_old_banks import assert_gives_the_saved_answers
 
-from itembank import Correction, Importing, ItembankError, Sitting, StandardSettings
-from itembank.bank.importing import storing
+from itembank import (
+    BadInput,
+    Conflict,
+    Correction,
+    Importing,
+    NeedsReason,
+    NoAnswer,
+    NotFound,
+    Sitting,
+    StandardSettings,
+)
+from itembank.bank.sittings.importing import storing
 from itembank.store.database import Database
-from itembank.store.models import Base
+from itembank.store.tables import Base
+from itembank.store.transaction import Transaction
 
 pytestmark = [
     pytest.mark.skipif(sys.platform != "linux", reason="needs fork"),
     pytest.mark.filterwarnings("ignore:.*use of fork"),
 ]
+WRITING = ("INSERT", "UPDATE", "DELETE", "ALTER", "\nCREATE")
+CONVERTED = ("itembank_version", "standard", "publication", "exam", "attendance")
+UPGRADE_STRIDE = 30
+REFUSALS = (NotFound, Conflict, NeedsReason, BadInput, NoAnswer)
 ADD = "add-cohort C big.csv --exam E --date 2025"
-STANDARDS = "SELECT pass_mark, CAST(inputs AS TEXT), CAST(result AS TEXT) FROM standard ORDER BY id"
+STANDARDS = (
+    "SELECT pass_mark, CAST(inputs AS TEXT), CAST(snapshot AS TEXT) FROM standard ORDER BY id"
+)
 
 
 def start(function, *arguments):
@@ -52,25 +72,85 @@ def big():
     return save_marks("big.csv", rasch(300, difficulties(60)))
 
 
-def test_an_import_killed_at_any_moment_leaves_all_of_it_or_none(office, big):
-    office.run(ADD, "--dry-run")
-    began = time.monotonic()
-    finish(start(office.run, ADD, "--dry-run"))
-    duration, moments, sizes = time.monotonic() - began, random.Random(0), set()
-    for _ in range(50):
+def kill_at_statement(number):
+    """In a child: die after this many writes, and say whether a transaction was open."""
+    seen = count(1)
+
+    def die(connection, cursor, statement, *_):
+        if statement.startswith(WRITING) and next(seen) == number:
+            driver = connection.connection.driver_connection
+            is_sqlite = connection.dialect.name == "sqlite"
+            busy = driver.in_transaction if is_sqlite else driver.info.transaction_status
+            Path("killed").write_text("in a transaction" if busy else "outside")
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    event.listen(Engine, "after_cursor_execute", die)
+
+
+def killed_in_turn(command, office, every=1):
+    """Kill the command after each of its writes in turn, until it gets to its end."""
+    for number in count(1, every):
+        Path("killed").unlink(missing_ok=True)
+        process, _ = start(lambda n=number: (kill_at_statement(n), office.run(command(n))))
+        process.join()
+        if process.exitcode == 0:
+            return
+        assert process.exitcode == -signal.SIGKILL
+        assert Path("killed").read_text() == "in a transaction"
+        yield number
+
+
+def test_an_import_killed_inside_its_transaction_leaves_nothing(office, big):
+    before, kills = office.dump(), 0
+    for _ in killed_in_turn(lambda _: ADD, office, every=4):
+        assert office.dump() == before
+        kills += 1
+    assert kills >= 3
+    assert office.sql("SELECT COUNT(*) FROM response") == [(18_000,)]
+
+
+def test_an_import_killed_at_any_moment_leaves_all_of_it_or_none(office, big, monkeypatch):
+    """The kills are timed from when the write lock is taken, and go on past the commit."""
+    lock, moments = Transaction.lock, random.Random(0)
+    locked = multiprocessing.get_context("fork").Event()
+    monkeypatch.setattr(Transaction, "lock", lambda tx: (lock(tx), locked.set()))
+
+    def import_until_locked():
+        locked.clear()
         process, _ = start(office.run, ADD)
-        time.sleep(moments.uniform(0.2, 1.2) * duration)
+        assert locked.wait(60)
+        return process, time.monotonic()
+
+    process, began = import_until_locked()
+    process.join()
+    duration, sizes = time.monotonic() - began, set()
+    for share in (0, *(moments.uniform(0, 1.2) for _ in range(30))):
+        empty(office)
+        process, _ = import_until_locked()
+        time.sleep(share * duration)
         process.kill()
         process.join()
         # Taking the write lock waits for the server to finish with the dead client.
         office.add("LOCK", [[1]], "--dry-run")
         office.run("verify")
-        ((responses, sittings),) = office.sql(
-            "SELECT (SELECT COUNT(*) FROM response), COUNT(*) FROM sitting"
-        )
-        sizes.add((responses, sittings))
-        empty(office)
+        sizes.update(office.sql("SELECT (SELECT COUNT(*) FROM response), COUNT(*) FROM sitting"))
+    assert (0, 0) in sizes
     assert sizes <= {(0, 0), (18_000, 1)}
+
+
+def test_an_upgrade_killed_halfway_leaves_the_old_bank_whole(restore):
+    office = restore("0001-school")
+
+    def as_stored():
+        return [office.sql(f"SELECT * FROM {table} ORDER BY 1") for table in CONVERTED]
+
+    before, kills = as_stored(), 0
+    for _ in killed_in_turn(lambda n: f"upgrade --backup {n}.db", office, every=UPGRADE_STRIDE):
+        assert as_stored() == before
+        kills += 1
+    assert kills >= 4
+    office.run("verify")
+    assert_gives_the_saved_answers(office, "0001-school")
 
 
 def empty(office):
@@ -183,10 +263,10 @@ def test_a_backup_during_imports_is_consistent(office):
     assert all("sound" in Office(f"{n}.db").run("verify") for n in range(4))
 
 
-def test_a_killed_backup_leaves_nothing_under_its_name(sqlite, big, monkeypatch):
-    sqlite.run(ADD)
+def test_a_killed_backup_leaves_nothing_under_its_name(office, big, monkeypatch):
+    office.run(ADD)
     monkeypatch.setattr(os, "fsync", lambda _: os.kill(os.getpid(), signal.SIGKILL))
-    process, _ = start(sqlite.run, "backup copy.db")
+    process, _ = start(office.run, "backup copy.db")
     process.join()
     assert process.exitcode == -signal.SIGKILL
     assert not Path("copy.db").exists()
@@ -198,7 +278,7 @@ def test_random_work_keeps_the_bank_sound_and_its_standards_unchanged(office):
     people, items = st.sampled_from(["c1", "c2", "late1"]), st.sampled_from(["item-a", "item-b"])
 
     def attempt(action, *arguments, **options):
-        with suppress(ItembankError):
+        with suppress(*REFUSALS):
             action(*arguments, **options)
             done.add(action.__name__)
 

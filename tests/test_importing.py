@@ -383,3 +383,28 @@ def test_stations_called_totals_are_matched_by_id(sqlite):
     sqlite.run("add-exam E", write("e.csv", "item,max_marks\nHistory total,20\nExam total,20\n"))
     write("m.csv", "candidate,History total,Exam total\nc1,10,20\n")
     assert sqlite.json(ADD)["mean_score"] == 0.75
+
+
+def test_ignore_leaves_out_a_column_and_a_row(sqlite):
+    write("m.csv", "candidate,A-2,bonus 1,B-2\nc1,1,7,0\ndummy script,1,9,1\nc2,0,8,1\n")
+    assert "--ignore" in sqlite.refused("add-cohort C m.csv --exam E --date 2025")
+    found = sqlite.json(
+        "add-cohort C m.csv --exam E --date 2025 --ignore 'Bonus 1' --ignore 'dummy script'"
+    )
+    assert "bonus 1" in found["left_out"]
+    assert sqlite.marks("E") == [["candidate", "A-2", "B-2"], ["c1", "1", "0"], ["c2", "0", "1"]]
+
+
+@pytest.mark.parametrize(("blank", "exported"), [("zero", "0"), ("not-presented", "")])
+def test_a_blank_token_is_read_as_a_blank(sqlite, blank, exported):
+    write("m.csv", "candidate,A-2,B-2\nc1,1,NA\nc2,0,1\nc3,1,1\n")
+    command = f"add-cohort C m.csv --exam E --date 2025 --blank {blank}"
+    assert "--blank-token NA" in sqlite.refused(command)
+    sqlite.run(f"{command} --blank-token na")
+    assert sqlite.marks("E")[1] == ["c1", "1", exported]
+
+
+def test_a_key_that_the_file_fills_in_is_not_called_changed(sqlite):
+    sqlite.exam("E", [1, 1], "50%")
+    write("m.csv", "candidate,item-a,item-b\nKEY,A,B\nc1,A,C\n")
+    assert sqlite.json("classify m.csv --cohort C --exam E")["uncorrected"] == []

@@ -8,11 +8,10 @@ from pathlib import Path
 import pytest
 from office import Office, by, write
 
-from itembank import Bank
-from itembank.bank.papers import bank_items, with_images
-from itembank.marks import TICKS
+from itembank import Bank, store
+from itembank.domain.marks import TICKS
+from itembank.store import transaction
 from itembank.store.database import Database
-from itembank.store.work import run
 
 PNG = base64.b64decode(
     "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=="
@@ -61,7 +60,9 @@ TABLE = """
 
 
 def stored(office):
-    found = run(Database(office.db), lambda work: with_images(work, bank_items(work).values()))
+    found = transaction.read(
+        Database(office.db), lambda tx: store.items.with_images(tx, store.items.in_bank(tx))
+    )
     return {version.code: version.item for version in found}
 
 

@@ -12,13 +12,13 @@ from pytest import approx  # noqa: PT013
 from scipy.stats import binom, norm
 
 from itembank import ItembankError, classify_marks
-from itembank.marks import TICKS
+from itembank.domain.marks import TICKS
 from itembank.measure import methods
 from itembank.measure.bayesian import Posterior, intra_class_correlation
 from itembank.measure.curves import Curves
 from itembank.measure.decisions import ScoreTable
 from itembank.measure.linking import link
-from itembank.measure.policies import overall_rate, pocock
+from itembank.measure.looks import overall_rate, pocock
 from itembank.measure.tally import Attainable, Tally
 
 

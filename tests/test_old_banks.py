@@ -2,11 +2,11 @@
 
 import gzip
 import json
-from pathlib import Path
+import re
 
 import pytest
-from make_bank import BANKS, answer
-from office import Office
+from make_bank import answer
+from office import BANKS
 
 from itembank.store.database import SCHEMA
 
@@ -26,18 +26,10 @@ def assert_holds(old, new, path):
         assert new == (pytest.approx(old) if isinstance(old, float) else old), path
 
 
-@pytest.fixture(params=["sqlite", "postgres"])
-def restore(request):
-    """Gives an office with a saved bank, on each database."""
-
-    def restored(name):
-        Path("old.db").write_bytes(gzip.decompress((BANKS / f"{name}.db.gz").read_bytes()))
-        if request.param == "sqlite":
-            return Office("old.db")
-        Office("old.db").run("copy-to", url := request.getfixturevalue("empty_postgres"))
-        return Office(url)
-
-    return restored
+def assert_gives_the_saved_answers(office, name):
+    answers = json.loads(gzip.decompress((BANKS / f"{name}.json.gz").read_bytes()))
+    for question, saved in answers.items():
+        assert_holds(saved, answer(office, question), question)
 
 
 def test_a_bank_of_todays_schema_is_kept():
@@ -49,8 +41,26 @@ def test_an_old_bank_upgrades_and_gives_the_same_answers(restore, name):
     office = restore(name)
     office.run("upgrade")
     office.run("verify")
-    answers = json.loads(gzip.decompress((BANKS / f"{name}.json.gz").read_bytes()))
-    for question, saved in answers.items():
-        assert_holds(saved, answer(office, question), question)
+    assert_gives_the_saved_answers(office, name)
     assert name != f"{SCHEMA}-school" or all(office.dump().values())
     office.run("report --exam E --output report.xlsx")
+
+
+def test_the_stored_documents_hold_no_sentences_and_no_names(restore):
+    office = restore("0001-school")
+    office.run("upgrade")
+    columns = ("standard.inputs", "standard.snapshot", "publication.snapshot", "exam.assembly")
+    for table, column in (each.split(".") for each in columns):
+        for (document,) in office.sql(f"SELECT CAST({column} AS TEXT) FROM {table}"):
+            assert not re.search(r'"[^",:]*(\w \w|item-)[^",:]*"', document or "")
+
+
+def test_an_upgraded_bank_goes_on_working(restore):
+    office = restore("0001-school")
+    office.run("upgrade")
+    assert "LEAKY" in office.run("withdraw --exam PAST --reason mistaken")
+    assert office.json("adjust --exam HARD --item item-ca --drop --reason flawed")["editions"] == [
+        2
+    ]
+    assert office.json("adjust --exam OSCE --item HX --drop --reason flawed")["editions"] == [2]
+    office.run("verify")

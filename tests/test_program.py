@@ -108,7 +108,7 @@ def test_help_loads_no_heavy_library():
 
 def test_an_unexpected_failure_shows_no_traceback(sqlite, monkeypatch):
     sqlite.exam("E", [1], "50%")
-    sqlite.sql("UPDATE standard SET result = '[]'")
+    sqlite.sql("UPDATE standard SET snapshot = '[]'")
     monkeypatch.delenv("ITEMBANK_DEBUG")
     message = Office(sqlite.db).refused("set-standard --exam E")
     assert "itembank verify" in message

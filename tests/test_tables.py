@@ -15,12 +15,13 @@ from hypothesis import strategies as st
 from odf import opendocument, table, text
 from office import read, save, write
 
+from itembank.domain.marks import parse_decimal
 from itembank.formats import files, grids
 from itembank.formats.blueprint import read_blueprint
+from itembank.formats.files import opened
 from itembank.formats.items import read_items
 from itembank.formats.results import read_results
-from itembank.formats.sheets import write_table
-from itembank.marks import parse_decimal
+from itembank.formats.sheets import table_bytes
 from itembank.options import Importing
 from itembank.wording import fold
 
@@ -54,6 +55,7 @@ TABLES = {
 
 
 def meaning(kind, path):
+    path = opened(path)
     if kind == "items":
         return [replace(item, place="") for item in read_items(path).items]
     if kind == "blueprint":
@@ -221,14 +223,16 @@ FORMULAS = ["=1+1", "+1", "-2", "@SUM(A1)", "'=x", "007", "Ωμέγα"]
 
 
 def test_text_stays_text_in_a_csv_that_excel_opens_rightly():
-    write_table(Path("t.csv"), [["id", "mark"], *([each, -0.25] for each in FORMULAS)])
+    rows = [["id", "mark"], *([each, -0.25] for each in FORMULAS)]
+    Path("t.csv").write_bytes(table_bytes(".csv", rows))
     assert Path("t.csv").read_bytes().startswith(b"\xef\xbb\xbfid,mark\r\n'=1+1,-0.25\r\n")
     assert not any(row[0][0] in "=+-@" for row in read("t.csv"))
-    assert grids.read_grids(Path("t.csv"))[0].cells.column(0)[1:] == FORMULAS
+    assert grids.read_grids(opened("t.csv"))[0].cells.column(0)[1:] == FORMULAS
 
 
 def test_text_stays_text_in_a_workbook():
-    write_table(Path("t.xlsx"), [["id", "mark"], *([each, -0.25] for each in FORMULAS)])
+    rows = [["id", "mark"], *([each, -0.25] for each in FORMULAS)]
+    Path("t.xlsx").write_bytes(table_bytes(".xlsx", rows))
     rows = list(openpyxl.load_workbook("t.xlsx").active)[1:]
     assert [(a.value, a.data_type, b.value) for a, b in rows] == [
         (each, "s", -0.25) for each in FORMULAS

@@ -5,17 +5,20 @@ import sqlite3
 import stat
 import sys
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from conftest import new_database
 from office import Office, difficulties, rasch, save, write
 from sqlalchemy import make_url
 
-from itembank.store import database, migrate
-from itembank.store.models import Base
+from itembank import BadInput, Bank
+from itembank.store import compaction, database, migrate
+from itembank.store.tables import Base
 
 
 def test_the_migrations_build_the_models_schema(office):
@@ -68,6 +71,63 @@ def test_a_password_is_never_shown(server, url):
         assert "s3cret" not in out + err
 
 
+@pytest.mark.parametrize(
+    "location",
+    [
+        "host=127.0.0.1 dbname=bank user=me password=s3cret",
+        "password = 's3cret too' dbname=bank",
+        "postgresql:/me:s3cret@127.0.0.1/bank",
+        "postgresql//me:s3cret@127.0.0.1/bank",
+        "postgres:me:s3cret@127.0.0.1/bank",
+        "me:s3cret@127.0.0.1/bank",
+        "postgresql://127.0.0.1/bank password=s3cret",
+        "postgresql://me@127.0.0.1/bank&password=s3cret",
+    ],
+)
+def test_a_mistyped_server_is_not_taken_for_a_file(sqlite, location):
+    before = set(Path().iterdir())
+    for arguments in (
+        ["init", "--db", location],
+        ["log", "--db", location],
+        ["log", location],
+        ["backup", location],
+        ["demo", "--db", location],
+    ):
+        status, out, err = sqlite.call(*arguments)
+        assert status in (1, 2)
+        assert "s3cret" not in out + err
+    with pytest.raises(BadInput, match="postgresql://USER@HOST") as refusal:
+        Bank.create(location)
+    assert "s3cret" not in str(refusal.value)
+    assert set(Path().iterdir()) == before
+
+
+@pytest.mark.parametrize("name", ["postgres.db", "a=b.db", "me@school.db", "exams 2026.db"])
+def test_a_file_may_have_an_odd_name(name):
+    assert name in Office(name).run("init")
+    assert Path(name).exists()
+
+
+@pytest.mark.parametrize("encoding", ["SQL_ASCII", "LATIN1"])
+def test_no_bank_is_started_in_a_database_that_is_not_unicode(server, sqlite, encoding):
+    with new_database(server, "template0", f"ENCODING '{encoding}' LOCALE 'C'") as url:
+        for command in (["init", "--db", url], ["copy-to", url]):
+            assert f"has the encoding {encoding}" in sqlite.refused(*command)
+        assert "not an itembank bank" in sqlite.refused("log --db", url)
+
+
+def test_a_bank_that_is_already_in_such_a_database_refuses_what_it_cannot_hold(server, monkeypatch):
+    with new_database(server, "template0", "ENCODING 'LATIN1' LOCALE 'C'") as url:
+        with monkeypatch.context() as earlier_version:
+            earlier_version.setattr(database.Database, "need_unicode", lambda *_: None)
+            (office := Office(url)).run("init")
+        office.add("E", [[1, 0]], who="Zoë")
+        write("m.csv", "candidate,item-a\nΩμέγα,1\n")
+        assert "not UTF-8" in office.refused("add-cohort C m.csv --exam F --date 2025")
+        office.run("copy-to moved.db")
+        assert Office("moved.db").marks("E")[1][0] == "Zoë1"
+
+
 @pytest.fixture
 def filled(office):
     office.add("OLD", rasch(30, difficulties(10)), date=2024)
@@ -97,6 +157,13 @@ def filled(office):
         ("UPDATE published_result SET p_value = 0.123 WHERE number = 1", "published results"),
         ("DELETE FROM published_result WHERE number = 1", "published results"),
         ("DROP TABLE rating", "rating is missing"),
+        ("ALTER TABLE log RENAME TO diary", "log is missing"),
+        ("ALTER TABLE standard RENAME TO rule", "standard is missing"),
+        ("ALTER TABLE candidate DROP COLUMN name", "name of the table candidate is missing"),
+        ("DROP VIEW item_history", "item_history is missing"),
+        ("UPDATE item_version SET key = 'B' WHERE id = 1", "item item-a: the key"),
+        ("UPDATE item_version SET stem = 'Another' WHERE id = 2", "item item-b: the key"),
+        ("UPDATE response SET answer = 'B' WHERE attendance_id = 32", "candidate c2 in E"),
     ],
 )
 def test_verify_finds_planted_damage(filled, damage, cause):
@@ -104,6 +171,25 @@ def test_verify_finds_planted_damage(filled, damage, cause):
     filled.sql(damage)
     status, _, message = filled.call("verify")
     assert (status, cause in message) == (1, True), message
+    assert "itembank verify" not in message
+
+
+def test_verify_finds_a_key_and_its_answers_changed_together(office):
+    office.run("add-exam E", write("k.csv", "item,key\nitem-a,A\nitem-b,A\n"))
+    office.run("set-standard --exam E --pass-mark 50%")
+    office.add("E", [["A", "B"], ["B", "A"]])
+    office.run("publish --exam E")
+    office.sql("UPDATE item_version SET key = 'C'")
+    office.sql("UPDATE response SET answer = 'C' WHERE answer = 'A'")
+    message = office.refused("verify")
+    assert "item item-a" in message
+    assert "candidate c1 and c2" in message
+
+
+def test_verify_finds_marks_exchanged_so_that_no_sum_changes(office):
+    office.add("E", [[1, 0], [0, 1]])
+    office.sql("UPDATE response SET ticks = 18018000 - ticks")
+    assert "candidate c1 and c2" in office.refused("verify")
 
 
 def test_verify_finds_a_broken_reference(filled):
@@ -282,6 +368,34 @@ def test_erase_leaves_no_trace_and_changes_no_figure(office):
     office.run("erase --cohort C --yes")
     assert "ZX44" not in repr(office.dump())
     office.run("verify")
+
+
+def table_file(office, table):
+    office.sql("CHECKPOINT")
+    return bytes(office.sql(f"SELECT pg_read_binary_file(pg_relation_filepath('{table}'))")[0][0])
+
+
+@pytest.mark.parametrize("reading", ["exam", "candidate"], ids=["snapshot", "lock"])
+def test_erase_says_when_an_open_transaction_keeps_a_name_on_disk(postgres, monkeypatch, reading):
+    import psycopg
+
+    postgres.add("E", [[1, 0], [1, 1]], who="Quenby")
+    monkeypatch.setattr(compaction, "PATIENCE_SECONDS", 1)
+    with psycopg.connect(postgres.db) as other, ThreadPoolExecutor() as background:
+        other.isolation_level = psycopg.IsolationLevel.REPEATABLE_READ
+        other.execute(f"SELECT * FROM {reading}")
+        erasing = background.submit(postgres.bank.erase, "E", "Quenby1")
+        with psycopg.connect(postgres.db, autocommit=True) as reader:
+            reader.execute("SET lock_timeout = '5s'")  # a reader that was left waiting would fail
+            while not erasing.done():
+                reader.execute("SELECT * FROM candidate")
+        assert "may still hold their names" in erasing.result().notes[0]
+        assert b"Quenby1" in table_file(postgres, "candidate")
+        assert "older transaction" in postgres.refused("compact")
+    monkeypatch.setattr(compaction, "PATIENCE_SECONDS", 60)
+    postgres.run("compact")
+    assert b"Quenby1" not in table_file(postgres, "candidate")
+    assert b"Quenby2" in table_file(postgres, "candidate")
 
 
 def test_erasing_a_large_cohort_leaves_nothing_in_the_file(sqlite):

@@ -1,21 +1,26 @@
 """`Bank`. Each method loads its use case when called, so that a command pays for no other."""
 
-import os
 from collections.abc import Callable, Sequence
 from copy import copy
-from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar
 
+from itembank.actor import local_user
+from itembank.domain.item import ItemStatus
+from itembank.domain.names import checked_name
+from itembank.errors import BadOption
+from itembank.formats.files import opened
+from itembank.formats.saving import Destination
 from itembank.options import (
     Assembly,
-    Correction,
+    CorrectionRequest,
     Filters,
     Importing,
-    RatedMethod,
-    Sitting,
+    Location,
+    Readable,
+    SittingChoice,
     StandardSettings,
 )
-from itembank.results.common import Done, Log, Verified
+from itembank.results.common import Done, Exported, Log, Verified
 from itembank.results.history import (
     CandidateHistory,
     CohortsHistory,
@@ -28,14 +33,16 @@ from itembank.results.report import BankReport, ExamReport, Feedback
 from itembank.results.review import Review
 from itembank.results.sittings import Adjusted, Classification, Imported, Published
 from itembank.results.standards import Comparison, Replay, Standard
+from itembank.store import transaction
 from itembank.store.database import Database
-from itembank.store.work import Work, run
+from itembank.store.transaction import Transaction
+from itembank.validation import validated
 
 P = ParamSpec("P")
 T = TypeVar("T")
-File = str | os.PathLike[str]
+UseCase = Callable[Concatenate[Transaction, P], T]
 # An exam's name will do where it has one sitting. Several papers are taken as one exam.
-Which = str | Sitting
+Which = str | SittingChoice
 Papers = Which | Sequence[Which]
 
 _AS_IT_COMES = Importing()
@@ -43,37 +50,43 @@ _DEFAULT_STANDARD = StandardSettings()
 _EVERYTHING = Filters()
 
 
-def _one(which: Which) -> Sitting:
-    return Sitting(which) if isinstance(which, str) else which
+def _one(which: Which) -> SittingChoice:
+    return SittingChoice(which) if isinstance(which, str) else which
 
 
-def _several(papers: Papers) -> list[Sitting]:
-    return [_one(papers)] if isinstance(papers, str | Sitting) else [_one(each) for each in papers]
-
-
-def _path(file: File | None) -> Path | None:
-    return None if file is None else Path(file)
+def _several(papers: Papers) -> list[SittingChoice]:
+    if isinstance(papers, str | SittingChoice):
+        return [_one(papers)]
+    if not papers:
+        raise BadOption("Name at least one exam.")
+    return [_one(each) for each in papers]
 
 
 class Bank:
     """An item bank: a SQLite file, or a PostgreSQL database by URL.
 
-    Every call is one transaction. A refusal raises `ItembankError` and changes nothing.
+    Every call is one transaction. A refusal raises an `ItembankError` and changes nothing. The log
+    gives each change to `actor`, who by default is the user that runs the program.
     """
 
-    def __init__(self, location: File = "itembank.db") -> None:
+    @validated
+    def __init__(self, location: Location = "itembank.db", *, actor: str | None = None) -> None:
         self._database = Database(location)
+        self._actor = local_user() if actor is None else checked_name(actor, "actor")
         self._keep = True
 
-    def _run(
-        self, use_case: Callable[Concatenate[Work, P], T], *args: P.args, **kwargs: P.kwargs
-    ) -> T:
-        return run(self._database, lambda work: use_case(work, *args, **kwargs), keep=self._keep)
+    def _read(self, use_case: UseCase[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        return transaction.read(self._database, lambda tx: use_case(tx, *args, **kwargs))
+
+    def _change(self, use_case: UseCase[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        return transaction.change(
+            self._database, lambda tx: use_case(tx, *args, **kwargs), self._actor, self._keep
+        )
 
     @classmethod
-    def create(cls, location: File = "itembank.db") -> "Bank":
+    def create(cls, location: Location = "itembank.db", *, actor: str | None = None) -> "Bank":
         """Start a new bank, and return it."""
-        bank = cls(location)
+        bank = cls(location, actor=actor)
         bank.init()
         return bank
 
@@ -97,9 +110,10 @@ class Bank:
 
     # Items
 
+    @validated
     def add_items(
         self,
-        file: File,
+        file: Readable,
         *,
         sheet: str | None = None,
         rewritten: bool = False,
@@ -110,94 +124,106 @@ class Bank:
         New wording is taken as a spelling fix, unless `rewritten` makes it a new version. If
         a stem and its options are both unrecognisable, it takes `same_items` to keep the history.
         """
-        from itembank.bank.items import add_items
+        from itembank.bank.items.adding import add_items
 
-        return self._run(add_items, Path(file), sheet, rewritten, same_items)
+        return self._change(add_items, opened(file), sheet, rewritten, same_items)
 
+    @validated
     def list_items(
         self,
         search: str | None = None,
         *,
         topic: str | None = None,
         tag: str | None = None,
-        status: str | None = None,
+        status: ItemStatus | str | None = None,
     ) -> ItemList:
         """The items that have every word of `search` in their id, topic, tags or text."""
-        from itembank.bank.items import list_items
+        from itembank.bank.items.catalogue import list_items
 
-        return self._run(list_items, search, topic, tag, status)
+        return self._read(list_items, search, topic, tag, status)
 
+    @validated
     def show_item(self, item: str) -> ItemView:
         """The current version of an item."""
-        from itembank.bank.items import show_item
+        from itembank.bank.items.catalogue import show_item
 
-        return self._run(show_item, item)
+        return self._read(show_item, item)
 
+    @validated
     def retire_items(self, *items: str, reason: str) -> Done:
         """Keep items out of future exams. Their history stays."""
-        from itembank.bank.items import set_status
+        from itembank.bank.items.status import retire_items
 
-        return self._run(set_status, items, "retired", reason)
+        return self._change(retire_items, items, reason)
 
+    @validated
     def release_items(self, *items: str, reason: str) -> Done:
         """Make retired or held items usable again."""
-        from itembank.bank.items import set_status
+        from itembank.bank.items.status import release_items
 
-        return self._run(set_status, items, "active", reason)
+        return self._change(release_items, items, reason)
 
-    def link_items(self, file: File) -> Done:
+    @validated
+    def link_items(self, file: Readable) -> Done:
         """Say which bank item each numbered question was, from a table of exam, position, item."""
-        from itembank.bank.linking import link_items
+        from itembank.bank.sittings.linking import link_items
 
-        return self._run(link_items, Path(file))
+        return self._change(link_items, opened(file))
 
     # Exams
 
+    @validated
     def add_exam(
         self,
         exam: str,
-        file: File | None = None,
+        file: Readable | None = None,
         *,
         like: str | None = None,
         sheet: str | None = None,
     ) -> ExamView:
         """Create an exam from a file of its items in order, or as a copy of another."""
-        from itembank.bank.exams import add_exam
+        from itembank.bank.exams.creating import add_exam
 
-        return self._run(add_exam, exam, _path(file), like, sheet)
+        return self._change(add_exam, exam, None if file is None else opened(file), like, sheet)
 
+    @validated
     def assemble(self, exam: str, options: Assembly) -> Assembled:
         """Choose an exam's items, to a blueprint and a target mean."""
-        from itembank.bank.assembling.choosing import assemble
+        from itembank.bank.exams.assembly.assemble import assemble
 
-        return self._run(assemble, exam, options)
+        return self._change(assemble, exam, options)
 
+    @validated
     def show_exam(self, exam: str) -> ExamView:
         """An exam's items in order."""
-        from itembank.bank.exams import show_exam
+        from itembank.bank.exams.creating import show_exam
 
-        return self._run(show_exam, exam)
+        return self._read(show_exam, exam)
 
+    @validated
     def swap_item(self, exam: str, item: str, replacement: str | None = None) -> Assembled:
         """Replace an item of a draft with the best that keeps its requirements, or a named one."""
-        from itembank.bank.assembling.swapping import swap
+        from itembank.bank.exams.assembly.swap import swap_item
 
-        return self._run(swap, exam, item, replacement)
+        return self._change(swap_item, exam, item, replacement)
 
+    @validated
     def reorder_exam(self, exam: str, items: Sequence[str]) -> ExamView:
         """Put these items of a draft first, in this order."""
-        from itembank.bank.exams import reorder
+        from itembank.bank.exams.drafts import reorder_exam
 
-        return self._run(reorder, exam, items)
+        return self._change(reorder_exam, exam, items)
 
+    @validated
     def delete_exam(self, exam: str) -> Done:
         """Delete an exam that has neither a standard nor a sitting."""
-        from itembank.bank.exams import delete_draft
+        from itembank.bank.exams.drafts import delete_exam
 
-        return self._run(delete_draft, exam)
+        return self._change(delete_exam, exam)
 
     # Standards
 
+    @validated
     def set_standard(
         self,
         exam: str,
@@ -207,188 +233,229 @@ class Bank:
         reason: str | None = None,
     ) -> Standard:
         """Set and store an exam's pass mark, or return the one that is stored."""
-        from itembank.bank.standards.setting import set_standard
+        from itembank.bank.standards.set_standard import set_standard
 
-        return self._run(set_standard, exam, settings, replace, reason, self.is_dry_run)
+        return self._change(set_standard, exam, settings, replace, reason, self.is_dry_run)
 
+    @validated
     def add_ratings(
         self,
         which: Which,
-        method: RatedMethod,
-        file: File,
+        method: str,
+        file: Readable,
         *,
         sheet: str | None = None,
         replace: bool = False,
         reason: str | None = None,
     ) -> Done:
         """Store judges' ratings, or examiners' global grades, for a standard-setting method."""
-        from itembank.bank.ratings import add_ratings
+        from itembank.bank.standards.ratings import add_ratings
 
-        return self._run(add_ratings, _one(which), method, Path(file), sheet, replace, reason)
+        return self._change(add_ratings, _one(which), method, opened(file), sheet, replace, reason)
 
+    @validated
     def compare_standards(self, which: Which, *, borderline_grade: str | None = None) -> Comparison:
         """Every method that the bank has data for, on one exam."""
-        from itembank.bank.comparing import compare
+        from itembank.bank.standards.comparison import compare_standards
 
-        return self._run(compare, _one(which), borderline_grade)
+        return self._read(compare_standards, _one(which), borderline_grade)
 
+    @validated
     def replay_standards(self, *, borderline_grade: str | None = None) -> Replay:
         """Every method on every past first sit, each from what was known before it."""
-        from itembank.bank.comparing import replay
+        from itembank.bank.standards.replay import replay_standards
 
-        return self._run(replay, borderline_grade)
+        return self._read(replay_standards, borderline_grade)
 
     # Sittings
 
+    @validated
     def add_cohort(
-        self, sitting: Sitting, file: File, options: Importing = _AS_IT_COMES
+        self, sitting: SittingChoice, file: Readable, options: Importing = _AS_IT_COMES
     ) -> Imported:
         """Store a cohort's marks, answers or counts. An exam that the bank lacks is created."""
-        from itembank.bank.classifying import add_cohort
+        from itembank.bank.sittings.importing.storing import add_cohort
 
-        return self._run(add_cohort, sitting, Path(file), options)
+        return self._change(add_cohort, sitting, opened(file), options)
 
+    @validated
     def classify(self, papers: Papers, *, edition: int | None = None) -> Classification:
         """Say how sure each pass or fail is. Published results come back as they were published."""
-        from itembank.bank.classifying import classify
+        from itembank.bank.decisions.classify import classify
 
-        return self._run(classify, _several(papers), edition)
+        return self._read(classify, _several(papers), edition)
 
+    @validated
     def classify_file(
-        self, papers: Papers, file: File, options: Importing = _AS_IT_COMES
+        self, papers: Papers, file: Readable, options: Importing = _AS_IT_COMES
     ) -> Classification:
         """Store the file as the sitting of the last of the papers, and classify."""
-        from itembank.bank.classifying import classify_file
+        from itembank.bank.decisions.classify import classify_file
 
-        return self._run(classify_file, _several(papers), Path(file), options)
+        return self._change(classify_file, _several(papers), opened(file), options)
 
-    def review(self, which: Which, *, groups: File | None = None) -> Review:
+    @validated
+    def review(self, which: Which, *, groups: Readable | None = None) -> Review:
         """Item statistics and flags. `groups` is a table of candidates' attributes, for DIF."""
-        from itembank.bank.reviewing import review
+        from itembank.bank.analysis.review import review
 
-        return self._run(review, _one(which), _path(groups))
+        return self._read(review, _one(which), None if groups is None else opened(groups))
 
-    def adjust(self, which: Which, correction: Correction, *, reason: str) -> Adjusted:
+    @validated
+    def adjust(self, which: Which, correction: CorrectionRequest, *, reason: str) -> Adjusted:
         """Correct one sitting. If it is published, this publishes a new edition."""
-        from itembank.bank.adjusting import adjust
+        from itembank.bank.decisions.adjust import adjust
 
-        return self._run(adjust, _one(which), correction, reason)
+        return self._change(adjust, _one(which), correction, reason)
 
+    @validated
     def publish(self, papers: Papers, *, reason: str | None = None) -> Published:
         """Freeze the results, with their standard, corrections and settings."""
-        from itembank.bank.classifying import publish
+        from itembank.bank.decisions.publish import publish
 
-        return self._run(publish, _several(papers), reason)
+        return self._change(publish, _several(papers), reason)
 
+    @validated
     def withdraw(self, which: Which, *, reason: str) -> Done:
         """Take a sitting that was loaded by mistake out of the history."""
-        from itembank.bank.adjusting import withdraw
+        from itembank.bank.sittings.withdrawal import withdraw
 
-        return self._run(withdraw, _one(which), reason)
+        return self._change(withdraw, _one(which), reason)
 
     # History and reports
 
+    @validated
     def history_items(self, filters: Filters = _EVERYTHING) -> ItemsHistory:
         """Each item's counts, and whether it is overused, unused or poor."""
-        from itembank.bank.history.items import items_history
+        from itembank.bank.analysis.history.items import items_history
 
-        return self._run(items_history, filters)
+        return self._read(items_history, filters)
 
+    @validated
     def history_item(self, item: str, filters: Filters = _EVERYTHING) -> ItemHistory:
         """One item in each sitting, and whether its difficulty has shifted."""
-        from itembank.bank.history.items import item_history
+        from itembank.bank.analysis.history.items import item_history
 
-        return self._run(item_history, item, filters)
+        return self._read(item_history, item, filters)
 
+    @validated
     def history_cohorts(self, filters: Filters = _EVERYTHING) -> CohortsHistory:
         """Each sitting's mean, split into the cohort's part and the paper's, and its results."""
-        from itembank.bank.history.cohorts import cohorts_history
+        from itembank.bank.analysis.history.cohorts import cohorts_history
 
-        return self._run(cohorts_history, filters)
+        return self._read(cohorts_history, filters)
 
+    @validated
     def history_topics(self, filters: Filters = _EVERYTHING) -> TopicsHistory:
         """Each topic by year, and whether it is slipping or short of items."""
-        from itembank.bank.history.topics import topics_history
+        from itembank.bank.analysis.history.topics import topics_history
 
-        return self._run(topics_history, filters)
+        return self._read(topics_history, filters)
 
+    @validated
     def history_candidate(
         self, candidate: str, filters: Filters = _EVERYTHING, *, everything: bool = False
     ) -> CandidateHistory:
         """One person's results. With `everything`, every record that the bank holds on them."""
-        from itembank.bank.history.candidates import candidate_history
+        from itembank.bank.analysis.history.candidates import candidate_history
 
-        return self._run(candidate_history, candidate, filters, everything)
+        return self._read(candidate_history, candidate, filters, everything)
 
+    @validated
     def exam_report(
         self, papers: Papers, *, names: bool = False, edition: int | None = None
     ) -> ExamReport:
         """What `itembank.reports.pages.write_report` needs for an exam's board."""
-        from itembank.bank.reporting import exam_report
+        from itembank.bank.analysis.board_report import exam_report
 
-        return self._run(exam_report, _several(papers), names, edition)
+        return self._read(exam_report, _several(papers), names, edition)
 
     def bank_report(self) -> BankReport:
         """What `itembank.reports.pages.write_report` needs for the bank across the years."""
-        from itembank.bank.reporting import bank_report
+        from itembank.bank.analysis.board_report import bank_report
 
-        return self._run(bank_report)
+        return self._read(bank_report)
 
+    @validated
     def feedback(self, papers: Papers) -> Feedback:
         """Each candidate's result by topic, for `itembank.reports.pages.write_feedback`."""
-        from itembank.bank.reporting import feedback
+        from itembank.bank.analysis.feedback import feedback
 
-        return self._run(feedback, _several(papers))
+        return self._read(feedback, _several(papers))
 
+    @validated
     def log(self, *, exam: str | None = None, item: str | None = None) -> Log:
         """Who did what, when and why."""
-        from itembank.bank.logbook import read_log
+        from itembank.bank.upkeep.log import read_log
 
-        return self._run(read_log, exam, item)
+        return self._read(read_log, exam, item)
 
-    # Exports
+    # Exports. Each saves to a path, or with `format` in its place returns the file.
 
-    def export_items(self, file: File) -> Done:
+    @validated
+    def export_items(self, file: Location | None = None, *, format: str | None = None) -> Exported:
         """Write the items as a table (.csv, .xlsx), Moodle XML (.xml) or QTI 2.1 (.zip)."""
-        from itembank.bank.exporting import export_items
+        from itembank.bank.items.exporting import export_items
 
-        return self._run(export_items, Path(file))
+        return self._read(export_items, Destination.of(file, format, "items"))
 
-    def export_exam(self, exam: str, file: File, *, cohort: str | None = None) -> Done:
+    @validated
+    def export_exam(
+        self,
+        exam: str,
+        file: Location | None = None,
+        *,
+        cohort: str | None = None,
+        format: str | None = None,
+    ) -> Exported:
         """Write an exam as Moodle XML (.xml), QTI 2.1 (.zip) or a mark sheet (.csv, .xlsx)."""
-        from itembank.bank.exporting import export_exam
+        from itembank.bank.exams.exporting import export_exam
 
-        return self._run(export_exam, exam, Path(file), cohort)
+        return self._read(export_exam, exam, Destination.of(file, format, "exam"), cohort)
 
+    @validated
     def printed_paper(self, exam: str) -> PrintedPaper:
         """An exam's text and keys, for `itembank.reports.pages.write_paper`."""
-        from itembank.bank.exporting import printed_paper
+        from itembank.bank.exams.exporting import printed_paper
 
-        return self._run(printed_paper, exam)
+        return self._read(printed_paper, exam)
 
+    @validated
     def export_marks(
-        self, which: Which, file: File, *, long: bool = False, answers: bool = False
-    ) -> Done:
+        self,
+        which: Which,
+        file: Location | None = None,
+        *,
+        long: bool = False,
+        answers: bool = False,
+        format: str | None = None,
+    ) -> Exported:
         """Write a sitting's marks after corrections, or its answers, wide or long."""
-        from itembank.bank.exporting import export_marks
+        from itembank.bank.sittings.exporting import export_marks
 
-        return self._run(export_marks, _one(which), Path(file), long, answers)
+        to = Destination.of(file, format, "marks")
+        return self._read(export_marks, _one(which), to, long, answers)
 
-    def export_rating_sheet(self, which: Which, method: RatedMethod, file: File) -> Done:
+    @validated
+    def export_rating_sheet(
+        self, which: Which, method: str, file: Location | None = None, *, format: str | None = None
+    ) -> Exported:
         """Write the empty sheet that `add_ratings` reads back."""
-        from itembank.bank.ratings import write_sheet
+        from itembank.bank.standards.ratings import export_rating_sheet
 
-        return self._run(write_sheet, _one(which), method, Path(file))
+        to = Destination.of(file, format, "ratings")
+        return self._read(export_rating_sheet, _one(which), method, to)
 
     # Upkeep
 
     def verify(self) -> Verified:
-        """Check the database, the counts and the published results. Damage raises an error."""
-        from itembank.bank.verifying import verify
+        """Check the database, the counts and the published results. Damage raises `Damaged`."""
+        from itembank.bank.upkeep.verification import verify
 
-        return self._run(verify)
+        return self._read(verify)
 
-    def copy_to(self, location: File) -> Done:
+    @validated
+    def copy_to(self, location: Location) -> Done:
         """Copy the whole bank, as of one moment, to a new file or an empty PostgreSQL database."""
         from itembank.store.copying import copy_bank
 
@@ -396,18 +463,29 @@ class Bank:
         copy_bank(self._database, target, keep=self._keep)
         return Done(summary=f"Copied {self._database.name} to {target.name}.")
 
-    def upgrade(self, backup: File | None = None) -> Done:
+    @validated
+    def upgrade(self, backup: Location | None = None) -> Done:
         """Back up a bank of an older version, and bring it up to date."""
         from itembank.store.copying import upgrade
 
-        saved = upgrade(self._database, _path(backup), keep=self._keep)
-        done = f"was upgraded. Its backup is {saved}" if saved else "is up to date"
-        return Done(summary=f"{self._database.name} {done}.")
+        target = None if backup is None else Database(backup)
+        if saved := upgrade(self._database, target, keep=self._keep):
+            return Done(summary=f"{self._database.name} was upgraded. Its backup is {saved.name}.")
+        return Done(summary=f"{self._database.name} is up to date.")
 
+    @validated
     def erase(
         self, cohort: str, candidate: str | None = None, *, reason: str | None = None
     ) -> Done:
         """Remove for good the identity of one candidate, or of all in a cohort. Marks stay."""
-        from itembank.bank.erasing import erase_and_compact
+        from itembank.bank.upkeep.erasure import erase, without_traces
 
-        return erase_and_compact(self._database, cohort, candidate, reason, keep=self._keep)
+        erased = self._change(erase, cohort, candidate, reason)
+        return without_traces(self._database, erased) if self._keep else erased
+
+    def compact(self) -> Done:
+        """Clear the bank's free space of erased names, if `erase` said that it could not."""
+        from itembank.store.compaction import compact
+
+        compact(self._database)
+        return Done(summary=f"The free space of {self._database.name} holds no erased name.")

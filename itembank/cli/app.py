@@ -12,9 +12,13 @@ from typing import Annotated
 import typer
 
 from itembank import __version__
-from itembank.errors import ItembankError, UsageError
+from itembank.cli.voice import COMMAND_LINE
+from itembank.errors import BadOption, ItembankError
+from itembank.phrases import worded
 
-_PASSWORD = re.compile(r"(://[^:/\s]*:)\S*(?=@)|(password=)[^&\s]+", re.I)
+_PASSWORD = re.compile(
+    r"([^:/\\\s]{2}:)(?![/\\])\S*(?=@)|((?:password|pwd)\s*=\s*)(?:'[^']*'|[^&;\s]+)", re.I
+)
 
 
 def group(help: str) -> typer.Typer:
@@ -78,7 +82,9 @@ def run(arguments: Sequence[str]) -> int:
             or 0
         )
     except ItembankError as error:
-        return _complain(str(error), 2 if isinstance(error, UsageError) else 1)
+        return _complain(
+            worded(error.message, COMMAND_LINE), 2 if isinstance(error, BadOption) else 1
+        )
     except typer.Abort:
         return _complain(
             "Stopped. A change is stored whole or not at all; `itembank log` shows which.", 130

@@ -4,15 +4,20 @@ A command's first parameter is the bank. A parameter whose type is a dataclass o
 one option for each of its fields, so that Python and the command line cannot drift apart.
 """
 
+import dataclasses
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, fields, is_dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar, get_args, get_origin
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar, get_origin
 
 import typer
 
-from itembank.options import Sitting, option
+from itembank.bank.standards.methods import method_names
+from itembank.cli.voice import COMMAND_LINE, flag
+from itembank.options import SittingChoice, option
+from itembank.phrases import worded
+from itembank.validation import alternatives, choices
 
 if TYPE_CHECKING:
     from itembank.results.common import Result
@@ -53,20 +58,20 @@ _Table = Annotated[
 
 
 @dataclass(frozen=True, kw_only=True)
-class Which:
+class SittingOptions:
     """The options that choose among an exam's sittings."""
 
     cohort: str | None = option("The cohort.")
     date: str | None = option("The date of the sitting, or its year.")
     resit: bool | None = option("The sitting is a resit.")
 
-    def of(self, exam: str) -> Sitting:
-        return Sitting(exam, self.cohort, self.date, self.resit)
+    def of(self, exam: str) -> SittingChoice:
+        return SittingChoice(exam, self.cohort, self.date, self.resit)
 
-    def of_all(self, exams: Sequence[str]) -> list[Sitting]:
+    def of_all(self, exams: Sequence[str]) -> list[SittingChoice]:
         """Papers are sat on different days, so the date is that of the last."""
         return [
-            *(Sitting(exam, self.cohort, None, self.resit) for exam in exams[:-1]),
+            *(SittingChoice(exam, self.cohort, None, self.resit) for exam in exams[:-1]),
             self.of(exams[-1]),
         ]
 
@@ -77,30 +82,35 @@ def _parameter(name: str, annotation: Any, default: Any) -> inspect.Parameter:
     )
 
 
-def _typed_as(hint: Any) -> Any:
+def one_of(names: Iterable[str]) -> Any:
+    """The type of an option that takes one of these."""
+    return Literal[tuple(names)]
+
+
+def _typed_as(field: "dataclasses.Field[Any]") -> Any:
     """The type to parse: a date or a proportion reaches the use case as the text that was typed."""
-    if get_origin(hint) is Sequence:
+    allowed = method_names() if field.name == "method" else choices(field.type)
+    kinds = alternatives(field.type)
+    if allowed:
+        return one_of(map(str, allowed)) | None
+    if get_origin(field.type) is Sequence:
         return list[str] | None
-    kinds = get_args(hint) if get_origin(hint) is not Literal else ()
-    return Path | None if Path in kinds else str | None if str in kinds else hint
+    if bytes in kinds:
+        return Path | None
+    return str | None if str in kinds else field.type
 
 
 def _options_of(options: Any) -> list[inspect.Parameter]:
-    return [
-        _parameter(
-            field.name,
-            Annotated[
-                _typed_as(field.type),
-                typer.Option(
-                    f"--{field.name.replace('_', '-')}",
-                    help=field.metadata["help"],
-                    metavar="<str>" if get_origin(field.type) is Sequence else None,
-                ),
-            ],
-            None if field.default == () else field.default,
+    parameters = []
+    for field in fields(options):
+        described = typer.Option(
+            flag(field.name),
+            help=worded(field.metadata["help"], COMMAND_LINE),
+            metavar="<str>" if get_origin(field.type) is Sequence else None,
         )
-        for field in fields(options)
-    ]
+        default = None if field.default == () else field.default
+        parameters.append(_parameter(field.name, Annotated[_typed_as(field), described], default))
+    return parameters
 
 
 def command(
@@ -111,17 +121,16 @@ def command(
     def register(function: Command) -> Command:
         own = list(inspect.signature(function).parameters.values())[1:]
         groups = {each.name: each.annotation for each in own if is_dataclass(each.annotation)}
-        parameters = [
-            parameter
-            for each in own
-            for parameter in (
-                _options_of(each.annotation)
-                if each.name in groups
-                else [each.replace(kind=each.KEYWORD_ONLY)]
-            )
-        ]
-        parameters += [_parameter("table_file", _Table, None)] if table else []
-        parameters += [_parameter("dry_run", DryRun, False)] if writes else []
+        parameters = []
+        for each in own:
+            if each.name in groups:
+                parameters += _options_of(each.annotation)
+            else:
+                parameters.append(each.replace(kind=each.KEYWORD_ONLY))
+        if table:
+            parameters.append(_parameter("table_file", _Table, None))
+        if writes:
+            parameters.append(_parameter("dry_run", DryRun, False))
         parameters += [_parameter("as_json", Json, False), _parameter("db", Db, "itembank.db")]
 
         def callback(**given: Any) -> None:

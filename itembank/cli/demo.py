@@ -1,61 +1,22 @@
-"""The demo: real commands, printed as they run, on the files of `itembank.bank.sample`."""
+"""The demo: real commands, printed as they run, on the files of the sample school."""
 
 import sys
 import tempfile
-from collections.abc import Iterator
 from contextlib import ExitStack, chdir, redirect_stdout
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 
 import typer
 
-from itembank.bank import Bank
-from itembank.bank.sample import LEAKED, Sample
+from itembank.bank.facade import Bank
 from itembank.cli.app import run
 from itembank.cli.running import show
-from itembank.errors import ItembankError
+from itembank.demo.sample import Sample
+from itembank.demo.story import story
+from itembank.errors import Conflict
 from itembank.formats.files import file_errors
 from itembank.results.common import Done
-
-
-def _story(sample: Sample) -> Iterator[str]:
-    """Remarks begin with #. An underscore in a command stands for a space within one argument."""
-    yield "# The only real data here are the counts in Table 2 of Leppink (2020)."
-    yield "# Every candidate, and every item's text and topic, is simulated."
-    yield "init"
-    yield f"add-items {sample.items()}"
-    yield f"add-cohort leppink {sample.table_2()} --exam TABLE-2 --date 2020"
-    yield "# The same 100 items for a simulated cohort of 23. History sets the pass mark first."
-    yield "add-exam FINALS-2021 --like TABLE-2"
-    yield "set-standard --exam FINALS-2021"
-    yield (
-        f"classify {sample.first_year()} --cohort simulated-2021 --exam FINALS-2021 --date "
-        "2021-06-14"
-    )
-    yield "publish --exam FINALS-2021"
-    yield "# Four more simulated years: a weak cohort in 2023, and hard new items in 2025."
-    for year in (2022, 2023, 2024, 2025):
-        yield (
-            f"add-cohort simulated-{year} {sample.later_year(year)} --exam FINALS-{year} --date "
-            f"{year}-06-14"
-        )
-    yield "# The Bayesian pass mark cannot know that new items are hard. The equated one can."
-    yield "compare-standards --exam FINALS-2025"
-    yield "set-standard --exam FINALS-2025 --method equated"
-    yield "history cohorts"
-    yield f"history item {LEAKED}"
-    yield f"retire-item {LEAKED} --reason leaked"
-    yield "# This year: assemble an exam, fix its standard, mark the answers and review the items."
-    yield f"assemble FINALS-2026 --items 80 --new-items 8 --blueprint {sample.blueprint()} --seed 1"
-    yield "set-standard --exam FINALS-2026"
-    file, item, key = sample.this_year("FINALS-2026")
-    yield f"classify {file} --cohort simulated-2026 --exam FINALS-2026 --date 2026-06-15"
-    yield "review --exam FINALS-2026"
-    yield f"adjust --exam FINALS-2026 --item {item} --key {key} --reason The_key_was_mistyped"
-    yield "publish --exam FINALS-2026 --reason Agreed_by_the_board"
-    yield "history topics"
-    yield "log --exam FINALS-2026"
-    yield "report --exam FINALS-2026 --output board.html"
+from itembank.store.location import file_named, server_url
 
 
 def run_demo(folder: Path | None, db: str | None, *, as_json: bool, dry_run: bool) -> None:
@@ -64,11 +25,15 @@ def run_demo(folder: Path | None, db: str | None, *, as_json: bool, dry_run: boo
         if dry_run:
             folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
             db = None
+        location = db or "itembank.db"
+        if db and (file := file_named(db)):
+            location = str(file.absolute())
+        elif db:
+            server_url(db)  # a bad URL is refused before the folder is made
         folder = _empty_folder(folder)
-        location = "itembank.db" if db is None else db if "://" in db else str(Path(db).absolute())
         stack.enter_context(chdir(folder))
         stack.enter_context(redirect_stdout(sys.stderr if as_json else sys.stdout))
-        for line in _story(Sample(Bank(location))):
+        for line in story(Sample(Bank(location))):
             if line.startswith("#"):
                 print(f"\n{line}")
                 continue
@@ -87,10 +52,10 @@ def run_demo(folder: Path | None, db: str | None, *, as_json: bool, dry_run: boo
 
 def _empty_folder(folder: Path | None) -> Path:
     if folder is None:
-        names = (Path("itembank-demo" + f"-{number}" * (number > 1)) for number in count(1))
-        folder = next(name for name in names if not name.exists())
+        names = chain(["itembank-demo"], (f"itembank-demo-{number}" for number in count(2)))
+        folder = next(path for path in map(Path, names) if not path.exists())
     with file_errors(folder, "written"):
         folder.mkdir(parents=True, exist_ok=True)
         if any(folder.iterdir()):
-            raise ItembankError(f"{folder} is not empty.", remedy="Give the demo a new folder.")
+            raise Conflict(f"{folder} is not empty.", remedy="Give the demo a new folder.")
     return folder.absolute()

@@ -17,7 +17,7 @@ from itembank.options import (
 )
 
 if TYPE_CHECKING:
-    from itembank.bank import Bank
+    from itembank.bank.facade import Bank
     from itembank.results.common import Result
 
 

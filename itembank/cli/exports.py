@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from itembank.cli.app import app, group
-from itembank.cli.command import ExamName, Output, Which, command
+from itembank.cli.command import ExamName, Output, SittingOptions, command
 from itembank.cli.standards import Rated
 
 if TYPE_CHECKING:
-    from itembank.bank import Bank
+    from itembank.bank.facade import Bank
     from itembank.results.common import Result
 
 export = group("Write items, an exam, marks or a rating sheet to a file.")
@@ -48,7 +48,7 @@ def marks(
     bank: "Bank",
     exam: ExamName,
     output: Output,
-    which: Which,
+    which: SittingOptions,
     long: Annotated[
         bool, typer.Option("--long", help="A row for each candidate and item.")
     ] = False,
@@ -61,6 +61,8 @@ def marks(
 
 
 @command(export, "ratings")
-def ratings(bank: "Bank", exam: ExamName, method: Rated, output: Output, which: Which) -> "Result":
+def ratings(
+    bank: "Bank", exam: ExamName, method: Rated, output: Output, which: SittingOptions
+) -> "Result":
     """Write an empty rating sheet, as .csv or .xlsx."""
     return bank.export_rating_sheet(which.of(exam), method, output)

@@ -9,7 +9,7 @@ from itembank.cli.command import command
 from itembank.options import Filters
 
 if TYPE_CHECKING:
-    from itembank.bank import Bank
+    from itembank.bank.facade import Bank
     from itembank.results.common import Result
 
 history = group("Look at items, cohorts, topics or a candidate across the years.")

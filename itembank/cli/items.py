@@ -8,9 +8,10 @@ from itembank.cli.app import app
 from itembank.cli.command import File, Reason, Sheet, command
 
 if TYPE_CHECKING:
-    from itembank.bank import Bank
+    from itembank.bank.facade import Bank
     from itembank.results.common import Result
 
+Status = Literal["active", "held", "retired"]
 Item = Annotated[str, typer.Argument(metavar="ITEM", help="The item's id.")]
 Items = Annotated[list[str], typer.Argument(metavar="ITEM", help="The items' ids.")]
 
@@ -39,9 +40,7 @@ def list_items(
     ] = None,
     topic: Annotated[str | None, typer.Option(help="Only this topic.")] = None,
     tag: Annotated[str | None, typer.Option(help="Only this tag.")] = None,
-    status: Annotated[
-        Literal["active", "held", "retired"] | None, typer.Option(help="Only this status.")
-    ] = None,
+    status: Annotated[Status | None, typer.Option(help="Only this status.")] = None,
 ) -> "Result":
     """List or search the items."""
     return bank.list_items(search, topic=topic, tag=tag, status=status)

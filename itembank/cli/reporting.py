@@ -10,13 +10,15 @@ from itembank.cli.command import (
     Edition,
     Exams,
     Output,
-    Which,
+    SittingOptions,
     command,
 )
-from itembank.errors import UsageError
+from itembank.cli.voice import COMMAND_LINE
+from itembank.errors import BadOption
+from itembank.formats.saving import Destination
 
 if TYPE_CHECKING:
-    from itembank.bank import Bank
+    from itembank.bank.facade import Bank
     from itembank.results.common import Result
 
 
@@ -24,7 +26,7 @@ if TYPE_CHECKING:
 def report(
     bank: "Bank",
     output: Output,
-    which: Which,
+    which: SittingOptions,
     exams: Annotated[
         list[str] | None,
         typer.Option(
@@ -39,23 +41,22 @@ def report(
     edition: Edition = None,
 ) -> "Result":
     """Write the board's report (.html), or its tables (.xlsx)."""
-    from itembank.reports.pages import check_report_file, write_report
+    from itembank.reports.pages import REPORT_SUFFIXES, write_report
 
-    check_report_file(output)
+    Destination.at(output).need_suffix(REPORT_SUFFIXES)
     if exams:
-        return write_report(
-            bank.exam_report(which.of_all(exams), names=names, edition=edition), output
-        )
-    if which != Which() or names or edition:
-        raise UsageError("--cohort, --date, --resit, --names and --edition go with --exam.")
-    return write_report(bank.bank_report(), output)
+        found = bank.exam_report(which.of_all(exams), names=names, edition=edition)
+        return write_report(found, output, voice=COMMAND_LINE)
+    if which != SittingOptions() or names or edition:
+        raise BadOption("--cohort, --date, --resit, --names and --edition go with --exam.")
+    return write_report(bank.bank_report(), output, voice=COMMAND_LINE)
 
 
 @command(app, "feedback")
 def feedback(
     bank: "Bank",
     exams: Exams,
-    which: Which,
+    which: SittingOptions,
     output: Annotated[
         Path, typer.Option("--output", metavar="FOLDER", help="A new or empty folder.")
     ],

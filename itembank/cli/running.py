@@ -9,10 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from itembank import progress, reports
-from itembank.bank import Bank
-from itembank.errors import ItembankError, UsageError
-from itembank.formats.files import check_writable
-from itembank.formats.sheets import check_suffix, write_table
+from itembank.actor import local_user
+from itembank.bank.facade import Bank
+from itembank.cli.voice import COMMAND_LINE
+from itembank.errors import BadOption, ItembankError, StorageFailure
+from itembank.formats.saving import Destination
+from itembank.formats.sheets import SUFFIXES, table_bytes
+from itembank.phrases import joined
 from itembank.results.common import Result
 
 
@@ -33,47 +36,46 @@ def execute(
         *(v for name, v in given.items() if isinstance(v, Path) and name != "output"),
     ]
     if output and any(output.resolve() == each.resolve() for each in inputs):
-        raise UsageError(f"--output would overwrite {output}, which this command reads.")
+        raise BadOption(f"--output would overwrite {output}, which this command reads.")
     if table_file:
-        check_suffix(table_file)
-        check_writable(table_file)
+        Destination.at(table_file).need_suffix(SUFFIXES)
     for name, options in groups.items():
         values = {field.name: given.pop(field.name) for field in fields(options)}
         given[name] = options(**{key: value for key, value in values.items() if value is not None})
+    bank = Bank(db, actor=local_user())
     with _progress():
-        result = function(Bank(db).dry_run() if dry_run else Bank(db), **given)
-    notes = _write(result, table_file, changed=not dry_run) if table_file else []
-    notes += ["This was a dry run: the bank is unchanged."] if dry_run else []
+        result = function(bank.dry_run() if dry_run else bank, **given)
+    notes = []
+    if table_file:
+        notes.append(_write(result, Destination.at(table_file), changed=not dry_run))
+    if dry_run:
+        notes.append("This was a dry run: the bank is unchanged.")
     show(replace(result, notes=(*result.notes, *notes)), as_json)
 
 
-def _write(result: Result, path: Path, *, changed: bool) -> list[str]:
+def _write(result: Result, to: Destination, *, changed: bool) -> str:
     table = reports.describe(result).table
-    rows = list(table.cells()) if table else []
+    rows = list(table.cells(COMMAND_LINE)) if table else []
     try:
-        write_table(path, rows)
+        suffix = to.need_suffix(SUFFIXES)
+        to.deliver(table_bytes(suffix, rows))
     except ItembankError as error:
-        done = "Any change to the bank was made. " * changed
-        raise ItembankError(error.headline, remedy=f"{done}{error.remedy}") from error
-    zeros = any(
-        isinstance(cell, str) and cell.isdigit() and cell.startswith("0")
-        for row in rows
-        for cell in row
-    )
-    hint = " Excel hides leading zeros in a CSV file; .xlsx keeps them." * (
-        zeros and path.suffix == ".csv"
-    )
-    return [f"Wrote {path}.{hint}"]
+        done = "Any change to the bank was made." if changed else ""
+        raise StorageFailure(error.headline, remedy=joined(" ", done, error.remedy)) from error
+    texts = (cell for row in rows for cell in row if isinstance(cell, str))
+    if suffix == ".csv" and any(text.isdigit() and text.startswith("0") for text in texts):
+        return f"Wrote {to}. Excel hides leading zeros in a CSV file; .xlsx keeps them."
+    return f"Wrote {to}."
 
 
 def show(result: Result, as_json: bool) -> None:
     if as_json:
-        print(reports.as_json(result))
-        for note in reports.notes_of(result):
+        print(reports.as_json(result, voice=COMMAND_LINE))
+        for note in reports.notes_of(result, COMMAND_LINE):
             print(note, file=sys.stderr)
     else:
         width = min(shutil.get_terminal_size().columns, 100) if sys.stdout.isatty() else None
-        print(reports.as_text(result, width))
+        print(reports.as_text(result, width, voice=COMMAND_LINE))
 
 
 @contextmanager

@@ -13,18 +13,18 @@ from itembank.cli.command import (
     File,
     MaybeReason,
     Reason,
-    Which,
+    SittingOptions,
     command,
 )
-from itembank.errors import UsageError
+from itembank.errors import BadOption
 from itembank.options import (
-    Correction,
+    CorrectionRequest,
     Importing,
-    Sitting,
+    SittingChoice,
 )
 
 if TYPE_CHECKING:
-    from itembank.bank import Bank
+    from itembank.bank.facade import Bank
     from itembank.results.common import Result
 
 
@@ -44,14 +44,14 @@ def add_cohort(
 
     An exam that the bank lacks is created from the file.
     """
-    return bank.add_cohort(Sitting(exam, cohort, date, resit), file, options)
+    return bank.add_cohort(SittingChoice(exam, cohort, date, resit), file, options)
 
 
 @command(app, "classify", writes=True, table=True)
 def classify(
     bank: "Bank",
     exams: Exams,
-    which: Which,
+    which: SittingOptions,
     options: Importing,
     file: Annotated[
         Path | None, typer.Argument(metavar="FILE", readable=False, help="Marks to store first.")
@@ -65,7 +65,7 @@ def classify(
     if file is not None and edition is None:
         return bank.classify_file(which.of_all(exams), file, options)
     if file is not None or options != Importing():
-        raise UsageError("The options for reading a file go with FILE, and --edition without it.")
+        raise BadOption("The options for reading a file go with FILE, and --edition without it.")
     return bank.classify(which.of_all(exams), edition=edition)
 
 
@@ -73,7 +73,7 @@ def classify(
 def review(
     bank: "Bank",
     exam: Exam,
-    which: Which,
+    which: SittingOptions,
     groups: Annotated[
         Path | None,
         typer.Option(
@@ -89,19 +89,21 @@ def review(
 
 @command(app, "adjust", writes=True, table=True)
 def adjust(
-    bank: "Bank", exam: Exam, which: Which, correction: Correction, reason: Reason
+    bank: "Bank", exam: Exam, which: SittingOptions, correction: CorrectionRequest, reason: Reason
 ) -> "Result":
     """Correct an item or a candidate's mark, in one sitting."""
     return bank.adjust(which.of(exam), correction, reason=reason)
 
 
 @command(app, "publish", writes=True, table=True)
-def publish(bank: "Bank", exams: Exams, which: Which, reason: MaybeReason = None) -> "Result":
+def publish(
+    bank: "Bank", exams: Exams, which: SittingOptions, reason: MaybeReason = None
+) -> "Result":
     """Freeze a sitting's results."""
     return bank.publish(which.of_all(exams), reason=reason)
 
 
 @command(app, "withdraw", writes=True)
-def withdraw(bank: "Bank", exam: Exam, which: Which, reason: Reason) -> "Result":
+def withdraw(bank: "Bank", exam: Exam, which: SittingOptions, reason: Reason) -> "Result":
     """Take marks that were loaded by mistake out of the history."""
     return bank.withdraw(which.of(exam), reason=reason)

@@ -4,15 +4,29 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from itembank.bank.standards.methods import rated_methods
 from itembank.cli.app import app
-from itembank.cli.command import Exam, File, MaybeReason, Replace, Sheet, Which, command
-from itembank.errors import UsageError
-from itembank.options import RatedMethod, StandardSettings
+from itembank.cli.command import (
+    Exam,
+    File,
+    MaybeReason,
+    Replace,
+    Sheet,
+    SittingOptions,
+    command,
+    one_of,
+)
+from itembank.errors import BadOption
+from itembank.options import StandardSettings
 
 if TYPE_CHECKING:
-    from itembank.bank import Bank
+    from itembank.bank.facade import Bank
     from itembank.results.common import Result
 
+if TYPE_CHECKING:
+    RatedMethod = str
+else:
+    RatedMethod = one_of(rated_methods())
 Rated = Annotated[
     RatedMethod, typer.Option("--method", help="The method that the ratings are for.")
 ]
@@ -36,7 +50,7 @@ def add_ratings(
     file: File,
     exam: Exam,
     method: Rated,
-    which: Which,
+    which: SittingOptions,
     sheet: Sheet = None,
     replace: Replace = False,
     reason: MaybeReason = None,
@@ -53,7 +67,7 @@ def add_ratings(
 @command(app, "compare-standards", table=True)
 def compare_standards(
     bank: "Bank",
-    which: Which,
+    which: SittingOptions,
     exam: Annotated[
         str | None,
         typer.Option("--exam", metavar="EXAM", help="Without it, replay all past sittings."),
@@ -65,6 +79,6 @@ def compare_standards(
     """Show the standard-setting methods side by side."""
     if exam is not None:
         return bank.compare_standards(which.of(exam), borderline_grade=borderline_grade)
-    if which != Which():
-        raise UsageError("--cohort, --date and --resit go with --exam.")
+    if which != SittingOptions():
+        raise BadOption("--cohort, --date and --resit go with --exam.")
     return bank.replay_standards(borderline_grade=borderline_grade)

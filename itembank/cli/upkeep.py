@@ -14,10 +14,10 @@ from itembank.cli.command import (
     MaybeReason,
     command,
 )
-from itembank.errors import ItembankError
+from itembank.errors import Conflict
 
 if TYPE_CHECKING:
-    from itembank.bank import Bank
+    from itembank.bank.facade import Bank
     from itembank.results.common import Result
 
 
@@ -81,6 +81,12 @@ def upgrade(
     return bank.upgrade(backup)
 
 
+@command(app, "compact")
+def compact(bank: "Bank") -> "Result":
+    """Clear the bank's free space of erased names, if erase said that it could not."""
+    return bank.compact()
+
+
 @command(app, "erase", writes=True)
 def erase(
     bank: "Bank",
@@ -98,7 +104,5 @@ def erase(
         who = f"candidate {candidate}" if candidate else "every candidate"
         question = f"Erase {who} of cohort {cohort}? This cannot be undone."
         if not (sys.stdin.isatty() and typer.confirm(question, err=True)):
-            raise ItembankError(
-                "Nothing was erased.", remedy="To erase without being asked, add --yes."
-            )
+            raise Conflict("Nothing was erased.", remedy="To erase without being asked, add --yes.")
     return bank.erase(cohort, candidate, reason=reason)

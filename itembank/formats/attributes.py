@@ -1,16 +1,14 @@
 """A table of candidates' attributes, such as gender or campus."""
 
-from pathlib import Path
-
 from itembank.errors import Problems
 from itembank.formats.results.identity import id_column, is_id_heading
 from itembank.formats.table import check_unique, read_table, without_foot
-from itembank.options import Importing
+from itembank.options import File, Importing
 
 
-def read_attributes(path: Path) -> dict[str, dict[str, str]]:
+def read_attributes(file: File) -> dict[str, dict[str, str]]:
     """For each attribute, each candidate's value. A blank is unknown."""
-    table = read_table(path, is_id_heading)
+    table = read_table(file, is_id_heading)
     key = id_column(table, Importing())
     table, _ = without_foot(table, key)
     problems = Problems(table.source)

@@ -1,15 +1,14 @@
 """The blueprint of an exam, and the table that links numbered questions to items."""
 
-from pathlib import Path
-
+from itembank.domain.requirements import BlueprintRow
 from itembank.errors import Problems
 from itembank.formats.table import Row, check_unique, read_keyed, whole_number
-from itembank.records import BlueprintRow
+from itembank.options import File
 
 
-def read_blueprint(path: Path) -> list[BlueprintRow]:
+def read_blueprint(file: File) -> list[BlueprintRow]:
     """A blank minimum is 0, and a blank maximum is no limit."""
-    table = read_keyed(path, ("topic", "tag"))
+    table = read_keyed(file, ("topic", "tag"))
     columns = {
         "min": table.find("min", "minimum", "items"),
         "max": table.find("max", "maximum", "items"),
@@ -36,7 +35,7 @@ def read_blueprint(path: Path) -> list[BlueprintRow]:
     return blueprint
 
 
-def read_links(path: Path) -> list[Row]:
-    table = read_keyed(path, ("exam",))
+def read_links(file: File) -> list[Row]:
+    table = read_keyed(file, ("exam",))
     columns = {"exam": table.need("exam"), "item": table.need("item", "itemid")}
     return list(table.records({**columns, "position": table.need("position", "question")}))

@@ -9,14 +9,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from itembank.formats.files import check_table_size, read_bytes, refusal
+from itembank.domain.cells import BLANK, Cells
+from itembank.formats.files import check_table_size, refusal
 from itembank.formats.workbooks import is_workbook, sheets
-from itembank.records import BLANK, Cells
+from itembank.options import File
 
 _SAMPLE = 8000  # characters, in whole lines, from which the separator is told
 _FORMULA_GUARD = re.compile(r"^'(?='*[=+\-@])")
@@ -33,30 +33,31 @@ class Grid:
     reach: NDArray[np.int64]  # how many of the columns each row had cells for
 
 
-def read_grids(path: Path) -> list[Grid]:
+def read_grids(file: File) -> list[Grid]:
     """Every visible sheet that is not empty. The content decides the format, not the name."""
-    data = read_bytes(path)
+    data = file.data
     if is_workbook(data):
-        grids = [_grid(path, name, rows) for name, rows in sheets(path, data)]
+        grids = [_grid(file, name, rows) for name, rows in sheets(file)]
     else:
-        grids = [_grid(path, "", _text_rows(path, data), guarded=True)]
+        grids = [_grid(file, "", _text_rows(file), guarded=True)]
     if not (filled := [grid for grid in grids if len(grid.lines)]):
-        raise refusal(path, "the file is empty.")
+        raise refusal(file, "the file is empty.")
     return filled
 
 
-def _text_rows(path: Path, data: bytes) -> Iterator[list[str]]:
+def _text_rows(file: File) -> Iterator[list[str]]:
     import chardet
     import clevercsv
 
-    check_table_size(path, data.count(b"\n"), 1)
+    data = file.data
+    check_table_size(file, data.count(b"\n"), 1)
     encodings = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
     encoding = chardet.detect(
         data, max_bytes=len(data), include_encodings=encodings, no_match_encoding=None
     )["encoding"]
     if encoding is None:
         raise refusal(
-            path,
+            file,
             "this is not a table in UTF-8, UTF-16 or Windows-1252.",
             "Save it as CSV UTF-8 or as xlsx.",
         )
@@ -77,13 +78,13 @@ def _text_rows(path: Path, data: bytes) -> Iterator[list[str]]:
             yield row
     except csv.Error as error:
         raise refusal(
-            path, f"row {line + 1} has a quotation mark out of place ({error})."
+            file, f"row {line + 1} has a quotation mark out of place ({error})."
         ) from error
     if 1 < last < previous and not text.endswith(("\n", "\r")):
-        raise refusal(path, f"the file stops in the middle of row {line}.", "Export it again.")
+        raise refusal(file, f"the file stops in the middle of row {line}.", "Export it again.")
 
 
-def _grid(path: Path, sheet: str, rows: Iterable[Sequence[str]], *, guarded: bool = False) -> Grid:
+def _grid(file: File, sheet: str, rows: Iterable[Sequence[str]], *, guarded: bool = False) -> Grid:
     index: defaultdict[str, int] = defaultdict(count(1).__next__, {BLANK: 0})
     flat = array("i")
     widths = array("i")
@@ -91,7 +92,7 @@ def _grid(path: Path, sheet: str, rows: Iterable[Sequence[str]], *, guarded: boo
     for row in rows:
         if len(row) > widest or len(widths) % 4096 == 0:
             widest = max(widest, len(row))
-            check_table_size(path, len(widths), widest)
+            check_table_size(file, len(widths), widest)
         flat.extend(map(index.__getitem__, row))
         widths.append(len(row))
     codes = np.zeros((len(widths), widest), np.int32)

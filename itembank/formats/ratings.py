@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from pathlib import Path
 
 from itembank.errors import cell_place
+from itembank.formats.records import RatingEntry
 from itembank.formats.results.counts import ITEM
 from itembank.formats.results.identity import id_column, is_id_heading
 from itembank.formats.table import (
@@ -15,8 +15,7 @@ from itembank.formats.table import (
     read_table,
     without_foot,
 )
-from itembank.options import Importing
-from itembank.records import Rating
+from itembank.options import File, Importing
 
 _JUDGE = ("judge", "rater", "panellist", "panelist")
 _GLOBAL = re.compile(r"(.+?)[\W_]+(global([\W_]+(grade|rating|score))?|grade)", re.I)
@@ -36,53 +35,54 @@ _CONTEXT = (
 )
 
 
-def read_angoff(path: Path, sheet: str | None) -> list[Rating]:
+def read_angoff(file: File, sheet: str | None) -> list[RatingEntry]:
     """A column for each judge, or a row for each judge and item."""
-    table = read_keyed(path, ITEM, sheet)
+    table = read_keyed(file, ITEM, sheet)
     item = table.need(*ITEM)
     if (judge := table.find(*_JUDGE)) is not None:
         rows = table.records({"item": item, "judge": judge, "rating": table.need("rating")})
         return [
-            Rating("expected", r["rating"], r["judge"], r["item"], place=r.place("rating"))
+            RatingEntry("expected", r["rating"], r["judge"], r["item"], place=r.place("rating"))
             for r in rows
         ]
     return [
-        Rating("expected", value, heading, code, place=place)
+        RatingEntry("expected", value, heading, code, place=place)
         for code, heading, value, place in _cells(table, item)
     ]
 
 
-def read_grades(path: Path, sheet: str | None) -> list[Rating]:
+def read_grades(file: File, sheet: str | None) -> list[RatingEntry]:
     """A column for each station, or a row for each candidate and station."""
-    table = read_table(path, is_id_heading, sheet)
+    table = read_table(file, is_id_heading, sheet)
     candidate = id_column(table, Importing())
     table, _ = without_foot(table, candidate)
     if (item := table.find(*ITEM)) is not None:
         grade = table.need("grade", "globalgrade", "global", "globalrating")
         rows = table.records({"item": item, "who": candidate, "grade": grade})
         return [
-            Rating("grade", r["grade"], "", r["item"], r["who"], r.place("grade")) for r in rows
+            RatingEntry("grade", r["grade"], "", r["item"], r["who"], r.place("grade"))
+            for r in rows
         ]
     cells = _cells(table, candidate)
     # A sheet that has the marks too heads its grades like "Station 1 global".
     beside_marks = any(_GLOBAL.fullmatch(heading) for heading in table.headings)
     return [
-        Rating("grade", value, "", found[1] if found else heading, who, place)
+        RatingEntry("grade", value, "", found[1] if found else heading, who, place)
         for who, heading, value, place in cells
         if (found := _GLOBAL.fullmatch(heading)) or not beside_marks
     ]
 
 
-def read_rows(path: Path, sheet: str | None, measures: Sequence[str]) -> list[list[Rating]]:
+def read_rows(file: File, sheet: str | None, measures: Sequence[str]) -> list[list[RatingEntry]]:
     """Each row's figures, with its judge and its item where the table has them."""
     names = [plain_name(measure) for measure in measures]
-    table = read_table(path, lambda heading: plain_name(heading) in names, sheet)
+    table = read_table(file, lambda heading: plain_name(heading) in names, sheet)
     columns = {measure: table.need(name) for measure, name in zip(measures, names, strict=True)}
     if "" in table.headings:
         raise table.refuse("there are values in a column with no heading.")
     rows = table.records({**columns, "judge": table.find(*_JUDGE), "item": table.find(*ITEM)})
     return [
-        [Rating(m, row[m], row["judge"], row["item"], place=row.place(m)) for m in measures]
+        [RatingEntry(m, row[m], row["judge"], row["item"], place=row.place(m)) for m in measures]
         for row in rows
         if not is_summary(row["judge"])
     ]

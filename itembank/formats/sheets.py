@@ -4,10 +4,8 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
 
-from itembank.errors import ItembankError, UsageError
-from itembank.formats.files import save
+from itembank.errors import BadInput
 
 SUFFIXES = (".csv", ".xlsx")
 Rows = Iterable[Sequence[object]]
@@ -16,15 +14,9 @@ _LOOKS_LIKE_A_FORMULA = re.compile(r"\s*'*[=+\-@]")
 _EXCEL_LIMITS = "Excel holds 1,048,576 rows, and 32,767 characters in a cell."
 
 
-def check_suffix(path: Path, allowed: Sequence[str] = SUFFIXES) -> str:
-    if path.suffix.lower() not in allowed:
-        raise UsageError(f"The name of the output file must end in {' or '.join(allowed)}.")
-    return path.suffix.lower()
-
-
-def write_table(path: Path, rows: Rows, name: str = "Table") -> None:
-    """Save rows, headings first, in the format that the file's name asks for."""
-    save(path, _csv(rows) if check_suffix(path) == ".csv" else workbook({name: rows}))
+def table_bytes(suffix: str, rows: Rows, name: str = "Table") -> bytes:
+    """Rows, headings first, as a file with one of `SUFFIXES`."""
+    return _csv(rows) if suffix == ".csv" else workbook({name: rows})
 
 
 def _csv(rows: Rows) -> bytes:
@@ -63,7 +55,7 @@ def workbook(sheets: Mapping[str, Rows]) -> bytes:
                     else:
                         failed = sheet.write(number, column, value)
                     if failed:
-                        raise ItembankError(
+                        raise BadInput(
                             f"This is too much for a workbook. {_EXCEL_LIMITS}",
                             remedy="Write it as .csv.",
                         )

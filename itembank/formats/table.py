@@ -4,16 +4,18 @@ import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from itembank.errors import ItembankError, Problems, cell_place
+from itembank.domain.arrays import Index
+from itembank.domain.cells import Cells
+from itembank.domain.marks import parse_decimal
+from itembank.errors import BadInput, Problems, cell_place
 from itembank.formats.files import refusal
 from itembank.formats.grids import Grid, read_grids
-from itembank.marks import parse_decimal
-from itembank.records import Cells, Index
+from itembank.options import File
+from itembank.phrases import phrase
 from itembank.wording import fold, listing
 
 _MOST_TITLE_ROWS = 30
@@ -88,7 +90,7 @@ class Table:
         kept = [self.headings[column] for column in keep]
         return replace(self, headings=kept, cells=self.cells.columns(keep))
 
-    def refuse(self, cause: str, remedy: str = "", place: str = "") -> ItembankError:
+    def refuse(self, cause: str, remedy: str = "", place: str = "") -> BadInput:
         return Problems(self.source).refuse(cause, place, remedy)
 
 
@@ -107,18 +109,20 @@ class Row:
         return cell_place(self.line, self.headings.get(field, field))
 
 
-def read_table(path: Path, is_key: Callable[[str], bool], sheet: str | None = None) -> Table:
+def read_table(file: File, is_key: Callable[[str], bool], sheet: str | None = None) -> Table:
     """Read the sheet, and from the heading row, that has a heading that `is_key` accepts."""
-    grids = read_grids(path)
+    grids = read_grids(file)
     if sheet is not None:
         names = [grid.sheet for grid in grids if grid.sheet]
         if not (grids := [grid for grid in grids if fold(grid.sheet) == fold(sheet)]):
-            raise refusal(path, f"there is no sheet {sheet}. It has {listing(names) or 'none'}.")
+            raise refusal(file, f"there is no sheet {sheet}. It has {listing(names) or 'none'}.")
     found = [(grid, *_heading_row(grid, is_key)) for grid in grids]
     likely = [each for each in found if each[2]] or found
     if len(likely) > 1:
         sheets = listing((grid.sheet for grid, _, _ in likely), last="or")
-        raise refusal(path, f"the table could be on sheet {sheets}.", "Choose with --sheet NAME.")
+        raise refusal(
+            file, f"the table could be on sheet {sheets}.", phrase("Choose with {sheet}.")
+        )
     grid, top, _ = likely[0]
     heading = grid.cells.codes[top]
     # Headings come again after a page break, or where two exports were pasted together.
@@ -127,12 +131,12 @@ def read_table(path: Path, is_key: Callable[[str], bool], sheet: str | None = No
     worded = np.array([bool(re.search(r"[^\W_]", text)) for text in grid.cells.texts])
     body &= worded[grid.cells.codes].any(axis=1)
     if not body.any():
-        raise refusal(path, "there are headings, but no rows beneath them.")
+        raise refusal(file, "there are headings, but no rows beneath them.")
     cells = grid.cells.rows(body)
     used = (heading > 0) | cells.filled(0)
     headings = [text for text, keep in zip(grid.cells.row(top), used, strict=True) if keep]
     short = frozenset(grid.lines[grid.reach <= np.flatnonzero(heading)[-1]].tolist())
-    return Table(path.name, headings, grid.lines[body], cells.columns(used), short)
+    return Table(file.name, headings, grid.lines[body], cells.columns(used), short)
 
 
 def _heading_row(grid: Grid, is_key: Callable[[str], bool]) -> tuple[int, bool]:
@@ -145,9 +149,9 @@ def _heading_row(grid: Grid, is_key: Callable[[str], bool]) -> tuple[int, bool]:
     return wide[0], False
 
 
-def read_keyed(path: Path, key_names: Sequence[str], sheet: str | None = None) -> Table:
+def read_keyed(file: File, key_names: Sequence[str], sheet: str | None = None) -> Table:
     """A plain table whose rows are named in one column, without any summary at its foot."""
-    table = read_table(path, lambda text: plain_name(text) in key_names, sheet)
+    table = read_table(file, lambda text: plain_name(text) in key_names, sheet)
     return without_foot(table, table.need(*key_names))[0]
 
 

@@ -5,9 +5,9 @@ import io
 import re
 import zipfile
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 
 from itembank.formats.files import check_table_size, open_package, refusal
+from itembank.options import File
 
 _ZIP, _XLS = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _DIMENSION = re.compile(rb'<(?:\w+:)?dimension ref="(?:\w+:)?([A-Z]+)(\d+)"')
@@ -20,13 +20,14 @@ def is_workbook(data: bytes) -> bool:
     return data.startswith((_ZIP, _XLS))
 
 
-def sheets(path: Path, data: bytes) -> Iterator[tuple[str, Iterable[list[str]]]]:
+def sheets(file: File) -> Iterator[tuple[str, Iterable[list[str]]]]:
     """The name and the rows of each visible sheet."""
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
+    data = file.data
     if data.startswith(_ZIP):
-        with open_package(path, data) as package:
-            data = _vetted(path, package) or data
+        with open_package(file) as package:
+            data = _vetted(file, package) or data
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         for sheet in book.sheets_metadata:
@@ -35,10 +36,10 @@ def sheets(path: Path, data: bytes) -> Iterator[tuple[str, Iterable[list[str]]]]
                 rows = cells.to_python(skip_empty_area=False, preserve_errors=True)
                 yield sheet.name, ([_cell_text(cell) for cell in row] for row in rows)
     except CalamineError as error:
-        raise refusal(path, f"the workbook is damaged or has a password ({error}).") from error
+        raise refusal(file, f"the workbook is damaged or has a password ({error}).") from error
 
 
-def _vetted(path: Path, package: zipfile.ZipFile) -> bytes | None:
+def _vetted(file: File, package: zipfile.ZipFile) -> bytes | None:
     """Check the sheets' extent. If a formula was never calculated, give a copy that says so.
 
     A stray cell in a far corner would have the reader fill the memory with blanks, and it would
@@ -50,7 +51,7 @@ def _vetted(path: Path, package: zipfile.ZipFile) -> bytes | None:
             sheet = package.read(name)
             if corner := _DIMENSION.search(sheet, 0, 8192):
                 columns = sum(26**i * (c - 64) for i, c in enumerate(reversed(corner[1])))
-                check_table_size(path, int(corner[2]), columns)
+                check_table_size(file, int(corner[2]), columns)
             if b"</f>" in sheet:
                 mark = rb'<c \1 t="inlineStr"><is><t>#UNCALCULATED</t></is></c>'
                 changed[name] = _UNCALCULATED.sub(mark, sheet)

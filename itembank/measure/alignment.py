@@ -10,7 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, logit
 
-from itembank.measure.arrays import Floats, correlations
+from itembank.domain.arrays import Floats
+from itembank.measure.arrays import correlations
 
 OFFSETS = (1, -1, 2, -2)
 FEWEST_CANDIDATES = 10

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtr
 
-from itembank.marks import TICKS
-from itembank.measure.arrays import MEDIAN_SQUARE, Flags, Floats, Ints
+from itembank.domain.arrays import Flags, Floats, Ints
+from itembank.domain.marks import TICKS
+from itembank.measure.arrays import MEDIAN_SQUARE
 from itembank.measure.fit import Fit
 
 # Names nine in ten miskeyed items in a real cohort of 70, and about one sound item of 100.

@@ -1,11 +1,8 @@
-"""Array types and the few numerical helpers that several methods share."""
+"""The few numerical helpers that several methods share."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Ints = NDArray[np.int64]
-Flags = NDArray[np.bool_]
+from itembank.domain.arrays import Flags, Floats, Ints
 
 Z95 = 1.959963984540054
 MEDIAN_SQUARE = 0.4549  # of a standard normal variable

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 from scipy.optimize import Bounds, LinearConstraint, OptimizeResult, linprog, milp
 
-from itembank.measure.arrays import Flags, Floats, Ints
+from itembank.domain.arrays import Flags, Floats, Ints
 
 # The merits are estimates, so the last half per cent of their sum is not worth waiting for.
 GAP = 0.005

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtr
 
-from itembank.marks import TICKS
-from itembank.measure.arrays import Flags, Floats, Ints, discoveries
+from itembank.domain.arrays import Flags, Floats, Ints
+from itembank.domain.marks import TICKS
+from itembank.measure.arrays import discoveries
 from itembank.measure.curves import Curves
 from itembank.measure.decisions import warm_estimates
 from itembank.measure.fit import Fit

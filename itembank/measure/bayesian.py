@@ -5,7 +5,7 @@ from math import sqrt
 
 from scipy.special import betaincinv
 
-from itembank.measure.arrays import Floats
+from itembank.domain.arrays import Floats
 
 DEFAULT_ICC, DEFAULT_MULTIPLIER = 0.1, 0.8
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from itembank.marks import TICKS
-from itembank.measure.arrays import Flags, Ints
+from itembank.domain.arrays import Flags, Ints
+from itembank.domain.marks import TICKS
 from itembank.measure.curves import Curves, check_size
 from itembank.measure.fit import Fit, NoFit, fit
 from itembank.measure.tally import Attainable, Tally

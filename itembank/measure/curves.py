@@ -10,9 +10,10 @@ from functools import cached_property
 
 import numpy as np
 
-from itembank.errors import ItembankError
-from itembank.marks import TICKS
-from itembank.measure.arrays import Floats, Ints, softmax
+from itembank.domain.arrays import Floats, Ints
+from itembank.domain.marks import TICKS
+from itembank.errors import NoAnswer
+from itembank.measure.arrays import softmax
 from itembank.measure.tally import Attainable
 
 MOST_MARK_VALUES = 200_000
@@ -143,7 +144,7 @@ def check_size(marks: Attainable) -> None:
     """Refuse marks so finely divided that their exact distribution would take minutes."""
     totals = (marks.top - marks.low).sum() // marks.unit
     if marks.values.sum() > MOST_MARK_VALUES or totals > MOST_TOTALS:
-        raise ItembankError(
+        raise NoAnswer(
             f"These marks are too finely divided to check: the items can give "
             f"{marks.values.sum():,} marks (limit {MOST_MARK_VALUES:,}) and {totals:,} totals "
             f"(limit {MOST_TOTALS:,}).",

@@ -7,11 +7,10 @@ from math import ceil, floor
 import numpy as np
 from scipy.special import ndtr
 
-from itembank.marks import TICKS
-from itembank.measure.arrays import Flags, Floats, Ints
+from itembank.domain.arrays import Flags, Floats, Ints
+from itembank.domain.marks import TICKS
 from itembank.measure.curves import Curves
 
-DECISIONS = ("clear_pass", "ambiguous_pass", "ambiguous_fail", "clear_fail")
 _MOST_ABILITIES = 300
 
 

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from itembank.marks import TICKS
-from itembank.measure.arrays import Floats, Ints, sums_by
+from itembank.domain.arrays import Floats, Ints
+from itembank.domain.marks import TICKS
+from itembank.measure.arrays import sums_by
 from itembank.measure.linking import Scale
 
 

@@ -10,9 +10,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from itembank.errors import ItembankError
-from itembank.marks import TICKS
-from itembank.measure.arrays import Floats, Ints, softmax
+from itembank.domain.arrays import Floats, Ints
+from itembank.domain.marks import TICKS
+from itembank.errors import NoAnswer
+from itembank.measure.arrays import softmax
 from itembank.measure.curves import Curves
 from itembank.measure.tally import Attainable, Tally
 
@@ -22,7 +23,7 @@ _ALWAYS_FREE, _NEVER_FREE, _RESPONSES_PER_FREE_MARK = 5, 26, 10
 _MOST_ROUNDS = 400
 
 
-class NoFit(ItembankError):
+class NoFit(NoAnswer):
     """The estimates did not settle."""
 
 

@@ -12,8 +12,9 @@ from functools import cached_property
 import numpy as np
 from scipy.special import ndtr
 
-from itembank.marks import TICKS
-from itembank.measure.arrays import MEDIAN_SQUARE, Floats, Ints, discoveries, sums_by
+from itembank.domain.arrays import Floats, Ints
+from itembank.domain.marks import TICKS
+from itembank.measure.arrays import MEDIAN_SQUARE, discoveries, sums_by
 from itembank.measure.calibration import FEWEST_RESPONSES
 from itembank.measure.fit import Fit, fit
 from itembank.measure.tally import Attainable, Tally

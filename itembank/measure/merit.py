@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, logit
 
-from itembank.measure.arrays import Floats
+from itembank.domain.arrays import Floats
 
 # Each estimate starts from this many imagined responses of an average item.
 _FACILITY_PRIOR, _DISCRIMINATION_PRIOR = 6, 100
@@ -15,7 +15,7 @@ _FLATTENING = 1.16
 
 
 @dataclass(frozen=True)
-class History:
+class PastResults:
     """Arrays by item, over its first sits. `facility` is NaN for a new item."""
 
     responses: Floats
@@ -25,7 +25,7 @@ class History:
     discrimination_responses: Floats
 
 
-def merit(history: History, mean: float, pass_mark: float) -> Floats:
+def merit(history: PastResults, mean: float, pass_mark: float) -> Floats:
     """The information expected at the cut, at most about 1, weighted by past discrimination."""
     n, known = history.responses, history.responses > 0
     usual = float(history.facility[known].mean()) if known.any() else mean
@@ -42,7 +42,7 @@ def merit(history: History, mean: float, pass_mark: float) -> Floats:
     return information * np.sqrt(spread.clip(0, 1)) * _discrimination_weight(history)
 
 
-def _discrimination_weight(history: History) -> Floats:
+def _discrimination_weight(history: PastResults) -> Floats:
     measured = ~np.isnan(history.discrimination)
     if not measured.any():
         return np.ones(len(measured))

@@ -6,14 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtrit
 
-from itembank.errors import ItembankError
-from itembank.measure.arrays import Z95, Floats
+from itembank.domain.arrays import Floats
+from itembank.errors import NoAnswer
+from itembank.measure.arrays import Z95
 
 _RESAMPLES = 1000
-
-
-class NoAnswer(ItembankError):
-    """The method gives no pass mark for these data."""
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from itembank.measure.arrays import Floats, Ints
+from itembank.domain.arrays import Floats, Ints
 from itembank.measure.curves import Curves
 
 

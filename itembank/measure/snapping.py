@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
 
-from itembank.marks import TICKS, decimals, to_ticks, unrounded
+from itembank.domain.marks import TICKS, decimals, to_ticks, unrounded
+from itembank.phrases import phrase
 
 Snapped = dict[Decimal, int | str]  # each figure's ticks, or why it has none
 
@@ -90,9 +91,12 @@ def unround(columns: Sequence[Column], rounded: bool | None) -> list[Snapped]:
         elif marks and not has_decimals:
             for figure, mark in marks.items():
                 if mark != literal[number][figure]:
-                    result[number][figure] = (
-                        f"{figure} could be exact, or {mark} rounded. "
-                        f"{_DECLARE}, or say which with --decimals exact or rounded."
+                    result[number][figure] = phrase(
+                        "{} could be exact, or {} rounded. {}, or say which with "
+                        "{decimals=exact} or {decimals=rounded}.",
+                        figure,
+                        mark,
+                        _DECLARE,
                     )
     return result
 
@@ -128,8 +132,10 @@ def unscale(column: Column, shown_maximum: Decimal, scale: Fraction, places: int
     # Halves, thirds and quarters are all common, so none of them may pass for another.
     if simplest and all(marks == simplest[0] for marks in fits(_steps(column.maximum, 4))):
         return _as_ticks(simplest[0]) | ends
-    remedy = f"{_DECLARE}, or export with the quiz's maximum grade equal to its total marks."
+    remedy = phrase(
+        "{}, or export with the quiz's maximum grade equal to its total marks.", _DECLARE
+    )
     unclear: Snapped = {
-        f: f"{f} of {shown_maximum} could be several marks. {remedy}" for f in inner
+        f: phrase("{} of {} could be several marks. {}", f, shown_maximum, remedy) for f in inner
     }
     return unclear | ends

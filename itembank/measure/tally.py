@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from itembank.marks import TICKS
-from itembank.measure.arrays import Flags, Floats, Ints, sums_by
+from itembank.domain.arrays import Flags, Floats, Ints
+from itembank.domain.marks import TICKS
+from itembank.measure.arrays import sums_by
 
 _NOT_PRESENTED = np.iinfo(np.int64).min
 

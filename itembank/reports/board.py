@@ -4,20 +4,23 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from itembank import wording
+from itembank.domain.decision import Decision, Outcome
+from itembank.domain.item import ItemStatus
 from itembank.reports.document import Alert, Block, Column, Figure, Heading, Table, percent
 from itembank.reports.views import history, items, review, sittings, standards
 from itembank.reports.views.base import signature
 from itembank.results.history import CohortsHistory
 from itembank.results.report import BankReport, ExamReport
+from itembank.results.review import FlagKind
 from itembank.results.sittings import Classification
 from itembank.wording import count, listing
 
 _MOST_NAMED = 30
 _BOARD_FLAGS = {
-    "miskeyed": "probably miskeyed",
-    "negative_discrimination": "weaker candidates did better",
-    "suddenly_easier": "suddenly easier",
-    "suddenly_harder": "suddenly harder",
+    FlagKind.MISKEYED: "probably miskeyed",
+    FlagKind.NEGATIVE_DISCRIMINATION: "weaker candidates did better",
+    FlagKind.SUDDENLY_EASIER: "suddenly easier",
+    FlagKind.SUDDENLY_HARDER: "suddenly harder",
 }
 
 
@@ -82,7 +85,6 @@ def _before(report: ExamReport) -> Outline:
 
 
 def _after(report: ExamReport, result: Classification) -> Outline:
-    ambiguous = result.decisions["ambiguous_pass"] + result.decisions["ambiguous_fail"]
     places = sittings.score_places(result)
     to_pass = (
         f"pass mark: {wording.marks(result.marks_to_pass)} of {wording.marks(result.total_marks)} "
@@ -90,8 +92,12 @@ def _after(report: ExamReport, result: Classification) -> Outline:
     )
     tiles = [
         Tile(wording.percent(result.pass_mark, places), to_pass),
-        *(Tile(f"{n:,}", name) for name, n in result.outcomes.items() if n or name != "deferred"),
-        Tile(f"{ambiguous:,}", "ambiguous, among the passes and fails"),
+        *(
+            Tile(f"{n:,}", name)
+            for name, n in result.outcomes.items()
+            if n or name is not Outcome.DEFERRED
+        ),
+        Tile(f"{result.ambiguous:,}", "ambiguous, among the passes and fails"),
     ]
     decide = [*sittings.alerts(result), *_item_alerts(report)]
     summary: list[Block] = [
@@ -101,7 +107,8 @@ def _after(report: ExamReport, result: Classification) -> Outline:
         *(decide or ["No check has raised a concern, and the standard has not been changed."]),
         Heading("Who is ambiguous"),
         *sittings.band_blocks(result),
-        *(_named(report, result, decision) for decision in ("ambiguous_fail", "ambiguous_pass")),
+        _named(report, result, Decision.AMBIGUOUS_FAIL),
+        _named(report, result, Decision.AMBIGUOUS_PASS),
     ]
     if standing := [each.change for each in result.corrections if each.in_force]:
         summary += [Heading("Corrections already made"), f"{listing(standing, 4)}."]
@@ -126,7 +133,9 @@ def _after(report: ExamReport, result: Classification) -> Outline:
         "cronbach_alpha",
         "eap_reliability",
     )
-    figures = {name: getattr(result, name) for name in names} | result.outcomes | result.decisions
+    figures = {name: getattr(result, name) for name in names}
+    for name, candidates in (*result.outcomes.items(), *result.decisions.items()):
+        figures[name] = candidates
     figures |= {"status": status} | {
         f"caution {n}": each.text for n, each in enumerate(decide, 1) if isinstance(each, Alert)
     }
@@ -145,9 +154,11 @@ def _item_alerts(report: ExamReport) -> list[Block]:
     return [Alert(text)] if doubtful else []
 
 
-def _named(report: ExamReport, result: Classification, decision: str) -> str:
-    own = sorted((c for c in result.candidates if c.decision == decision), key=lambda c: c.marks)
-    side = "Just below the pass mark" if decision == "ambiguous_fail" else "At or just above it"
+def _named(report: ExamReport, result: Classification, decision: Decision) -> str:
+    own = sorted((c for c in result.candidates if c.decision is decision), key=lambda c: c.marks)
+    side = (
+        "Just below the pass mark" if decision is Decision.AMBIGUOUS_FAIL else "At or just above it"
+    )
     if len(own) > _MOST_NAMED:
         return f"{side}: {count(len(own), 'candidate')}, listed under The candidates."
     who = (
@@ -167,7 +178,7 @@ def _standard(report: ExamReport, sheets: dict[str, Table]) -> list[Block | Figu
     ):
         blocks += [Heading("In this sitting"), *sittings.pass_mark_blocks(report.classification)]
     if report.replaced_standards:
-        rows = [vars(old) | vars(old.signed or old) for old in report.replaced_standards]
+        rows = [vars(old) | vars(old.signed) for old in report.replaced_standards]
         names = {
             "exam": "Exam",
             "method": "Method",
@@ -278,7 +289,9 @@ def bank_outline(report: BankReport) -> Outline:
         "Topics short of items": [
             t.topic for t in report.topics.topics if "short_of_items" in t.flags
         ],
-        "Items held for review": [record.item for record in records if record.status == "held"],
+        "Items held for review": [
+            record.item for record in records if record.status is ItemStatus.HELD
+        ],
     }
     summary: list[Block] = [
         Alert(f"{what}: {listing(names)}.") for what, names in concerns.items() if names

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from itembank import wording
+from itembank.phrases import PYTHON, Voice, worded
 
 MISSING = "-"
 
@@ -12,6 +13,8 @@ MISSING = "-"
 def _plain(value: Any) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
+    if isinstance(value, str):
+        return value
     return "; ".join(map(str, value)) if isinstance(value, tuple | list) else str(value)
 
 
@@ -77,7 +80,7 @@ class Table:
             c for c in self.columns if any(c.text(row) not in ("", MISSING) for row in self.rows)
         ]
 
-    def cells(self) -> Iterator[list[object]]:
+    def cells(self, voice: Voice = PYTHON) -> Iterator[list[object]]:
         """Headings and then unrounded values, for a file. An interval takes two columns."""
         yield [
             column.key + end
@@ -90,8 +93,10 @@ class Table:
                 value = column.value(row)
                 if column.interval:
                     cells += value or (None, None)
+                elif isinstance(value, str | tuple | list):
+                    cells.append(worded(_plain(value), voice))
                 else:
-                    cells.append(_plain(value) if isinstance(value, tuple | list) else value)
+                    cells.append(value)
             yield cells
 
 
@@ -120,4 +125,4 @@ Block = str | Heading | Alert | Table
 @dataclass(frozen=True)
 class Document:
     blocks: Sequence[Block]
-    table: Table | None = None  # what `--output` writes
+    table: Table | None = None  # the whole table, for a file

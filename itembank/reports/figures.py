@@ -11,6 +11,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.ticker import MaxNLocator
 
 from itembank import wording
+from itembank.domain.decision import Decision
 from itembank.reports.document import Figure
 from itembank.reports.drawing import (
     BAND,
@@ -33,10 +34,10 @@ from itembank.results.standards import Bayesian, Comparison
 
 _ABILITY = "Ability (0 is average; the unit is the logit)"
 _LOOKS = {
-    "clear_fail": (RED, "X"),
-    "ambiguous_fail": (ORANGE, "v"),
-    "ambiguous_pass": (GREEN, "^"),
-    "clear_pass": (BLUE, "o"),
+    Decision.CLEAR_FAIL: (RED, "X"),
+    Decision.AMBIGUOUS_FAIL: (ORANGE, "v"),
+    Decision.AMBIGUOUS_PASS: (GREEN, "^"),
+    Decision.CLEAR_PASS: (BLUE, "o"),
 }
 _MOST_INTERVALS = 90
 MOST_SITTINGS = 24

@@ -10,6 +10,7 @@ from itembank.reports.document import Figure, Heading
 from itembank.reports.drawing import styled
 from itembank.results.history import CohortsHistory
 from itembank.results.report import BankReport, ExamReport
+from itembank.results.review import FlagKind
 
 _MOST_FLAGGED_ITEMS = 4
 
@@ -61,7 +62,9 @@ def _exam(report: ExamReport) -> Iterator[Planned]:
     flagged = [
         item for each in report.reviews for item in each.items if item.flags and item.options
     ]
-    flagged.sort(key=lambda item: (item.flags[0].flag != "miskeyed", item.discrimination or 0))
+    flagged.sort(
+        key=lambda item: (item.flags[0].flag is not FlagKind.MISKEYED, item.discrimination or 0)
+    )
     for item in flagged[:_MOST_FLAGGED_ITEMS]:
         yield "The items", "Every", partial(figures.options, item)
     yield from _years(report.years)

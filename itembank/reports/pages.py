@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import re
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -10,15 +11,19 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from itembank import __version__, wording
-from itembank.errors import ItembankError
-from itembank.formats.files import check_writable, file_errors, save
-from itembank.formats.sheets import check_suffix, workbook
+from itembank.errors import Conflict
+from itembank.formats.files import file_errors
+from itembank.formats.saving import Destination, check_writable, save
+from itembank.formats.sheets import workbook
+from itembank.options import File, Location
+from itembank.phrases import PYTHON, Voice, worded
 from itembank.progress import tracked
 from itembank.reports.board import bank_outline, exam_outline
 from itembank.results.common import Done
 from itembank.results.items import PrintedPaper
 from itembank.results.report import BankReport, ExamReport, Feedback
 
+REPORT_SUFFIXES = (".html", ".xlsx")
 _ORDER = (
     "The standard",
     "The candidates",
@@ -43,7 +48,8 @@ def _environment() -> Environment:
     environment.filters |= {
         "marks": wording.marks,
         "percent": wording.percent,
-        "kind": lambda b: type(b).__name__,
+        "kind": lambda block: type(block).__name__,
+        "worded": worded,
     }
     script = environment.get_template("tables.js").render()
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
@@ -55,60 +61,74 @@ def _render(template: str, **values: Any) -> bytes:
     return _environment().get_template(template).render(values).encode()
 
 
-def check_report_file(path: Path) -> None:
-    check_suffix(path, (".html", ".xlsx"))
-    check_writable(path)
-
-
-def write_report(report: ExamReport | BankReport, file: str | Path) -> Done:
-    """Write a report as one web page (.html), or its tables as a workbook (.xlsx)."""
-    check_report_file(path := Path(file))
+def render_report(
+    report: ExamReport | BankReport, format: str = "html", *, voice: Voice = PYTHON
+) -> File:
+    """A report as one web page (html), or its tables as a workbook (xlsx)."""
+    to = Destination.of(None, format, "report")
     outline = bank_outline(report) if isinstance(report, BankReport) else exam_outline(report)
-    if path.suffix.lower() == ".xlsx":
-        save(path, workbook({name: table.cells() for name, table in outline.sheets.items()}))
-    else:
-        from itembank.reports.illustrating import illustrate
+    if to.need_suffix(REPORT_SUFFIXES) == ".xlsx":
+        sheets = {name: table.cells(voice) for name, table in outline.sheets.items()}
+        return File(to.name, workbook(sheets))
+    from itembank.reports.illustrating import illustrate
 
-        illustrate(outline, report)
-        sections = {title: outline.sections[title] for title in _ORDER if title in outline.sections}
-        save(
-            path,
-            _render(
-                "report.html",
-                outline=outline,
-                sections=sections,
-                of_exam=isinstance(report, ExamReport),
-            ),
-        )
-    return Done(summary=f"Wrote the report to {path}.")
+    illustrate(outline, report)
+    sections = {title: outline.sections[title] for title in _ORDER if title in outline.sections}
+    of_exam = isinstance(report, ExamReport)
+    page = _render("report.html", outline=outline, sections=sections, of_exam=of_exam, voice=voice)
+    return File(to.name, page)
 
 
-def write_paper(paper: PrintedPaper, file: str | Path) -> Done:
+def write_report(report: ExamReport | BankReport, file: Location, *, voice: Voice = PYTHON) -> Done:
+    """Write a report as one web page (.html), or its tables as a workbook (.xlsx)."""
+    to = Destination.at(file)
+    to.deliver(render_report(report, to.need_suffix(REPORT_SUFFIXES), voice=voice).data)
+    return Done(summary=f"Wrote the report to {to}.")
+
+
+def render_paper(paper: PrintedPaper) -> tuple[File, File]:
+    """The printable paper, and its key."""
+    return (
+        File("paper.html", _render("paper.html", paper=paper)),
+        File("paper-key.html", _render("key.html", paper=paper)),
+    )
+
+
+def write_paper(paper: PrintedPaper, file: Location) -> Done:
     """Write the printable paper, and its key beside it with `-key` added to the name."""
     path = Path(file)
-    key = path.with_stem(f"{path.stem}-key")
-    check_writable(key)
-    save(path, _render("paper.html", paper=paper))
-    save(key, _render("key.html", paper=paper))
-    return Done(summary=f"Wrote the paper to {path}, and its key to {key}.", notes=paper.notes)
+    key_path = path.with_stem(f"{path.stem}-key")
+    check_writable(key_path)
+    questions, key = render_paper(paper)
+    save(path, questions.data)
+    save(key_path, key.data)
+    summary = f"Wrote the paper to {path}, and its key to {key_path}."
+    return Done(summary=summary, notes=paper.notes)
 
 
-def write_feedback(feedback: Feedback, folder: str | Path) -> Done:
-    """Write a page for each candidate, named by their id."""
+def render_feedback(feedback: Feedback) -> Iterator[File]:
+    """A page for each candidate, named by their id."""
+    names = [_file_name(each.candidate) for each in feedback.candidates]
+    only_case_differs = len({name.casefold() for name in names}) < len(names)
+    for name, each in tracked([*zip(names, feedback.candidates, strict=True)], "Writing feedback"):
+        places = wording.places_apart(feedback.pass_mark, [each.score])
+        page = _render("feedback.html", exam=feedback, own=each, places=places)
+        stem = f"{name}-{_digest(each.candidate)}" if only_case_differs else name
+        yield File(f"{stem}.html", page)
+
+
+def write_feedback(feedback: Feedback, folder: Location) -> Done:
+    """Write those pages into a new or empty folder."""
     folder = Path(folder)
     with file_errors(folder, "written"):
         folder.mkdir(mode=0o700, exist_ok=True)
         if any(folder.iterdir()):
             # A page left from an earlier edition could be sent out with the new ones.
-            raise ItembankError(f"{folder} is not empty.", remedy="Give the feedback a new folder.")
-    names = [_file_name(each.candidate) for each in feedback.candidates]
-    clash = len({name.casefold() for name in names}) < len(names)
-    for name, each in tracked([*zip(names, feedback.candidates, strict=True)], "Writing feedback"):
-        places = wording.places_apart(feedback.pass_mark, [each.score])
-        page = _render("feedback.html", exam=feedback, own=each, places=places)
-        save(folder / f"{name}{f'-{_digest(each.candidate)}' * clash}.html", page)
-    summary = f"Wrote feedback for {wording.count(len(names), 'candidate')} to {folder}."
-    return Done(summary=summary, notes=feedback.notes)
+            raise Conflict(f"{folder} is not empty.", remedy="Give the feedback a new folder.")
+    for page in render_feedback(feedback):
+        save(folder / page.name, page.data)
+    candidates = wording.count(len(feedback.candidates), "candidate")
+    return Done(summary=f"Wrote feedback for {candidates} to {folder}.", notes=feedback.notes)
 
 
 def _digest(text: str) -> str:

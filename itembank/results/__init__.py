@@ -1,1 +1,1 @@
-"""What the use cases return. Field names are the keys of `--json`; proportions run from 0 to 1."""
+"""What the use cases return. Fields are the keys of their JSON; proportions run from 0 to 1."""

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-Interval = tuple[float, float]
+from itembank.domain.sitting import sitting_label
+from itembank.options import File
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,6 +19,13 @@ class Done(Result):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Exported(Done):
+    """`file` holds what was written, unless it was saved to a path."""
+
+    file: File | None
+
+
+@dataclass(frozen=True, kw_only=True)
 class SittingName:
     cohort: str
     exam: str
@@ -26,7 +34,7 @@ class SittingName:
 
     @property
     def label(self) -> str:
-        return f"{self.exam}, cohort {self.cohort} ({'resit, ' if self.resit else ''}{self.date})"
+        return sitting_label(self.exam, self.cohort, self.date, self.resit)
 
 
 @dataclass(frozen=True, kw_only=True)

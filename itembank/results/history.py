@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 
-from itembank.results.common import Interval, Result, SittingName
+from itembank.domain.decision import Decision, Interval
+from itembank.domain.item import ItemStatus
+from itembank.results.common import Result, SittingName
 
 
 @dataclass(frozen=True, slots=True)
@@ -11,7 +13,7 @@ class ItemRecord:
 
     item: str
     topic: str | None
-    status: str
+    status: ItemStatus
     sittings: int
     successes: float
     failures: float
@@ -49,7 +51,7 @@ class ShiftedItem:
 @dataclass(frozen=True, kw_only=True)
 class ItemHistory(Result):
     item: str
-    status: str
+    status: ItemStatus
     sittings: tuple[ItemSitting, ...]
     shifted: tuple[ShiftedItem, ...]
 
@@ -116,7 +118,7 @@ class TopicsHistory(Result):
 class CandidateSitting(SittingName):
     candidate: str
     outcome: str | None = None
-    decision: str | None = None
+    decision: Decision | None = None
     decided_on: str | None = None  # the paper, or papers, that the outcome is for
     marks: float | None = None
     total_marks: float | None = None

@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 
-from itembank.results.common import Interval, Result
+from itembank.domain.decision import Interval
+from itembank.domain.item import ItemStatus, Marking
+from itembank.results.common import Result
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,10 +22,10 @@ class ItemView(Result):
 
     item: str
     version: int
-    status: str
+    status: ItemStatus
     max_marks: float
     key: str | None
-    marking: str
+    marking: Marking
     penalty: float
     type: str | None
     topic: str | None
@@ -90,7 +92,7 @@ class PrintedItem:
     max_marks: float
     penalty: float
     key: str | None
-    marking: str
+    marking: Marking
     topic: str | None
     stem: str
     options: tuple[str, ...]

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from itembank.results.common import Interval, Result, SittingName
+from itembank.domain.decision import Interval, Outcome
+from itembank.results.common import Result, SittingName
 from itembank.results.history import CohortsHistory, ItemsHistory, TopicsHistory
 from itembank.results.items import ExamView
 from itembank.results.review import Review
@@ -71,7 +72,7 @@ class TopicScore:
 @dataclass(frozen=True, kw_only=True)
 class CandidateFeedback:
     candidate: str
-    outcome: str
+    outcome: Outcome
     marks: float
     score: float
     stations_passed: int | None

@@ -1,13 +1,37 @@
 """The review of a sitting's items."""
 
 from dataclasses import dataclass
+from enum import StrEnum
 
 from itembank.results.common import Result, SittingName
 
 
+class FlagKind(StrEnum):
+    MISKEYED = "miskeyed"
+    NEGATIVE_DISCRIMINATION = "negative_discrimination"
+    POOR_FIT = "poor_fit"
+    VERY_EASY = "very_easy"
+    VERY_HARD = "very_hard"
+    SUDDENLY_EASIER = "suddenly_easier"
+    SUDDENLY_HARDER = "suddenly_harder"
+    DIFFERENTIAL_FUNCTIONING = "differential_functioning"
+
+
+class ItemUse(StrEnum):
+    COUNTED = "counted"
+    DROPPED = "dropped"
+    CREDITED = "credited"
+
+
+class DifSize(StrEnum):
+    NEGLIGIBLE = "negligible"
+    MODERATE = "moderate"
+    LARGE = "large"
+
+
 @dataclass(frozen=True, kw_only=True)
 class Flag:
-    flag: str
+    flag: FlagKind
     reason: str
     next_step: str
     suggested_key: str | None = None
@@ -32,7 +56,7 @@ class ItemReview:
     topic: str | None
     key: str | None
     max_marks: float
-    status: str  # counted, dropped or credited
+    status: ItemUse
     responses: int
     facility: float | None
     discrimination: float | None
@@ -65,7 +89,7 @@ class ItemDif:
     odds_ratio: float | None
     delta: float | None
     p_value: float | None
-    size: str  # negligible, moderate or large
+    size: DifSize
 
 
 @dataclass(frozen=True, kw_only=True)

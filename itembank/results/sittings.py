@@ -1,67 +1,68 @@
-"""Imports, decisions and corrections.
+"""Imports, decisions and corrections."""
 
-A published `Classification` is stored as it stands, so a change to its fields needs a migration.
-"""
-
+from collections.abc import Hashable
 from dataclasses import dataclass
-from typing import Literal
+from enum import StrEnum
+from typing import TYPE_CHECKING, Any, Self
 
-from itembank.results.common import Interval, Result, Signed, SittingName
+from itembank.domain.decision import (
+    CandidateResult,
+    Check,
+    Decision,
+    Interval,
+    Outcome,
+    Policy,
+    SecondLook,
+)
+from itembank.results.common import Result, Signed, SittingName
 
-Stored = Literal["added", "unchanged", "appended", "completed", "replaced"]
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class ImportEffect(StrEnum):
+    ADDED = "added"
+    UNCHANGED = "unchanged"
+    APPENDED = "appended"
+    COMPLETED = "completed"
+    REPLACED = "replaced"
+
+
+class MatchedBy(StrEnum):
+    ID = "id"
+    TEXT = "text"
+    POSITION = "position"
+    NEW = "new"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Imported(Result, SittingName):
-    stored: Stored
+    stored: ImportEffect
     layout: str
     new_exam: bool
     candidates: int | None  # None where only counts survive
     absent: tuple[str, ...]
     items: int
     mean_score: float
-    matched_by: dict[str, int]
+    matched_by: dict[MatchedBy, int]
     left_out: tuple[str, ...]
     unfinished: tuple[str, ...]
 
 
-@dataclass(frozen=True, slots=True)
-class CandidateResult:
-    candidate: str
-    marks: float
-    score: float
-    theta: float
-    sem: float
-    p_value: float
-    p_exact: float
-    p_competent: float
-    passed: bool
-    decision: str
-    outcome: str
-    stations_passed: int | None = None
-
-
 @dataclass(frozen=True, kw_only=True)
-class Check:
-    """How sure an exam's decisions are, taken together."""
+class MarksCheck(Result, Check):
+    """`candidates` has the index of the marks, and a column for each figure."""
 
-    pass_mark: float
-    marks_to_pass: float
-    total_marks: float
-    theta_cut: float
-    sem_at_cut: float
-    alpha: float
-    ambiguous_band: Interval
-    decisions: dict[str, int]
-    cronbach_alpha: float | None
-    eap_reliability: float | None
-    accuracy: float
-    consistency: float
-    lee_accuracy: float
-    lee_consistency: float
-    items: int
-    items_from_history: int
-    items_assumed_equal: int
+    candidates: "pd.DataFrame"
+
+    @classmethod
+    def of(cls, check: Check, candidates: "pd.DataFrame", notes: tuple[str, ...]) -> Self:
+        return cls(**vars(check), candidates=candidates, notes=notes)
+
+    def rows(self) -> list[dict[Hashable, Any]]:
+        """Each candidate's figures, with their label in the index as `candidate`."""
+        labels = [str(label) for label in self.candidates.index]
+        return self.candidates.assign(candidate=labels).to_dict("records")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,12 +77,6 @@ class EquatedCheck:
     @property
     def needs_the_board(self) -> bool:
         return self.differs and self.results_affected > 0
-
-
-@dataclass(frozen=True, kw_only=True)
-class SecondLook:
-    first_alpha: float
-    overall_alpha: float
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -103,9 +98,9 @@ class Classification(Result, Check, SittingName):
     pass_mark_se: float | None
     pass_mark_interval: Interval | None
     pass_mark_steps: tuple[str, ...]  # from the exam's standard to this sitting's pass mark
-    policy: str
+    policy: Policy
     min_stations: int | None
-    outcomes: dict[str, int]
+    outcomes: dict[Outcome, int]
     equated: EquatedCheck | None
     second_look: SecondLook | None
     cautions: tuple[str, ...]  # for the board
@@ -125,10 +120,10 @@ class Change:
     candidate: str
     marks_before: float | None
     marks_after: float | None
-    outcome_before: str | None
-    outcome_after: str | None
-    decision_before: str | None
-    decision_after: str | None
+    outcome_before: Outcome | None
+    outcome_after: Outcome | None
+    decision_before: Decision | None
+    decision_after: Decision | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -145,5 +140,5 @@ class Adjusted(Result, SittingName):
 class Published(Result, SittingName):
     edition: Edition
     already_published: bool
-    outcomes: dict[str, int]
+    outcomes: dict[Outcome, int]
     changes: tuple[Change, ...]

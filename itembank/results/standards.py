@@ -1,35 +1,14 @@
-"""Pass marks. A `Standard` is stored as it stands, so a change to its fields needs a migration."""
+"""Pass marks, and the methods side by side."""
 
 from dataclasses import dataclass
 
-from itembank.results.common import Interval, Result, Signed, SittingName
+from itembank.domain.decision import Interval
+from itembank.domain.standard import Settings
+from itembank.results.common import Result, Signed, SittingName
 
 
 @dataclass(frozen=True, kw_only=True)
-class Settings:
-    """`StandardSettings` with its defaults filled in. None is what the method has no use for."""
-
-    method: str
-    pass_mark: float | None = None
-    icc: float | str | None = None
-    multiplier: float | None = None
-    since: str | None = None
-    cohorts: tuple[str, ...] = ()
-    reference: str | None = None
-    percentile: float | None = None
-    guessing: float | None = None
-    borderline_grade: str | None = None
-    alpha: float = 0.05
-    policy: str = "as-marked"
-    follow_up: bool = False
-    add_sem: float = 0.0
-    round: str | None = None
-    round_to: str = "mark"
-    min_stations: int | None = None
-
-
-@dataclass(frozen=True, kw_only=True)
-class Source(SittingName):
+class SittingUsed(SittingName):
     """A sitting with results on the exam's items, and why any of them were left out."""
 
     items: int
@@ -73,10 +52,10 @@ class Standard(Result):
     settings: Settings
     basis: str  # where the pass mark came from, in a sentence
     bayesian: Bayesian | None = None
-    used: tuple[Source, ...] = ()
-    left_out: tuple[Source, ...] = ()
-    signed: Signed | None = None
-    after_marks: bool = False
+    used: tuple[SittingUsed, ...] = ()
+    left_out: tuple[SittingUsed, ...] = ()
+    signed: Signed
+    after_marks: bool
     already_stored: bool = False
 
 
@@ -86,10 +65,10 @@ class MethodResult:
     pass_mark: float
     interval: Interval | None
     marks_to_pass: float
-    pass_rate: float | None
+    pass_rate: float | None = None
     is_stored: bool
-    would_pass: tuple[str, ...]
-    would_fail: tuple[str, ...]
+    would_pass: tuple[str, ...] = ()
+    would_fail: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)

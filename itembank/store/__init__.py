@@ -1,1 +1,29 @@
-"""The database: connections, tables, migrations and the log."""
+"""The database. Each subject has a module of queries, and nothing outside this package has any."""
+
+from itembank.store import (
+    cohorts,
+    corrections,
+    counts,
+    editions,
+    exams,
+    items,
+    log,
+    ratings,
+    responses,
+    sittings,
+    standards,
+)
+
+__all__ = [
+    "cohorts",
+    "corrections",
+    "counts",
+    "editions",
+    "exams",
+    "items",
+    "log",
+    "ratings",
+    "responses",
+    "sittings",
+    "standards",
+]

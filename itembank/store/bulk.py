@@ -4,8 +4,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
 from sqlalchemy import Connection, Select
 
 _VALUES_A_STATEMENT = 960
@@ -44,10 +42,3 @@ def fetch(connection: Connection, query: Select[*tuple[Any, ...]]) -> Iterator[l
     cursor.execute(sql)
     while batch := cursor.fetchmany(_ROWS_A_FETCH):
         yield list(batch)
-
-
-def fetch_integers(connection: Connection, query: Select[*tuple[Any, ...]]) -> NDArray[np.int64]:
-    """A query of whole numbers, as one array for each column."""
-    batches = [np.fromiter(chain.from_iterable(b), np.int64) for b in fetch(connection, query)]
-    values = np.concatenate(batches) if batches else np.zeros(0, np.int64)
-    return values.reshape(-1, len(query.selected_columns)).T

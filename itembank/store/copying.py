@@ -2,14 +2,17 @@
 
 import datetime as dt
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from sqlalchemy import Connection, MetaData, Table, func, select
 
+from itembank.errors import StorageFailure
 from itembank.progress import tracked
 from itembank.store.bulk import fetch, insert_rows
 from itembank.store.database import VERSION_TABLE, Database
-from itembank.store.migrate import changing_schema, migrate, new_bank, new_file
+from itembank.store.migrate import changing_schema, migrate, new_bank, new_file, refuse_existing
 
 # Numbers and text only, which both drivers take as they are, and nearly all of a bank's rows.
 _BULK = "response"
@@ -20,31 +23,47 @@ def copy_bank(source: Database, target: Database, *, keep: bool = True) -> None:
     """The bank as it was at one moment, while others go on working."""
     with source.connect() as reading:
         revision = source.schema(reading)
-        if source.path and target.path:
-            _copy_file(reading, target.path, keep=keep)
+        if target.path is None:
+            _copy_rows(source, reading, target, revision, keep=keep)
             return
-        source.begin(reading, write=False)
-        with new_bank(target, keep=keep, revision=revision) as writing:
-            # Reflected, so that a bank of an older schema is copied as it is.
-            old, new = MetaData(), MetaData()
-            old.reflect(reading)
-            new.reflect(writing)
-            for table in tracked(
-                [t for t in new.sorted_tables if t.name != VERSION_TABLE], "Copying"
-            ):
-                _copy_table(reading, old.tables[table.name], writing, table)
+        with _named_when_whole(target.path, keep=keep) as draft:
+            if source.path is None:
+                _copy_rows(source, reading, Database(draft), revision, keep=True)
+            else:
+                with new_file(draft):
+                    reading.exec_driver_sql("VACUUM INTO ?", (str(draft.absolute()),))
 
 
-def _copy_file(reading: Connection, path: Path, *, keep: bool) -> None:
-    """Under another name until it is whole, so that a crash leaves no half of a backup."""
-    with new_file(path, keep=False):  # a name that cannot be used is refused before the work
-        draft = path.with_name(f"{path.name}.{os.getpid()}.partial")
-    with new_file(draft, keep=False):
-        reading.exec_driver_sql("VACUUM INTO ?", (str(draft.absolute()),))
+@contextmanager
+def _named_when_whole(path: Path, *, keep: bool) -> Iterator[Path]:
+    """Another name to write under, so that a crash leaves nothing that passes for a backup."""
+    refuse_existing(path)
+    draft = path.with_name(f"{path.name}.{os.getpid()}.partial")
+    try:
+        yield draft
         with draft.open("rb+") as file:  # not every SQLite syncs its output
             os.fsync(file.fileno())
-        with new_file(path, keep=keep):
+        refuse_existing(path)
+        if keep:
             draft.replace(path)
+    except OSError as error:
+        raise StorageFailure(f"{path} could not be written: {error.strerror}.") from None
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _copy_rows(
+    source: Database, reading: Connection, target: Database, revision: str, *, keep: bool
+) -> None:
+    source.begin(reading, write=False)
+    with new_bank(target, keep=keep, revision=revision) as writing:
+        # Reflected, so that a bank of an older schema is copied as it is.
+        old, new = MetaData(), MetaData()
+        old.reflect(reading)
+        new.reflect(writing)
+        wanted = [table for table in new.sorted_tables if table.name != VERSION_TABLE]
+        for table in tracked(wanted, "Copying"):
+            _copy_table(reading, old.tables[table.name], writing, table)
 
 
 def _copy_table(reading: Connection, old: Table, writing: Connection, new: Table) -> None:
@@ -68,25 +87,17 @@ def _copy_table(reading: Connection, old: Table, writing: Connection, new: Table
         )
 
 
-def upgrade(database: Database, backup: Path | None, *, keep: bool = True) -> Path | None:
+def upgrade(database: Database, backup: Database | None, *, keep: bool = True) -> Database | None:
     """Bring the schema up to date, all or nothing. Returns the backup, if there was work to do."""
     with database.connect() as connection:
         if database.is_current(connection):
             return None
     name = f"{database.path or 'itembank'}.{dt.datetime.now():%Y%m%d-%H%M%S}.backup"
-    backup = backup or Path(name)
+    backup = backup or Database(name)
     with changing_schema(database, keep=keep) as connection:
         if not database.path:
-            connection.exec_driver_sql(f"LOCK TABLE {VERSION_TABLE} IN EXCLUSIVE MODE")
+            database.lock_out_writers(connection)
         # Under the write lock, so that nothing can be written that the backup lacks.
-        copy_bank(database, Database(backup), keep=keep)
+        copy_bank(database, backup, keep=keep)
         migrate(connection)
     return backup
-
-
-def compact(database: Database) -> None:
-    """Rewrite the storage, so that no free space still holds what was erased."""
-    with database.connect() as connection:
-        connection.exec_driver_sql(
-            "VACUUM" if database.path else "VACUUM (FULL, ANALYZE) candidate, log"
-        )

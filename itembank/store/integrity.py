@@ -1,30 +1,52 @@
-"""Damage at the level of the database: pages, missing tables and broken references."""
+"""Damage at the level of the database: pages, missing parts and broken references."""
 
 from collections.abc import Iterator
 
 from sqlalchemy import Connection, func, inspect, select
 
-from itembank.store.models import Base
+from itembank.store import tables
+from itembank.store.transaction import Transaction
+
+VIEWS = ("sitting_history", "item_history", "candidate_history", "imported_response")
 
 
-def damage(connection: Connection) -> Iterator[str]:
+def damage(tx: Transaction) -> list[str]:
+    """Each check needs those before it to have passed."""
+    for check in (_bad_pages, _missing_parts, _broken_references):
+        if found := list(check(tx.connection)):
+            return found
+    return []
+
+
+def _bad_pages(connection: Connection) -> Iterator[str]:
     if connection.dialect.name == "sqlite":
         found = connection.exec_driver_sql("PRAGMA integrity_check(20)").scalars().all()
         if found != ["ok"]:
             yield from found
-            return
-    present = set(inspect(connection).get_table_names())
-    if missing := sorted(Base.metadata.tables.keys() - present):
-        yield f"the table {', '.join(missing)} is missing."
-        return
+
+
+def _missing_parts(connection: Connection) -> Iterator[str]:
+    inspector = inspect(connection)
+    present = {name: columns for (_, name), columns in inspector.get_multi_columns().items()}
+    for name, table in tables.Base.metadata.tables.items():
+        if name not in present:
+            yield f"the table {name} is missing."
+            continue
+        for column in sorted({*table.c.keys()} - {each["name"] for each in present[name]}):
+            yield f"the column {column} of the table {name} is missing."
+    for view in sorted({*VIEWS} - {*inspector.get_view_names()}):
+        yield f"the view {view} is missing."
+
+
+def _broken_references(connection: Connection) -> Iterator[str]:
     # Keys are enforced on our own writes, but another tool or a restore may have had them off.
-    for table in Base.metadata.sorted_tables:
+    for table in tables.Base.metadata.sorted_tables:
         for key in table.foreign_keys:
             target = key.column.table.alias()
-            orphans = select(func.count()).select_from(
-                table.outerjoin(target, key.parent == target.c.id)
+            orphans = (
+                select(func.count())
+                .select_from(table.outerjoin(target, key.parent == target.c.id))
+                .where(key.parent.is_not(None), target.c.id.is_(None))
             )
-            if broken := connection.scalar(
-                orphans.where(key.parent.is_not(None), target.c.id.is_(None))
-            ):
+            if broken := connection.scalar(orphans):
                 yield f"{broken:,} of {key.parent} point to no {key.column.table.name}."

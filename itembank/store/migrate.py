@@ -7,7 +7,7 @@ from pathlib import Path
 
 from sqlalchemy import Connection, inspect
 
-from itembank.errors import ItembankError
+from itembank.errors import Conflict, Damaged, StorageFailure
 from itembank.store.database import VERSION_TABLE, Database
 
 _PACKAGE = Path(__file__).parents[1]
@@ -36,8 +36,17 @@ def changing_schema(database: Database, *, keep: bool = True) -> Iterator[Connec
         connection.exec_driver_sql("BEGIN IMMEDIATE" if database.path else "BEGIN")
         yield connection
         if database.path and connection.exec_driver_sql("PRAGMA foreign_key_check").first():
-            raise ItembankError(f"{database.name} would be left with broken references.")
+            raise Damaged(f"{database.name} would be left with broken references.")
         connection.exec_driver_sql("COMMIT" if keep else "ROLLBACK")
+
+
+def _taken(path: Path) -> Conflict:
+    return Conflict(f"{path} already exists, and was left as it is.")
+
+
+def refuse_existing(path: Path) -> None:
+    if os.path.lexists(path):
+        raise _taken(path)
 
 
 @contextmanager
@@ -49,9 +58,9 @@ def new_file(path: Path | None, *, keep: bool = True) -> Iterator[None]:
     try:
         os.close(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
     except FileExistsError:
-        raise ItembankError(f"{path} already exists, and was left as it is.") from None
+        raise _taken(path) from None
     except OSError as error:
-        raise ItembankError(f"{path} could not be created: {error.strerror}.") from None
+        raise StorageFailure(f"{path} could not be created: {error.strerror}.") from None
     kept = False
     try:
         yield
@@ -68,6 +77,7 @@ def new_bank(
     """An empty bank, in a transaction that can also fill it."""
     with new_file(database.path, keep=keep), changing_schema(database, keep=keep) as connection:
         if inspect(connection).get_table_names():
-            raise ItembankError(f"{database.name} already has tables, and was left as it is.")
+            raise Conflict(f"{database.name} already has tables, and was left as it is.")
+        database.need_unicode(connection)
         migrate(connection, revision)
         yield connection

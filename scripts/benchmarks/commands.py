@@ -13,19 +13,20 @@ import pandas as pd
 
 from benchmarks.timing import Figure, in_turns, itembank, python, ratio
 from itembank import Bank, Sitting
-from itembank.marks import TICKS
-from itembank.measure.arrays import Ints
+from itembank.domain.arrays import Ints
+from itembank.domain.marks import TICKS
 from itembank.measure.curves import Curves
 from itembank.measure.simulate import sit
 
 _DIFFICULTY = np.random.default_rng(0).normal(-0.5, 1, 10_000)
 _TOPICS = 30
 _JOINT_FIT = """
-from itembank.bank.evidence import load_evidence
-from itembank.bank.lookup import sittings
+from itembank import store
+from itembank.bank.scale import load_evidence
 from itembank.store.database import Database
-from itembank.store.work import run
-for group in run(Database("itembank.db"), lambda w: load_evidence(w, sittings(w))).groups():
+from itembank.store.transaction import read
+evidence = read(Database("itembank.db"), lambda tx: load_evidence(tx, store.sittings.current(tx)))
+for group in evidence.groups():
     group.scale()
 """
 

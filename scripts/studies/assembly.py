@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from itembank import Assembly, Sitting, classify_marks
-from itembank.measure.arrays import Floats, Ints
+from itembank.domain.arrays import Floats, Ints
 from studies.common import print_table, read, scratch_bank
 
 NEEDS_DATA, DRAWS = True, 100

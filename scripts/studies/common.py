@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from itembank import Bank
-from itembank.measure.arrays import Ints
+from itembank.domain.arrays import Ints
 
 
 def read(data: Path, name: str) -> pd.DataFrame:

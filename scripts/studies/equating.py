@@ -4,8 +4,9 @@ from pathlib import Path
 
 import numpy as np
 
-from itembank.marks import TICKS
-from itembank.measure.arrays import Z95, Floats, Ints
+from itembank.domain.arrays import Floats, Ints
+from itembank.domain.marks import TICKS
+from itembank.measure.arrays import Z95
 from itembank.measure.bayesian import Posterior, design_effect
 from itembank.measure.equating import from_past_cohorts
 from itembank.measure.linking import link

@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 from scipy.special import expit, logit
 
+from itembank.domain.arrays import Ints
 from itembank.measure.alignment import OFFSETS, Facilities, check
-from itembank.measure.arrays import Ints
 from studies.common import print_table, read, weak_cohort
 
 NEEDS_DATA, DRAWS = True, 2000

@@ -6,12 +6,13 @@ from fractions import Fraction
 
 import numpy as np
 
-from itembank.marks import TICKS
-from itembank.measure.arrays import Flags, Floats, Ints
+from itembank.domain.arrays import Flags, Floats, Ints
+from itembank.domain.decision import DECISIONS, Policy
+from itembank.domain.marks import TICKS
 from itembank.measure.calibration import calibrate
 from itembank.measure.curves import Curves
 from itembank.measure.decisions import ScoreTable
-from itembank.measure.policies import OUTCOMES, two_looks
+from itembank.measure.looks import two_looks
 from itembank.measure.simulate import sit
 from itembank.measure.tally import Tally
 from studies.common import print_table
@@ -62,11 +63,10 @@ def simulate(draws: int) -> tuple[Floats, dict[tuple[str, bool], Counter[str]]]:
         tenths += [np.bincount(tenth, each, 10) for each in (None, stated, competent)]
         alone = first.decisions(_ALPHA)
         again = np.where(np.isin(alone, (1, 2)), both.decisions(looks.second), alone)
-        for policy, outcomes in OUTCOMES.items():
+        for policy in Policy:
             for follow_up, decisions in ((False, alone), (True, again)):
-                outcome = np.array(
-                    OUTCOMES["as-marked"] if follow_up and policy == "defer" else outcomes
-                )[decisions]
+                applied = Policy.AS_MARKED if follow_up and policy is Policy.DEFER else policy
+                outcome = np.array([applied.outcome(each) for each in DECISIONS])[decisions]
                 errors[policy, follow_up].update(
                     {
                         "wrong passes": int(((outcome == "pass") & ~competent).sum()),

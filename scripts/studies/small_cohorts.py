@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from itembank.marks import TICKS, exact
-from itembank.measure.arrays import Floats
+from itembank.domain.arrays import Floats
+from itembank.domain.marks import TICKS, exact
 from itembank.measure.calibration import calibrate
 from itembank.measure.curves import Curves
 from itembank.measure.decisions import ScoreTable

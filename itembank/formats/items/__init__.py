@@ -1,24 +1,22 @@
 """Files of items: tables, Moodle XML and QTI 2.1 packages."""
 
-from pathlib import Path
-
 from itembank.errors import Problems
-from itembank.formats.files import open_package, read_bytes
+from itembank.formats.files import open_package
 from itembank.formats.items import moodle_xml, qti, table
-from itembank.records import ItemsFile
+from itembank.formats.records import ItemsFile
+from itembank.options import File
 from itembank.wording import fold
 
 
-def read_items(path: Path, sheet: str | None = None) -> ItemsFile:
-    data = read_bytes(path)
-    problems = Problems(path.name)
-    if path.suffix.lower() == ".xml" or data.lstrip(b"\xef\xbb\xbf \r\n").startswith(b"<?xml"):
-        file = moodle_xml.read(path, data, problems)
-    elif data.startswith(b"PK") and path.suffix.lower() == ".zip":
-        with open_package(path, data) as package:
-            file = qti.read(path, package, problems)
+def read_items(source: File, sheet: str | None = None) -> ItemsFile:
+    problems = Problems(source.name)
+    if _is_xml(source):
+        file = moodle_xml.read(source, problems)
+    elif _is_package(source):
+        with open_package(source) as package:
+            file = qti.read(source, package, problems)
     else:
-        file = table.read(path, sheet, problems)
+        file = table.read(source, sheet, problems)
     first: dict[str, str] = {}
     for item in file.items:
         if not item.code:
@@ -29,3 +27,16 @@ def read_items(path: Path, sheet: str | None = None) -> ItemsFile:
         problems.add("it holds no items.")
     problems.raise_any()
     return file
+
+
+def _is_xml(file: File) -> bool:
+    start = file.data.lstrip(b"\xef\xbb\xbf \r\n")
+    return file.name.lower().endswith(".xml") or start.startswith((b"<?xml", b"<quiz"))
+
+
+def _is_package(file: File) -> bool:
+    """A zip file that is no workbook."""
+    if not file.data.startswith(b"PK\x03\x04"):
+        return False
+    with open_package(file) as package:
+        return not {"[Content_Types].xml", "mimetype"} & set(package.namelist())

@@ -6,15 +6,16 @@ from typing import Any
 
 import msgspec
 
+from itembank.domain.item import Item
 from itembank.errors import Problems
-from itembank.records import Item
+from itembank.formats.records import ItemEntry
 
 TAG = "itembank"
 SCORING = ("key", "marking", "penalty_ticks")
 _FIELDS = (*SCORING, "code", "max_ticks", "step_ticks", "stem", "options", "html", "kind", "topic")
 
 
-def lost(item: Item, read_back: Item) -> dict[str, Any]:
+def lost(item: Item, read_back: ItemEntry) -> dict[str, Any]:
     """The fields that did not survive being written and read again."""
     return {
         name: getattr(item, name)
@@ -27,12 +28,12 @@ def encode(fields: dict[str, Any]) -> str:
     return json.dumps(fields)
 
 
-def restore(item: Item, text: str | None, problems: Problems) -> Item:
+def restore(item: ItemEntry, text: str | None, problems: Problems) -> ItemEntry:
     if not text:
         return item
     try:
         fields = msgspec.json.decode(text, type=dict[str, Any])
-        typed = msgspec.convert({"code": item.code, **fields}, Item)
+        typed = msgspec.convert({"code": item.code, **fields}, ItemEntry)
     except msgspec.MsgspecError as error:
         problems.add(f"its {TAG} element is damaged ({error}).", item.place)
         return item

@@ -4,10 +4,11 @@ import html
 import re
 from collections.abc import Callable
 from html.parser import HTMLParser
-from pathlib import Path
 from xml.etree.ElementTree import Element, ParseError, SubElement, tostring
 
+from itembank.domain.item import Item
 from itembank.formats.files import refusal
+from itembank.options import File
 
 _VOID = {"br", "hr", "img", "col", "wbr", "area"}
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
@@ -32,7 +33,12 @@ def plain_text(markup: str) -> str:
     return " ".join(html.unescape(nh3.clean(spaced, tags=set())).split())
 
 
-def parse_xml(path: Path, data: bytes, name: str = "") -> Element:
+def words(text: str | None, item: Item) -> str:
+    """A stem or an option of an item, as plain text."""
+    return plain_text(text or "") if item.html else text or ""
+
+
+def parse_xml(file: File, data: bytes, name: str = "") -> Element:
     """The root element, with namespaces taken off the tags: real packages mix versions."""
     from defusedxml import DefusedXmlException
     from defusedxml.ElementTree import fromstring
@@ -40,9 +46,9 @@ def parse_xml(path: Path, data: bytes, name: str = "") -> Element:
     try:
         root: Element = fromstring(data)
     except DefusedXmlException as error:
-        raise refusal(path, f"{name or 'it'} declares XML entities, which are refused.") from error
+        raise refusal(file, f"{name or 'it'} declares XML entities, which are refused.") from error
     except (ParseError, LookupError, ValueError) as error:
-        raise refusal(path, f"{name or 'it'} is not valid XML ({error}).") from error
+        raise refusal(file, f"{name or 'it'} is not valid XML ({error}).") from error
     for element in root.iter():
         element.tag = element.tag.rpartition("}")[2]
     return root

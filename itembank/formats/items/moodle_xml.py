@@ -5,18 +5,19 @@ import html
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 from urllib.parse import quote
 from xml.etree.ElementTree import Element
 
+from itembank.domain.item import Item, Marking
+from itembank.domain.keys import TRUE_FALSE, is_true_false
+from itembank.domain.marks import TICKS, parse_decimal, parse_marks, write_marks
 from itembank.errors import Problems
 from itembank.formats.items import extras
 from itembank.formats.items.markup import child, clean, parse_xml, write_xml
 from itembank.formats.items.pictures import Pictures, decode
 from itembank.formats.items.scoring import all_or_nothing, option_shares, with_rule
-from itembank.keys import TRUE_FALSE, is_true_false
-from itembank.marks import TICKS, parse_decimal, parse_marks, write_marks
-from itembank.records import Item, ItemsFile
+from itembank.formats.records import ItemEntry, ItemsFile
+from itembank.options import File
 from itembank.wording import count
 
 _FILES = "@@PLUGINFILE@@/"
@@ -25,8 +26,8 @@ ALL_OR_NOTHING = "multichoiceset"
 _CHOICES = ("multichoice", "truefalse", ALL_OR_NOTHING)
 
 
-def read(path: Path, data: bytes, problems: Problems) -> ItemsFile:
-    root = parse_xml(path, data)
+def read(file: File, problems: Problems) -> ItemsFile:
+    root = parse_xml(file, file.data)
     if root.tag != "quiz":
         raise problems.refuse(
             "this XML is not Moodle XML.", remedy="QTI is read from its zip file."
@@ -49,7 +50,7 @@ def read(path: Path, data: bytes, problems: Problems) -> ItemsFile:
             f"Left out {count(unmarked, 'entry', 'entries')}: descriptions, random slots or "
             "questions worth 0."
         )
-    return ItemsFile(path.name, items, notes)
+    return ItemsFile(file.name, items, notes)
 
 
 def _topic(category: str) -> str | None:
@@ -60,7 +61,7 @@ def _topic(category: str) -> str | None:
 
 def _item(
     question: Element, topic: str | None, place: str, problems: Problems, notes: list[str]
-) -> Item:
+) -> ItemEntry:
     kind = question.get("type") or "unknown"
     code = (question.findtext("idnumber") or "").strip() or question.findtext("name/text") or ""
     answers = question.findall("answer") if kind in _CHOICES else []
@@ -72,7 +73,7 @@ def _item(
     stem, *options = (_text(part, is_html, pictures) for part in parts)
     notes += pictures.notes(code)
     tags = {(tag.text or "").strip() for tag in question.findall("tags/tag/text")} - {""}
-    item = Item(
+    item = ItemEntry(
         code.strip(),
         _maximum(question, place, problems),
         stem=stem or None,
@@ -137,6 +138,10 @@ def write(items: Sequence[Item]) -> tuple[bytes, list[str]]:
     return write_xml(root), differ
 
 
+def needing_plug_in(items: Sequence[Item]) -> list[str]:
+    return [item.code for item in items if question_type(item) == ALL_OR_NOTHING]
+
+
 def question_type(item: Item) -> str:
     if not (item.key and item.options):
         return "essay"
@@ -144,7 +149,7 @@ def question_type(item: Item) -> str:
         # Moodle's true/false has one right answer, and takes nothing off for the other.
         plain = is_true_false(item.options) and len(item.key) == 1 and not item.penalty_ticks
         return "truefalse" if plain else "multichoice"
-    return "multichoice" if item.marking == "per-option" else ALL_OR_NOTHING
+    return "multichoice" if item.marking is Marking.PER_OPTION else ALL_OR_NOTHING
 
 
 def _question(root: Element, item: Item) -> Element:
@@ -152,14 +157,14 @@ def _question(root: Element, item: Item) -> Element:
     question = child(root, "question", type=kind)
     child(child(question, "name"), "text", item.code)
     _write_text(child(question, "questiontext"), item.stem or "", item)
-    child(question, "defaultgrade", write_marks(item.max_ticks or TICKS))
+    child(question, "defaultgrade", write_marks(item.max_ticks))
     child(question, "idnumber", item.code)
     if kind != "essay":
         single, shares = option_shares(item)
         child(question, "single", str(single).lower())
         child(question, "shuffleanswers", "false")
         child(question, "answernumbering", "ABCD")
-        for option, share in zip(item.options or (), shares, strict=True):
+        for option, share in zip(item.options, shares, strict=True):
             percent = 100 * (share > 0) if kind == ALL_OR_NOTHING else float(100 * share)
             # Moodle matches fractions against its own list, to five decimals.
             answer = child(question, "answer", fraction=f"{round(percent, 5):.10g}")
@@ -180,7 +185,7 @@ def _write_text(part: Element, text: str, item: Item) -> None:
         return _FILES + quote(name)
 
     child(part, "text", clean(text, cite) if item.html else text)
-    for name, data in (item.images or {}).items():
+    for name, data in item.images.items():
         if name in cited:
             content = base64.b64encode(data).decode()
             child(part, "file", content, name=name, path="/", encoding="base64")

@@ -4,35 +4,35 @@ import posixpath
 import zipfile
 from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path
 from urllib.parse import unquote
 from xml.etree.ElementTree import Element
 
+from itembank.domain.marks import TICKS, parse_decimal, parse_marks
 from itembank.errors import Problems
 from itembank.formats.files import inside
 from itembank.formats.items import extras
 from itembank.formats.items.markup import inner_html, parse_xml
 from itembank.formats.items.pictures import Pictures
 from itembank.formats.items.scoring import all_or_nothing, with_rule
-from itembank.marks import TICKS, parse_decimal, parse_marks
-from itembank.records import Item, ItemsFile
+from itembank.formats.records import ItemEntry, ItemsFile
+from itembank.options import File
 
 MANIFEST = "imsmanifest.xml"
 
 
-def read(path: Path, package: zipfile.ZipFile, problems: Problems) -> ItemsFile:
-    names = {inside(path, "", n): n for n in package.namelist() if "__MACOSX/" not in n}
+def read(file: File, package: zipfile.ZipFile, problems: Problems) -> ItemsFile:
+    names = {inside(file, "", n): n for n in package.namelist() if "__MACOSX/" not in n}
     manifests = sorted((n for n in names if posixpath.basename(n) == MANIFEST), key=len)
     if not manifests:
         raise problems.refuse(f"this is not a QTI package: it has no {MANIFEST}.")
 
     def cited(by: str, href: str) -> str:
-        return inside(path, posixpath.dirname(by), unquote(href))
+        return inside(file, posixpath.dirname(by), unquote(href))
 
     def xml(name: str) -> Element:
         if name not in names:
             raise problems.refuse(f"the package lists {name}, but does not hold it.")
-        return parse_xml(path, package.read(names[name]), name)
+        return parse_xml(file, package.read(names[name]), name)
 
     resources: dict[str, Element] = {}
     order: list[str] = []
@@ -58,12 +58,12 @@ def read(path: Path, package: zipfile.ZipFile, problems: Problems) -> ItemsFile:
         item = read_item(xml(name), resource, picture, notes)
         item = replace(item, place=name)
         items.append(extras.restore(item, resource.findtext(f".//{extras.TAG}"), problems))
-    return ItemsFile(path.name, items, notes)
+    return ItemsFile(file.name, items, notes)
 
 
 def read_item(
     root: Element, resource: Element, picture: Callable[[str], bytes | None], notes: list[str]
-) -> Item:
+) -> ItemEntry:
     code = root.get("identifier", "")
     interactions = [each for each in root.iter() if each.tag.endswith("Interaction")]
     is_choice = [each.tag for each in interactions] == ["choiceInteraction"]
@@ -78,7 +78,7 @@ def read_item(
     notes += pictures.notes(code)
     tags = {"".join(keyword.itertext()).strip() for keyword in resource.iterfind(".//keyword")}
     topics = ["".join(entry.itertext()).strip() for entry in resource.iterfind(".//taxon/entry")]
-    item = Item(
+    item = ItemEntry(
         code,
         _declared_maximum(root),
         stem=stem or None,
@@ -135,7 +135,7 @@ def _declared_maximum(root: Element) -> int | None:
     return next((ticks for text in texts if text and (ticks := parse_marks(text))), None)
 
 
-def _scored(item: Item, root: Element, choices: list[str]) -> Item:
+def _scored(item: ItemEntry, root: Element, choices: list[str]) -> ItemEntry:
     declaration = root.find("responseDeclaration")
     if declaration is None:
         return replace(item, kind="choice without a key")
@@ -162,7 +162,7 @@ def _scored(item: Item, root: Element, choices: list[str]) -> Item:
     return with_rule(item, shares, single=single, kind="choice")
 
 
-def _by_matching(item: Item, root: Element, right: list[bool], single: bool) -> Item:
+def _by_matching(item: ItemEntry, root: Element, right: list[bool], single: bool) -> ItemEntry:
     """The answer must match. Rules written out in the item may say what that is worth."""
     values = root.iterfind("responseProcessing//setOutcomeValue[@identifier='SCORE']//baseValue")
     awards = {ticks for value in values if (ticks := parse_marks(value.text or ""))}

@@ -8,12 +8,12 @@ from string import ascii_uppercase as LETTERS
 from urllib.parse import quote
 from xml.etree.ElementTree import Element
 
+from itembank.domain.item import Item, Marking
+from itembank.domain.marks import write_marks
 from itembank.formats.items import extras
 from itembank.formats.items.markup import append_html, child, clean, write_xml
 from itembank.formats.items.qti import MANIFEST, read_item
 from itembank.formats.items.scoring import option_shares
-from itembank.marks import TICKS, write_marks
-from itembank.records import Item
 
 _QTI = "http://www.imsglobal.org/xsd/imsqti_v2p1"
 _PACKAGE = "http://www.imsglobal.org/xsd/imscp_v1p1"
@@ -44,12 +44,12 @@ def write(items: Sequence[Item], title: str) -> tuple[bytes, list[str]]:
         resource = _resource(resources, name, "imsqti_item_xmlv2p1", href)
         resource.insert(0, metadata := _metadata(item))
         root = _item(item, name)
-        if lost := extras.lost(item, read_item(root, resource, (item.images or {}).get, [])):
+        if lost := extras.lost(item, read_item(root, resource, item.images.get, [])):
             child(metadata, extras.TAG, extras.encode(lost), xmlns="urn:itembank")
         if item.key and lost.keys() & extras.SCORING:
             differ.append(item.code)
         files[href] = write_xml(root)
-        for picture, data in (item.images or {}).items():
+        for picture, data in item.images.items():
             files[f"{name}/{picture}"] = data
             child(resource, "file", href=quote(f"{name}/{picture}"))
     buffer = io.BytesIO()
@@ -73,7 +73,7 @@ def _metadata(item: Item) -> Element:
     metadata = Element("metadata")
     lom = child(metadata, "lom", xmlns=_LOM)
     general = child(lom, "general")
-    for tag in item.tags or ():
+    for tag in item.tags:
         child(child(general, "keyword"), "string", tag)
     if item.topic:
         taxon = child(child(child(lom, "classification"), "taxonPath"), "taxon")
@@ -85,7 +85,7 @@ def _item(item: Item, fallback: str) -> Element:
     identifier = item.code if re.fullmatch(r"[A-Za-z_][\w.-]*", item.code) else fallback
     root = Element("assessmentItem", xmlns=_QTI, identifier=identifier, title=item.code)
     root.attrib |= {"adaptive": "false", "timeDependent": "false"}
-    maximum = item.max_ticks or TICKS
+    maximum = item.max_ticks
     response = child(root, "responseDeclaration", identifier="RESPONSE", cardinality="single")
     score = {"identifier": "SCORE", "cardinality": "single", "baseType": "float"}
     outcome = child(root, "outcomeDeclaration", None, **score, normalMaximum=write_marks(maximum))
@@ -105,7 +105,7 @@ def _item(item: Item, fallback: str) -> Element:
     choices.set("maxChoices", "1" if single else "0")
     for letter, option in zip(LETTERS, item.options, strict=False):
         _fill(child(choices, "simpleChoice", identifier=letter), option, item)
-    if single or item.marking == "per-option":
+    if single or item.marking is Marking.PER_OPTION:
         mapping = child(response, "mapping", defaultValue="0", upperBound=write_marks(maximum))
         if not single:
             mapping.set("lowerBound", "0")

@@ -1,17 +1,19 @@
 """The plain table of items."""
 
+import posixpath
 import re
 from collections.abc import Sequence
-from pathlib import Path
 from string import ascii_uppercase as LETTERS
 
+from itembank.domain.item import Item, Marking
+from itembank.domain.keys import TRUE_FALSE, is_true_false, parse_key
+from itembank.domain.marks import parse_marks, to_marks
 from itembank.errors import Problems
-from itembank.formats.files import inside, read_bytes, refusal
+from itembank.formats.files import inside, opened, refusal
 from itembank.formats.items.pictures import Pictures
+from itembank.formats.records import ItemEntry, ItemsFile
 from itembank.formats.table import Row, plain_name, read_keyed, whole_number
-from itembank.keys import TRUE_FALSE, is_true_false, parse_key
-from itembank.marks import parse_marks, to_marks
-from itembank.records import Item, ItemsFile
+from itembank.options import File
 from itembank.wording import listing
 
 _COLUMNS = {
@@ -31,11 +33,11 @@ _COLUMNS = {
     **{letter: (letter.lower(), f"option{letter.lower()}") for letter in LETTERS},
     "S": ("s",),  # "option S" would read as "options"
 }
-_MARKINGS = {"all": "all", "peroption": "per-option"}
+_MARKINGS = {"all": Marking.ALL, "peroption": Marking.PER_OPTION}
 
 
-def read(path: Path, sheet: str | None, problems: Problems) -> ItemsFile:
-    table = read_keyed(path, _COLUMNS["item"], sheet)
+def read(source: File, sheet: str | None, problems: Problems) -> ItemsFile:
+    table = read_keyed(source, _COLUMNS["item"], sheet)
     columns = {field: table.find(*names) for field, names in _COLUMNS.items()}
     rows = list(table.records(columns))
     if "" in table.headings:
@@ -53,11 +55,13 @@ def read(path: Path, sheet: str | None, problems: Problems) -> ItemsFile:
             )
     unused = [h for c, h in enumerate(table.headings) if c not in columns.values()]
     notes = [f"Columns left out: {listing(unused)}."] if unused else []
-    items = [_item(path, row, f_is_false, problems, notes) for row in rows]
+    items = [_item(source, row, f_is_false, problems, notes) for row in rows]
     return ItemsFile(table.source, items, notes)
 
 
-def _item(path: Path, row: Row, f_is_false: bool, problems: Problems, notes: list[str]) -> Item:
+def _item(
+    source: File, row: Row, f_is_false: bool, problems: Problems, notes: list[str]
+) -> ItemEntry:
     options = [row[letter] for letter in LETTERS]
     while options and not options[-1]:
         options.pop()
@@ -78,7 +82,7 @@ def _item(path: Path, row: Row, f_is_false: bool, problems: Problems, notes: lis
     html = row["format"].lower() == "html"
     pictures = Pictures()
     if html:
-        files = _listed_pictures(path, row["images"])
+        files = _listed_pictures(source, row["images"])
         stem, *options = (pictures.adopt(text, files.get) for text in (stem, *options))
         notes += pictures.notes(row["item"])
     elif row["images"]:
@@ -86,7 +90,7 @@ def _item(path: Path, row: Row, f_is_false: bool, problems: Problems, notes: lis
             "pictures need the format html, and an <img> to show each.", row.place("images")
         )
     penalty = _ticks(row, "penalty", problems)
-    return Item(
+    return ItemEntry(
         row["item"],
         _ticks(row, "max_marks", problems),
         _ticks(row, "step", problems),
@@ -116,30 +120,39 @@ def _ticks(row: Row, field: str, problems: Problems) -> int | None:
     return ticks
 
 
-def _listed_pictures(path: Path, listed: str) -> dict[str, bytes]:
-    folder = path.parent.resolve()
-    files = {}
+def _listed_pictures(table: File, listed: str) -> dict[str, bytes]:
+    """By the path that the table gives, and by the name alone."""
+    pictures = {}
     for cited in _split(listed):
-        file = (folder / inside(path, "", cited)).resolve()
-        if not file.is_relative_to(folder):
-            raise refusal(path, f"the path {cited} leads outside the table's folder.")
-        files[file.name] = files[cited] = read_bytes(file)
-    return files
+        path = inside(table, "", cited)
+        pictures[cited] = pictures[posixpath.basename(path)] = _picture(table, path)
+    return pictures
+
+
+def _picture(table: File, path: str) -> bytes:
+    if table.folder is None:
+        if path not in table.beside:
+            raise refusal(table, f"the picture {path} did not come with it.")
+        return table.beside[path]
+    folder = table.folder.resolve()
+    if not (found := (folder / path).resolve()).is_relative_to(folder):
+        raise refusal(table, f"the path {path} leads outside the table's folder.")
+    return opened(found).data
 
 
 def rows(items: Sequence[Item], folder: str) -> tuple[list[list[object]], dict[str, bytes]]:
     """The table that `read` reads back, headings first, and the pictures to save beside it."""
-    widest = max((len(item.options or ()) for item in items), default=0)
+    widest = max((len(item.options) for item in items), default=0)
     table: list[list[object]] = [[*list(_COLUMNS)[:-26], *LETTERS[:widest]]]
     files: dict[str, bytes] = {}
     folder = re.sub("[;,:]", "_", folder)
     for number, item in enumerate(items, 1):
-        own = {f"{folder}/{number}/{name}": data for name, data in (item.images or {}).items()}
+        own = {f"{folder}/{number}/{name}": data for name, data in item.images.items()}
         files |= own
-        options = item.options or ()
+        options = item.options
         marks = (item.max_ticks, item.step_ticks, item.penalty_ticks)
         maximum, step, penalty = (to_marks(ticks) if ticks else None for ticks in marks)
-        tags = "; ".join(item.tags or ())
+        tags = "; ".join(item.tags)
         table.append(
             [
                 *(item.code, maximum, step, item.key, item.marking, penalty, item.topic),

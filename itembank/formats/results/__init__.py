@@ -1,7 +1,6 @@
 """Files of results. Each layout is a module with `matches` and `read`."""
 
-from pathlib import Path
-
+from itembank.formats.records import CountsFile, ResultsFile
 from itembank.formats.results import (
     blackboard,
     canvas_classic,
@@ -16,14 +15,14 @@ from itembank.formats.results import (
 from itembank.formats.results.attempts import one_attempt_each
 from itembank.formats.results.identity import is_id_heading
 from itembank.formats.table import plain_name, read_table, without_labelled_foot
-from itembank.options import Importing
-from itembank.records import CountsFile, ResultsFile
+from itembank.options import File, Importing
+from itembank.phrases import phrase
 from itembank.wording import fold
 
 _EXPORTS = (moodle, canvas_classic, canvas_new, blackboard, inspera, gradescope, zipgrade)
 
 
-def read_results(path: Path, options: Importing) -> ResultsFile | CountsFile:
+def read_results(file: File, options: Importing) -> ResultsFile | CountsFile:
     """Recognise the layout and read it, with one script for each candidate."""
 
     def is_key(heading: str) -> bool:
@@ -35,10 +34,12 @@ def read_results(path: Path, options: Importing) -> ResultsFile | CountsFile:
             or plain_name(heading) in counts.SUCCESSES
         )
 
-    table = read_table(path, is_key, options.sheet)
+    table = read_table(file, is_key, options.sheet)
     export = next((layout for layout in _EXPORTS if layout.matches(table)), None)
     if options.responses and export is not moodle:
-        raise table.refuse("--responses goes with a Moodle Grades report, and this is not one.")
+        raise table.refuse(
+            phrase("{responses} goes with a Moodle Grades report, and this is not one.")
+        )
     if export:
         return one_attempt_each(export.read(without_labelled_foot(table), options), options.attempt)
     return (counts if counts.matches(table) else plain).read(table, options)

@@ -4,12 +4,13 @@ from collections import defaultdict
 from dataclasses import replace
 from typing import Any
 
-from itembank.dates import readings
+from itembank.domain.dates import readings
+from itembank.domain.marks import parse_decimal
 from itembank.errors import Problems
+from itembank.formats.records import UNMARKED, ResultsFile
 from itembank.formats.results.identity import CHOOSE
 from itembank.formats.results.reshape import keep_scripts
-from itembank.marks import parse_decimal
-from itembank.records import UNMARKED, ResultsFile
+from itembank.phrases import phrase
 from itembank.wording import count, fold, listing
 
 
@@ -40,7 +41,7 @@ def _choose(file: ResultsFile, rows: list[int], which: str | None, problems: Pro
     place = f"rows {listing(script.line for script in scripts)}"
     cause = f"candidate {scripts[0].candidate} has {len(rows)} finished attempts"
     if which is None:
-        problems.add(f"{cause}.", place, "Choose with --attempt first, last or best.")
+        problems.add(f"{cause}.", place, phrase("Choose with {attempt} first, last or best."))
         return []
     if which == "best":
         if any(UNMARKED in file.cells.row(row) for row in rows):
@@ -53,6 +54,6 @@ def _choose(file: ResultsFile, rows: list[int], which: str | None, problems: Pro
     pick = min if which == "first" else max
     chosen = {row for o in orders for row, at in zip(rows, o, strict=True) if at == pick(o)}
     if len(chosen) != 1:
-        remedy = "Use --attempt best, or delete the other rows."
+        remedy = phrase("Use {attempt=best}, or delete the other rows.")
         problems.add(f"{cause}, and the file does not show which came {which}.", place, remedy)
     return list(chosen)

@@ -2,6 +2,9 @@
 
 import re
 
+from itembank.domain.cells import BLANK
+from itembank.domain.marks import parse_decimal
+from itembank.formats.records import NOT_PRESENTED, UNMARKED, Question, ResultsFile
 from itembank.formats.results.identity import id_column, scripts
 from itembank.formats.results.reshape import (
     NO_TEXT,
@@ -12,9 +15,7 @@ from itembank.formats.results.reshape import (
     without_unscored,
 )
 from itembank.formats.table import Table
-from itembank.marks import parse_decimal
 from itembank.options import Importing
-from itembank.records import BLANK, NOT_PRESENTED, UNMARKED, Question, ResultsFile
 from itembank.wording import fold
 
 _FIELDS = ("question", "answer", "possiblepoints", "autoscore", "manualscore")

@@ -2,12 +2,13 @@
 
 import re
 
+from itembank.domain.cells import BLANK
+from itembank.domain.marks import parse_decimal
+from itembank.formats.records import NOT_PRESENTED, UNMARKED, Question, ResultsFile
 from itembank.formats.results.identity import id_column, scripts
 from itembank.formats.results.reshape import with_unanswered, without_unscored
 from itembank.formats.table import Table
-from itembank.marks import parse_decimal
 from itembank.options import Importing
-from itembank.records import BLANK, NOT_PRESENTED, UNMARKED, Question, ResultsFile
 
 _QUESTION = re.compile(r"(\d+):\s*(.*)", re.S)
 

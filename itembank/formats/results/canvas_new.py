@@ -1,10 +1,11 @@
 """Canvas New Quizzes, Student Analysis: five columns for each item, and no maxima."""
 
+from itembank.domain.cells import BLANK
+from itembank.formats.records import NOT_PRESENTED, UNMARKED, Question, ResultsFile
 from itembank.formats.results.identity import id_column, scripts
 from itembank.formats.results.reshape import with_unanswered
 from itembank.formats.table import Table
 from itembank.options import Importing
-from itembank.records import BLANK, NOT_PRESENTED, UNMARKED, Question, ResultsFile
 
 _ANSWER, _MARK, _STATUS = 2, 3, 4
 

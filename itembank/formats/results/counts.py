@@ -1,9 +1,9 @@
 """Successes and failures by item."""
 
 from itembank.errors import Problems
+from itembank.formats.records import CountsFile, Question
 from itembank.formats.table import Table, check_unique, whole_number, without_foot
 from itembank.options import Importing
-from itembank.records import CountsFile, Question
 
 ITEM = ("item", "itemid", "itemcode", "questionid", "question", "station")
 SUCCESSES = ("successes", "success")

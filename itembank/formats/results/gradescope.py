@@ -3,12 +3,13 @@
 import re
 from dataclasses import replace
 
+from itembank.domain.cells import BLANK
+from itembank.domain.marks import parse_decimal
+from itembank.formats.records import UNMARKED, Question, ResultsFile
 from itembank.formats.results.identity import id_column, scripts
 from itembank.formats.results.reshape import without_unscored
 from itembank.formats.table import Table
-from itembank.marks import parse_decimal
 from itembank.options import Importing
-from itembank.records import BLANK, UNMARKED, Question, ResultsFile
 
 _QUESTION = re.compile(r"(\d+(?:\.\d+)*)(?::.*?)?\s*\(([\d.,]+)\s*pts?\)", re.I | re.S)
 

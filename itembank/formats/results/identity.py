@@ -3,9 +3,10 @@
 import re
 from collections.abc import Sequence
 
+from itembank.formats.records import Script
 from itembank.formats.table import Table, plain_name
 from itembank.options import Importing
-from itembank.records import Script
+from itembank.phrases import phrase
 from itembank.wording import fold, listing
 
 _WHO = "(candidate|cand|student|examinee|exam|learner|participant|matric|matriculation|registration|reg|roll|university|anonymous|anon|seat|user|sis|external)"  # noqa: E501
@@ -19,7 +20,7 @@ _FULL_NAME = ("name", "fullname", "candidatename", "studentname")
 _FIRST_NAME = ("firstname", "givenname", "forename")
 _LAST_NAME = ("lastname", "surname", "familyname")
 DATES = ("date", "examdate", "sittingdate")
-CHOOSE = "Name the right one with --id-column HEADING."
+CHOOSE = phrase("Name the right one with {id_column}.")
 
 
 def is_id_heading(heading: str) -> bool:

@@ -2,12 +2,13 @@
 
 from dataclasses import replace
 
+from itembank.domain.cells import BLANK
+from itembank.domain.marks import parse_decimal
+from itembank.formats.records import NOT_PRESENTED, UNMARKED, Question, ResultsFile
 from itembank.formats.results.identity import id_column, scripts
 from itembank.formats.results.reshape import Pivot, first_given, keep_questions
 from itembank.formats.table import Table
-from itembank.marks import parse_decimal
 from itembank.options import Importing
-from itembank.records import BLANK, NOT_PRESENTED, UNMARKED, Question, ResultsFile
 
 
 def matches(table: Table) -> bool:

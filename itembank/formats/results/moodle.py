@@ -3,17 +3,19 @@
 import re
 from collections import Counter
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
+from itembank.domain.cells import BLANK
+from itembank.domain.marks import parse_decimal
 from itembank.errors import Problems
+from itembank.formats.files import opened
+from itembank.formats.records import UNANSWERED, UNMARKED, Question, ResultsFile
 from itembank.formats.results.identity import id_column, scripts
 from itembank.formats.results.reshape import by_text, without_unscored
 from itembank.formats.table import Table, read_table
-from itembank.marks import parse_decimal
-from itembank.options import Importing
-from itembank.records import BLANK, UNANSWERED, UNMARKED, Question, ResultsFile
+from itembank.options import File, Importing
+from itembank.phrases import phrase
 from itembank.wording import fold
 
 _SLOT = re.compile(r"(?![\d\s]*/)([^\d/]{0,12})(\d+)[^\d/]{0,8}/\s*\d+([.,]\d+)?")
@@ -59,7 +61,7 @@ def read(table: Table, options: Importing) -> ResultsFile:
     if not slots:
         raise table.refuse(
             "this is Moodle's Responses report, which has no marks for the questions.",
-            "Import the Grades report, and give this file as --responses.",
+            phrase("Import the Grades report, and give this file as {responses}."),
         )
     finished, unfinished, grade, key = _attempts(table, options)
     file = ResultsFile(
@@ -75,11 +77,13 @@ def read(table: Table, options: Importing) -> ResultsFile:
         unfinished=unfinished,
     )
     if options.responses is not None:
-        file = _with_responses(file, _times(finished, grade, key), Path(options.responses), options)
+        file = _with_responses(
+            file, _times(finished, grade, key), opened(options.responses), options
+        )
     else:
-        note = (
+        note = phrase(
             "If the quiz drew questions at random, these item marks are mixed up, though the "
-            "totals are right: give its Responses report with --responses, now or later."
+            "totals are right: give its Responses report with {responses}, now or later."
         )
         file = replace(file, notes=[note])
     return without_unscored(file)
@@ -126,9 +130,9 @@ def _times(table: Table, grade: int, key: int) -> list[tuple[str, ...]]:
 
 
 def _with_responses(
-    file: ResultsFile, attempts: list[tuple[str, ...]], path: Path, options: Importing
+    file: ResultsFile, attempts: list[tuple[str, ...]], source: File, options: Importing
 ) -> ResultsFile:
-    report = read_table(path, lambda heading: bool(_GRADE.fullmatch(heading)))
+    report = read_table(source, lambda heading: bool(_GRADE.fullmatch(heading)))
     table, _, grade, key = _attempts(report, options)
     row_of = {attempt: row for row, attempt in enumerate(_times(table, grade, key))}
     problems = Problems(table.source)

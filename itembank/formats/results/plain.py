@@ -4,15 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 
+from itembank.domain.cells import BLANK
+from itembank.domain.marks import parse_decimal
 from itembank.errors import Problems
+from itembank.formats.records import NOT_PRESENTED, UNANSWERED, Question, ResultsFile
 from itembank.formats.results import wide
 from itembank.formats.results.counts import ITEM
 from itembank.formats.results.identity import DATES, id_column, says_absent, scripts
 from itembank.formats.results.reshape import Pivot, one_version
 from itembank.formats.table import Table, plain_name, without_foot
-from itembank.marks import parse_decimal
 from itembank.options import Importing
-from itembank.records import BLANK, NOT_PRESENTED, UNANSWERED, Question, ResultsFile
 from itembank.wording import fold
 
 _MARKS = ("marks", "mark", "resp", "score", "points")

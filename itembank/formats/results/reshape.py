@@ -6,11 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from itembank.domain.cells import BLANK, Cells
+from itembank.domain.marks import parse_decimal
 from itembank.errors import Problems
 from itembank.formats.files import MOST_CELLS
+from itembank.formats.records import NOT_PRESENTED, UNANSWERED, Question, ResultsFile
 from itembank.formats.table import Table
-from itembank.marks import parse_decimal
-from itembank.records import BLANK, NOT_PRESENTED, UNANSWERED, Cells, Question, ResultsFile
+from itembank.phrases import phrase
 from itembank.wording import fold, listing
 
 NO_TEXT = "\0no text"  # a question that was presented, but is only a picture
@@ -175,7 +177,9 @@ def one_version(table: Table, wanted: str | None) -> Table:
         raise table.refuse(
             f"the file has paper version {listing(present) or 'none'}, and nothing maps one to "
             "another.",
-            "Import each as an exam of its own, with --key-version. In a plain table whose columns "
-            "are the same items for all, leave the version column out with --ignore.",
+            phrase(
+                "Import each as an exam of its own, with {key_version}. In a plain table whose "
+                "columns are the same items for all, leave the version column out with {ignore}."
+            ),
         )
     return table

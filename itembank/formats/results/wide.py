@@ -7,12 +7,13 @@ from decimal import Decimal
 
 import numpy as np
 
+from itembank.domain.marks import parse_decimal
 from itembank.errors import Problems
+from itembank.formats.records import Question, ResultsFile
 from itembank.formats.results.identity import DATES, is_id_heading, says_absent, scripts
 from itembank.formats.results.reshape import keep_scripts
 from itembank.formats.table import Table, is_summary, plain_name
-from itembank.marks import parse_decimal
-from itembank.records import Question, ResultsFile
+from itembank.phrases import phrase
 from itembank.wording import listing
 
 _TOTALS = ("total", "totalmarks", "totalmark", "totalscore", "totalpoints", "rawscore", "sum")
@@ -180,7 +181,7 @@ def _without_label_rows(file: ResultsFile) -> ResultsFile:
         elif (is_label and _LABEL.search(script.candidate)) or (
             row == 0 and re.fullmatch("0{4,}|9{5,}", label)
         ):
-            remedy = "If it is the key, call it KEY. Otherwise give its id to --ignore."
+            remedy = phrase("If it is the key, call it KEY. Otherwise give its id to {ignore}.")
             problems.add(f"{script.candidate} does not look like a candidate.", place, remedy)
         else:
             keep.append(row)

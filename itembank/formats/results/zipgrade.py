@@ -2,13 +2,14 @@
 
 import re
 
+from itembank.domain.cells import BLANK
+from itembank.domain.keys import parse_key
+from itembank.domain.marks import parse_decimal
+from itembank.formats.records import Question, ResultsFile
 from itembank.formats.results.identity import id_column, scripts
 from itembank.formats.results.reshape import keep_questions, one_version, with_unanswered
 from itembank.formats.table import Table
-from itembank.keys import parse_key
-from itembank.marks import parse_decimal
 from itembank.options import Importing
-from itembank.records import BLANK, Question, ResultsFile
 
 
 def matches(table: Table) -> bool:

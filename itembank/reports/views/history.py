@@ -39,7 +39,9 @@ def _margin(key: str) -> Column:
 def _shifts(shifted: Sequence[ShiftedItem]) -> list[Block]:
     if not shifted:
         return []
-    more = [f"... and {len(shifted) - 10:,} more; see --json."] if len(shifted) > 10 else []
+    more = (
+        [f"... and {len(shifted) - 10:,} more, which are in the JSON."] if len(shifted) > 10 else []
+    )
     largest = sorted(shifted, key=lambda shift: -abs(shift.logits))[:10]
     return [
         Heading("Shifted in difficulty, and no longer used as links"),

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from itembank.phrases import Phrase
 from itembank.reports.document import (
     Block,
     Column,
@@ -15,7 +16,7 @@ from itembank.reports.document import (
 )
 from itembank.reports.views.base import MOST_ON_SCREEN, describe
 from itembank.reports.views.items import ITEM, TOPIC
-from itembank.results.review import ItemReview, Review
+from itembank.results.review import ItemReview, ItemUse, Review
 from itembank.wording import count
 
 _FIGURES = [
@@ -32,7 +33,7 @@ _FIGURES = [
 def chosen(item: ItemReview) -> str:
     """Such as `A 12%, B* 70%`, with a star on the key. Rare answers are left out."""
     common = [choice for choice in item.options if choice.is_key or choice.share >= 0.05]
-    return ", ".join(f"{c.answer}{'*' * c.is_key} {c.share:.0%}" for c in common)
+    return ", ".join(f"{c.answer}{'*' if c.is_key else ''} {c.share:.0%}" for c in common)
 
 
 def item_table(result: Review) -> Table:
@@ -41,7 +42,7 @@ def item_table(result: Review) -> Table:
         | {"options": chosen(item)}
         | {
             "flags": [
-                *([] if item.status == "counted" else [item.status]),
+                *([] if item.status is ItemUse.COUNTED else [item.status]),
                 *(f.flag for f in item.flags),
             ]
         }
@@ -87,7 +88,7 @@ def _review(result: Review) -> Document:
     for item in flagged:
         blocks += [
             Heading(f"{item.item}  {chosen(item)}".strip()),
-            *(f"  {f.reason} {f.next_step}" for f in item.flags),
+            *(Phrase("  ", f.reason, " ", f.next_step) for f in item.flags),
         ]
     on_screen = [column for column in table.columns if column is not TOPIC]
     rows = sorted(table.rows, key=lambda row: not row["flags"])

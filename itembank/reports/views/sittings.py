@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from itembank import wording
+from itembank.domain.decision import Check, Decision, Outcome, Policy
 from itembank.reports.document import (
     Alert,
     Block,
@@ -19,15 +20,24 @@ from itembank.reports.document import (
 )
 from itembank.reports.views.base import MOST_ON_SCREEN, SITTING, describe, signature
 from itembank.reports.views.standards import POLICIES, pass_mark_line
-from itembank.results.sittings import Adjusted, Change, Classification, Imported, Published
+from itembank.results.sittings import (
+    Adjusted,
+    Change,
+    Classification,
+    Imported,
+    ImportEffect,
+    MarksCheck,
+    MatchedBy,
+    Published,
+)
 from itembank.wording import count, listing
 
 _STORED = {
-    "added": "Stored {}",
-    "unchanged": "Already stored, and counted once: {}",
-    "appended": "Added candidates to {}",
-    "completed": "Filled in the answers or the date of {}",
-    "replaced": "Replaced the marks of {}",
+    ImportEffect.ADDED: "Stored {}",
+    ImportEffect.UNCHANGED: "Already stored, and counted once: {}",
+    ImportEffect.APPENDED: "Added candidates to {}",
+    ImportEffect.COMPLETED: "Filled in the answers or the date of {}",
+    ImportEffect.REPLACED: "Replaced the marks of {}",
 }
 _CANDIDATE = Column("candidate", "Candidate")
 
@@ -35,12 +45,15 @@ _CANDIDATE = Column("candidate", "Candidate")
 @describe.register
 def imported(result: Imported) -> Document:
     who = "counts only" if result.candidates is None else count(result.candidates, "candidate")
-    ways = [f"{n} new" if how == "new" else f"{n} by {how}" for how, n in result.matched_by.items()]
+    ways = [
+        f"{n} new" if how is MatchedBy.NEW else f"{n} by {how}"
+        for how, n in result.matched_by.items()
+    ]
+    created = "Created the exam. " if result.new_exam else ""
     blocks: list[Block] = [
         f"{_STORED[result.stored].format(result.label)}: {who}, {count(result.items, 'item')}, "
         f"mean {wording.percent(result.mean_score)}.",
-        f"Read as {result.layout}. {'Created the exam. ' * result.new_exam}Items matched: "
-        f"{listing(ways)}.",
+        f"Read as {result.layout}. {created}Items matched: {listing(ways)}.",
     ]
     lists = {
         "Columns left out": result.left_out,
@@ -62,7 +75,7 @@ def brief_columns(result: Classification) -> list[Column]:
     columns.append(words("decision", "Decision"))
     if result.min_stations is not None:
         columns.append(whole("stations_passed", "Stations"))
-    differs = result.policy != "as-marked" or result.min_stations is not None
+    differs = result.policy is not Policy.AS_MARKED or result.min_stations is not None
     return [*columns, Column("outcome", "Outcome")] if differs else columns
 
 
@@ -121,19 +134,28 @@ def pass_mark_blocks(result: Classification) -> list[Block]:
     return blocks
 
 
-def band_blocks(result: Classification) -> list[Block]:
+def _band(result: Check) -> str:
     low, high = map(wording.marks, result.ambiguous_band)
-    blocks: list[Block] = [
+    return (
         f"Totals from {low} to {high} marks are ambiguous: so close to the pass mark that another "
         "paper like this one could well have gone the other way."
-    ]
+    )
+
+
+def _decisions(result: Check) -> Table:
+    tally = [{"decision": name, "candidates": n} for name, n in result.decisions.items()]
+    return Table([words("decision", "Decision"), whole("candidates", "Candidates")], tally)
+
+
+def band_blocks(result: Classification) -> list[Block]:
+    blocks: list[Block] = [_band(result)]
     if look := result.second_look:
         blocks.append(
             f"This is a second look at deferred candidates, so a clear decision needs p below "
             f"{result.alpha:.4f}. Over both looks, a candidate exactly at the standard is called "
             f"clear {wording.percent(look.overall_alpha)} of the time."
         )
-    if result.policy != "as-marked" or result.min_stations is not None:
+    if result.policy is not Policy.AS_MARKED or result.min_stations is not None:
         stations = (
             f", and {result.min_stations} stations must be passed" if result.min_stations else ""
         )
@@ -144,11 +166,13 @@ def band_blocks(result: Classification) -> list[Block]:
     return blocks
 
 
-def _outcomes(outcomes: dict[str, int]) -> str:
-    return listing(f"{n:,} {name}" for name, n in outcomes.items() if n or name != "deferred")
+def _outcomes(outcomes: dict[Outcome, int]) -> str:
+    return listing(
+        f"{n:,} {name}" for name, n in outcomes.items() if n or name is not Outcome.DEFERRED
+    )
 
 
-def reliability(result: Classification) -> str:
+def reliability(result: Check) -> str:
     figures = {"Cronbach's alpha": result.cronbach_alpha, "EAP reliability": result.eap_reliability}
     known = [f"{name} {value:.2f}" for name, value in figures.items() if value is not None]
     return (
@@ -178,13 +202,12 @@ def _classification(result: Classification) -> Document:
     blocks.append(f"{result.label}: {count(len(result.candidates), 'candidate')}.")
     if result.edition:
         blocks.append(f"Published as edition {result.edition.number} {signature(result.edition)}")
-    tally = [{"decision": name, "candidates": n} for name, n in result.decisions.items()]
-    blocks += [
-        *pass_mark_blocks(result),
-        Table([words("decision", "Decision"), whole("candidates", "Candidates")], tally),
-        *band_blocks(result),
+    blocks += [*pass_mark_blocks(result), _decisions(result), *band_blocks(result)]
+    doubtful = [
+        c
+        for c in result.candidates
+        if c.decision is not Decision.CLEAR_PASS or c.outcome is not Outcome.PASS
     ]
-    doubtful = [c for c in result.candidates if c.decision != "clear_pass" or c.outcome != "pass"]
     if doubtful:
         doubtful.sort(key=lambda each: each.marks)
         blocks += [
@@ -200,6 +223,24 @@ def _classification(result: Classification) -> Document:
     if result.corrections:
         blocks.append(corrections_table(result))
     return Document([*blocks, reliability(result)], full_table(result))
+
+
+@describe.register
+def _marks_check(result: MarksCheck) -> Document:
+    rows = result.rows()
+    places = wording.places_apart(result.pass_mark, (row["score"] for row in rows))
+    line = pass_mark_line(result.pass_mark, result.marks_to_pass, result.total_marks, places)
+    figures = [marks("marks", "Marks"), percent("score", "Score", places)]
+    columns = [_CANDIDATE, *figures, words("decision", "Decision")]
+    blocks: list[Block] = [
+        f"{count(len(rows), 'candidate')}. The pass mark is {line}.",
+        _decisions(result),
+        _band(result),
+    ]
+    if doubtful := [row for row in rows if row["decision"] != Decision.CLEAR_PASS]:
+        doubtful.sort(key=lambda row: row["marks"])
+        blocks += [Heading("Candidates who fail or are ambiguous"), Table(columns, doubtful, 400)]
+    return Document([*blocks, reliability(result)], Table(columns, rows))
 
 
 def _changes(changes: Sequence[Change]) -> tuple[list[Block], Table]:

@@ -1,6 +1,9 @@
 """Pass marks, and the methods side by side."""
 
 from itembank import wording
+from itembank.domain.decision import Policy
+from itembank.domain.standard import Settings
+from itembank.phrases import phrase
 from itembank.reports.document import (
     Block,
     Column,
@@ -15,14 +18,14 @@ from itembank.reports.document import (
     whole,
 )
 from itembank.reports.views.base import MOST_ON_SCREEN, SITTING, describe, signature
-from itembank.results.standards import Bayesian, Comparison, Replay, Settings, Standard
+from itembank.results.standards import Bayesian, Comparison, Replay, Standard
 from itembank.wording import count, listing, percent_range
 
 POLICIES = {
-    "as-marked": "ambiguous results stand as marked",
-    "benefit-of-doubt": "ambiguous fails are passed",
-    "patient-safety": "ambiguous passes are failed",
-    "defer": "ambiguous results are deferred for more evidence",
+    Policy.AS_MARKED: "ambiguous results stand as marked",
+    Policy.BENEFIT_OF_DOUBT: "ambiguous fails are passed",
+    Policy.PATIENT_SAFETY: "ambiguous passes are failed",
+    Policy.DEFER: "ambiguous results are deferred for more evidence",
 }
 _METHOD = Column("method", "Method")
 
@@ -75,10 +78,8 @@ def standard(result: Standard) -> Document:
     if result.pass_mark_interval:
         blocks.append(f"Its 95% interval is {percent_range(result.pass_mark_interval)}.")
     blocks += _rules(result.settings)
-    if result.signed:
-        blocks.append(
-            f"{'Already stored' if result.already_stored else 'Set'} {signature(result.signed)}"
-        )
+    verb = "Already stored" if result.already_stored else "Set"
+    blocks.append(f"{verb} {signature(result.signed)}")
     if result.bayesian:
         blocks += ["", *_history(result, result.bayesian)]
     sizes = [*SITTING, whole("items", "Items"), whole("responses", "Responses")]
@@ -163,7 +164,9 @@ def replay(result: Replay) -> Document:
         )
     else:
         blocks.append(
-            "To find the multiplier that matches your own pass marks, store them with --method "
-            "fixed."
+            phrase(
+                "To find the multiplier that matches your own pass marks, store them with "
+                "{method=fixed}."
+            )
         )
     return Document(blocks, table)

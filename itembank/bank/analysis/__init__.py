@@ -1,0 +1,1 @@
+"""Reviews, reports and the history of the bank. Nothing here changes it."""

@@ -1,0 +1,144 @@
+"""Local dependence, a second dimension and differential item functioning, put into words."""
+
+from collections import Counter
+from itertools import compress
+
+import numpy as np
+
+from itembank.domain.arrays import Ints
+from itembank.domain.marked_sitting import MarkedSitting
+from itembank.errors import BadInput
+from itembank.formats.attributes import read_attributes
+from itembank.measure import assumptions as checks
+from itembank.measure.arrays import defined, discoveries
+from itembank.measure.fit import Fit
+from itembank.options import File
+from itembank.results.review import Assumption, DifSize, Flag, FlagKind, ItemDif
+from itembank.wording import count, listing
+
+_MODERATE, _LARGE = 1.0, 1.5
+
+
+def check_assumptions(
+    marked: MarkedSitting, fitted: Fit | None, groups: File | None
+) -> tuple[list[Assumption], list[ItemDif]]:
+    ticks = marked.responses.ticks[:, marked.measuring]
+    codes = list(compress(marked.paper.codes, marked.measuring))
+    found, dif = [], []
+    for name, fewest, run in (
+        ("local dependence", checks.FEWEST_FOR_DEPENDENCE, _dependence),
+        ("second dimension", checks.FEWEST_FOR_DIMENSIONS, _dimension),
+    ):
+        if fitted is None or len(ticks) < fewest or len(codes) < checks.FEWEST_ITEMS:
+            why = (
+                f"Not checked: it needs {fewest} candidates on one paper of {checks.FEWEST_ITEMS} "
+                "items or more."
+            )
+            found.append(Assumption(check=name, holds=None, finding=why))
+        else:
+            holds, finding, statistic = run(fitted, ticks, codes)
+            found.append(Assumption(check=name, holds=holds, finding=finding, statistic=statistic))
+    if groups is not None:
+        marked.need_one_paper()
+        for attribute, values in read_attributes(groups).items():
+            labels = [
+                values.get(candidate, "").casefold() for candidate in marked.responses.candidates
+            ]
+            if not any(labels):
+                raise BadInput(
+                    f"{groups.name} gives no {attribute} for any candidate of {marked.sitting}."
+                )
+            assumption, items = _dif(attribute, labels, ticks, codes)
+            found.append(assumption)
+            dif += items
+    return found, dif
+
+
+def _dependence(fitted: Fit, ticks: Ints, codes: list[str]) -> tuple[bool, str, float]:
+    found = checks.local_dependence(fitted.curves, ticks)
+    if not found.pairs:
+        return True, "No two items hang together beyond ability, so the standard errors stand.", 1.0
+    pairs = listing((f"{codes[a]} with {codes[b]} ({q3:.2f})" for a, b, q3 in found.pairs), 5)
+    finding = (
+        f"These items hang together beyond ability: {pairs}. Standard errors, and so the ambiguous "
+        f"band, are understated by about {found.se_ratio - 1:.1%}."
+    )
+    return False, finding, found.se_ratio
+
+
+def _dimension(fitted: Fit, ticks: Ints, codes: list[str]) -> tuple[bool, str, float]:
+    contrast = checks.second_dimension(fitted, ticks)
+    size = (
+        f"{contrast.strength:.1f} items' worth of variance, where chance gives "
+        f"{contrast.by_chance:.1f}"
+    )
+    if not contrast.found:
+        return (
+            True,
+            f"No second dimension stands out ({size}), so one total describes a candidate.",
+            contrast.strength,
+        )
+    order = np.argsort(contrast.loadings)
+    one, other = (listing(codes[item] for item in end) for end in (order[:3], order[::-1][:3]))
+    finding = (
+        f"Something besides overall ability ({size}) sets {one} against {other}. The standard "
+        "errors hold for papers with this same mix of content; against another mix they are too "
+        "small."
+    )
+    return False, finding, contrast.strength
+
+
+def _dif(
+    attribute: str, labels: list[str], ticks: Ints, codes: list[str]
+) -> tuple[Assumption, list[ItemDif]]:
+    """Each group that is large enough, against the largest."""
+    sizes = Counter(filter(None, labels)).most_common()
+    name = f"differential functioning by {attribute}"
+    large = [label for label, size in sizes if size >= checks.FEWEST_IN_A_GROUP]
+    if len(large) < 2:
+        why = f"Not checked: it needs two groups of {checks.FEWEST_IN_A_GROUP} candidates."
+        return Assumption(check=name, holds=None, finding=why), []
+    group = np.array(labels)
+    items = []
+    for focal in large[1:]:
+        rows = np.isin(group, [large[0], focal])
+        found = checks.mantel_haenszel(ticks[rows], group[rows] == focal)
+        delta = np.where(discoveries(found.p_value, 0.05), np.abs(found.delta), 0)
+        items += [
+            ItemDif(
+                item=code,
+                attribute=attribute,
+                reference=large[0],
+                focal=focal,
+                odds_ratio=defined(found.odds_ratio[n]),
+                delta=defined(found.delta[n]),
+                p_value=defined(found.p_value[n]),
+                size=_size(delta[n]),
+            )
+            for n, code in enumerate(codes)
+        ]
+    flagged = {item.item for item in items if item.size is not DifSize.NEGLIGIBLE}
+    finding = (
+        f"{count(len(flagged), 'item')} differ between {listing(large)} candidates of equal total."
+    )
+    if untested := len(labels) - sum(size for label, size in sizes if label in large):
+        finding += f" {count(untested, 'candidate')} in smaller or unknown groups were left out."
+    return Assumption(check=name, holds=not flagged, finding=finding), items
+
+
+def _size(delta: float) -> DifSize:
+    if delta >= _LARGE:
+        return DifSize.LARGE
+    return DifSize.MODERATE if delta >= _MODERATE else DifSize.NEGLIGIBLE
+
+
+def dif_flag(item: ItemDif) -> Flag:
+    favoured, other = (
+        (item.reference, item.focal) if (item.delta or 0) < 0 else (item.focal, item.reference)
+    )
+    return Flag(
+        flag=FlagKind.DIFFERENTIAL_FUNCTIONING,
+        reason=f"At equal totals it is easier for {item.attribute} {favoured} than {other} "
+        f"({item.size}).",
+        next_step="Have it read for content that has nothing to do with what it tests.",
+    )

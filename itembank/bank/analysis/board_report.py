@@ -1,0 +1,142 @@
+"""Gathering what a board's report shows."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import compress
+
+import numpy as np
+
+from itembank import store
+from itembank.bank.analysis.history.cohorts import cohorts_history, side_by_side
+from itembank.bank.analysis.history.items import items_history
+from itembank.bank.analysis.history.topics import topics_history
+from itembank.bank.analysis.review import review_sitting
+from itembank.bank.decisions.classify import as_they_stand
+from itembank.bank.decisions.rasch_check import table_of
+from itembank.bank.decisions.standing import marks_behind, results_of
+from itembank.bank.exams.assembly.forecast import expected_curves
+from itembank.bank.exams.creating import exam_view
+from itembank.bank.lookup import choose_papers
+from itembank.bank.scale import history_of
+from itembank.bank.standards.comparison import compare_on
+from itembank.bank.standards.describing import describe_standard
+from itembank.domain.arrays import Floats
+from itembank.domain.dates import Period
+from itembank.domain.exam import Paper
+from itembank.domain.history import HistoryRule
+from itembank.domain.marks import TICKS, exact, to_marks
+from itembank.domain.standard import StoredStandard
+from itembank.measure.bayesian import Posterior
+from itembank.measure.decisions import ScoreTable
+from itembank.options import Filters, SittingChoice
+from itembank.results.report import BankReport, Density, ExamReport, ModelCurves
+from itembank.results.standards import Standard
+from itembank.store.transaction import Transaction
+
+_POINTS = 81
+_MOST_TOTALS = 600
+
+
+def bank_report(tx: Transaction) -> BankReport:
+    everything = Filters()
+    return BankReport(
+        cohorts=cohorts_history(tx, everything),
+        topics=topics_history(tx, everything),
+        items=items_history(tx, everything),
+    )
+
+
+def exam_report(
+    tx: Transaction, which: Sequence[SittingChoice], names: bool, edition: int | None
+) -> ExamReport:
+    exam = store.exams.get(tx, which[0].exam)
+    if len(which) == 1 and all(each.counts_only for each in store.sittings.of_exam(tx, exam.id)):
+        return _before_the_sitting(tx, store.exams.paper(tx, exam.id))
+    sittings = choose_papers(tx, which)
+    results = results_of(tx, sittings, edition)
+    papers = marks_behind(tx, results, answers=True)
+    codes = [code for each in papers for code in compress(each.paper.codes, each.measuring)]
+    abilities = np.array([each.theta for each in results.candidates])
+    table = table_of(results.findings.model)
+    curves = _curves(table, codes, results.findings.check.alpha, abilities)
+    comparison = None
+    if len(papers) == 1:
+        comparison = compare_on(tx, papers[0].paper, papers[0], results.standards[0])
+    people = store.cohorts.candidates(tx, sittings[0].keys.cohort_id) if names else []
+    until = sittings[-1].period
+    return replace(
+        _about_the_exam(tx, [each.paper for each in papers], results.standards, until, curves),
+        classification=as_they_stand(tx, results, sittings, latest=edition is None),
+        reviews=tuple(review_sitting(tx, paper) for paper in papers),
+        comparison=comparison,
+        names={person.code: person.name for person in people if person.name},
+    )
+
+
+def _before_the_sitting(tx: Transaction, paper: Paper) -> ExamReport:
+    standard = store.standards.get(tx, paper)
+    table = ScoreTable.of(expected_curves(tx, paper.versions), exact(standard.terms.pass_mark))
+    curves = _curves(table, paper.codes, standard.settings.alpha, np.zeros(0))
+    return replace(
+        _about_the_exam(tx, [paper], [standard], None, curves),
+        comparison=compare_on(tx, paper, None, standard),
+    )
+
+
+def _about_the_exam(
+    tx: Transaction,
+    papers: Sequence[Paper],
+    standards: Sequence[StoredStandard],
+    until: Period | None,
+    curves: ModelCurves,
+) -> ExamReport:
+    version_ids = [version_id for paper in papers for version_id in paper.version_ids]
+    years = history_of(tx, version_ids, HistoryRule.for_scale(until=until))
+    described = [describe_standard(tx, standard) for standard in standards]
+    replaced = [old for each in standards for old in store.standards.replaced_by(tx, each)]
+    return ExamReport(
+        exams=tuple(map(exam_view, papers)),
+        standards=tuple(described),
+        replaced_standards=tuple(describe_standard(tx, old) for old in replaced),
+        posterior=_posterior(described[0]) if len(described) == 1 else None,
+        classification=None,
+        curves=curves,
+        reviews=(),
+        comparison=None,
+        years=side_by_side(tx, years, years),
+        names={},
+    )
+
+
+def _posterior(standard: Standard) -> Density | None:
+    if (found := standard.bayesian) is None:
+        return None
+    belief = Posterior(found.posterior_a, found.posterior_b)
+    scores = np.linspace(belief.quantile(0.0005), belief.quantile(0.9995), 2 * _POINTS)
+    logs = (belief.a - 1) * np.log(scores) + (belief.b - 1) * np.log1p(-scores)
+    return Density(scores=tuple(scores.tolist()), heights=tuple(np.exp(logs - logs.max()).tolist()))
+
+
+def _curves(
+    table: ScoreTable, codes: Sequence[str], alpha: float, abilities: Floats
+) -> ModelCurves:
+    curves = table.curves
+    ends = np.quantile(table.theta, [0.04, 0.96])
+    shown = np.concatenate([ends, abilities, [table.theta_cut]])
+    theta = np.linspace(shown.min(), shown.max(), _POINTS)
+    means, information = curves.by_item(theta)
+    rows = np.union1d(np.linspace(0, len(table.totals) - 1, _MOST_TOTALS).astype(int), [table.cut])
+    return ModelCurves(
+        theta=tuple(theta.tolist()),
+        expected_marks=tuple((means.sum(axis=0) + to_marks(table.credited)).tolist()),
+        information=tuple(information.sum(axis=0).tolist()),
+        items=tuple(codes),
+        difficulties=tuple(curves.difficulties().tolist()),
+        item_scores=tuple(map(tuple, (means * TICKS / curves.marks.top[:, None]).tolist())),
+        item_information=tuple(map(tuple, information.tolist())),
+        totals=tuple((table.totals[rows] / TICKS).tolist()),
+        p_values=tuple(table.p_value[rows].tolist()),
+        theta_cut=table.theta_cut,
+        sem_at_cut=table.sem_at_cut,
+        ambiguous_band=table.band(alpha),
+    )

@@ -1,0 +1,139 @@
+"""One person's progress."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from itembank import store
+from itembank.bank.analysis.history.filters import chosen_sittings
+from itembank.bank.decisions.standing import standing_results
+from itembank.bank.scale import load_evidence
+from itembank.bank.upkeep.personal_data import held_on
+from itembank.domain.cohort import Candidate
+from itembank.domain.counts import Score
+from itembank.domain.marks import to_marks
+from itembank.domain.sitting import Sitting
+from itembank.errors import BadOption, Conflict, NoAnswer, NotFound
+from itembank.measure.arrays import Z95
+from itembank.measure.calibration import FEWEST_RESPONSES
+from itembank.measure.decisions import warm_estimates
+from itembank.options import Filters
+from itembank.phrases import phrase
+from itembank.results.history import CandidateHistory, CandidateSitting
+from itembank.store.transaction import Transaction
+from itembank.wording import listing
+
+
+class _Ability(NamedTuple):
+    group: int
+    logits: float
+    margin: float
+
+
+def candidate_history(
+    tx: Transaction, code: str, filters: Filters, everything: bool
+) -> CandidateHistory:
+    if filters.topic:
+        raise BadOption(
+            phrase("{topic} does not apply here. For a candidate's topics, use {feedback()}.")
+        )
+    people = {person.id: person for person in _find(tx, code, filters)}
+    attended = {each.sitting_id: each for each in store.responses.attendances(tx, people)}
+    # The cohort only says whose id this is: a linked person's other cohorts are shown too.
+    shown = [s for s in chosen_sittings(tx, replace(filters, cohort=())) if s.id in attended]
+    rows = {}
+    scale_ticks = {}
+    for sitting in shown:
+        attendance = attended[sitting.id]
+        row = CandidateSitting(
+            exam=sitting.exam,
+            cohort=sitting.cohort,
+            date=sitting.date,
+            resit=sitting.resit,
+            candidate=people[attendance.candidate_id].code,
+            outcome="set aside" if attendance.present else "absent",
+        )
+        scores = {each.candidate_id: each for each in store.counts.scores_of(tx, sitting)}
+        if own := scores.get(attendance.candidate_id):
+            row = _with_result(tx, sitting, _with_marks(row, own, list(scores.values())))
+            if own.scale_ticks is not None:
+                scale_ticks[sitting.id] = own.scale_ticks
+        rows[sitting.id] = row
+    for sitting_id, ability in _abilities(tx, scale_ticks).items():
+        rows[sitting_id] = replace(
+            rows[sitting_id],
+            group=ability.group,
+            ability=ability.logits,
+            ability_low=ability.logits - ability.margin,
+            ability_high=ability.logits + ability.margin,
+        )
+    records = []
+    if everything:
+        records = [record for person in people.values() for record in held_on(tx, person)]
+    return CandidateHistory(candidate=code, sittings=tuple(rows.values()), records=tuple(records))
+
+
+def _find(tx: Transaction, code: str, filters: Filters) -> list[Candidate]:
+    found = store.cohorts.candidates_with_codes(tx, [code])
+    found += [each for each in store.cohorts.candidates_who_are(tx, [code]) if each not in found]
+    if filters.cohort:
+        cohorts = [store.cohorts.get(tx, name) for name in filters.cohort]
+        found = [each for each in found if each.cohort in cohorts]
+    if not found:
+        raise NotFound(
+            f"The bank has no candidate {code}.", remedy="Ids are exact, leading zeros included."
+        )
+    if len({each.person or each.id for each in found}) > 1:
+        raise Conflict(
+            f"Cohorts {listing(each.cohort.code for each in found)} each have a candidate {code}, "
+            "who may be different people.",
+            remedy=phrase(
+                "Choose with {cohort}. A person column in the marks links people across cohorts."
+            ),
+        )
+    person = found[0].person
+    return store.cohorts.candidates_who_are(tx, [person]) if person else found
+
+
+def _with_marks(row: CandidateSitting, own: Score, cohort: Sequence[Score]) -> CandidateSitting:
+    available = sum(each.available_ticks for each in cohort)
+    return replace(
+        row,
+        outcome=None,
+        marks=to_marks(own.ticks),
+        total_marks=to_marks(own.available_ticks),
+        score=own.ticks / own.available_ticks if own.available_ticks else None,
+        cohort_mean=sum(each.ticks for each in cohort) / available if available else None,
+    )
+
+
+def _with_result(tx: Transaction, sitting: Sitting, row: CandidateSitting) -> CandidateSitting:
+    try:
+        results = standing_results(tx, sitting)
+    except (NotFound, NoAnswer, Conflict):  # a sitting without a standard has no result
+        return row
+    for each in results.candidates:
+        if each.candidate == row.candidate:
+            return replace(
+                row, outcome=each.outcome, decision=each.decision, decided_on=results.exam
+            )
+    return replace(row, outcome="no result", decided_on=results.exam)
+
+
+def _abilities(tx: Transaction, totals: Mapping[int, int]) -> dict[int, _Ability]:
+    """By sitting, on the bank's scale, where 0 is the average of the sittings that share items."""
+    found = {}
+    for number, group in enumerate(load_evidence(tx, store.sittings.current(tx)).groups(), 1):
+        own = [n for n, sitting in enumerate(group.sittings) if sitting.id in totals]
+        if not own or max(tally.candidates for tally in group.tallies) < FEWEST_RESPONSES:
+            continue
+        scale = group.scale()
+        origin = group.average() @ [cohort.mean for cohort in scale.fit.cohorts]
+        for n in own:
+            sitting_id = group.sittings[n].id
+            curves = scale.fit.curves.take(scale.curve[scale.sitting == n])
+            (theta,), (sem,) = warm_estimates(curves, np.array([totals[sitting_id]]))
+            found[sitting_id] = _Ability(number, float(theta - origin), float(Z95 * sem))
+    return found

@@ -1,0 +1,192 @@
+"""Sittings side by side: was the cohort weaker, or its paper harder?"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from itembank import store
+from itembank.bank.analysis.history.filters import chosen_sittings, chosen_topics
+from itembank.bank.analysis.history.items import shifted_items
+from itembank.bank.decisions.standing import standing_results
+from itembank.bank.scale import Evidence, load_evidence
+from itembank.domain.decision import Interval, Outcome
+from itembank.domain.marks import TICKS
+from itembank.domain.sitting import Sitting
+from itembank.errors import Conflict, NoAnswer
+from itembank.measure.arrays import Z95
+from itembank.measure.bayesian import share_interval
+from itembank.measure.linking import Scale
+from itembank.measure.methods import Estimate
+from itembank.options import Filters
+from itembank.phrases import phrase
+from itembank.progress import tracked
+from itembank.results.history import CohortsHistory, ShiftedItem, SittingRecord
+from itembank.store.transaction import Transaction
+from itembank.wording import listing
+
+_WORTH_SAYING = 0.02
+_GRID_POINTS = 121
+
+
+def cohorts_history(tx: Transaction, filters: Filters) -> CohortsHistory:
+    """The scale rests on the whole bank, so a filter hides rows and changes no figure."""
+    topics = chosen_topics(tx, filters)
+    result = side_by_side(tx, store.sittings.current(tx), chosen_sittings(tx, filters), topics)
+    note = f"The mean scores are on {listing(topics)} alone; the other figures are for whole exams."
+    return replace(result, notes=(note, *result.notes)) if topics else result
+
+
+def side_by_side(
+    tx: Transaction, fitted: Sequence[Sitting], shown: Sequence[Sitting], topics: Sequence[str] = ()
+) -> CohortsHistory:
+    records = {}
+    for sitting in tracked(shown, "Reading results"):
+        if record := _with_mean(tx, sitting, topics):
+            records[sitting.id] = _with_results(tx, sitting, record)
+    groups = load_evidence(tx, fitted).groups()
+    shifted: list[ShiftedItem] = []
+    for number, group in enumerate(tracked(groups, "Fitting the scale"), 1):
+        effects: Sequence[_Effects | None] = [None]
+        if len(group.sittings) > 1:
+            scale = group.scale()
+            shifted += shifted_items(tx, group, scale)
+            effects = list(_effects(group, scale))
+        for sitting, own in zip(group.sittings, effects, strict=True):
+            if sitting.id in records:
+                records[sitting.id] = _on_the_scale(records[sitting.id], number, own)
+    notes = []
+    if len(groups) > 1:
+        notes.append(
+            phrase(
+                "The sittings fall into {} groups that share no items, and are compared only "
+                "within a group. Reusing items, or {link_items()}, would join them.",
+                len(groups),
+            )
+        )
+    return CohortsHistory(
+        sittings=tuple(records.values()),
+        groups=len(groups),
+        shifted=tuple(shifted),
+        notes=tuple(notes),
+    )
+
+
+def _with_mean(tx: Transaction, sitting: Sitting, topics: Sequence[str]) -> SittingRecord | None:
+    """None if the sitting had nothing on these topics."""
+    totals = store.counts.scores_of(tx, sitting)
+    scores = np.array(
+        [each.ticks / each.available_ticks for each in totals if each.available_ticks]
+    )
+    mean: float | None
+    interval = None
+    if len(scores) and not topics:
+        mean = float(scores.mean())
+        se = float(scores.std(ddof=1) / np.sqrt(len(scores))) if len(scores) > 1 else None
+        interval = Estimate.around(mean, se, len(scores) - 1).interval
+    else:
+        mean = store.counts.share_earned(tx, sitting, topics)
+    if mean is None:
+        return None
+    off_scale = "not on the scale: counts do not say how part marks fell"
+    return SittingRecord(
+        exam=sitting.exam,
+        cohort=sitting.cohort,
+        date=sitting.date,
+        resit=sitting.resit,
+        candidates=len(scores) or None,
+        mean_score=mean,
+        mean_interval=interval,
+        finding=off_scale if sitting.counts_only else "",
+    )
+
+
+def _with_results(tx: Transaction, sitting: Sitting, record: SittingRecord) -> SittingRecord:
+    if sitting.counts_only or (standard := store.standards.find(tx, sitting.keys.exam_id)) is None:
+        return record
+    try:
+        results = standing_results(tx, sitting)
+    except (NoAnswer, Conflict):  # such as candidates who were given different items
+        return replace(record, pass_mark=standard.terms.pass_mark)
+    passes, people = results.outcomes[Outcome.PASS], len(results.candidates)
+    return replace(
+        record,
+        decided_on=results.exam,
+        pass_mark=results.findings.check.pass_mark,
+        pass_rate=passes / people,
+        pass_rate_interval=share_interval(passes, people),
+        ambiguous=results.findings.check.ambiguous,
+    )
+
+
+class _Difference(NamedTuple):
+    """From the average, as a share of the marks, with its 95% margin."""
+
+    size: float
+    margin: float
+
+    @property
+    def interval(self) -> Interval:
+        return self.size - self.margin, self.size + self.margin
+
+    def in_words(self, below: str, above: str) -> str:
+        if abs(self.size) <= max(self.margin, _WORTH_SAYING):
+            return ""
+        return above if self.size > 0 else below
+
+
+class _Effects(NamedTuple):
+    ability: float
+    ability_se: float
+    cohort: _Difference
+    paper: _Difference
+
+
+def _on_the_scale(record: SittingRecord, group: int, effects: _Effects | None) -> SittingRecord:
+    if effects is None:
+        return replace(record, group=group, finding="shares no items with another sitting")
+    findings = (
+        effects.cohort.in_words("weaker cohort", "stronger cohort"),
+        effects.paper.in_words("harder paper", "easier paper"),
+    )
+    return replace(
+        record,
+        group=group,
+        ability=effects.ability,
+        ability_se=effects.ability_se,
+        cohort_effect=effects.cohort.size,
+        cohort_interval=effects.cohort.interval,
+        paper_effect=effects.paper.size,
+        paper_interval=effects.paper.interval,
+        finding=", ".join(filter(None, findings)),
+    )
+
+
+def _effects(group: Evidence, scale: Scale) -> Iterator[_Effects]:
+    """Each cohort on the average paper, and the average cohort on each paper."""
+    average = group.average()
+    curves, cohorts = scale.fit.curves, scale.fit.cohorts
+    earned, slopes = scale.expected(np.arange(len(curves.marks)), average)
+    papers = np.zeros((len(average), len(earned)))
+    papers[scale.sitting, scale.curve] = 1
+    papers /= (papers @ curves.marks.top / TICKS)[:, None]
+    usual_paper = average @ papers
+    lowest = min(cohort.nodes[0] for cohort in cohorts)
+    highest = max(cohort.nodes[-1] for cohort in cohorts)
+    grid = np.linspace(lowest, highest + 1e-9, _GRID_POINTS)
+    score_at = usual_paper @ curves.by_item(grid, ())[0]
+    scores = np.array([cohort.mass @ np.interp(cohort.nodes, grid, score_at) for cohort in cohorts])
+    means = np.array([cohort.mean for cohort in cohorts])
+    for number, (alone, paper) in enumerate(zip(np.eye(len(average)), papers, strict=True)):
+        se = scale.standard_error(alone - average, np.zeros(len(earned)))
+        easiness = (paper - usual_paper) * slopes
+        paper_se = scale.standard_error(average * easiness.sum(), easiness, sampling=False)
+        yield _Effects(
+            ability=float(means[number] - average @ means),
+            ability_se=se,
+            cohort=_Difference(
+                float(scores[number] - average @ scores), float(Z95 * se * (usual_paper @ slopes))
+            ),
+            paper=_Difference(float((paper - usual_paper) @ earned), Z95 * paper_se),
+        )

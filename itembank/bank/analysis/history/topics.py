@@ -1,0 +1,105 @@
+"""Which topics are slipping, or short of items."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from statistics import fmean
+
+import numpy as np
+from scipy.special import ndtri
+
+from itembank import store
+from itembank.bank.analysis.history.filters import chosen_sittings, chosen_topics
+from itembank.bank.scale import load_evidence
+from itembank.domain.history import HistoryRule
+from itembank.domain.item import ItemStatus
+from itembank.domain.sitting import Sitting
+from itembank.measure.arrays import Z95
+from itembank.measure.bayesian import DEFAULT_ICC, Posterior, design_effect
+from itembank.options import Filters
+from itembank.phrases import phrase
+from itembank.results.history import TopicRecord, TopicsHistory, TopicYear
+from itembank.store.counts import TopicResult
+from itembank.store.transaction import Transaction
+
+# An exam and its resit paper, with as much again resting.
+_EXAMS_IN_STOCK = 3
+
+
+def topics_history(tx: Transaction, filters: Filters) -> TopicsHistory:
+    first_sits = HistoryRule().select(chosen_sittings(tx, filters))
+    year_of = {sitting.id: sitting.period.first.year for sitting in first_sits}
+    stock = Counter(
+        item.topic
+        for item in store.items.headings(tx)
+        if item.status is ItemStatus.ACTIVE and not item.local_to
+    )
+    sat = defaultdict(list)
+    for result in store.counts.by_topic(tx, first_sits):
+        sat[result.topic].append(result)
+    every = sorted(topic for topic in {*stock, *sat} if topic)
+    trends = _trends(tx, first_sits)
+    # Among many topics, one would seem to slip by chance.
+    sure = float(ndtri(1 - 0.025 / max(len(every), 1)))
+    records, years = [], []
+    for topic in chosen_topics(tx, filters) or every:
+        results = sat[topic]
+        for year in sorted({year_of[each.sitting_id] for each in results}):
+            years.append(_year(topic, year, [r for r in results if year_of[r.sitting_id] == year]))
+        per_exam = fmean(each.items for each in results) if results else None
+        trend, se = trends.get(topic, (None, 0.0))
+        flags = {
+            "slipping": trend is not None and trend < -sure * se,
+            "short_of_items": per_exam and stock[topic] < _EXAMS_IN_STOCK * per_exam,
+        }
+        records.append(
+            TopicRecord(
+                topic=topic,
+                usable_items=stock[topic],
+                items_per_exam=per_exam,
+                facility=_facility(results) if results else None,
+                trend=trend,
+                trend_interval=None if trend is None else (trend - Z95 * se, trend + Z95 * se),
+                flags=tuple(flag for flag, applies in flags.items() if applies),
+            )
+        )
+    notes = () if every else (phrase("No item has a topic. Give them with {add_items()}."),)
+    return TopicsHistory(topics=tuple(records), years=tuple(years), notes=notes)
+
+
+def _facility(results: Sequence[TopicResult]) -> float:
+    return sum(each.successes for each in results) / sum(each.responses for each in results)
+
+
+def _year(topic: str, year: int, results: Sequence[TopicResult]) -> TopicYear:
+    belief = Posterior()
+    for each in results:
+        failures = each.responses - each.successes
+        belief = belief.updated(each.successes, failures, design_effect(each.items, DEFAULT_ICC))
+    return TopicYear(
+        topic=topic,
+        year=year,
+        items=sum(each.items for each in results),
+        responses=sum(each.responses for each in results),
+        facility=_facility(results),
+        interval=belief.interval,
+    )
+
+
+def _trends(tx: Transaction, first_sits: Sequence[Sitting]) -> dict[str, tuple[float, float]]:
+    """Each topic's yearly change on its reused items, with the cohorts' own levels taken out."""
+    versions = store.items.version_ids_by_topic(tx)
+    if not versions:
+        return {}
+    sums = {topic: np.zeros(2) for topic in versions}
+    for group in load_evidence(tx, first_sits).groups():
+        if len(group.sittings) > 1:
+            # A slipping topic's items are the very ones that would be cut loose as shifted.
+            scale = group.scale(find_shifts=False)
+            years = np.array([sitting.period.first.year for sitting in group.sittings], float)
+            for topic, ids in versions.items():
+                sums[topic] += scale.trend(group.numbers(ids), years)
+    return {
+        topic: (float(moved / precision), float(precision**-0.5))
+        for topic, (moved, precision) in sums.items()
+        if precision > 1e-6
+    }

@@ -1,0 +1,112 @@
+"""The review of one sitting's items."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from itembank import store
+from itembank.bank.analysis.assumptions import check_assumptions, dif_flag
+from itembank.bank.analysis.flags import FEWEST_FOR_FLAGS, item_flags
+from itembank.bank.analysis.item_statistics import ItemStatistics, item_statistics
+from itembank.bank.lookup import choose_sitting
+from itembank.domain.marked_sitting import MarkedSitting
+from itembank.domain.marks import to_marks
+from itembank.measure.arrays import defined
+from itembank.measure.calibration import FEWEST_RESPONSES
+from itembank.options import File, SittingChoice
+from itembank.results.review import Choice, DifSize, Flag, ItemReview, ItemUse, Review
+from itembank.store.transaction import Transaction
+
+_FEWEST_FOR_FIFTHS = 100
+
+
+def review(tx: Transaction, which: SittingChoice, groups: File | None) -> Review:
+    marked = store.sittings.marked(tx, choose_sitting(tx, which), answers=True)
+    return review_sitting(tx, marked, groups)
+
+
+def review_sitting(tx: Transaction, marked: MarkedSitting, groups: File | None = None) -> Review:
+    items = item_statistics(tx, marked)
+    assumptions, dif = check_assumptions(marked, items.fitted, groups)
+    flags = item_flags(items)
+    for each in dif:
+        if each.size is not DifSize.NEGLIGIBLE:
+            flags[marked.paper.column(each.item)].append(dif_flag(each))
+    notes = []
+    if not marked.one_paper:
+        notes.append("Candidates were given different items, so there are no Rasch figures.")
+    elif items.fitted is None:
+        notes.append(f"There are no Rasch figures: they need {FEWEST_RESPONSES} candidates.")
+    if len(marked.responses) < FEWEST_FOR_FLAGS:
+        notes.append(f"With fewer than {FEWEST_FOR_FLAGS} candidates, no item can be judged.")
+    if marked.responses.answers is None:
+        notes.append(
+            "Only marks are stored, so options cannot be shown nor a better key suggested."
+        )
+    sitting = marked.sitting
+    return Review(
+        exam=sitting.exam,
+        cohort=sitting.cohort,
+        date=sitting.date,
+        resit=sitting.resit,
+        candidates=len(marked.responses),
+        items=tuple(_item(items, column, own) for column, own in enumerate(flags)),
+        assumptions=tuple(assumptions),
+        dif=tuple(dif),
+        notes=tuple(notes),
+    )
+
+
+def _item(items: ItemStatistics, column: int, flags: Sequence[Flag]) -> ItemReview:
+    marked = items.marked
+    item = marked.paper.versions[column].item
+    return ItemReview(
+        item=item.code,
+        position=column + 1,
+        topic=item.topic,
+        key=marked.items[column].key,
+        max_marks=to_marks(item.max_ticks),
+        status=_use(marked, column),
+        responses=int(items.responses[column]),
+        facility=defined(items.facility[column]),
+        discrimination=defined(items.discrimination[column]),
+        difficulty=defined(items.rasch.difficulty[column]),
+        difficulty_se=defined(items.rasch.se[column]),
+        infit=defined(items.rasch.infit[column]),
+        outfit=defined(items.rasch.outfit[column]),
+        earlier_facility=defined(items.past.facility[column]),
+        earlier_responses=int(items.past.responses[column]),
+        options=_choices(items, column),
+        flags=tuple(flags),
+    )
+
+
+def _use(marked: MarkedSitting, column: int) -> ItemUse:
+    if marked.measuring[column]:
+        return ItemUse.COUNTED
+    return ItemUse.CREDITED if marked.kept[column] else ItemUse.DROPPED
+
+
+def _choices(items: ItemStatistics, column: int) -> tuple[Choice, ...]:
+    responses = items.marked.responses
+    if responses.answers is None or not responses.answers.codes[:, column].any():
+        return ()
+    accepted = (items.marked.items[column].key or "").split("|")
+    rows = responses.presented[:, column]
+    codes, rest = responses.answers.codes[rows, column], items.rest[rows, column]
+    ranked = codes[np.argsort(rest, kind="stable")]
+    groups = 5 if len(codes) >= _FEWEST_FOR_FIFTHS else 3
+    bands = np.array_split(ranked, min(len(codes), groups))
+    choices = (
+        Choice(
+            answer=responses.answers.texts[code] or "none",
+            is_key=bool(code) and responses.answers.texts[code] in accepted,
+            candidates=people,
+            share=people / len(codes),
+            mean_rest_score=float(rest[codes == code].mean()),
+            by_ability=tuple(float((band == code).mean()) for band in bands),
+        )
+        for code, people in enumerate(np.bincount(codes).tolist())
+        if people
+    )
+    return tuple(sorted(choices, key=lambda choice: (len(choice.answer), choice.answer)))

@@ -1,1 +1,0 @@
-"""Assembling an exam from the bank's items."""

@@ -1,0 +1,1 @@
+"""Passes and fails: deciding, publishing and correcting them."""

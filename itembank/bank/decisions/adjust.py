@@ -1,0 +1,121 @@
+"""Correcting one sitting, and showing what that does to its results."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from itembank import store
+from itembank.bank.decisions.deciding import decide
+from itembank.bank.decisions.describing import changes_between
+from itembank.bank.decisions.standing import changed_since
+from itembank.bank.lookup import choose_sitting
+from itembank.bank.sittings.corrections import correction_for, kind_of, store_correction
+from itembank.domain.correction import CorrectionKind
+from itembank.domain.edition import CohortResults
+from itembank.domain.marked_sitting import MarkedSitting
+from itembank.errors import Conflict, need_reason
+from itembank.options import CorrectionRequest, SittingChoice
+from itembank.phrases import Call, phrase
+from itembank.results.sittings import Adjusted, Change
+from itembank.store.transaction import Transaction
+
+
+def adjust(
+    tx: Transaction, which: SittingChoice, request: CorrectionRequest, reason: str
+) -> Adjusted:
+    reason = need_reason(reason, Call("adjust"))
+    kind = kind_of(request)
+    sitting = choose_sitting(tx, which)
+    before = store.sittings.marked(tx, sitting, answers=kind is CorrectionKind.KEY)
+    correction = correction_for(tx, before, request)
+    after = replace(before, corrections=[*before.corrections, correction])
+    nobody_left = not sitting.counts_only and not len(after.responses)
+    if nobody_left or not after.measuring.any():
+        raise Conflict(
+            "That would leave nothing in the sitting.", remedy=phrase("Use {withdraw()}.")
+        )
+    editions = _new_editions(tx, after)
+    effect = _effect_to_show(tx, before, after, editions)
+
+    column = correction.column
+    logged = store.log.record(
+        tx,
+        f"adjust ({kind})",
+        reason=reason,
+        exams=[sitting.keys.exam_id],
+        cohort=sitting.keys.cohort_id,
+        items=[] if column is None else [before.paper.item_ids[column]],
+    )
+    notes = store_correction(tx, before, correction, logged)
+    numbers = [store.editions.add(tx, each.after, logged).edition for each in editions]
+    changes: tuple[Change, ...] = ()
+    if effect:
+        changes = changes_between(effect.before, effect.after, in_marks=bool(editions))
+    else:
+        notes.append("This sitting is not classified, so no result is shown.")
+    return Adjusted(
+        exam=sitting.exam,
+        cohort=sitting.cohort,
+        date=sitting.date,
+        resit=sitting.resit,
+        change=correction.describe(before.paper),
+        pass_mark_before=effect.before.findings.check.pass_mark if effect else None,
+        pass_mark_after=effect.after.findings.check.pass_mark if effect else None,
+        marks_changed=_totals_changed(before, after),
+        changes=changes,
+        editions=tuple(numbers),
+        notes=tuple(notes),
+    )
+
+
+class _Effect(NamedTuple):
+    before: CohortResults
+    after: CohortResults
+
+
+def _new_editions(tx: Transaction, after: MarkedSitting) -> list[_Effect]:
+    """One for everything published that has this sitting among its papers."""
+    own = after.sitting
+    effects = []
+    for publication_id in store.editions.covering(tx, own):
+        published = store.editions.load(tx, publication_id)
+        sittings = published.sittings
+        if own not in sittings or changed_since(tx, sittings, published):
+            raise Conflict(
+                f"The marks or the standard of {own} have changed since it was published.",
+                remedy="Publish those changes first, so that each edition has its own reason.",
+            )
+        papers = [after if each == own else store.sittings.marked(tx, each) for each in sittings]
+        corrected = decide(tx, papers, published.standards)
+        effects.append(_Effect(published, _with_topics_of(published, corrected)))
+    return effects
+
+
+def _with_topics_of(published: CohortResults, corrected: CohortResults) -> CohortResults:
+    """One candidate's appeal must not regroup everyone's feedback by topics edited since."""
+    pairs = zip(published.sittings, published.findings.papers, strict=True)
+    topics = {sitting.id: paper.topics for sitting, paper in pairs}
+    pairs = zip(corrected.sittings, corrected.findings.papers, strict=True)
+    papers = tuple(replace(paper, topics=topics[sitting.id]) for sitting, paper in pairs)
+    return replace(corrected, findings=replace(corrected.findings, papers=papers))
+
+
+def _effect_to_show(
+    tx: Transaction, before: MarkedSitting, after: MarkedSitting, editions: Sequence[_Effect]
+) -> _Effect | None:
+    """On the paper alone if it was published so, else with the others, else as the marks stand."""
+    if editions:
+        return next((each for each in editions if len(each.before.sittings) == 1), editions[0])
+    if before.sitting.counts_only or not (before.one_paper and after.one_paper):
+        return None
+    if store.standards.find(tx, before.paper.exam_id) is None:
+        return None
+    return _Effect(decide(tx, [before], equate=False), decide(tx, [after], equate=False))
+
+
+def _totals_changed(before: MarkedSitting, after: MarkedSitting) -> int:
+    if before.sitting.counts_only:
+        return 0
+    old = dict(zip(before.responses.candidates, before.totals.tolist(), strict=True))
+    new = dict(zip(after.responses.candidates, after.totals.tolist(), strict=True))
+    return sum(old.get(code) != new.get(code) for code in {*old, *new})

@@ -1,0 +1,76 @@
+"""Freezing results as an edition."""
+
+from collections.abc import Sequence
+
+from itembank import store
+from itembank.bank.decisions.deciding import decide
+from itembank.bank.decisions.describing import changes_between, classification, edition_view
+from itembank.bank.decisions.standing import changed_since, published_results
+from itembank.bank.lookup import choose_papers
+from itembank.errors import NeedsReason
+from itembank.options import SittingChoice
+from itembank.phrases import phrase
+from itembank.results.sittings import Change, Classification, Published
+from itembank.store.transaction import Transaction
+from itembank.wording import count, listing, percent
+
+
+def publish(tx: Transaction, papers: Sequence[SittingChoice], reason: str | None) -> Published:
+    sittings = choose_papers(tx, papers)
+    reason = (reason or "").strip() or None
+    before = published_results(tx, sittings)
+    changes: tuple[Change, ...] = ()
+    if before and before.publication and not changed_since(tx, sittings, before):
+        results, publication = before, before.publication
+        shown = classification(tx, results)
+    else:
+        results = decide(tx, [store.sittings.marked(tx, sitting) for sitting in sittings])
+        shown = classification(tx, results)
+        if reason is None:
+            _refuse_without_reason(shown, again=before is not None)
+        logged = store.log.record(
+            tx,
+            "publish",
+            reason=reason,
+            exams=[sitting.keys.exam_id for sitting in sittings],
+            cohort=sittings[0].keys.cohort_id,
+        )
+        publication = store.editions.add(tx, results, logged)
+        if before:
+            changes = changes_between(before, results, in_marks=True)
+    return Published(
+        exam=results.exam,
+        cohort=sittings[-1].cohort,
+        date=sittings[-1].date,
+        resit=sittings[-1].resit,
+        edition=edition_view(publication),
+        already_published=results is before,
+        outcomes=results.outcomes,
+        changes=changes,
+        notes=shown.cautions,
+    )
+
+
+def _refuse_without_reason(shown: Classification, *, again: bool) -> None:
+    if again:
+        raise NeedsReason(
+            "These results are already published.", remedy=phrase("A new edition needs {reason}.")
+        )
+    if shown.uncorrected:
+        raise NeedsReason(
+            "These items were corrected or re-keyed elsewhere, but not in this sitting: "
+            f"{listing(shown.uncorrected)}.",
+            remedy=phrase(
+                "Correct them here with {adjust()}, or say why they stand with {reason}."
+            ),
+        )
+    if (equated := shown.equated) and equated.needs_the_board:
+        raise NeedsReason(
+            f"The equated pass mark is {percent(equated.pass_mark)} beside the stored "
+            f"{percent(shown.pass_mark)}, and {count(equated.results_affected, 'result')} "
+            f"would differ. {equated.cause}",
+            remedy=phrase(
+                "To keep the stored standard, give the board's reason with {reason}. To change "
+                "it, use {set_standard() method=equated replace reason}."
+            ),
+        )

@@ -1,0 +1,69 @@
+"""Which results stand: those that were published, or else those of the marks as they are."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from itembank import store
+from itembank.bank.decisions.deciding import decide
+from itembank.domain.edition import CohortResults
+from itembank.domain.marked_sitting import MarkedSitting
+from itembank.domain.sitting import Sitting
+from itembank.errors import NotFound
+from itembank.store.transaction import Transaction
+from itembank.wording import count
+
+
+def published_results(
+    tx: Transaction, sittings: Sequence[Sitting], edition: int | None = None
+) -> CohortResults | None:
+    """The latest edition, unless another is asked for."""
+    editions = store.editions.of_papers(tx, sittings)
+    if edition is None:
+        return store.editions.load(tx, editions[-1]) if editions else None
+    if not 1 <= edition <= len(editions):
+        raise NotFound(f"These results have {count(len(editions), 'published edition')}.")
+    return store.editions.load(tx, editions[edition - 1])
+
+
+def changed_since(tx: Transaction, sittings: Sequence[Sitting], published: CohortResults) -> bool:
+    """Whether the marks or the standards are no longer those that were published."""
+    if {each.id for each in sittings} != {each.id for each in published.sittings}:
+        return True
+    for standard in published.standards:
+        now = store.standards.find(tx, standard.exam_id)
+        if now is None or now.id != standard.id:
+            return True
+    as_of = published.as_of
+    return as_of is not None and store.responses.any_came_after(tx, sittings, as_of)
+
+
+def results_of(
+    tx: Transaction, sittings: Sequence[Sitting], edition: int | None = None, *, equate: bool = True
+) -> CohortResults:
+    if published := published_results(tx, sittings, edition):
+        return published
+    return decide(tx, [store.sittings.marked(tx, sitting) for sitting in sittings], equate=equate)
+
+
+def standing_results(tx: Transaction, sitting: Sitting) -> CohortResults:
+    """As published alone, else as published with other papers, else as the marks stand."""
+    if alone := published_results(tx, [sitting]):
+        return alone
+    if with_others := store.editions.covering(tx, sitting):
+        return store.editions.load(tx, with_others[-1])
+    return decide(tx, [store.sittings.marked(tx, sitting)], equate=False)
+
+
+def marks_behind(
+    tx: Transaction, results: CohortResults, *, answers: bool = False
+) -> list[MarkedSitting]:
+    """Each paper as it stood for these results, with the topics that its items had then."""
+    papers = []
+    for sitting, found in zip(results.sittings, results.findings.papers, strict=True):
+        marked = store.sittings.marked(tx, sitting, answers=answers, as_of=results.as_of)
+        versions = [
+            replace(version, item=replace(version.item, topic=topic))
+            for version, topic in zip(marked.paper.versions, found.topics, strict=True)
+        ]
+        papers.append(replace(marked, paper=replace(marked.paper, versions=versions)))
+    return papers

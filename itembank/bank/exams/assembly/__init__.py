@@ -1,0 +1,1 @@
+"""Assembling an exam from the items in the bank."""

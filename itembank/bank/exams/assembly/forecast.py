@@ -1,0 +1,121 @@
+"""What to expect of an exam before anyone sits it."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+import numpy as np
+
+from itembank import store
+from itembank.bank.exams.assembly.pool import Pool
+from itembank.bank.exams.assembly.rules import members
+from itembank.bank.scale import attainable, history_of, load_evidence, recorded_marks
+from itembank.bank.standards.computing import estimate, thin_history
+from itembank.bank.standards.methods import bayesian
+from itembank.domain.arrays import Ints
+from itembank.domain.history import HistoryRule
+from itembank.domain.item import ItemVersion
+from itembank.domain.marks import exact, to_marks
+from itembank.domain.requirements import Requirements
+from itembank.measure.arrays import defined
+from itembank.measure.calibration import FEWEST_RESPONSES
+from itembank.measure.curves import Curves, check_size
+from itembank.measure.decisions import ScoreTable
+from itembank.measure.fit import NoFit, fit
+from itembank.phrases import phrase
+from itembank.results.items import Assembled, ChosenItem, Coverage
+from itembank.store.transaction import Transaction
+
+_SITTINGS_FOR_A_SPREAD = 5
+
+
+def _usual_spread(tx: Transaction, versions: Sequence[ItemVersion]) -> float | None:
+    """How widely ability varies in a cohort, which marks pooled over sittings no longer show."""
+    ids = [version.id for version in versions]
+    responses = store.counts.responses_by_sitting(tx, ids)
+    with_marks = [
+        sitting
+        for sitting in history_of(tx, ids, HistoryRule.for_scale())
+        if sitting.id in responses and not sitting.counts_only
+    ]
+    with_marks.sort(key=lambda sitting: (-responses[sitting.id], sitting.id))
+    evidence = load_evidence(tx, with_marks[:_SITTINGS_FOR_A_SPREAD])
+    spreads = []
+    for number, tally in enumerate(evidence.tallies):
+        if tally.total_count.sum() >= FEWEST_RESPONSES:
+            with suppress(NoFit):
+                spreads.append(evidence.keep([number]).scale().fit.cohorts[0].spread)
+    return float(np.mean(spreads)) if spreads else None
+
+
+def expected_curves(tx: Transaction, versions: Sequence[ItemVersion]) -> Curves:
+    """From each item's pooled marks. A new item is taken to be of middling difficulty."""
+    recorded = recorded_marks(tx, versions)
+    possible = attainable(versions, recorded)
+    check_size(possible)
+    weights = list(Curves.equal(possible).weights)
+    sat = np.unique(recorded.item)
+    if len(sat):
+        renumbered = recorded.renumbered(np.searchsorted(sat, np.arange(len(versions))))
+        fitted = fit(possible.take(sat), [renumbered], spread=_usual_spread(tx, versions))
+        for item, item_weights in zip(sat, fitted.curves.weights, strict=True):
+            weights[item] = item_weights
+    return Curves(possible, weights)
+
+
+def outlook(tx: Transaction, exam: str, pool: Pool, order: Ints, wanted: Requirements) -> Assembled:
+    """The exam, with the default standard that it would get and the check at that pass mark."""
+    versions = [pool.versions[number] for number in order]
+    basis = bayesian.forecast(tx, versions)
+    everything = np.ones(len(versions), bool)
+    pass_mark = exact(estimate(tx, basis, everything).value)
+    table = ScoreTable.of(expected_curves(tx, versions), pass_mark)
+    responses = pool.history.responses[order].sum()
+    shares = {cohort: seen[order].sum() for cohort, seen in pool.exposure.items()}
+    notes = []
+    if thin_history(basis, everything) is not None:
+        notes.append(
+            phrase("Under half of its marks have history: {set_standard()} will ask for a reason.")
+        )
+    return Assembled(
+        exam=exam,
+        items=tuple(version.code for version in versions),
+        total_marks=to_marks(basis.maxima.sum()),
+        seed=wanted.seed,
+        target_mean=wanted.target_mean,
+        pooled_mean=pool.pooled_mean.over(order),
+        expected_mean=pool.expected_mean.over(order),
+        pass_mark=float(pass_mark),
+        marks_to_pass=to_marks(table.ticks_to_pass),
+        sem_at_cut=table.sem_at_cut,
+        sem_at_cut_marks=1 / table.sem_at_cut,
+        ambiguous_band=table.band(basis.settings.alpha),
+        coverage=tuple(_coverage(pool, order, wanted)),
+        cohort_shares={cohort: float(n / responses) for cohort, n in shares.items() if n},
+        details=tuple(_chosen(pool, number) for number in order),
+        timed_out=False,
+        notes=tuple(notes),
+    )
+
+
+def _coverage(pool: Pool, order: Ints, wanted: Requirements) -> Iterator[Coverage]:
+    """Of the blueprint if there is one, and otherwise of the topics."""
+    for row in wanted.blueprint:
+        chosen = int(np.isin(order, members(pool, row)).sum())
+        yield Coverage(name=row.name, least=row.least, most=row.most, items=chosen)
+    if not wanted.blueprint:
+        topics = Counter(pool.versions[number].item.topic for number in order)
+        for topic in sorted(filter(None, topics)):
+            yield Coverage(name=topic, least=None, most=None, items=topics[topic])
+
+
+def _chosen(pool: Pool, number: int) -> ChosenItem:
+    item = pool.versions[number].item
+    return ChosenItem(
+        item=item.code,
+        topic=item.topic,
+        max_marks=to_marks(item.max_ticks),
+        responses=int(pool.history.responses[number]),
+        facility=defined(pool.history.facility[number]),
+        discrimination=defined(pool.history.discrimination[number]),
+    )

@@ -1,0 +1,125 @@
+"""An exam's requirements as rules for the solver."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from itembank import store
+from itembank.bank.exams.assembly.pool import Pool
+from itembank.domain.arrays import Flags, Floats, Ints
+from itembank.domain.item import ItemStatus
+from itembank.domain.requirements import BlueprintRow, Requirements
+from itembank.measure.assembly import Row, Rule, within
+from itembank.measure.bayesian import DEFAULT_MULTIPLIER
+from itembank.measure.merit import merit
+from itembank.store.transaction import Transaction
+from itembank.wording import count, fold, listing, marks, percent
+
+TOLERANCE = 0.005
+# The solver's own tolerance must not carry a mean past the stated one.
+_MARGIN = 1e-5
+_CASE_TAG, _ENEMY_TAG = "case:", "enemy:"
+
+Barred = dict[str, Flags]  # the items that may not be used, by reason
+
+
+def barred_items(tx: Transaction, pool: Pool, wanted: Requirements) -> Barred:
+    status = np.array([version.status for version in pool.versions])
+    reasons = {
+        "retired": status == ItemStatus.RETIRED,
+        "held for review": status == ItemStatus.HELD,
+        "excluded": pool.among(pool.numbers(wanted.exclude)),
+        "without history": pool.is_new & (wanted.new_items == 0),
+    }
+    if since := wanted.rested_since:
+        recent = [each.keys.exam_id for each in pool.sittings if each.period.last > since]
+        reasons[f"used since {since}"] = pool.on_exams(tx, recent)
+    for cohort in store.cohorts.by_ids(tx, wanted.unseen_by):
+        seen = [each.keys.exam_id for each in pool.sittings if each.keys.cohort_id == cohort.id]
+        reasons[f"seen by cohort {cohort.code}"] = pool.on_exams(tx, seen)
+    return reasons
+
+
+def eligible(barred: Barred) -> Flags:
+    return ~np.any(list(barred.values()), axis=0)
+
+
+def members(pool: Pool, row: BlueprintRow) -> Ints:
+    """A name in the topic column that is no topic may be a tag."""
+    tagged = pool.by_tag.get(fold(row.name), np.zeros(0, np.int64))
+    return tagged if row.by_tag else pool.by_topic.get(fold(row.name), tagged)
+
+
+def _groups(pool: Pool, named: Sequence[Sequence[int]], tag: str) -> list[Ints]:
+    groups = [pool.numbers(group) for group in named]
+    for name, numbers in pool.by_tag.items():
+        if name.startswith(tag) and len(numbers) > 1:
+            groups.append(numbers)
+    return groups
+
+
+def cases(pool: Pool, wanted: Requirements) -> list[Ints]:
+    """The groups of items that appear together or not at all."""
+    return _groups(pool, wanted.together, _CASE_TAG)
+
+
+def included(pool: Pool, item_id: int) -> Rule:
+    code = pool.versions[pool.number(item_id)].code
+    return Rule(f"{code} included", [Row.count(pool.numbers([item_id]), 1)])
+
+
+def content_rules(tx: Transaction, pool: Pool, wanted: Requirements, barred: Barred) -> list[Rule]:
+    """Every requirement but the target mean."""
+
+    def names(numbers: Ints) -> str:
+        return listing((pool.versions[number].code for number in numbers), 4)
+
+    rules = []
+    if wanted.items is not None:
+        size = Row.count(np.arange(len(pool)), wanted.items, wanted.items)
+        rules.append(Rule(count(wanted.items, "item"), [size]))
+    if wanted.marks is not None:
+        total = Row.of(pool.marks, wanted.marks - 1e-4, wanted.marks + 1e-4)
+        rules.append(Rule(f"{marks(wanted.marks)} marks in all", [total]))
+    for reason, out in barred.items():
+        if out.any():
+            rules.append(Rule(f"no item that is {reason}", [Row.count(np.flatnonzero(out), 0, 0)]))
+    if wanted.new_items:
+        new = Row.count(np.flatnonzero(pool.is_new), wanted.new_items, wanted.new_items)
+        rules.append(Rule(count(wanted.new_items, "new item"), [new]))
+    for row in wanted.blueprint:
+        span = f"at least {row.least}" if row.most is None else f"{row.least} to {row.most}"
+        bounds = Row.count(members(pool, row), row.least, np.inf if row.most is None else row.most)
+        rules.append(Rule(f"{span} items of {row.name}", [bounds]))
+    rules += [included(pool, item_id) for item_id in wanted.include]
+    for group in _groups(pool, wanted.apart, _ENEMY_TAG):
+        rules.append(Rule(f"{names(group)} kept apart", [Row.count(group, 0, 1)]))
+    for group in cases(pool, wanted):
+        same = [Row(np.array([group[0], n]), np.array([1.0, -1.0]), 0, 0) for n in group[1:]]
+        rules.append(Rule(f"{names(group)} kept together", same))
+    for exam in store.exams.by_ids(tx, wanted.overlap_with):
+        shared = Row.count(np.flatnonzero(pool.on_exams(tx, [exam.id])), 0, wanted.max_overlap)
+        most = count(wanted.max_overlap, "item")
+        rules.append(Rule(f"at most {most} from {exam.code}", [shared]))
+    return rules
+
+
+def target_rules(pool: Pool, wanted: Requirements) -> tuple[Rule, Rule]:
+    """For the pooled mean, and for the item-by-item one."""
+    low = wanted.target_mean - TOLERANCE + _MARGIN
+    high = wanted.target_mean + TOLERANCE - _MARGIN
+    target = percent(wanted.target_mean)
+    return (
+        Rule(f"a pooled mean of {target}", within(*pool.pooled_mean, low, high)),
+        Rule(f"an item-by-item mean of {target}", within(*pool.expected_mean, low, high)),
+    )
+
+
+def stake(pool: Pool, wanted: Requirements) -> Floats:
+    """Under a budget of marks an item must earn its marks, or small ones would always win."""
+    return pool.marks if wanted.items is None else np.ones(len(pool))
+
+
+def worth_of(pool: Pool, wanted: Requirements) -> Floats:
+    mean = wanted.target_mean
+    return merit(pool.history, mean, DEFAULT_MULTIPLIER * mean) * stake(pool, wanted)

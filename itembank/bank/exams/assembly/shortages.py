@@ -1,0 +1,77 @@
+"""Saying why no exam meets the requirements."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from itembank.bank.exams.assembly.pool import Pool
+from itembank.bank.exams.assembly.rules import Barred, eligible, members, target_rules
+from itembank.domain.arrays import Floats, Ints
+from itembank.domain.marks import TICKS, to_marks
+from itembank.domain.requirements import Requirements
+from itembank.errors import NoAnswer, Problem
+from itembank.measure import assembly
+from itembank.measure.assembly import Rule
+from itembank.phrases import Field, Part, Phrase, phrase
+from itembank.wording import count, listing, marks, percent
+
+
+def check_supply(pool: Pool, wanted: Requirements, barred: Barred) -> None:
+    """The shortages that need no solver to explain."""
+    usable = eligible(barred)
+    problems = []
+
+    def short(what: Part, need: int, numbers: Ints) -> None:
+        if (have := int(usable[numbers].sum())) >= need:
+            return
+        why = [f"{n} {reason}" for reason, out in barred.items() if (n := out[numbers].sum())]
+        others = f" Not eligible: {listing(why)}." if why else ""
+        cause = Phrase(what, f" needs {count(need, 'item')} and {have} are eligible.{others}")
+        problems.append(Problem(cause))
+
+    short("The exam", wanted.items or 1, np.arange(len(pool)))
+    if wanted.marks is not None and not problems:
+        problems += _marks_out_of_reach(wanted.marks, wanted.items, np.sort(pool.marks[usable]))
+    short(Field("new_items"), wanted.new_items, np.flatnonzero(pool.is_new))
+    for row in wanted.blueprint:
+        if len(numbers := members(pool, row)):
+            short(row.name, row.least, numbers)
+        else:
+            problems.append(Problem(f"No item has the topic or tag {row.name}."))
+    for number in map(pool.number, wanted.include):
+        if reasons := [reason for reason, out in barred.items() if out[number]]:
+            code = pool.versions[number].code
+            problems.append(Problem(f"{code} must be included, but is {listing(reasons)}."))
+    if problems:
+        raise NoAnswer("No exam is possible.", problems, "Nothing was stored.")
+
+
+def _marks_out_of_reach(total: float, items: int | None, rising: Floats) -> list[Problem]:
+    least = rising[: items or 1].sum()
+    most = rising[-items:].sum() if items else rising.sum()
+    step = int(np.gcd.reduce(np.round(rising * TICKS).astype(int)))
+    if least - 1e-4 <= total <= most + 1e-4 and round(total * TICKS) % step == 0:
+        return []
+    whose = count(items, "eligible item") if items else "The eligible items"
+    cause = (
+        f"{whose} can add up to between {marks(least)} and {marks(most)} marks, in steps of "
+        f"{marks(to_marks(step))}, and not to {marks(total)}."
+    )
+    return [Problem(cause)]
+
+
+def clash(pool: Pool, wanted: Requirements, rules: Sequence[Rule], seconds: float) -> NoAnswer:
+    """The requirements that cannot all hold, and the means that are within reach."""
+    clashing = assembly.conflict(len(pool), [*rules, *target_rules(pool, wanted)], seconds)
+    pooled = assembly.reach(rules, *pool.pooled_mean, seconds)
+    expected = assembly.reach(rules, *pool.expected_mean, seconds)
+    remedy = "Loosen one of them."
+    if pooled and expected:
+        remedy = phrase(
+            "The hardest possible exam has a mean of {}, and the easiest possible exam has a mean "
+            "of {}. Try another {target_mean} or size.",
+            percent(max(pooled[0], expected[0])),
+            percent(min(pooled[1], expected[1])),
+        )
+    headline = "No exam is possible. These requirements cannot all hold:"
+    return NoAnswer(headline, [Problem(rule.name) for rule in clashing], remedy)

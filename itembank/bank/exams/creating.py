@@ -1,0 +1,110 @@
+"""Creating exams, and showing them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from itembank import store
+from itembank.bank.items.catalogue import item_view
+from itembank.bank.items.revisions import Revision, plan_revisions, store_revisions
+from itembank.bank.items.status import unusable_notes
+from itembank.domain.exam import MOST_ITEMS, Paper
+from itembank.domain.log import LoggedChange
+from itembank.domain.marks import to_marks
+from itembank.domain.names import checked_name, numbered_questions
+from itembank.errors import BadInput, BadOption, Conflict, Problems
+from itembank.formats.items import read_items
+from itembank.options import File
+from itembank.phrases import phrase
+from itembank.results.items import ExamView
+from itembank.store.transaction import Transaction
+from itembank.wording import fold, listing
+
+
+def free_name(tx: Transaction, name: str) -> str:
+    name = checked_name(name, "exam")
+    if exam := store.exams.find(tx, name):
+        raise Conflict(
+            f"The bank already has an exam {exam.code}.",
+            remedy=phrase("Choose another name, or remove a draft with {delete_exam()}."),
+        )
+    return name
+
+
+def local_if_numbered(revisions: Sequence[Revision], exam: str) -> list[Revision]:
+    """Keep new numbered questions to their exam: next year's Q1 is another question."""
+    numbered = numbered_questions([revision.item.code for revision in revisions])
+    return [
+        replace(each, local_to=exam) if each.old is None and each.item.code in numbered else each
+        for each in revisions
+    ]
+
+
+def create_exam(
+    tx: Transaction, name: str, revisions: Sequence[Revision], logged: LoggedChange
+) -> tuple[Paper, list[str]]:
+    """Store an exam, with any items that are new or changed."""
+    if len(revisions) > MOST_ITEMS:
+        raise BadInput(f"{name} would be over the limit of {MOST_ITEMS:,} items.")
+    exam = store.exams.add(tx, name)
+    versions, notes = store_revisions(tx, revisions, logged, exam)
+    store.exams.set_paper(tx, exam.id, versions)
+    return Paper(name, exam.id, versions), notes
+
+
+def add_exam(
+    tx: Transaction, name: str, file: File | None, like: str | None, sheet: str | None
+) -> ExamView:
+    name = free_name(tx, name)
+    notes: list[str] = []
+    if file is not None and like is None:
+        revisions, notes = _from_file(tx, name, file, sheet)
+    elif like is not None and file is None:
+        item_ids = store.exams.paper_named(tx, like).item_ids
+        revisions = [Revision.keeping(version) for version in store.items.current(tx, item_ids)]
+    else:
+        raise BadOption(phrase("Give either a {file} of items, or an exam with {like}."))
+    logged = store.log.record(tx, "add-exam", source=file.name if file else None)
+    paper, moved = create_exam(tx, name, revisions, logged)
+    store.log.point_at(tx, logged, exams=[paper.exam_id])
+    view = exam_view(paper)
+    return replace(view, notes=(*notes, *moved, *view.notes, *numbered_notes(revisions)))
+
+
+def _from_file(
+    tx: Transaction, name: str, file: File, sheet: str | None
+) -> tuple[list[Revision], list[str]]:
+    given = read_items(file, sheet)
+    known = store.items.by_code(tx, [entry.code for entry in given.items])
+    problems = Problems(file.name)
+    defines_items = any(entry.max_ticks is not None or entry.key for entry in given.items)
+    for entry in given.items:
+        if not defines_items and fold(entry.code) not in known:
+            problems.add(
+                f"the bank has no item {entry.code}.",
+                entry.place,
+                phrase("Add it with {add_items()}, or give this file a max_marks or key column."),
+            )
+    return local_if_numbered(plan_revisions(tx, given.items, known, problems), name), given.notes
+
+
+def numbered_notes(revisions: Sequence[Revision]) -> list[str]:
+    local = [revision.item.code for revision in revisions if revision.local_to]
+    note = phrase(
+        "{} only number this exam's questions, so they share no history with other exams. To say "
+        "which bank items they are, use {link_items()}.",
+        listing(local, 3),
+    )
+    return [note] if local else []
+
+
+def exam_view(paper: Paper) -> ExamView:
+    return ExamView(
+        exam=paper.exam,
+        total_marks=to_marks(paper.maxima.sum()),
+        items=tuple(replace(item_view(version), item=version.code) for version in paper.versions),
+        notes=tuple(unusable_notes(paper)),
+    )
+
+
+def show_exam(tx: Transaction, name: str) -> ExamView:
+    return exam_view(store.exams.paper_named(tx, name))

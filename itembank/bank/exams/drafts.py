@@ -1,0 +1,47 @@
+"""Editing exams that have neither a standard nor a sitting."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from itembank import store
+from itembank.bank.exams.creating import exam_view
+from itembank.domain.exam import Paper
+from itembank.errors import BadOption, Conflict
+from itembank.options import split_names
+from itembank.phrases import Call, Field, Together, phrase
+from itembank.results.common import Done
+from itembank.results.items import ExamView
+from itembank.store.transaction import Transaction
+
+
+def draft_paper(tx: Transaction, name: str) -> Paper:
+    paper = store.exams.paper_named(tx, name)
+    if store.sittings.exam_was_sat(tx, paper.exam_id):
+        has = "a sitting"
+    elif store.standards.find(tx, paper.exam_id):
+        has = "a standard"
+    else:
+        return paper
+    raise Conflict(
+        f"{paper.exam} has {has}, so it can no longer be changed.",
+        remedy=phrase("Edit a copy: {}.", Together((Call("add_exam"), Field("like", paper.exam)))),
+    )
+
+
+def reorder_exam(tx: Transaction, name: str, items: Sequence[str]) -> ExamView:
+    """Put the given items first, in this order. The others follow as they were."""
+    paper = draft_paper(tx, name)
+    first = [paper.column(item) for item in split_names(items)]
+    if len(set(first)) < len(first):
+        raise BadOption("An item is named twice.")
+    order = [paper.versions[column] for column in dict.fromkeys([*first, *range(len(paper))])]
+    store.log.record(tx, "reorder-exam", exams=[paper.exam_id])
+    store.exams.set_paper(tx, paper.exam_id, order)
+    return exam_view(replace(paper, versions=order))
+
+
+def delete_exam(tx: Transaction, name: str) -> Done:
+    paper = draft_paper(tx, name)
+    store.log.record(tx, "delete-exam", exams=[paper.exam_id])
+    store.exams.delete_draft(tx, paper.exam_id)
+    return Done(summary=f"Deleted the draft {paper.exam}. Its items stay in the bank.")

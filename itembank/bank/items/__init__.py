@@ -1,0 +1,1 @@
+"""Adding, finding and exporting items."""

@@ -1,0 +1,136 @@
+"""Stored sittings as the statistics see them: pooled by item, or tallied for one Rasch scale."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from itembank import store
+from itembank.domain.arrays import Floats, Ints
+from itembank.domain.exam import maxima_of
+from itembank.domain.history import HistoryRule
+from itembank.domain.item import ItemVersion
+from itembank.domain.marked_sitting import MarkedSitting
+from itembank.domain.sitting import Sitting
+from itembank.measure.linking import Scale, connected, link
+from itembank.measure.merit import PastResults
+from itembank.measure.tally import Attainable, Tally
+from itembank.store.transaction import Transaction
+
+
+def past_results(
+    tx: Transaction, version_ids: Sequence[int | None], maxima: Ints, sittings: Sequence[Sitting]
+) -> tuple[PastResults, Floats]:
+    """The results of these versions in these sittings, and in how many of them each counted."""
+    sums = store.counts.pooled(tx, version_ids, sittings)
+
+    def per(total: Floats, responses: Floats) -> Floats:
+        return total / np.where(responses > 0, responses, np.nan)
+
+    results = PastResults(
+        responses=sums.responses,
+        facility=per(sums.earned_ticks, sums.responses) / maxima,
+        variance=per(sums.variance, sums.responses),
+        discrimination=per(sums.discrimination, sums.discrimination_responses),
+        discrimination_responses=sums.discrimination_responses,
+    )
+    return results, sums.sittings
+
+
+def history_of(
+    tx: Transaction, version_ids: Sequence[int | None], rule: HistoryRule
+) -> list[Sitting]:
+    """The sittings that count as the history of these versions."""
+    return rule.select(store.sittings.with_results_on(tx, version_ids))
+
+
+def tally_of(marked: MarkedSitting) -> Tally:
+    """Of the measuring items, which it numbers from 0."""
+    responses, measuring = marked.responses, marked.measuring
+    return Tally.of(responses.ticks[:, measuring], responses.presented[:, measuring])
+
+
+def recorded_marks(tx: Transaction, versions: Sequence[ItemVersion]) -> Tally:
+    """Every mark that these versions have had, pooled."""
+    column_of = {version.id: column for column, version in enumerate(versions)}
+    found = store.counts.marks_on(tx, list(column_of))
+    items = np.array([column_of[version_id] for version_id in found.version_id.tolist()], np.int64)
+    return Tally.of_counts(items, found.ticks, found.responses.astype(float))
+
+
+def attainable(versions: Sequence[ItemVersion], recorded: Tally) -> Attainable:
+    """The marks that the items can give, going by what the bank has recorded."""
+    declared = np.array([version.item.step_ticks or 0 for version in versions])
+    return Attainable.of(maxima_of(versions), [recorded], declared)
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Sittings and their tallies. An item's number is its place in `version_ids`."""
+
+    sittings: Sequence[Sitting]
+    tallies: Sequence[Tally]
+    version_ids: Sequence[int | None]
+    maxima: Ints
+
+    def numbers(self, version_ids: Iterable[int | None]) -> Ints:
+        """The number of each version; -1 for one that is not here."""
+        number = {version_id: n for n, version_id in enumerate(self.version_ids)}
+        return np.array([number.get(version_id, -1) for version_id in version_ids], np.int64)
+
+    def keep(self, which: Sequence[int]) -> "Evidence":
+        sittings = [self.sittings[n] for n in which]
+        return replace(self, sittings=sittings, tallies=[self.tallies[n] for n in which])
+
+    def with_sitting(self, marked: MarkedSitting) -> "Evidence":
+        """With a sitting that is in memory, as the last. Its items must have the first numbers."""
+        own = tally_of(marked).renumbered(np.flatnonzero(marked.measuring))
+        return replace(
+            self, sittings=[*self.sittings, marked.sitting], tallies=[*self.tallies, own]
+        )
+
+    def groups(self) -> list["Evidence"]:
+        """The groups of sittings that shared items connect."""
+        return [self.keep(group) for group in connected(self.tallies)] if self.tallies else []
+
+    def average(self) -> Floats:
+        """Each sitting's share of the candidates at first sits, if there are any."""
+        sizes = np.array([tally.candidates for tally in self.tallies])
+        first = sizes * [not sitting.resit for sitting in self.sittings]
+        return first / first.sum() if first.any() else sizes / sizes.sum()
+
+    def scale(self, *, find_shifts: bool = True) -> Scale:
+        return link(self.maxima, self.tallies, find_shifts=find_shifts)
+
+
+def load_evidence(
+    tx: Transaction,
+    sittings: Sequence[Sitting],
+    first_ids: Sequence[int | None] = (),
+    first_maxima: Iterable[int] = (),
+) -> Evidence:
+    """The versions in `first_ids` get the first numbers, whether or not they have been sat."""
+    marks = store.counts.marks_in(tx, sittings)
+    others = dict(zip(marks.version_id.tolist(), marks.max_ticks.tolist(), strict=True))
+    for version_id in first_ids:
+        others.pop(version_id, None)
+    maxima = np.array([*first_maxima, *others.values()], np.int64)
+    evidence = Evidence([], [], [*first_ids, *others], maxima)
+    item = evidence.numbers(marks.version_id.tolist())
+    whose, totals, repeats = store.counts.totals_in(tx, sittings)
+    kept, tallies = [], []
+    for sitting in sittings:
+        own = marks.sitting_id == sitting.id
+        scored = whose == sitting.id
+        if own.any():
+            kept.append(sitting)
+            tallies.append(
+                Tally(
+                    item=item[own],
+                    ticks=marks.ticks[own],
+                    count=marks.responses[own].astype(float),
+                    totals=totals[scored],
+                    total_count=repeats[scored].astype(float),
+                )
+            )
+    return replace(evidence, sittings=kept, tallies=tallies)

@@ -1,0 +1,1 @@
+"""Getting the marks of a sitting into the bank, and out again."""

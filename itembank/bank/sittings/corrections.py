@@ -1,0 +1,181 @@
+"""From a request to a correction that the sitting can take, and storing it."""
+
+from dataclasses import replace
+
+from itembank import store
+from itembank.bank.items.revisions import check_item, corrected_version
+from itembank.bank.sittings.counts import recount
+from itembank.domain.correction import Correction, CorrectionKind, NewKey, in_force
+from itembank.domain.item import ItemStatus, ItemVersion, likely_options
+from itembank.domain.keys import is_true_false, options_needed, parse_key
+from itembank.domain.log import LoggedChange
+from itembank.domain.marked_sitting import MarkedSitting
+from itembank.domain.marks import parse_marks, to_marks
+from itembank.domain.responses import Responses, mark_answers
+from itembank.errors import BadInput, BadOption, Conflict, NotFound, Problems
+from itembank.options import CorrectionRequest
+from itembank.phrases import phrase
+from itembank.store.transaction import Transaction
+from itembank.wording import marks
+
+# What each kind must name: whether an item, and whether a candidate.
+_TARGETS = {
+    CorrectionKind.DROP: [(True, False)],
+    CorrectionKind.KEY: [(True, False)],
+    CorrectionKind.CREDIT: [(True, False)],
+    CorrectionKind.MARK: [(True, True)],
+    CorrectionKind.SET_ASIDE: [(False, True)],
+    CorrectionKind.UNDO: [(True, False), (True, True), (False, True)],
+}
+
+
+def kind_of(request: CorrectionRequest) -> CorrectionKind:
+    given = {
+        CorrectionKind.DROP: request.drop,
+        CorrectionKind.KEY: request.key is not None,
+        CorrectionKind.CREDIT: request.credit_all,
+        CorrectionKind.MARK: request.marks is not None,
+        CorrectionKind.SET_ASIDE: request.set_aside,
+        CorrectionKind.UNDO: request.undo,
+    }
+    kinds = [kind for kind, chosen in given.items() if chosen]
+    target = bool(request.item), bool(request.candidate)
+    if len(kinds) != 1 or target not in _TARGETS[kinds[0]]:
+        raise BadOption(
+            phrase(
+                "Make one correction: {item} with {drop}, {key} or {credit_all}; {candidate} with "
+                "{item} and {marks}; {candidate} with {set_aside}; or the same names with {undo}."
+            )
+        )
+    return kinds[0]
+
+
+def correction_for(
+    tx: Transaction, marked: MarkedSitting, request: CorrectionRequest
+) -> Correction:
+    column = marked.paper.column(request.item) if request.item else None
+    who = request.candidate or None
+    if who and not (isinstance(marked.imported, Responses) and who in marked.imported.candidates):
+        raise NotFound(
+            f"{marked.sitting} has no marks for candidate {who}.",
+            remedy=phrase(
+                "Ids are exact, leading zeros included. To add a candidate, use "
+                "{add_cohort() append}."
+            ),
+        )
+    correction = Correction(kind_of(request), column, who)
+    if request.key is not None and column is not None:
+        correction = replace(correction, new_key=_new_key(tx, marked, column, request.key))
+    if request.marks is not None and column is not None and who:
+        correction = replace(correction, ticks=_new_mark(marked, column, who, str(request.marks)))
+    standing = {each.target: each for each in in_force(marked.corrections)}.get(correction.target)
+    if correction.kind is CorrectionKind.UNDO and standing is None:
+        raise NotFound(
+            "There is no such correction to undo.", remedy=phrase("They are all in {log()}.")
+        )
+    if standing and standing.describe(marked.paper) == correction.describe(marked.paper):
+        raise Conflict(f"That is already done: {standing.describe(marked.paper)}.")
+    return correction
+
+
+def _new_mark(marked: MarkedSitting, column: int, candidate: str, text: str) -> int:
+    if candidate in marked.set_aside:
+        raise Conflict(f"Candidate {candidate} is set aside.", remedy="Undo that first.")
+    responses, item = marked.responses, marked.items[column]
+    row = responses.row_of[candidate]
+    if not (marked.measuring[column] and responses.presented[row, column]):
+        raise Conflict("That item is dropped, credited to all, or was not given to them.")
+    ticks, step = parse_marks(text), item.step_ticks
+    off_step = step and ticks and ticks > 0 and ticks % step
+    if ticks is None or off_step or not -item.penalty_ticks <= ticks <= item.max_ticks:
+        steps = f", in steps of {marks(to_marks(step))}" if step else ""
+        raise BadInput(
+            f"{text} is not a mark of item {item.code}, which runs from "
+            f"{marks(to_marks(-item.penalty_ticks))} to {marks(to_marks(item.max_ticks))}{steps}."
+        )
+    if responses.ticks[row, column] == ticks:
+        raise Conflict(f"Candidate {candidate} already has that mark.")
+    return ticks
+
+
+def _new_key(tx: Transaction, marked: MarkedSitting, column: int, text: str) -> NewKey:
+    version, given = marked.paper.versions[column], marked.imported
+    item = version.item
+    if not isinstance(given, Responses) or not given.answers or not given.has_answers_to(column):
+        raise Conflict(
+            f"{marked.sitting} has no stored answers to item {item.code}, so it cannot be "
+            "re-marked.",
+            remedy=phrase(
+                "Attach them: give the items their keys with {add_items()}, and use {add_cohort()} "
+                "for the same sitting on the file of answers (for Moodle, on Grades with "
+                "{responses}). Or use {drop} or {credit_all}."
+            ),
+        )
+    key = parse_key(text, true_false=is_true_false(item.options))
+    options = len(item.options) or likely_options(marked.paper.items)
+    if key is None or options_needed(key) > options:
+        raise BadInput(
+            f"{text} is not a key of item {item.code}.", remedy="Write B, BD or 'B or C'."
+        )
+    if key in (marked.items[column].key, item.key):
+        raise Conflict(
+            f"Item {item.code} has the key {key}.", remedy=phrase("To go back to it, use {undo}.")
+        )
+    if item.key and (mark_answers(given.answers, column, item) != given.ticks[:, column]).any():
+        raise Conflict(
+            f"The stored marks of item {item.code} do not all follow from its key and rule, "
+            "so re-marking would wipe out marks that were given by hand.",
+            remedy=phrase(
+                "Correct the candidates' marks one by one, or use {drop} or {credit_all}."
+            ),
+        )
+    (pictured,) = store.items.with_images(tx, [version])
+    rekeyed = replace(pictured.item, key=key, kind=None)
+    problems = Problems("The key")
+    check_item(rekeyed, "", problems)
+    problems.raise_any()
+    existing = corrected_version(tx, version, rekeyed)
+    return NewKey(rekeyed, existing.id if existing else None)
+
+
+def store_correction(
+    tx: Transaction, before: MarkedSitting, correction: Correction, logged: LoggedChange
+) -> list[str]:
+    """Returns notes on what that does to the item."""
+    new_key, column = correction.new_key, correction.whole_item
+    if new_key and new_key.version_id is None and column is not None:
+        version = store.items.add_version(tx, before.paper.versions[column], new_key.item)
+        correction = replace(correction, new_key=NewKey(new_key.item, version.id))
+    store.corrections.add(tx, before.sitting, correction, logged)
+    recount(tx, replace(before, corrections=[*before.corrections, correction]))
+    if column is None:
+        return []
+    return _hold_or_release(tx, before.paper.versions[column], correction)
+
+
+def _hold_or_release(tx: Transaction, version: ItemVersion, correction: Correction) -> list[str]:
+    """Hold a corrected item for review, and let it go when its last correction is undone."""
+    if version.status is ItemStatus.RETIRED:
+        return []
+    if correction.kind is CorrectionKind.UNDO:
+        if not _still_corrected(tx, version.item_id):
+            store.items.set_status(tx, [version.item_id], ItemStatus.ACTIVE)
+        return []
+    store.items.set_status(tx, [version.item_id], ItemStatus.HELD)
+    return [
+        phrase(
+            "Item {} is held for review: mend it with {add_items()}, then {release_items()}.",
+            version.code,
+        )
+    ]
+
+
+def _still_corrected(tx: Transaction, item_id: int) -> bool:
+    for sitting in store.sittings.with_item(tx, item_id):
+        columns = {each.whole_item for each in in_force(store.corrections.of_sitting(tx, sitting))}
+        if (
+            columns
+            and store.exams.paper(tx, sitting.keys.exam_id).item_ids.index(item_id) in columns
+        ):
+            return True
+    return False

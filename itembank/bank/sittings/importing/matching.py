@@ -1,0 +1,335 @@
+"""Which column of a file is which item: by id, else by the question's text, else by position."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from difflib import SequenceMatcher
+from fractions import Fraction
+from functools import cached_property
+
+import numpy as np
+
+from itembank.bank.exams.creating import local_if_numbered
+from itembank.bank.items.revisions import Effect, Revision, check_item
+from itembank.domain.arrays import Floats, Ints
+from itembank.domain.cells import BLANK
+from itembank.domain.exam import Paper, maxima_of
+from itembank.domain.item import Item, ItemVersion
+from itembank.domain.keys import is_true_false, parse_key
+from itembank.domain.marks import TICKS, parse_decimal, parse_marks
+from itembank.domain.names import numbered_questions
+from itembank.errors import Problems
+from itembank.formats.items.markup import plain_text, words
+from itembank.formats.records import CountsFile, Question, ResultsFile
+from itembank.phrases import phrase
+from itembank.results.sittings import MatchedBy
+from itembank.wording import count, fold, listing
+
+Given = ResultsFile | CountsFile
+_IGNORE = phrase("If it is no item, leave it out with {ignore}.")
+
+
+@dataclass(frozen=True)
+class Matching:
+    """For each position: its item, its question in the file, and how the two were paired."""
+
+    exam: str
+    paper: Paper | None  # None if the file creates the exam
+    revisions: list[Revision]
+    questions: list[int]
+    how: list[MatchedBy]
+    left_out: list[str]
+
+    @cached_property
+    def items(self) -> list[Item]:
+        return [revision.item for revision in self.revisions]
+
+    @cached_property
+    def maxima(self) -> Ints:
+        return maxima_of(self.items)
+
+    @property
+    def version_ids(self) -> list[int | None]:
+        return [revision.old.id if revision.old else None for revision in self.revisions]
+
+
+def match_exam(file: Given, paper: Paper, problems: Problems) -> Matching:
+    """Match the file to an exam that the bank has."""
+    found, repeats = _recognise(file.questions, paper.versions, problems)
+    taken = {column for column, _ in found.values()}
+    spare = [n for n in range(len(file.questions)) if n not in found and n not in repeats]
+    left_out = [n for n in spare if _is_aside(file, n)]
+    if len(taken) < len(paper):
+        found |= _by_position(file, paper, found, left_out, problems)
+    question_of = {column: (number, how) for number, (column, how) in found.items()}
+    for column, version in enumerate(paper.versions):
+        if column not in question_of:
+            problems.add(f"item {version.code} of {paper.exam} is missing from the file.")
+    for number in sorted({*spare} - {*found, *left_out}):
+        heading = file.questions[number].heading
+        # Beside a whole paper, a column with no digit in its heading is some other figure.
+        if _has_digit(heading) or _is_export(file) or len(question_of) < len(paper):
+            problems.add(f"it is no item of {paper.exam}.", f"column {heading}", _IGNORE)
+        else:
+            left_out.append(number)
+    # Go on with the columns that did match, so that their problems are reported too.
+    columns = sorted(question_of)
+    numbers = [question_of[column][0] for column in columns]
+    revisions, ways = [], []
+    for column in columns:
+        version = paper.versions[column]
+        number, how = question_of[column]
+        revisions.append(_with_key(Revision.keeping(version), file.questions[number], problems))
+        ways.append(MatchedBy.POSITION if version.local_to and how is MatchedBy.ID else how)
+    headings = [file.questions[number].heading for number in left_out]
+    return Matching(paper.exam, paper, revisions, numbers, ways, headings)
+
+
+def match_bank(
+    file: Given, exam: str, known: Sequence[ItemVersion], problems: Problems
+) -> Matching:
+    """Make an exam out of the file, from the bank's items where it has them."""
+    found, _ = _recognise(file.questions, known, problems)
+    numbers = [n for n in range(len(file.questions)) if n in found or not _is_aside(file, n)]
+    left_out = [q.heading for n, q in enumerate(file.questions) if n not in numbers]
+    codes = {n: (file.questions[n].codes or [f"Q{place}"])[0] for place, n in enumerate(numbers, 1)}
+    numbered = numbered_questions(list(codes.values()))
+    if len(numbered) == len(numbers) == len(set(numbered.values())):
+        numbers.sort(key=lambda number: numbered[codes[number]])
+    for number, question in enumerate(file.questions):
+        if number not in numbers and _could_be_an_item(file, number, sorted(numbers)):
+            problems.add(*_unsure(question))
+    maxima = _maxima(file, problems)
+    revisions = []
+    for number in numbers:
+        question, code = file.questions[number], codes[number]
+        if number in found:
+            revisions.append(
+                _with_key(Revision.keeping(known[found[number][0]]), question, problems)
+            )
+            continue
+        place = f"column {question.heading}"
+        if numbered and not _has_digit(code) and question.maximum is None:
+            problems.add(*_unsure(question))
+        if _adds_up(file, number):
+            problems.add("it is the sum of the columns before it.", place, _IGNORE)
+        stem = plain_text(question.text) if question.text else None
+        maximum = maxima.get(number) or _one_mark(file, number, problems)
+        item = Item(code, maximum, stem=stem)
+        check_item(item, place, problems)
+        added = Revision(Effect.ADDED, item, local_to=None if question.codes else exam)
+        revisions.append(_with_key(added, question, problems))
+    if not revisions:
+        raise problems.refuse("no column holds marks.")
+    revisions = local_if_numbered(revisions, exam)
+    how = [found[number][1] if number in found else MatchedBy.NEW for number in numbers]
+    return Matching(exam, None, revisions, numbers, how, left_out)
+
+
+def _recognise(
+    questions: Sequence[Question], versions: Sequence[ItemVersion], problems: Problems
+) -> tuple[dict[int, tuple[int, MatchedBy]], list[int]]:
+    """The questions that name an item by id or by text, with its place; and the repeats."""
+    by_code = {fold(version.code): place for place, version in enumerate(versions)}
+    texts = _Texts(versions) if any(question.text for question in questions) else None
+    found: dict[int, tuple[int, MatchedBy]] = {}
+    first: dict[object, int] = {}
+    repeats = []
+    for number, question in enumerate(questions):
+        named = [by_code[fold(code)] for code in question.codes if fold(code) in by_code]
+        place = named[0] if named else None
+        if place is None and texts:
+            place = texts.find(question.text)
+        identity: int | str | None = place
+        if place is None and question.codes and not question.aside:
+            identity = fold(question.codes[0])
+        if identity is not None and first.setdefault(identity, number) != number:
+            repeats.append(number)
+            other = questions[first[identity]].heading
+            problems.add(f"this item is also in column {other}.", f"column {question.heading}")
+        elif place is not None:
+            found[number] = place, MatchedBy.ID if named else MatchedBy.TEXT
+    return found, repeats
+
+
+class _Texts:
+    """Items by their stems. An export's text may go on, with an instruction or the options."""
+
+    _START = 12
+
+    def __init__(self, versions: Sequence[ItemVersion]) -> None:
+        self.versions = versions
+        self.stems: dict[str, list[tuple[str, int]]] = {}
+        for place, version in enumerate(versions):
+            if stem := fold(words(version.item.stem, version.item)):
+                self.stems.setdefault(stem[: self._START], []).append((stem, place))
+
+    def find(self, text: str | None) -> int | None:
+        for reading in (fold(text or ""), fold(plain_text(text or ""))):
+            starts = (self.stems.get(reading[:size], []) for size in range(1, self._START + 1))
+            fits = {
+                place: (len(stem), self._options_in(place, reading[len(stem) :]))
+                for candidates in starts
+                for stem, place in candidates
+                if reading.startswith(stem) and _ends(reading, stem)
+            }
+            best = [place for place, fit in fits.items() if fit == max(fits.values())]
+            if len(best) == 1 and fits[best[0]][1] >= 0:
+                return best[0]
+        return None
+
+    def _options_in(self, place: int, rest: str) -> int:
+        """How many of the item's options follow the stem; -1 if a list follows with few of them."""
+        item = self.versions[place].item
+        options = [fold(words(option, item)) for option in item.options if option]
+        listed = sum(option in rest for option in options)
+        return -1 if rest.startswith(":") and ";" in rest and 2 * listed < len(options) else listed
+
+
+def _ends(text: str, stem: str) -> bool:
+    """Whether the stem is whole sentences of the text, and not the start of a longer one."""
+    return stem[-1] in ".?:!" or text[len(stem) :][:1] in ("", ":", ".", "?")
+
+
+def _by_position(
+    file: Given,
+    paper: Paper,
+    found: Mapping[int, tuple[int, MatchedBy]],
+    left_out: Sequence[int],
+    problems: Problems,
+) -> dict[int, tuple[int, MatchedBy]]:
+    """Positions serve only if they cover the paper and contradict nothing already matched."""
+    if isinstance(file, ResultsFile) and file.export:
+        places = dict(enumerate(range(len(file.questions)))) if file.in_order else {}
+    else:
+        codes = {q.codes[0]: n for n, q in enumerate(file.questions) if n not in left_out}
+        places = {codes[code]: n - 1 for code, n in numbered_questions(list(codes)).items()}
+    if sorted(places.values()) != list(range(len(paper))):
+        if places and not found:
+            cause = f"it has {count(len(places), 'question')}, and {paper.exam} has {len(paper)}."
+            raise problems.refuse(cause)
+        return {}
+    if any(places.get(number) != column for number, (column, _) in found.items()):
+        return {}
+    for number, column in places.items():
+        item, question = paper.versions[column].item, file.questions[number]
+        stem = fold(words(item.stem, item))[:300]
+        text = fold(plain_text(question.text or ""))
+        if stem and text and SequenceMatcher(None, stem, text[: len(stem)], False).ratio() < 0.6:
+            cause = f"its text is not that of item {item.code}, which stands in its place."
+            problems.add(cause, f"column {question.heading}")
+    return {n: (column, MatchedBy.POSITION) for n, column in places.items() if n not in found}
+
+
+def _with_key(revision: Revision, question: Question, problems: Problems) -> Revision:
+    """A key in the file fills in an unknown one, and must agree with a known one."""
+    item, place = revision.item, f"column {question.heading}"
+    key = parse_key(question.key or "", true_false=is_true_false(item.options))
+    if key and not item.key and not item.kind:
+        item = replace(item, key=key)
+        check_item(item, place, problems)
+        return replace(revision, item=item, effect=Effect.KEYED if revision.old else Effect.ADDED)
+    if key and item.key and key != item.key and key not in item.key.split("|"):
+        problems.add(
+            f"the file's key is {key}, but the key of item {revision.name} is {item.key}.",
+            place,
+            phrase(
+                "Check that this is the right paper and key version, or correct the key with "
+                "{add_items()}."
+            ),
+        )
+    return revision
+
+
+def _is_export(file: Given) -> bool:
+    return isinstance(file, ResultsFile) and file.export
+
+
+def _has_digit(text: str) -> bool:
+    return bool(re.search(r"\d", text))
+
+
+def _texts(file: Given, number: int) -> list[str]:
+    """What the candidates who were there have in a column."""
+    if isinstance(file, CountsFile):
+        return []
+    codes = np.unique(file.cells.codes[file.there, number]).tolist()
+    return [text for code in codes if (text := file.cells.texts[code]) != BLANK and text[0] != "\0"]
+
+
+def _is_aside(file: Given, number: int) -> bool:
+    """A total, or a column of words or of nothing, in a table that someone typed."""
+    if isinstance(file, CountsFile) or file.export or file.lines is not None:
+        return False
+    question = file.questions[number]
+    if question.aside:
+        return question.maximum is None
+    if _has_digit(question.heading) or question.key:
+        return False
+    return all(parse_decimal(text) is None for text in _texts(file, number))
+
+
+def _unsure(question: Question) -> tuple[str, str, str]:
+    remedy = phrase("{} Or use {add_exam()} first.", _IGNORE)
+    return "this may or may not be an item.", f"column {question.heading}", remedy
+
+
+def _figures(file: ResultsFile, numbers: Sequence[int]) -> Floats:
+    figures = np.array([parse_decimal(text) or 0 for text in file.cells.texts], float)
+    return figures[file.cells.codes[:, numbers]]
+
+
+def _could_be_an_item(file: Given, number: int, items: Sequence[int]) -> bool:
+    """A total that no run of the items adds up to, or a grade that is only right or wrong."""
+    if isinstance(file, CountsFile) or not file.questions[number].doubtful:
+        return False
+    own = _figures(file, [number])
+    if not own.any() or "total" not in fold(file.questions[number].heading):
+        return set(own.ravel()) == {0, 1}
+    sums = np.pad(_figures(file, items).cumsum(axis=1), ((0, 0), (1, 0)))
+    if items and not sums.any():  # answers, which are not yet marked
+        return False
+    starts, ends = ({row.tobytes() for row in (each.round(3) + 0).T} for each in (sums + own, sums))
+    return not starts & ends
+
+
+def _adds_up(file: Given, number: int) -> bool:
+    """Whether a column is a subtotal, in its maximum and in every row."""
+    if isinstance(file, CountsFile) or file.export or not (rest := file.questions[number].maximum):
+        return False
+    start = number
+    while start and rest > 0:
+        start, rest = start - 1, rest - (file.questions[start - 1].maximum or 1)
+    if rest or number - start < 2 or len(file.scripts) < 3:
+        return False
+    marks = _figures(file, range(start, number + 1))
+    return bool(np.allclose(marks[:, :-1].sum(axis=1), marks[:, -1]))
+
+
+def _one_mark(file: Given, number: int, problems: Problems) -> int:
+    figures = {figure for text in _texts(file, number) if (figure := parse_decimal(text))}
+    if others := sorted(figures - {1}):
+        problems.add(
+            f"this new item has marks such as {listing(others[-3:])}, and its maximum is not "
+            "known.",
+            f"column {file.questions[number].heading}",
+            phrase("Give its max_marks with {add_exam()} or {add_items()} first. {}", _IGNORE),
+        )
+        return 1000 * TICKS  # so that its marks are not each reported as too high
+    return TICKS
+
+
+def _maxima(file: Given, problems: Problems) -> dict[int, int | None]:
+    """The maxima in the headings. Moodle's may have been rescaled to the grade, and rounded."""
+    shown = {n: q.maximum for n, q in enumerate(file.questions) if q.maximum}
+    grade = file.grade if isinstance(file, ResultsFile) and file.in_order else None
+    if not grade or not shown or sum(shown.values()) == grade:
+        return {number: parse_marks(str(maximum)) for number, maximum in shown.items()}
+    marks = {number: round(maximum / min(shown.values())) for number, maximum in shown.items()}
+    scale = Fraction(grade) / sum(marks.values())
+    if any(abs(marks[n] * scale - Fraction(shown[n])) > Fraction(1, 200) for n in shown):
+        raise problems.refuse(
+            "its marks were rescaled and rounded, and the items' own maxima are not known.",
+            remedy=phrase("Give their max_marks with {add_exam()} first."),
+        )
+    return {number: mark * TICKS for number, mark in marks.items()}

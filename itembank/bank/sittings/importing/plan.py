@@ -1,0 +1,60 @@
+"""What an import will do."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from itembank.bank.sittings.importing.matching import Matching
+from itembank.domain.correction import Correction
+from itembank.domain.exam import Paper
+from itembank.domain.marked_sitting import MarkedSitting
+from itembank.domain.responses import Counts, Responses
+from itembank.domain.sitting import Sitting
+from itembank.formats.records import CountsFile, ResultsFile
+from itembank.options import Importing
+from itembank.results.sittings import Imported, ImportEffect
+
+
+@dataclass
+class Plan:
+    file: ResultsFile | CountsFile
+    options: Importing
+    matching: Matching
+    sitting: Sitting
+    marks: Responses | Counts  # all of the sitting's, as they will be
+    corrections: Sequence[Correction] = ()
+    effect: ImportEffect = ImportEffect.ADDED
+    to_insert: Responses | Counts | None = None
+    answers_to_attach: Responses | None = None
+    notes: list[str] = field(default_factory=list)
+
+    def on(self, paper: Paper) -> MarkedSitting:
+        """The sitting as it will be."""
+        return MarkedSitting(self.sitting, paper, self.marks, self.corrections)
+
+    def summary(self) -> Imported:
+        given, matching = self.marks, self.matching
+        if isinstance(given, Counts):
+            mean = given.successes.sum() / (given.successes + given.failures).sum()
+        else:
+            mean = np.mean(given.ticks.sum(axis=1) / (given.presented @ matching.maxima))
+        results = self.file if isinstance(self.file, ResultsFile) else None
+        return Imported(
+            exam=self.sitting.exam,
+            cohort=self.sitting.cohort,
+            date=self.sitting.date,
+            resit=self.sitting.resit,
+            stored=self.effect,
+            layout=results.layout if results else "counts",
+            new_exam=matching.paper is None,
+            candidates=None if isinstance(given, Counts) else len(given),
+            absent=() if isinstance(given, Counts) else tuple(given.absent),
+            items=len(matching.items),
+            mean_score=float(mean),
+            matched_by=dict(Counter(matching.how)),
+            left_out=(*(results.left_out if results else ()), *matching.left_out),
+            unfinished=tuple(results.unfinished if results else ()),
+            notes=(*self.file.notes, *self.notes),
+        )

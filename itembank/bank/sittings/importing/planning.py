@@ -1,0 +1,179 @@
+"""Deciding what an import will do, without the write lock."""
+
+import datetime as dt
+from dataclasses import replace
+
+import numpy as np
+
+from itembank import store
+from itembank.bank.exams.creating import numbered_notes
+from itembank.bank.items.status import unusable_notes
+from itembank.bank.sittings.importing import differences
+from itembank.bank.sittings.importing.dating import dated, same_sitting
+from itembank.bank.sittings.importing.duplicates import (
+    refuse_duplicate,
+    refuse_erased,
+    refuse_lookalikes,
+)
+from itembank.bank.sittings.importing.history_check import check_against_history
+from itembank.bank.sittings.importing.matching import Matching, match_bank, match_exam
+from itembank.bank.sittings.importing.plan import Plan
+from itembank.bank.sittings.importing.scoring import Scoring
+from itembank.domain.dates import Period, parse_period
+from itembank.domain.exam import MOST_ITEMS
+from itembank.domain.item import ItemVersion
+from itembank.domain.marked_sitting import MarkedSitting
+from itembank.domain.names import checked_name
+from itembank.domain.responses import Counts, Responses
+from itembank.domain.sitting import Sitting
+from itembank.errors import BadOption, Conflict, NotFound, Problems, need_reason
+from itembank.formats.records import CountsFile, ResultsFile
+from itembank.formats.results import read_results
+from itembank.options import File, Importing, SittingChoice
+from itembank.phrases import phrase
+from itembank.results.sittings import ImportEffect, MatchedBy
+from itembank.store.transaction import Transaction
+from itembank.wording import count, fold
+
+
+def plan_import(
+    tx: Transaction, which: SittingChoice, source: File, options: Importing, *, today: bool
+) -> Plan:
+    """With `today`, a sitting that has no date from anywhere is dated today."""
+    if which.cohort is None:
+        raise BadOption(phrase("Say whose marks these are with {cohort}."))
+    period = None if which.date is None else parse_period(which.date)
+    exam = store.exams.find(tx, which.exam)
+    cohort = store.cohorts.find(tx, which.cohort)
+    file = read_results(source, options)
+    problems = Problems(file.source)
+    if len(file.questions) > MOST_ITEMS:
+        raise problems.refuse(f"it is over the limit of {MOST_ITEMS:,} items.")
+    if exam:
+        matching = match_exam(file, store.exams.paper(tx, exam.id), problems)
+    else:
+        name = checked_name(which.exam, "exam")
+        matching = match_bank(file, name, _items_it_could_name(tx, file), problems)
+    if not matching.questions:
+        problems.raise_any()
+    given, notes = _read(file, matching, options, problems)
+    problems.raise_any()
+
+    earlier = store.sittings.of_exam(tx, exam.id) if exam else []
+    own = [sitting for sitting in earlier if fold(sitting.cohort) == fold(which.cohort)]
+    if earlier and not own and MatchedBy.POSITION in matching.how and not options.same_paper:
+        raise problems.refuse(
+            f"its questions are only numbered, and {matching.exam} has been sat before.",
+            remedy=phrase(
+                "If this cohort had the very same paper, add {same_paper}. If not, give its exam "
+                "a name of its own."
+            ),
+        )
+    before = same_sitting(own, bool(which.resit), period)
+    sitting = before or Sitting(
+        exam=matching.exam,
+        cohort=cohort.code if cohort else checked_name(which.cohort, "cohort"),
+        period=Period.day(dt.date.today()),
+        date_assumed=True,
+        resit=bool(which.resit),
+    )
+    sitting = dated(sitting, period, file, options, today=today)
+    sitting = replace(sitting, counts_only=isinstance(given, Counts))
+    plan = Plan(file, options, matching, sitting, given, notes=notes)
+
+    if cohort and isinstance(given, Responses) and not options.replace:
+        known = list(store.cohorts.candidate_ids(tx, cohort.id))
+        refuse_lookalikes(file.source, known, given)
+    if before:
+        _settle_with_stored(tx, plan, before)
+    elif options.append or options.replace:
+        raise NotFound(f"The bank has no sitting {sitting} to append to or replace.")
+    if plan.effect in (ImportEffect.ADDED, ImportEffect.REPLACED):
+        plan.to_insert = given
+        refuse_duplicate(tx, plan)
+        if matching.paper:
+            plan.notes += unusable_notes(matching.paper)
+        plan.notes += numbered_notes(matching.revisions)
+    if plan.to_insert is not None:
+        plan.notes += check_against_history(tx, plan, plan.to_insert)
+    return plan
+
+
+def _items_it_could_name(tx: Transaction, file: ResultsFile | CountsFile) -> list[ItemVersion]:
+    if any(question.text for question in file.questions):
+        return store.items.in_bank(tx)
+    codes = [code for question in file.questions for code in question.codes]
+    return list(store.items.by_code(tx, codes).values())
+
+
+def _read(
+    file: ResultsFile | CountsFile, matching: Matching, options: Importing, problems: Problems
+) -> tuple[Responses | Counts, list[str]]:
+    if isinstance(file, CountsFile):
+        order = matching.questions
+        return Counts(np.array(file.successes)[order], np.array(file.failures)[order]), []
+    scoring = Scoring(file, matching, options, problems)
+    return scoring.responses, scoring.notes
+
+
+def _settle_with_stored(tx: Transaction, plan: Plan, before: Sitting) -> None:
+    """Settle what a file does to a sitting that the bank already has."""
+    options, given = plan.options, plan.marks
+    with_answers = isinstance(given, Responses) and bool(given.answers)
+    old = store.sittings.marked(tx, before, answers=with_answers)
+    stored = old.imported
+    found = differences.between(old.paper, stored, given)
+    published = bool(store.editions.covering(tx, before))
+    late = None
+    if isinstance(stored, Responses) and isinstance(given, Responses):
+        late = differences.newcomers(stored, given)
+        if options.append or options.replace:
+            refuse_erased(plan.file.source, stored, late)
+        if not options.append:
+            found += differences.in_one_only(stored, given)
+        # Moodle's Responses report can move marks between items, and changes no total.
+        sorted_out = (
+            options.responses and not stored.answers and differences.same_totals(stored, given)
+        )
+        if found and sorted_out and not (old.corrections or published):
+            plan.effect = ImportEffect.REPLACED
+            return
+        if not found:
+            plan.answers_to_attach = differences.new_answers(stored, given)
+    if found and not options.replace:
+        raise Conflict(
+            f"{plan.file.source} was not imported: it differs from the stored sitting {before}.",
+            found,
+            phrase(
+                "To add candidates use {append}; to correct one mark, {adjust()}; to supersede the "
+                "sitting, {replace reason}; for a further resit, {resit date}. The "
+                "bank is unchanged."
+            ),
+        )
+    if found:
+        plan.effect = ImportEffect.REPLACED
+        if old.corrections:
+            lost = count(len(old.corrections), "correction")
+            plan.notes.append(f"Its {lost} did not carry over.")
+    else:
+        completed = plan.answers_to_attach or plan.sitting != before
+        plan.effect = ImportEffect.COMPLETED if completed else ImportEffect.UNCHANGED
+        plan.marks, plan.corrections = stored, old.corrections
+        if late is not None and (late.candidates or late.absent):
+            if published:
+                need_reason(options.reason, "Adding to a published sitting")
+            _append(plan, old, late)
+    if published and plan.effect in (ImportEffect.APPENDED, ImportEffect.REPLACED):
+        plan.notes.append("The published results stand until you publish a new edition.")
+
+
+def _append(plan: Plan, old: MarkedSitting, late: Responses) -> None:
+    for column in old.new_keys:
+        if not late.has_answers_to(column):
+            raise Conflict(
+                f"Item {old.paper.codes[column]} was re-keyed in this sitting, so late candidates "
+                "must come with their answers, not only their marks."
+            )
+    plan.effect, plan.to_insert = ImportEffect.APPENDED, late
+    if isinstance(old.imported, Responses):
+        plan.marks = differences.with_late(old.imported, late)

@@ -1,0 +1,343 @@
+"""From the cells of a file to exact marks. Every distinct cell of a column is read once."""
+
+import re
+from collections.abc import Sequence
+from decimal import Decimal
+from fractions import Fraction
+
+import numpy as np
+
+from itembank.bank.sittings.importing.answers import AnswerReader
+from itembank.bank.sittings.importing.matching import Matching
+from itembank.domain.arrays import Flags
+from itembank.domain.cells import BLANK, Cells
+from itembank.domain.item import likely_options
+from itembank.domain.marks import TICKS, decimals, parse_decimal, to_marks
+from itembank.domain.responses import Responses, mark_answers
+from itembank.errors import Problems, cell_place
+from itembank.formats.records import NOT_PRESENTED, UNANSWERED, UNMARKED, ResultsFile
+from itembank.formats.results.reshape import keep_questions, keep_scripts
+from itembank.formats.table import check_unique
+from itembank.measure import snapping
+from itembank.options import Importing
+from itembank.phrases import Field, phrase
+from itembank.wording import count, fold, listing, marks, percent
+
+_NO_RESPONSE = (BLANK, UNANSWERED, NOT_PRESENTED)
+_MOST_BLANK = 0.1
+_PERCENTAGES_FROM = 5  # marks
+_FEWEST_TO_MISS_A_COLUMN = 10
+_SAY_BLANK = phrase("Say what blanks mean: {blank=zero}, or {blank=not-presented}.")
+
+
+class Scoring:
+    """Marks one file. `responses` is complete only if no problem was added."""
+
+    def __init__(
+        self, file: ResultsFile, matching: Matching, options: Importing, problems: Problems
+    ) -> None:
+        _check_candidates(file, problems)
+        blank = file.cells.columns(matching.questions).equal(BLANK, NOT_PRESENTED)
+        away = (~file.there | blank.all(axis=1)).tolist()
+        absent = [script for script, is_away in zip(file.scripts, away, strict=True) if is_away]
+        for script in absent:
+            if parse_decimal(script.total):
+                cause = f"candidate {script.candidate} has a total of {script.total}, but no marks."
+                problems.add(cause, f"row {script.line}")
+        if len(absent) == len(file.scripts):
+            raise problems.refuse("no candidate has any marks.")
+        present = keep_scripts(file, [row for row, is_away in enumerate(away) if not is_away])
+        self.file = keep_questions(present, matching.questions)
+        self.matching, self.options, self.problems = matching, options, problems
+        self.items = matching.items
+        self.notes: list[str] = []
+        self.ticks = np.zeros(self.file.cells.codes.shape, np.int64)
+        self.scale = self._scale()
+        self._distinct = [self.file.cells.distinct(c) for c in range(len(self.items))]
+        self.to_mark = np.array([self._holds_answers(c) for c in range(len(self.items))], bool)
+        answers = self._read_answers()
+        self._read_marks()
+        for column in np.flatnonzero(self.to_mark).tolist():
+            if answers and self.items[column].key:
+                self.ticks[:, column] = mark_answers(answers, column, self.items[column])
+        self.responses = Responses(
+            [script.candidate for script in self.file.scripts],
+            self.ticks,
+            self._presented(),
+            ~self.file.cells.equal(*_NO_RESPONSE),
+            answers,
+            [script.candidate for script in absent],
+            bool(self.to_mark.any()),
+        )
+        if not problems.count and options.cells != "answers":
+            self._check_totals()
+
+    def _report(self, column: int, rows: Flags, cause: str, remedy: str = "") -> None:
+        found = np.flatnonzero(rows)
+        shown = found[: max(0, Problems.MOST_KEPT - self.problems.count)]
+        for row in shown.tolist():
+            place = cell_place(self.file.line(row, column), self.file.questions[column].heading)
+            self.problems.add(cause, place, remedy)
+        self.problems.count += len(found) - len(shown)
+
+    def _given(self, column: int) -> dict[int, str]:
+        texts = self.file.cells.texts
+        return {
+            code: texts[code] for code in self._distinct[column] if texts[code] not in _NO_RESPONSE
+        }
+
+    def _holds_answers(self, column: int) -> bool:
+        """In a plain table the cells decide: mostly numbers are marks, and letters are answers."""
+        if self.options.cells or self.file.export or self.file.answers:
+            return self.options.cells == "answers" and bool(
+                self.items[column].key or not self.file.export
+            )
+        cells = self._distinct[column]
+        given = self._given(column)
+        letters = sum(cells[code] for code, text in given.items() if parse_decimal(text) is None)
+        if not given:
+            return bool(self.items[column].key)
+        return 2 * letters > sum(cells[code] for code in given)
+
+    def _read_answers(self) -> Cells | None:
+        source = self.file.answers or self.file.cells
+        codes = np.zeros(source.codes.shape, np.int32)
+        index = {BLANK: 0}
+        unread = []
+        allowed = likely_options(self.items)
+        several = frozenset(map(fold, self.options.multiple_token))
+        lettered = not self.file.export or any(question.key for question in self.file.questions)
+        for column, item in enumerate(self.items):
+            to_mark = self.to_mark[column]
+            if to_mark and not item.key:
+                cause = (
+                    f"it holds no marks, and item {self.matching.revisions[column].name} has no "
+                    "key to mark answers with."
+                )
+                place = f"column {self.file.questions[column].heading}"
+                self.problems.add(
+                    cause, place, phrase("Give the keys with {add_items()} or {add_exam()} first.")
+                )
+            elif (to_mark or self.file.answers) and not item.kind:
+                reader = AnswerReader(item, allowed)
+                recode = np.zeros(len(source.texts), np.int32)
+                for code in source.distinct(column):
+                    if (text := source.texts[code]) in _NO_RESPONSE:
+                        continue
+                    numbers = self.options.cells == "answers"
+                    choice = (
+                        reader.typed(text, numbers=numbers, several=several)
+                        if lettered
+                        else reader.worded(text)
+                    )
+                    if choice:
+                        recode[code] = index.setdefault(choice, len(index))
+                    elif to_mark:
+                        self._report(
+                            column, source.codes[:, column] == code, *reader.no_option(text)
+                        )
+                    else:
+                        unread.append(item.code)
+                codes[:, column] = recode[source.codes[:, column]]
+        if unread:
+            self.notes.append(
+                f"The marks stand, but answers to {listing(dict.fromkeys(unread), 5)} match no "
+                "known option and were not kept. To re-key later, add the options and import "
+                "this file again."
+            )
+        return Cells(codes, list(index)) if len(index) > 1 else None
+
+    def _scale(self) -> Fraction:
+        """The file's marks for one of the bank's. Only Moodle rescales, and then all alike."""
+        shown = {c: Fraction(q.maximum) for c, q in enumerate(self.file.questions) if q.maximum}
+        maxima = [Fraction(int(maximum), TICKS) for maximum in self.matching.maxima]
+
+        def misfits(scale: Fraction) -> list[int]:
+            return [c for c in shown if abs(maxima[c] * scale - shown[c]) > Fraction(1, 200)]
+
+        if self.problems.count or not misfits(Fraction(1)):
+            return Fraction(1)
+        if self.file.grade:
+            first = next(iter(shown))
+            for scale in (Fraction(self.file.grade) / sum(maxima), shown[first] / maxima[first]):
+                if not misfits(scale):
+                    return scale
+        for column in misfits(Fraction(1)):
+            self.problems.add(
+                f"it is out of {marks(float(shown[column]))}, but item {self.items[column].code} "
+                f"is worth {marks(float(maxima[column]))}.",
+                f"column {self.file.questions[column].heading}",
+            )
+        return Fraction(1)
+
+    def _read_marks(self) -> None:
+        cells = self.file.cells
+        columns = np.flatnonzero(~self.to_mark).tolist()
+        figures = {column: self._figures(column) for column in columns}
+        described = [self._describe(column, figures[column]) for column in columns]
+        for column, snapped in zip(columns, self._snap(columns, described), strict=True):
+            self._check_not_percentages(column, list(figures[column].values()))
+            worth = np.zeros(len(cells.texts), np.int64)
+            for code, figure in figures[column].items():
+                ticks = snapped[figure]
+                if isinstance(ticks, str):
+                    self._report(column, cells.codes[:, column] == code, ticks)
+                elif cause := self._out_of_range(column, figure, ticks):
+                    self._report(column, cells.codes[:, column] == code, cause)
+                else:
+                    worth[code] = ticks
+            self.ticks[:, column] = worth[cells.codes[:, column]]
+
+    def _check_not_percentages(self, column: int, figures: Sequence[Decimal]) -> None:
+        """A spreadsheet shows 65%, and saves 0.65."""
+        large = self.matching.maxima[column] >= _PERCENTAGES_FROM * TICKS and not self.file.export
+        if (
+            large
+            and not self.options.decimals
+            and any(f % 1 for f in figures)
+            and max(figures) <= 1
+        ):
+            self.problems.add(
+                "no mark is above 1, so these may be percentages.",
+                f"column {self.file.questions[column].heading}",
+                phrase("Give marks; if these are marks, add {decimals=exact}."),
+            )
+
+    def _figures(self, column: int) -> dict[int, Decimal]:
+        figures = {}
+        for code, text in self._given(column).items():
+            if (figure := parse_decimal(text)) is not None:
+                figures[code] = figure
+                continue
+            cause = (
+                "this answer has not been marked yet."
+                if text == UNMARKED
+                else f"{text} is not a number."
+            )
+            remedy = "Finish the marking, and export again." if text == UNMARKED else ""
+            if fold(text) in ("na", "n/a", "nan", "null", "."):
+                remedy = phrase("If it stands for a blank, use {}", Field("blank_token", text))
+            elif text == "#UNCALCULATED":
+                remedy = "It is a formula with no result yet: open the workbook and save it."
+            elif fold(text) == "dna":
+                remedy = "For an absent candidate, write ABS."
+            self._report(column, self.file.cells.codes[:, column] == code, cause, remedy)
+        return figures
+
+    def _describe(self, column: int, figures: dict[int, Decimal]) -> snapping.Column:
+        item = self.items[column]
+        counts = dict.fromkeys(figures.values(), 0)
+        for code, figure in figures.items():
+            counts[figure] += self._distinct[column][code]
+        return snapping.Column(counts, item.max_ticks, item.step_ticks, item.penalty_ticks)
+
+    def _snap(
+        self, columns: Sequence[int], described: Sequence[snapping.Column]
+    ) -> list[snapping.Snapped]:
+        if self.scale == 1:
+            return snapping.unround(
+                described, {"rounded": True, "exact": False}.get(self.options.decimals or "")
+            )
+        self.notes.append(f"The marks had been rescaled to a grade out of {self.file.grade}.")
+        shown = [self.file.questions[column].maximum or Decimal(0) for column in columns]
+        places = max(
+            2, *(decimals(f) for column in described for f in [Decimal(0), *column.figures])
+        )
+        return [
+            snapping.unscale(d, m, self.scale, places)
+            for d, m in zip(described, shown, strict=True)
+        ]
+
+    def _out_of_range(self, column: int, figure: Decimal, ticks: int) -> str:
+        item = self.items[column]
+        maximum, penalty = item.max_ticks, item.penalty_ticks
+        if ticks > maximum:
+            cause = f"the mark {figure} is above this item's maximum of {marks(to_marks(maximum))}."
+            if item.key:
+                return phrase("{} If these are option numbers, use {cells=answers}.", cause)
+            return cause
+        if ticks < -penalty:
+            lowest = marks(to_marks(-penalty))
+            return phrase(
+                "the mark {} is below {}. If that is right, give item {} its penalty with "
+                "{add_items()}.",
+                figure,
+                lowest,
+                self.matching.revisions[column].name,
+            )
+        return ""
+
+    def _presented(self) -> Flags:
+        blank = self.file.cells.equal(BLANK)
+        presented = ~self.file.cells.equal(NOT_PRESENTED)
+        if self.options.blank is not None:
+            return presented & ~blank if self.options.blank == "not-presented" else presented
+        if blank.size and blank.mean() > _MOST_BLANK:
+            cause = (
+                f"{percent(blank.mean(), 0)} of the cells are blank, so papers may have differed."
+            )
+            self.problems.add(cause, remedy=_SAY_BLANK)
+            return presented
+        for row, script in enumerate(self.file.scripts):
+            if script.line in self.file.short and blank[row].any():
+                cause = "it has fewer cells than there are headings, so its marks may have shifted."
+                self.problems.add(
+                    cause,
+                    f"row {script.line}",
+                    phrase("If only its end is blank, add {blank=zero}."),
+                )
+        lost = blank.all(axis=0) & (len(blank) >= _FEWEST_TO_MISS_A_COLUMN)
+        for column in np.flatnonzero(lost).tolist():
+            place = f"column {self.file.questions[column].heading}"
+            self.problems.add("it is blank for every candidate.", place, _SAY_BLANK)
+        for column in np.flatnonzero(
+            ~self.to_mark & ~lost & (self.matching.maxima > TICKS)
+        ).tolist():
+            cause = "this is blank, on an item worth more than one mark, and may be yet to enter."
+            self._report(column, blank[:, column], cause, _SAY_BLANK)
+        return presented
+
+    def _check_totals(self) -> None:
+        scripts = self.file.scripts
+        given = {
+            r: t
+            for r, script in enumerate(scripts)
+            if (t := parse_decimal(script.total)) is not None
+        }
+        if not given:
+            return
+        rows = list(given)
+        stated = np.array(list(given.values()), float)
+        ticks = self.ticks[rows]
+        totals = ticks.sum(axis=1) / TICKS
+        # A total may have been rounded itself, or have been added up from rounded thirds.
+        places = max(map(decimals, given.values()))
+        slack = 0.5 / 10**places + 0.01 * (ticks % (TICKS // 100) > 0).sum(axis=1) + 1e-9
+        shown = totals * float(self.scale)
+        wrong = (np.abs(shown - stated) > slack) & ~((stated == 0) & (shown < 0))
+        as_percent = 100 * totals * TICKS / self.matching.maxima.sum()
+        if wrong.any() and (self.file.export or (np.abs(as_percent - stated) > slack).any()):
+            remedy = (
+                "If a total was changed by hand, put that change on a question and export again."
+                if self.file.export
+                else phrase("If the total is out of date, leave it out with {ignore}.")
+            )
+            for at in np.flatnonzero(wrong).tolist():
+                cause = (
+                    f"the marks add up to {marks(shown[at])}, but the file's total is "
+                    f"{marks(stated[at])}."
+                )
+                self.problems.add(cause, f"row {scripts[rows[at]].line}", remedy)
+        else:
+            self.notes.append(f"The marks agree with the file's {count(len(rows), 'total')}.")
+
+
+def _check_candidates(file: ResultsFile, problems: Problems) -> None:
+    ids = [script.candidate for script in file.scripts]
+    check_unique(ids, [script.line for script in file.scripts], "candidate", problems)
+    for script in file.scripts:
+        if re.fullmatch(r"\d([.,]\d+)?E\+\d+", script.candidate, re.I):
+            cause = f"a spreadsheet has turned this id into {script.candidate}."
+            problems.add(cause, f"row {script.line}", "Export again, with the id column as text.")
+        elif len(script.candidate) > 200:
+            problems.add("the candidate's id is over 200 characters long.", f"row {script.line}")

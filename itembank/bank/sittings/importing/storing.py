@@ -1,0 +1,76 @@
+"""Carrying out a planned import, under the write lock."""
+
+from dataclasses import replace
+
+from itembank import store
+from itembank.bank.exams.creating import create_exam
+from itembank.bank.items.revisions import store_revisions
+from itembank.bank.sittings.counts import recount
+from itembank.bank.sittings.importing.plan import Plan
+from itembank.bank.sittings.importing.planning import plan_import
+from itembank.domain.exam import Paper
+from itembank.domain.log import LoggedChange
+from itembank.domain.marked_sitting import MarkedSitting
+from itembank.domain.responses import Counts, fingerprint
+from itembank.domain.sitting import Sitting
+from itembank.formats.records import ResultsFile
+from itembank.options import File, Importing, SittingChoice
+from itembank.results.sittings import Imported, ImportEffect
+from itembank.store.cohorts import Identity
+from itembank.store.transaction import Transaction
+
+_ACTIONS = {
+    ImportEffect.ADDED: "add-cohort",
+    ImportEffect.APPENDED: "append-candidates",
+    ImportEffect.COMPLETED: "complete-sitting",
+    ImportEffect.REPLACED: "replace-sitting",
+}
+
+
+def add_cohort(tx: Transaction, which: SittingChoice, file: File, options: Importing) -> Imported:
+    plan = plan_import(tx, which, file, options, today=False)
+    store_import(tx, plan)
+    return plan.summary()
+
+
+def store_import(tx: Transaction, plan: Plan) -> MarkedSitting:
+    matching = plan.matching
+    if plan.effect is ImportEffect.UNCHANGED and matching.paper:
+        return plan.on(matching.paper)
+    action = _ACTIONS[plan.effect]
+    if plan.options.overrule:
+        action += " (overruled)"
+    logged = store.log.record(tx, action, reason=plan.options.reason, source=plan.file.source)
+    if matching.paper is None:
+        paper, _ = create_exam(tx, matching.exam, matching.revisions, logged)
+    else:
+        versions, _ = store_revisions(tx, matching.revisions, logged)
+        paper = replace(matching.paper, versions=versions)
+    sitting = _store_sitting(tx, plan, paper, logged)
+    store.log.point_at(tx, logged, exams=[paper.exam_id], cohort=sitting.keys.cohort_id)
+    if isinstance(plan.to_insert, Counts):
+        store.responses.add_counts(tx, sitting, plan.to_insert)
+    elif plan.to_insert is not None and isinstance(plan.file, ResultsFile):
+        people = [
+            Identity(script.candidate, script.name or None, script.person or None)
+            for script in plan.file.scripts
+        ]
+        store.cohorts.enrol(tx, sitting.keys.cohort_id, people)
+        store.responses.add(tx, sitting, plan.to_insert, logged)
+    if plan.answers_to_attach:
+        store.responses.attach_answers(tx, sitting, plan.answers_to_attach)
+    marked = MarkedSitting(sitting, paper, plan.marks, plan.corrections)
+    if plan.to_insert is not None:
+        recount(tx, marked)
+    return marked
+
+
+def _store_sitting(tx: Transaction, plan: Plan, paper: Paper, logged: LoggedChange) -> Sitting:
+    sitting, digest = plan.sitting, fingerprint(plan.marks)
+    if plan.effect in (ImportEffect.APPENDED, ImportEffect.COMPLETED):
+        store.sittings.complete(tx, sitting, digest)
+        return sitting
+    cohort = store.cohorts.find(tx, sitting.cohort) or store.cohorts.add(tx, sitting.cohort)
+    return store.sittings.add(
+        tx, sitting, logged, exam_id=paper.exam_id, cohort_id=cohort.id, digest=digest
+    )

@@ -1,0 +1,33 @@
+"""Taking a sitting that was loaded by mistake out of the history. Its marks stay on record."""
+
+from itembank import store
+from itembank.bank.lookup import choose_sitting
+from itembank.domain.sitting import SittingStatus
+from itembank.errors import Conflict, need_reason
+from itembank.options import SittingChoice
+from itembank.phrases import Call, phrase
+from itembank.results.common import Done
+from itembank.store.transaction import Transaction
+from itembank.wording import count, listing
+
+
+def withdraw(tx: Transaction, which: SittingChoice, reason: str) -> Done:
+    reason = need_reason(reason, Call("withdraw"))
+    sitting = choose_sitting(tx, which)
+    if store.editions.covering(tx, sitting):
+        raise Conflict(
+            f"The results of {sitting} are published, and stay.",
+            remedy=phrase(
+                "Correct them with {adjust()}, or supersede the marks: use {add_cohort() replace}."
+            ),
+        )
+    notes = []
+    if relying := store.standards.exams_relying_on(tx, sitting):
+        notes.append(
+            f"{count(len(relying), 'stored standard')} used it, and stand until replaced: "
+            f"{listing(relying)}."
+        )
+    keys = sitting.keys
+    store.log.record(tx, "withdraw", reason=reason, exams=[keys.exam_id], cohort=keys.cohort_id)
+    store.sittings.set_status(tx, sitting, SittingStatus.WITHDRAWN)
+    return Done(summary=f"Withdrew {sitting} from the history.", notes=tuple(notes))

@@ -1,0 +1,125 @@
+"""Every method on one exam."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import compress
+
+import numpy as np
+
+from itembank import store
+from itembank.bank.lookup import choose_sitting
+from itembank.bank.scale import attainable, recorded_marks
+from itembank.bank.standards.computing import estimate, gather, thin_history
+from itembank.bank.standards.defaults import with_defaults
+from itembank.bank.standards.method import Context
+from itembank.bank.standards.methods import method_named, method_names
+from itembank.bank.standards.pass_mark import cut_for
+from itembank.domain.arrays import Flags
+from itembank.domain.decision import Policy
+from itembank.domain.exam import Paper
+from itembank.domain.marked_sitting import MarkedSitting
+from itembank.domain.marks import exact, to_marks
+from itembank.domain.standard import StoredStandard
+from itembank.errors import BadOption, Conflict, NoAnswer
+from itembank.measure.decisions import lowest_passing
+from itembank.measure.methods import Estimate
+from itembank.options import SittingChoice
+from itembank.results.standards import Comparison, MethodResult, Unavailable
+from itembank.store.transaction import Transaction
+from itembank.wording import percent
+
+
+def each_method(
+    context: Context, kept: Flags, names: Sequence[str], borderline_grade: str | None
+) -> tuple[dict[str, Estimate], list[Unavailable]]:
+    """Each method at its defaults."""
+    found, unavailable = {}, []
+    for name in names:
+        given = {"method": name}
+        if borderline_grade and "borderline_grade" in method_named(name).defaults:
+            given["borderline_grade"] = borderline_grade
+        try:
+            basis = gather(replace(context, settings=with_defaults(given)))
+            if thin := thin_history(basis, kept):
+                share = percent(thin.share, 0)
+                raise NoAnswer(f"This method needs history for half of the marks, not {share}.")
+            found[name] = estimate(context.tx, basis, kept)
+        except (NoAnswer, BadOption, Conflict) as error:
+            unavailable.append(Unavailable(method=name, needs=error.headline))
+    return found, unavailable
+
+
+def compare_standards(
+    tx: Transaction, which: SittingChoice, borderline_grade: str | None
+) -> Comparison:
+    paper = store.exams.paper_named(tx, which.exam)
+    marked = None
+    if any(not sitting.counts_only for sitting in store.sittings.of_exam(tx, paper.exam_id)):
+        marked = store.sittings.marked(tx, choose_sitting(tx, which))
+    return compare_on(tx, paper, marked, store.standards.find(tx, paper.exam_id), borderline_grade)
+
+
+def compare_on(
+    tx: Transaction,
+    paper: Paper,
+    marked: MarkedSitting | None,
+    standard: StoredStandard | None,
+    borderline_grade: str | None = None,
+) -> Comparison:
+    """The stored standard comes first, as it was stored; every other method has its defaults."""
+    kept = np.ones(len(paper), bool)
+    if marked:
+        marked.need_one_paper()
+        kept = marked.kept
+    found = {}
+    notes = []
+    if standard:
+        settings = standard.settings
+        borderline_grade = borderline_grade or settings.borderline_grade
+        pass_mark = cut_for(tx, standard, marked).pass_mark if marked else standard.terms.pass_mark
+        found[settings.method] = Estimate(float(pass_mark), None, standard.terms.interval)
+        if marked and (settings.policy is not Policy.AS_MARKED or settings.min_stations):
+            notes.append(
+                "These results are as marked, before the standard's policy and any minimum of "
+                "stations."
+            )
+    own = store.sittings.of_exam(tx, paper.exam_id)
+    first_sit = marked if marked and not marked.sitting.resit else None
+    context = Context(tx, paper, with_defaults({}), own, first_sit)
+    others = [name for name in method_names() if name not in found]
+    estimates, unavailable = each_method(context, kept, others, borderline_grade)
+    found.update(estimates)
+
+    possible = attainable(paper.versions, recorded_marks(tx, paper.versions))
+    totals = possible.take(np.flatnonzero(kept)).totals()
+    base = next(iter(found), None)
+    rows = []
+    for name, each in found.items():
+        row = MethodResult(
+            method=name,
+            pass_mark=each.value,
+            interval=each.interval,
+            marks_to_pass=to_marks(lowest_passing(totals, exact(each.value))),
+            is_stored=standard is not None and name == base,
+        )
+        rows.append(_with_results(row, marked, found[base].value) if marked and base else row)
+    return Comparison(
+        exam=paper.exam,
+        cohort=marked.sitting.cohort if marked else None,
+        compared_with=base,
+        methods=tuple(rows),
+        unavailable=tuple(unavailable),
+        notes=tuple(notes),
+    )
+
+
+def _with_results(row: MethodResult, marked: MarkedSitting, base: float) -> MethodResult:
+    passes = marked.passes(exact(row.pass_mark))
+    passed = marked.passes(exact(base))
+    candidates = marked.responses.candidates
+    return replace(
+        row,
+        pass_rate=float(passes.mean()),
+        would_pass=tuple(compress(candidates, passes & ~passed)),
+        would_fail=tuple(compress(candidates, passed & ~passes)),
+    )

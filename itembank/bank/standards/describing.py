@@ -1,0 +1,67 @@
+"""A stored standard, put into words."""
+
+from itembank.bank.standards.computing import ThinHistory, basis_of, thin_history
+from itembank.bank.standards.methods import method_named
+from itembank.domain.history import Exclusion
+from itembank.domain.marks import to_marks
+from itembank.domain.standard import Source, SourceRole, StoredStandard
+from itembank.phrases import phrase
+from itembank.results.common import Signed
+from itembank.results.standards import SittingUsed, Standard
+from itembank.store.transaction import Transaction
+from itembank.wording import percent
+
+_BECAUSE = {
+    Exclusion.OWN: "it is a sitting of this exam",
+    Exclusion.RESIT: "it is a resit",
+    Exclusion.LATER: "it is after this exam's first sitting",
+    Exclusion.TOO_EARLY: phrase("it is before {since}"),
+    Exclusion.OTHER_COHORT: phrase("it is not among {cohorts}"),
+    Exclusion.CORRECTED: "these items were dropped or credited to everyone",
+    Exclusion.OTHER_VERSION: "it used other versions of these items",
+}
+
+
+def only_some_history(exam: str, thin: ThinHistory, items: int) -> str:
+    share = percent(thin.share, 0)
+    return f"Only {share} of the marks of {exam} have history ({thin.items} of {items} items)"
+
+
+def describe_standard(tx: Transaction, standard: StoredStandard) -> Standard:
+    terms, logged = standard.terms, standard.logged
+    basis = basis_of(standard)
+    explanation = method_named(terms.settings.method).explain(tx, basis)
+    notes = list(explanation.notes)
+    if thin := thin_history(basis):
+        notes.insert(0, f"{only_some_history(standard.exam, thin, len(terms.maxima))}.")
+    return Standard(
+        exam=standard.exam,
+        method=terms.settings.method,
+        pass_mark=terms.pass_mark,
+        pass_mark_se=terms.se,
+        pass_mark_interval=terms.interval,
+        marks_to_pass=terms.marks_to_pass,
+        total_marks=to_marks(sum(terms.maxima)),
+        items=len(terms.maxima),
+        settings=terms.settings,
+        basis=explanation.sentence,
+        bayesian=explanation.bayesian,
+        used=tuple(map(_used, basis.with_role(SourceRole.HISTORY))),
+        left_out=tuple(map(_used, basis.with_role(SourceRole.LEFT_OUT))),
+        signed=Signed(by=logged.author, at=logged.when, reason=logged.reason),
+        after_marks=terms.after_marks,
+        notes=tuple(notes),
+    )
+
+
+def _used(source: Source) -> SittingUsed:
+    sitting = source.sitting
+    return SittingUsed(
+        exam=sitting.exam,
+        cohort=sitting.cohort,
+        date=sitting.date,
+        resit=sitting.resit,
+        items=source.items,
+        responses=source.responses,
+        left_out_because=_BECAUSE[source.exclusion] if source.exclusion else None,
+    )

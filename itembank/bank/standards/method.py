@@ -1,0 +1,116 @@
+"""What a standard-setting method is.
+
+It first gathers its inputs from the bank. They are stored with the standard, and from then on the
+pass mark follows from them alone, for the whole exam or for what a correction leaves of it.
+"""
+
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from types import MappingProxyType
+from typing import Any, Generic, Protocol, TypeVar
+
+from itembank import store
+from itembank.domain.arrays import Flags, Ints
+from itembank.domain.dates import parse_period
+from itembank.domain.exam import Paper
+from itembank.domain.history import HistoryRule
+from itembank.domain.marked_sitting import MarkedSitting
+from itembank.domain.sitting import Sitting
+from itembank.domain.standard import Settings, Source, SourceRole
+from itembank.measure.methods import Estimate
+from itembank.results.standards import Bayesian
+from itembank.store.transaction import Transaction
+
+Inputs = TypeVar("Inputs")
+
+
+@dataclass(frozen=True)
+class Context:
+    """The exam that a pass mark is wanted for."""
+
+    tx: Transaction
+    paper: Paper
+    settings: Settings
+    own: Sequence[Sitting]  # the exam's sittings
+    marked: MarkedSitting | None = None  # the first sit to use, if one has been chosen
+    replaying: bool = False  # use only what was known before that sitting
+
+    @cached_property
+    def history(self) -> HistoryRule:
+        since, cohorts = self.settings.since, self.settings.cohorts
+        return replace(
+            HistoryRule.for_standard(self.paper.exam_id, self.own),
+            strictly_before=self.replaying,
+            since=parse_period(since) if since else None,
+            cohorts=frozenset(store.cohorts.get(self.tx, name).id for name in cohorts),
+        )
+
+    def basis(
+        self, inputs: Inputs, sources: Sequence[Source] = (), marked: MarkedSitting | None = None
+    ) -> "Basis[Inputs]":
+        return Basis(self.settings, self.paper.maxima, inputs, sources, marked)
+
+
+@dataclass(frozen=True)
+class Basis(Generic[Inputs]):
+    """All that a pass mark is computed from."""
+
+    settings: Settings
+    maxima: Ints
+    inputs: Inputs
+    sources: Sequence[Source] = ()
+    marked: MarkedSitting | None = None  # the cohort's marks, if they are already in memory
+
+    def with_role(self, role: SourceRole) -> list[Source]:
+        return [source for source in self.sources if source.role is role]
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """Where a pass mark came from. It is worded afresh each time, and never stored."""
+
+    sentence: str
+    notes: Sequence[str] = ()
+    bayesian: Bayesian | None = None
+
+
+class Method(Protocol[Inputs]):
+    """Subclass it to take the defaults of all but `gather`, `estimate` and `explain`."""
+
+    # A frozen dataclass with no sentences and no names. It is stored, so it is part of the schema.
+    inputs_type: type[Inputs]
+    # The method's own options, and their defaults.
+    defaults: Mapping[str, Any] = MappingProxyType({})
+    # Whether it uses the marks by its nature, so that it is no surprise if it is set afterwards.
+    needs_the_marks: bool = False
+    # Whether its pass mark means nothing once the items' maxima have changed.
+    rests_on_items: bool = True
+
+    @abstractmethod
+    def gather(self, context: Context) -> Basis[Inputs]:
+        """Raise `NoAnswer`, saying what is needed, if the bank lacks it."""
+
+    @abstractmethod
+    def estimate(self, tx: Transaction, basis: Basis[Inputs], kept: Flags) -> Estimate:
+        """The pass mark for the items that are kept, as a share of their marks."""
+
+    @abstractmethod
+    def explain(self, tx: Transaction, basis: Basis[Inputs]) -> Explanation: ...
+
+    def options_for(self, given: Mapping[str, Any]) -> Mapping[str, Any]:
+        """Its own options, where they depend on those that were given."""
+        return self.defaults
+
+    def item_pass_marks(self, inputs: Inputs) -> Sequence[float | None] | None:
+        """Each item's own part of the pass mark, in marks, if the method has such a thing."""
+        return None
+
+    def with_history(self, inputs: Inputs) -> Flags | None:
+        """For a method that pools past results and knows nothing of new items: which have any."""
+        return None
+
+    def tied_to_versions(self, inputs: Inputs) -> Flags | None:
+        """The items whose inputs would not hold for a new version of them."""
+        return self.with_history(inputs)

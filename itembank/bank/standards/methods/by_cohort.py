@@ -1,0 +1,151 @@
+"""What the methods that depend on the cohort's own scores share."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from types import MappingProxyType
+
+import numpy as np
+
+from itembank import store
+from itembank.bank.standards.method import Basis, Context, Explanation, Method
+from itembank.domain.arrays import Flags, Floats, Ints
+from itembank.domain.history import HistoryRule
+from itembank.domain.marked_sitting import MarkedSitting
+from itembank.domain.rating import JUDGEMENTS, PanelKind
+from itembank.domain.sitting import Sitting
+from itembank.domain.standard import Source, SourceRole
+from itembank.errors import Conflict, NoAnswer, Problem
+from itembank.measure.methods import Estimate, bootstrap, cohen
+from itembank.measure.tally import Attainable, Tally
+from itembank.phrases import phrase
+from itembank.store.transaction import Transaction
+from itembank.wording import count
+
+FEWEST_CANDIDATES = 10
+ONE_JUDGE = "One judge is not a panel: nothing shows how far another would differ."
+
+
+@dataclass(frozen=True)
+class CohortInputs:
+    as_of: int  # the marks are those that stood at this moment, so later corrections move nothing
+    candidates: int
+    guesses: tuple[float, ...] = ()  # each item's marks from guessing
+    judges: tuple[tuple[float, ...], ...] = ()
+
+
+def first_sit(context: Context) -> MarkedSitting:
+    marked = context.marked or store.sittings.marked(context.tx, _only_first_sit(context))
+    marked.need_one_paper()
+    if len(marked.responses) < FEWEST_CANDIDATES:
+        raise NoAnswer(
+            f"This method needs at least {FEWEST_CANDIDATES} candidates, and {marked.sitting} has "
+            f"{len(marked.responses)}: any one of them would move the pass mark."
+        )
+    return marked
+
+
+def _only_first_sit(context: Context) -> Sitting:
+    own = HistoryRule(resits=True, cohorts=context.history.cohorts).select(context.own)
+    found = [sitting for sitting in own if not sitting.resit and not sitting.counts_only]
+    if len(found) == 1:
+        return found[0]
+    if found:
+        raise Conflict(
+            "Several cohorts have sat this exam, and this method uses the marks of one:",
+            [Problem(str(sitting)) for sitting in found],
+            phrase("Choose with {cohorts}."),
+        )
+    if any(sitting.resit for sitting in own):
+        raise NoAnswer(
+            "This method needs a whole cohort's marks, and there is only a resit, whose "
+            "candidates would pull the pass mark down."
+        )
+    raise NoAnswer(
+        phrase("This method needs the cohort's marks: import them with {add_cohort()} first.")
+    )
+
+
+def cohort_basis(context: Context, marked: MarkedSitting) -> Basis[CohortInputs]:
+    inputs = CohortInputs(context.tx.moment(), len(marked.responses))
+    return context.basis(inputs, [Source(marked.sitting, SourceRole.MARKS)], marked)
+
+
+def cohort_ticks(tx: Transaction, basis: Basis[CohortInputs], kept: Flags) -> Ints:
+    sitting = basis.sources[0].sitting
+    marked = basis.marked or store.sittings.marked(tx, sitting, as_of=basis.inputs.as_of)
+    return marked.responses.ticks[:, kept]
+
+
+def cohort_scores(basis: Basis[CohortInputs]) -> str:
+    candidates = count(basis.inputs.candidates, "candidate")
+    return f"the scores of {candidates} in {basis.sources[0].sitting}"
+
+
+def percentile_of_scores(basis: Basis[CohortInputs]) -> str:
+    percentile = basis.settings.percentile
+    return f"percentile {percentile:g} (linearly interpolated) of {cohort_scores(basis)}"
+
+
+def share_of_the_top(
+    tx: Transaction, basis: Basis[CohortInputs], kept: Flags, guessing: float
+) -> Estimate:
+    scores = cohort_ticks(tx, basis, kept).sum(axis=1) / basis.maxima[kept].sum()
+    percentile, multiplier = basis.settings.percentile or 0, basis.settings.multiplier or 0
+    return bootstrap(lambda sample: cohen(sample, percentile, multiplier, guessing), scores)
+
+
+class Compromise(Method[CohortInputs]):
+    """The judges draw a line of cuts against fail rates, and the cohort's scores cross it."""
+
+    inputs_type = CohortInputs
+    defaults = MappingProxyType({"cohorts": ()})
+    needs_the_marks = True
+
+    def __init__(
+        self,
+        panel: PanelKind,
+        crossing: Callable[[Floats, Floats, Floats], float],
+        *,
+        takes_agreed_figures: bool,
+    ) -> None:
+        self.panel = panel
+        self.crossing = crossing
+        self.takes_agreed_figures = takes_agreed_figures
+
+    def gather(self, context: Context) -> Basis[CohortInputs]:
+        judges = self._judges(context)
+        basis = cohort_basis(context, first_sit(context))
+        return replace(basis, inputs=replace(basis.inputs, judges=judges))
+
+    def _judges(self, context: Context) -> tuple[tuple[float, ...], ...]:
+        measures = JUDGEMENTS[self.panel]
+        panel_id = store.ratings.latest_panel(context.tx, context.paper.exam_id, self.panel)
+        if panel_id is None:
+            raise NoAnswer(
+                phrase(
+                    "This method needs each judge's {}: see {add_ratings()}.", ", ".join(measures)
+                )
+            )
+        figures: dict[str | None, dict[str, float]] = defaultdict(dict)
+        for rating in store.ratings.of_panel(context.tx, panel_id):
+            figures[rating.judge][rating.measure] = float(rating.value)
+        agreed = self.takes_agreed_figures and None in figures
+        if len(figures) == 1 and not agreed:
+            raise NoAnswer(ONE_JUDGE)
+        return tuple(tuple(judge[name] for name in measures) for judge in figures.values())
+
+    def estimate(self, tx: Transaction, basis: Basis[CohortInputs], kept: Flags) -> Estimate:
+        ticks, maxima = cohort_ticks(tx, basis, kept), basis.maxima[kept]
+        possible = Attainable.of(maxima, [Tally.of(ticks)]).totals() / maxima.sum()
+        return bootstrap(
+            lambda scores, judges: self.crossing(scores, possible, judges),
+            ticks.sum(axis=1) / maxima.sum(),
+            np.array(basis.inputs.judges),
+        )
+
+    def explain(self, tx: Transaction, basis: Basis[CohortInputs]) -> Explanation:
+        judges = count(len(basis.inputs.judges), "judge")
+        return Explanation(
+            f"Where the line of {judges} meets {cohort_scores(basis)} ({self.panel.title()})."
+        )

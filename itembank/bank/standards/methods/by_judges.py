@@ -1,0 +1,83 @@
+"""What the methods that add up judges' figures item by item share."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from itembank import store
+from itembank.bank.standards.method import Basis, Context, Explanation, Method
+from itembank.bank.standards.methods.by_cohort import ONE_JUDGE
+from itembank.domain.arrays import Flags
+from itembank.domain.marks import to_marks
+from itembank.domain.rating import PanelKind
+from itembank.errors import NoAnswer
+from itembank.measure.methods import Estimate, panel_total
+from itembank.phrases import phrase
+from itembank.store.transaction import Transaction
+from itembank.wording import count, listing
+
+
+@dataclass(frozen=True)
+class JudgedInputs:
+    panel_ids: tuple[int, ...]  # by item
+    judged: tuple[tuple[float, ...], ...]  # by item, each judge's expected marks
+    reused: int  # how many of the items were rated for another exam
+
+
+class ItemJudgement(Method[JudgedInputs]):
+    inputs_type = JudgedInputs
+
+    def __init__(self, panel: PanelKind, *, reuses_ratings: bool) -> None:
+        self.panel = panel
+        self.reuses_ratings = reuses_ratings
+
+    def gather(self, context: Context) -> Basis[JudgedInputs]:
+        tx, paper = context.tx, context.paper
+        own = store.ratings.latest_panel(tx, paper.exam_id, self.panel)
+        may_reuse = self.reuses_ratings and not context.replaying
+        rated = store.ratings.expected_marks(tx, self.panel, paper.version_ids)
+        chosen, missing = [], []
+        for version in paper.versions:
+            panels = rated.get(version.id, {})
+            if own is not None and own in panels:
+                chosen.append((own, panels[own]))
+            elif panels and may_reuse:
+                chosen.append((max(panels), panels[max(panels)]))
+            else:
+                missing.append(version.code)
+        if missing:
+            which = listing(missing, 5) if chosen else "this exam's items"
+            raise NoAnswer(
+                phrase("This method needs judges' ratings of {}: see {add_ratings()}.", which)
+            )
+        if any(len(ratings) == 1 and ratings[0].judge for _, ratings in chosen):
+            raise NoAnswer(ONE_JUDGE)
+        panel_ids = tuple(panel_id for panel_id, _ in chosen)
+        judged = tuple(tuple(float(each.value) for each in ratings) for _, ratings in chosen)
+        reused = sum(panel_id != own for panel_id in panel_ids)
+        return context.basis(JudgedInputs(panel_ids, judged, reused))
+
+    def estimate(self, tx: Transaction, basis: Basis[JudgedInputs], kept: Flags) -> Estimate:
+        panels = defaultdict(list)
+        for column in np.flatnonzero(kept):
+            panels[basis.inputs.panel_ids[column]].append(basis.inputs.judged[column])
+        total = to_marks(basis.maxima[kept].sum())
+        return panel_total([np.array(panel).T for panel in panels.values()], total)
+
+    def explain(self, tx: Transaction, basis: Basis[JudgedInputs]) -> Explanation:
+        sentence = (
+            "The marks that the judges expect of a borderline candidate "
+            f"({self.panel.title()}'s method)."
+        )
+        if not basis.inputs.reused:
+            return Explanation(sentence)
+        note = f"Ratings of {count(basis.inputs.reused, 'item')} come from earlier panels."
+        return Explanation(sentence, [note])
+
+    def item_pass_marks(self, inputs: JudgedInputs) -> Sequence[float]:
+        return [float(np.mean(judged)) for judged in inputs.judged]
+
+    def tied_to_versions(self, inputs: JudgedInputs) -> Flags:
+        return np.ones(len(inputs.judged), bool)

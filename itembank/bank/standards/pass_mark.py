@@ -1,0 +1,119 @@
+"""A sitting's pass mark, from its exam's standard and its own corrections."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+
+from itembank import store
+from itembank.bank.standards.computing import basis_of, estimate
+from itembank.bank.standards.methods import method_named
+from itembank.bank.standards.methods.by_cohort import FEWEST_CANDIDATES
+from itembank.domain.arrays import Floats
+from itembank.domain.edition import PassMarkSteps
+from itembank.domain.marked_sitting import MarkedSitting
+from itembank.domain.marks import TICKS, exact, to_marks
+from itembank.domain.responses import Counts, Responses
+from itembank.domain.standard import StoredStandard
+from itembank.errors import Conflict, NoAnswer
+from itembank.measure.methods import Estimate
+from itembank.measure.tally import Tally
+from itembank.phrases import phrase
+from itembank.store.transaction import Transaction
+
+
+@dataclass(frozen=True)
+class Cut:
+    pass_mark: Fraction
+    estimate: Estimate  # the method's own figure, before standard errors and rounding
+    station_marks: Floats
+    steps: Sequence[PassMarkSteps]  # for each paper
+
+
+def cut_for(
+    tx: Transaction, standard: StoredStandard, marked: MarkedSitting, sem: float | None = None
+) -> Cut:
+    """`sem` is the standard error of measurement that an earlier run used."""
+    terms, settings, kept = standard.terms, standard.settings, marked.kept
+    method = method_named(settings.method)
+    basis = basis_of(standard)
+    if method.rests_on_items and (basis.maxima != marked.paper.maxima).any():
+        raise Conflict(
+            f"The marks of {standard.exam}'s items have changed since its standard was set.",
+            remedy=phrase("Set it again: use {set_standard() replace reason}."),
+        )
+    dropped = int((~kept).sum())
+    found = Estimate(terms.pass_mark, terms.se, terms.interval)
+    if dropped:
+        found = estimate(tx, basis, kept)
+    pass_mark = exact(found.value)
+    with_sem = None
+    if settings.add_sem:
+        if sem is None:
+            sem = _standard_error_of_measurement(tx, marked)
+        added = settings.add_sem * sem / to_marks(marked.total_ticks)
+        pass_mark = exact(min(1, max(0, found.value + added)))
+        with_sem = float(pass_mark)
+    if dropped or settings.add_sem:
+        pass_mark = settings.rounded(pass_mark, marked.total_ticks)
+    steps = PassMarkSteps(
+        pass_mark=float(pass_mark),
+        dropped=dropped,
+        without_dropped=found.value if dropped else None,
+        sem=sem,
+        with_sem=with_sem,
+    )
+    station_marks = found.value * (marked.paper.maxima / TICKS)
+    for column, own in enumerate(method.item_pass_marks(basis.inputs) or ()):
+        if own is not None:
+            station_marks[column] = own
+    return Cut(pass_mark, found, station_marks, [steps])
+
+
+def combined_cut(papers: Sequence[MarkedSitting], cuts: Sequence[Cut]) -> Cut:
+    """The papers' pass marks, weighted by their marks. They are taken to err in one direction."""
+    if len(cuts) == 1:
+        return cuts[0]
+    total = sum(paper.total_ticks for paper in papers)
+    pass_mark, se = Fraction(), 0.0
+    for paper, cut in zip(papers, cuts, strict=True):
+        share = Fraction(paper.total_ticks, total)
+        pass_mark += cut.pass_mark * share
+        se += (cut.estimate.se or 0) * float(share)
+    return Cut(
+        pass_mark,
+        Estimate.around(float(pass_mark), se or None),
+        np.concatenate([cut.station_marks for cut in cuts]),
+        [steps for cut in cuts for steps in cut.steps],
+    )
+
+
+def _standard_error_of_measurement(tx: Transaction, marked: MarkedSitting) -> float:
+    responses = _first_sit_as_imported(tx, marked)
+    if isinstance(responses, Responses) and len(responses) >= FEWEST_CANDIDATES:
+        ticks = responses.ticks[:, marked.kept]
+        if (alpha := Tally.of(ticks).cronbach_alpha()) is not None:
+            spread = ticks.sum(axis=1).std(ddof=1) / TICKS
+            return float(spread * np.sqrt(1 - min(max(alpha, 0), 1)))
+    raise NoAnswer(
+        f"The standard of {marked.paper.exam} adds a standard error of measurement, which needs a "
+        f"first sitting of at least {FEWEST_CANDIDATES} candidates whose totals differ.",
+        remedy=phrase("Replace the standard with one that has no {add_sem}."),
+    )
+
+
+def _first_sit_as_imported(tx: Transaction, marked: MarkedSitting) -> Responses | Counts | None:
+    """Up to its publication, so that a resit shares it and no appeal or late script moves it."""
+    source = marked.sitting
+    if source.resit:
+        sittings = store.sittings.of_exam(tx, marked.paper.exam_id)
+        first_sits = [each for each in sittings if not each.resit and not each.counts_only]
+        if not first_sits:
+            return None
+        own = [each for each in first_sits if each.cohort == source.cohort]
+        source = (own or first_sits)[0]
+    published = store.editions.first_published(tx, source)
+    if source is marked.sitting and published is None:
+        return marked.imported
+    return store.responses.load(tx, source, len(marked.paper), as_of=published)

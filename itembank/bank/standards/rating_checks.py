@@ -1,0 +1,172 @@
+"""Checking what judges and examiners have filled in, against the exam."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
+from statistics import median_low
+
+from itembank.domain.exam import Paper
+from itembank.domain.marks import parse_decimal, read_proportion, to_marks
+from itembank.domain.rating import GRADE_WORDS
+from itembank.errors import Problems
+from itembank.formats.records import RatingEntry
+from itembank.wording import fold, listing, marks
+
+
+def check_given_once(ratings: Sequence[RatingEntry], problems: Problems) -> None:
+    first: dict[tuple[str, ...], RatingEntry] = {}
+    for rating in ratings:
+        other = first.setdefault(
+            (rating.measure, fold(rating.judge), rating.item, rating.candidate), rating
+        )
+        if other is not rating:
+            problems.add(f"this is also given in {other.place}.", rating.place)
+    if not ratings and not problems.count:
+        problems.add("nothing is filled in.")
+
+
+def _on_paper(
+    ratings: Sequence[RatingEntry], paper: Paper, problems: Problems
+) -> list[RatingEntry]:
+    """The ratings of the exam's items, with each id written as the bank writes it."""
+    codes = {fold(code): code for code in paper.codes}
+    for item, place in {r.item: r.place for r in ratings if fold(r.item) not in codes}.items():
+        problems.add(f"{item or 'a blank'} is no item of {paper.exam}.", place)
+    return [replace(r, item=codes[fold(r.item)]) for r in ratings if fold(r.item) in codes]
+
+
+def _share(rating: RatingEntry, problems: Problems) -> float:
+    if (share := read_proportion(rating.value)) is None:
+        given = rating.value or "a blank"
+        problems.add(f"{given} is not a proportion, such as 60% or 0.6.", rating.place)
+    return float(share or 0)
+
+
+def checked_angoff(
+    given: Sequence[RatingEntry], paper: Paper, problems: Problems
+) -> list[RatingEntry]:
+    """An item that nobody rated keeps its earlier ratings. Any other needs every judge's."""
+    maxima = {version.code: to_marks(version.max_ticks) for version in paper.versions}
+    filled = _on_paper([rating for rating in given if rating.value], paper, problems)
+    judges = {rating.judge for rating in filled}
+    rated = defaultdict(set)
+    ratings = []
+    for rating in filled:
+        rated[rating.item].add(rating.judge)
+        maximum = maxima[rating.item]
+        number = parse_decimal(re.sub(r"(?i)marks?$", "", rating.value))
+        if not rating.judge:
+            problems.add("the rating has no judge.", rating.place)
+        if "%" in rating.value:
+            ratings.append(replace(rating, value=repr(_share(rating, problems) * maximum)))
+        elif number is not None and 0 <= number <= maximum:
+            ratings.append(replace(rating, value=str(number)))
+        else:
+            cause = f"{rating.value} is not a mark from 0 to {marks(maximum)}."
+            problems.add(cause, rating.place, "Write a percentage with its sign, as 60%.")
+    for item, who in rated.items():
+        bare = [parse_decimal(rating.value) for rating in filled if rating.item == item]
+        # A spreadsheet shows 60%, and saves 0.6.
+        if (
+            maxima[item] > 1
+            and all(n is not None and n <= 1 for n in bare)
+            and any(n and n < 1 for n in bare)
+        ):
+            cause = (
+                f"the ratings of item {item}, which is out of {marks(maxima[item])}, could be "
+                "marks or proportions."
+            )
+            problems.add(cause, remedy="In cells formatted as text, write 60% or 0.6 marks.")
+        if who != judges:
+            problems.add(f"item {item} has no rating from {listing(sorted(judges - who))}.")
+    return ratings
+
+
+def checked_ebel(
+    rows: Sequence[Sequence[RatingEntry]], paper: Paper, problems: Problems
+) -> list[RatingEntry]:
+    """A row puts an item in a cell of the grid, gives a cell its rate, or both."""
+    rates: dict[tuple[str, str, str], float] = {}
+    placed = []
+    for difficulty, relevance, rate in rows:
+        cell = rate.judge, fold(difficulty.value), fold(relevance.value)
+        if not all(cell[1:]):
+            problems.add("the row needs a difficulty and a relevance.", difficulty.place)
+        elif rate.value:
+            share = _share(rate, problems)
+            if rates.setdefault(cell, share) != share:
+                cause = f"this cell of the grid already has the rate {rates[cell]:g}."
+                problems.add(cause, rate.place)
+        if rate.item:
+            placed.append(replace(rate, measure="cell", value="\n".join(cell[1:])))
+    cells = {(r.judge, r.item): r for r in _on_paper(placed, paper, problems)}
+    check_given_once(placed, problems)
+    ratings = []
+    for judge in sorted({row[0].judge for row in rows} - {""}) or [""]:
+        for version in paper.versions:
+            # A row without a judge is the whole panel's.
+            if (found := cells.get((judge, version.code)) or cells.get(("", version.code))) is None:
+                problems.add(
+                    f"item {version.code} is not placed in the grid{judge and ' by '}{judge}."
+                )
+                continue
+            hard, needed = found.value.split("\n")
+            if (value := rates.get((judge, hard, needed), rates.get(("", hard, needed)))) is None:
+                problems.add(
+                    f"the cell {hard}, {needed} has no rate{judge and ' from '}{judge}.",
+                    found.place,
+                )
+                continue
+            expected = repr(value * to_marks(version.max_ticks))
+            ratings.append(replace(found, judge=judge, value=f"{hard}, {needed}"))
+            ratings.append(replace(found, judge=judge, measure="expected", value=expected))
+    return ratings
+
+
+def checked_judgements(
+    rows: Sequence[Sequence[RatingEntry]], problems: Problems
+) -> list[RatingEntry]:
+    ratings = []
+    for number, row in enumerate((row for row in rows if any(r.value for r in row)), 1):
+        shares = {rating.measure: _share(rating, problems) for rating in row}
+        judge = row[0].judge or (f"judge {number}" if len(rows) > 1 else "")
+        ratings += [replace(r, judge=judge, item="", value=repr(shares[r.measure])) for r in row]
+        if "min_cut" in shares and (
+            shares["min_cut"] >= shares["max_cut"] or shares["min_fail"] > shares["max_fail"]
+        ):
+            problems.add("each minimum must be below its maximum.", row[0].place)
+    return ratings
+
+
+def checked_grades(
+    given: Sequence[RatingEntry], paper: Paper, candidates: dict[str, int], problems: Problems
+) -> list[RatingEntry]:
+    filled = [rating for rating in given if fold(rating.value) not in ("", "-", "abs", "absent")]
+    strangers = {each.candidate: each.place for each in filled if each.candidate not in candidates}
+    for who, place in strangers.items():
+        problems.add(f"candidate {who} is not in this cohort.", place)
+    filled = _on_paper(filled, paper, problems)
+    values = {fold(rating.value) for rating in filled}
+    # Among initials, P and G show that B is borderline and not second best.
+    initials = {word[0]: word for word in GRADE_WORDS} if values & {"p", "g"} else {}
+    grades = {}
+    for value in values:
+        word = initials.get(value, value.removeprefix("clear"))
+        number = parse_decimal(value)
+        if number is not None:
+            grades[value] = str(number)
+        else:
+            grades[value] = word if word in GRADE_WORDS else ""
+    numbers = sorted({number for value in values if (number := parse_decimal(value)) is not None})
+    gaps = [high - low for low, high in pairwise(numbers)]
+    stray = [n for n, gap in zip(numbers[1:], gaps, strict=True) if gap > 3 * median_low(gaps)]
+    for value, place in {fold(rating.value): rating.place for rating in reversed(filled)}.items():
+        if not grades[value]:
+            problems.add(f"{value} is not a number, nor {listing(GRADE_WORDS, last='or')}.", place)
+        elif stray and (parse_decimal(value) or 0) >= stray[0]:
+            problems.add(f"the grade {value} is far above the others.", place)
+    if numbers and GRADE_WORDS.keys() & grades.values() and not problems.count:
+        problems.add("some grades are words and some are numbers.", remedy="Use one or the other.")
+    return [replace(rating, value=grades[fold(rating.value)]) for rating in filled]

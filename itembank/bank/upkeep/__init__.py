@@ -1,0 +1,1 @@
+"""Looking after a bank: its log, its soundness, its copies, and erasure."""

@@ -1,0 +1,69 @@
+"""Taking identities out of the bank. Marks stay, so history and pass marks do too."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from itembank import store
+from itembank.bank.upkeep.mentions import Identifiers
+from itembank.domain.cohort import Candidate
+from itembank.errors import NotFound, StorageFailure
+from itembank.phrases import phrase
+from itembank.results.common import Done
+from itembank.store.compaction import compact
+from itembank.store.database import Database
+from itembank.store.transaction import Transaction
+from itembank.wording import count, listing
+
+_GONE = "[erased]"
+
+
+def erase(tx: Transaction, cohort_name: str, code: str | None, reason: str | None) -> Done:
+    cohort = store.cohorts.get(tx, cohort_name)
+    people = [
+        person
+        for person in store.cohorts.candidates(tx, cohort.id)
+        if not person.erased and code in (None, person.code)
+    ]
+    if not people:
+        who = "candidate left to erase" if code is None else f"candidate {code}"
+        raise NotFound(f"Cohort {cohort.code} has no {who}.")
+    ids = {person.id for person in people}
+    linked = store.cohorts.candidates_who_are(tx, {each.person for each in people if each.person})
+    notes = ["Backups, reports and the original files still name them."]
+    if elsewhere := sorted({other.cohort.code for other in linked if other.id not in ids}):
+        notes.append(
+            f"The same people are also in cohort {listing(elsewhere)}: erase them there too."
+        )
+    store.log.record(tx, "erase", reason=reason, cohort=cohort.id)
+    _redact_the_log(tx, people)
+    store.cohorts.erase(tx, people)
+    whom = f"{count(len(people), 'candidate')} of cohort {cohort.code}"
+    return Done(summary=f"Erased the identity of {whom}.", notes=tuple(notes))
+
+
+def _redact_the_log(tx: Transaction, people: Sequence[Candidate]) -> None:
+    identifiers = Identifiers(tx, people)
+    personal = store.corrections.logged_for(tx, [person.id for person in people])
+    for change in store.log.changes(tx):
+        pattern = identifiers.pattern(change)
+        source = change.source and pattern.sub(_GONE, change.source)
+        reason = change.reason and pattern.sub(_GONE, change.reason)
+        # Why one person's mark was changed, such as an illness, can identify them by itself.
+        if change.id in personal:
+            reason = _GONE
+        if (reason, source) != (change.reason, change.source):
+            store.log.redact(tx, change.id, reason=reason, source=source)
+
+
+def without_traces(database: Database, erased: Done) -> Done:
+    """The erasure is already committed, so a failure to clear the free space is only a note."""
+    try:
+        compact(database)
+    except StorageFailure as error:
+        note = phrase(
+            "The bank's free space may still hold their names. {} When nobody else is using the "
+            "bank, run {compact()}.",
+            error.headline,
+        )
+        return replace(erased, notes=(note, *erased.notes))
+    return erased

@@ -1,0 +1,63 @@
+"""Who did what, when and why."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import chain
+
+from itembank import store
+from itembank.results.common import Log, LogEntry
+from itembank.store.transaction import Transaction
+from itembank.wording import listing, percent
+
+
+def read_log(tx: Transaction, exam: str | None, item: str | None) -> Log:
+    changes = store.log.changes(
+        tx,
+        exam_id=None if exam is None else store.exams.get(tx, exam).id,
+        item_id=None if item is None else store.items.get(tx, item).item_id,
+    )
+    about = defaultdict(list)
+    for log_id, text in chain(_subjects(tx), _details(tx)):
+        about[log_id].append(text)
+    entries = (
+        LogEntry(
+            number=change.id,
+            action=change.action,
+            subject="; ".join(about[change.id]),
+            source=change.source,
+            by=change.author,
+            at=change.when,
+            reason=change.reason,
+        )
+        for change in changes
+    )
+    return Log(entries=tuple(entries))
+
+
+def _subjects(tx: Transaction) -> Iterator[tuple[int, str]]:
+    by_change = defaultdict(list)
+    for subject in store.log.subjects(tx):
+        by_change[subject.log_id].append(subject)
+    for log_id, subjects in by_change.items():
+        named = {
+            "exam": [each.exam for each in subjects if each.exam],
+            "cohort": [each.cohort for each in subjects if each.cohort],
+            "item": [each.item for each in subjects if each.item],
+        }
+        parts = [
+            f"{noun} {listing(dict.fromkeys(codes), 3)}" for noun, codes in named.items() if codes
+        ]
+        yield log_id, ", ".join(parts)
+
+
+def _details(tx: Transaction) -> Iterator[tuple[int, str]]:
+    """Read from the rows that each change made, since the log holds no copy of them."""
+    for standard in store.standards.headings(tx):
+        yield standard.log_id, f"{standard.method}, {percent(standard.pass_mark, 2)}"
+    for sitting in store.sittings.with_corrections(tx):
+        paper = store.exams.paper(tx, sitting.keys.exam_id)
+        for correction in store.corrections.of_sitting(tx, sitting):
+            if correction.logged:
+                yield correction.logged.id, correction.describe(paper)
+    for edition in store.editions.headings(tx):
+        yield edition.log_id, f"edition {edition.edition}"

@@ -1,0 +1,46 @@
+"""How the command line names the options and calls that a message points to."""
+
+from itembank.phrases import Call, Field, Phrase, Together, Voice, worded
+
+_FIELDS = {
+    "file": "FILE",
+    "id_column": "--id-column HEADING",
+    "location": "--db and ITEMBANK_DB",
+    "reason": "--reason TEXT",
+    "sheet": "--sheet NAME",
+    "replacement": "--for",
+}
+_CALLS = {
+    "classify_file": "classify FILE",
+    "dry_run": "--dry-run",
+    "release_items": "release-item",
+    "retire_items": "retire-item",
+}
+# These need no arguments, so they are shown ready to type.
+_WHOLE_COMMANDS = ("compact", "init", "log", "upgrade", "verify")
+
+
+def flag(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
+
+
+class _CommandLine:
+    def field(self, field: Field) -> str:
+        name = flag(field.name)
+        if field.value is None:
+            return _FIELDS.get(field.name, name)
+        return f'{name} "{field.value}"' if " " in field.value else f"{name} {field.value}"
+
+    def call(self, call: Call) -> str:
+        if call.name in _WHOLE_COMMANDS:
+            return f"`itembank {call.name}`"
+        return _CALLS.get(call.name, call.name.replace("_", "-"))
+
+    def together(self, together: Together) -> str:
+        return " ".join(worded(Phrase(part), self) for part in together.parts)
+
+    def rest_of_table(self) -> str:
+        return "--output FILE writes them all"
+
+
+COMMAND_LINE: Voice = _CommandLine()

@@ -1,0 +1,1 @@
+"""A sample school, and six years of its exams."""

@@ -1,0 +1,45 @@
+"""What the demo does, as the commands that a user would type."""
+
+from collections.abc import Iterator
+
+from itembank.demo.sample import LEAKED, Sample
+
+
+def story(sample: Sample) -> Iterator[str]:
+    """Remarks begin with #. An underscore in a command stands for a space within one argument."""
+    yield "# The only real data here are the counts in Table 2 of Leppink (2020)."
+    yield "# Every candidate, and every item's text and topic, is simulated."
+    yield "init"
+    yield f"add-items {sample.items()}"
+    yield f"add-cohort leppink {sample.table_2()} --exam TABLE-2 --date 2020"
+    yield "# The same 100 items for a simulated cohort of 23. History sets the pass mark first."
+    yield "add-exam FINALS-2021 --like TABLE-2"
+    yield "set-standard --exam FINALS-2021"
+    yield (
+        f"classify {sample.first_year()} --cohort simulated-2021 --exam FINALS-2021 --date "
+        "2021-06-14"
+    )
+    yield "publish --exam FINALS-2021"
+    yield "# Four more simulated years: a weak cohort in 2023, and hard new items in 2025."
+    for year in (2022, 2023, 2024, 2025):
+        yield (
+            f"add-cohort simulated-{year} {sample.later_year(year)} --exam FINALS-{year} --date "
+            f"{year}-06-14"
+        )
+    yield "# The Bayesian pass mark cannot know that new items are hard. The equated one can."
+    yield "compare-standards --exam FINALS-2025"
+    yield "set-standard --exam FINALS-2025 --method equated"
+    yield "history cohorts"
+    yield f"history item {LEAKED}"
+    yield f"retire-item {LEAKED} --reason leaked"
+    yield "# This year: assemble an exam, fix its standard, mark the answers and review the items."
+    yield f"assemble FINALS-2026 --items 80 --new-items 8 --blueprint {sample.blueprint()} --seed 1"
+    yield "set-standard --exam FINALS-2026"
+    file, item, key = sample.this_year("FINALS-2026")
+    yield f"classify {file} --cohort simulated-2026 --exam FINALS-2026 --date 2026-06-15"
+    yield "review --exam FINALS-2026"
+    yield f"adjust --exam FINALS-2026 --item {item} --key {key} --reason The_key_was_mistyped"
+    yield "publish --exam FINALS-2026 --reason Agreed_by_the_board"
+    yield "history topics"
+    yield "log --exam FINALS-2026"
+    yield "report --exam FINALS-2026 --output board.html"

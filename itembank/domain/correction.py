@@ -1,0 +1,77 @@
+"""Corrections. Each applies to one sitting, and what was imported is never edited."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import StrEnum
+
+from itembank.domain.exam import Paper
+from itembank.domain.item import Item
+from itembank.domain.log import LoggedChange
+from itembank.domain.marks import to_marks
+from itembank.wording import marks
+
+
+class CorrectionKind(StrEnum):
+    DROP = "drop"
+    KEY = "key"
+    CREDIT = "credit"
+    MARK = "mark"
+    SET_ASIDE = "set-aside"
+    UNDO = "undo"
+
+
+@dataclass(frozen=True)
+class NewKey:
+    """An item with a corrected key. No version holds it until the first such correction."""
+
+    item: Item
+    version_id: int | None
+
+
+@dataclass(frozen=True)
+class Correction:
+    """It applies to an item, to a candidate, or to one candidate's mark on one item."""
+
+    kind: CorrectionKind
+    column: int | None = None
+    candidate: str | None = None
+    new_key: NewKey | None = None
+    ticks: int | None = None
+    logged: LoggedChange | None = None  # None until it is stored
+
+    @property
+    def target(self) -> tuple[int | None, str | None]:
+        return self.column, self.candidate
+
+    @property
+    def whole_item(self) -> int | None:
+        """The item's column, if this applies to everyone who was given it."""
+        return self.column if self.candidate is None else None
+
+    def describe(self, paper: Paper) -> str:
+        item = "" if self.column is None else f"item {paper.codes[self.column]}"
+        who = f"candidate {self.candidate}" if self.candidate else ""
+        if self.new_key is not None:
+            key = (self.new_key.item.key or "").replace("|", " or ")
+            return f"Re-marked {item} with the key {key}"
+        if self.ticks is not None:
+            return f"Gave {who} a mark of {marks(to_marks(self.ticks))} on {item}"
+        if self.kind is CorrectionKind.DROP:
+            return f"Dropped {item}"
+        if self.kind is CorrectionKind.CREDIT:
+            return f"Credited everyone on {item}"
+        if self.kind is CorrectionKind.SET_ASIDE:
+            return f"Set {who} aside"
+        return f"Undid the last correction of {' on '.join(filter(None, (who, item)))}"
+
+
+def in_force(corrections: Iterable[Correction]) -> list[Correction]:
+    """The latest for each target. Undoing one brings back the one before it."""
+    stacks: dict[object, list[Correction]] = {}
+    for correction in corrections:
+        stack = stacks.setdefault(correction.target, [])
+        if correction.kind is CorrectionKind.UNDO:
+            del stack[-1:]
+        else:
+            stack.append(correction)
+    return [stack[-1] for stack in stacks.values() if stack]

@@ -1,0 +1,104 @@
+"""Passes and fails, how sure each is, and what a policy makes of them."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+Interval = tuple[float, float]
+
+
+class Decision(StrEnum):
+    CLEAR_PASS = "clear_pass"
+    AMBIGUOUS_PASS = "ambiguous_pass"
+    AMBIGUOUS_FAIL = "ambiguous_fail"
+    CLEAR_FAIL = "clear_fail"
+
+    @property
+    def is_ambiguous(self) -> bool:
+        return self in (Decision.AMBIGUOUS_PASS, Decision.AMBIGUOUS_FAIL)
+
+    @property
+    def reaches_pass_mark(self) -> bool:
+        return self in (Decision.CLEAR_PASS, Decision.AMBIGUOUS_PASS)
+
+
+DECISIONS = tuple(Decision)
+
+
+class Outcome(StrEnum):
+    PASS = "pass"
+    FAIL = "fail"
+    DEFERRED = "deferred"
+
+
+class NoResult(StrEnum):
+    """Why someone who was entered has no outcome."""
+
+    ABSENT = "absent"
+    SET_ASIDE = "set-aside"
+
+
+class Policy(StrEnum):
+    """What becomes of ambiguous decisions."""
+
+    AS_MARKED = "as-marked"
+    BENEFIT_OF_DOUBT = "benefit-of-doubt"
+    PATIENT_SAFETY = "patient-safety"
+    DEFER = "defer"
+
+    def outcome(self, decision: Decision) -> Outcome:
+        if self is Policy.AS_MARKED or not decision.is_ambiguous:
+            return Outcome.PASS if decision.reaches_pass_mark else Outcome.FAIL
+        if self is Policy.BENEFIT_OF_DOUBT:
+            return Outcome.PASS
+        if self is Policy.PATIENT_SAFETY:
+            return Outcome.FAIL
+        return Outcome.DEFERRED
+
+
+@dataclass(frozen=True, slots=True)
+class CandidateResult:
+    candidate: str
+    marks: float
+    score: float
+    theta: float
+    sem: float
+    p_value: float
+    p_exact: float
+    p_competent: float
+    passed: bool
+    decision: Decision
+    outcome: Outcome
+    stations_passed: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Check:
+    """How sure an exam's decisions are, taken together."""
+
+    pass_mark: float
+    marks_to_pass: float
+    total_marks: float
+    theta_cut: float
+    sem_at_cut: float
+    alpha: float
+    ambiguous_band: Interval
+    decisions: dict[Decision, int]
+    cronbach_alpha: float | None
+    eap_reliability: float | None
+    accuracy: float
+    consistency: float
+    lee_accuracy: float
+    lee_consistency: float
+    items: int
+    items_from_history: int
+    items_assumed_equal: int
+
+    @property
+    def ambiguous(self) -> int:
+        return self.decisions[Decision.AMBIGUOUS_PASS] + self.decisions[Decision.AMBIGUOUS_FAIL]
+
+
+@dataclass(frozen=True, kw_only=True)
+class SecondLook:
+    first_alpha: float
+    overall_alpha: float

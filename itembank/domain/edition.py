@@ -1,0 +1,121 @@
+"""A cohort's results on one or more papers, and the editions in which they are published.
+
+`Findings` is stored with each edition. It holds no name and no sentence, so `erase` can pass it by.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from itembank.domain.dates import Period
+from itembank.domain.decision import CandidateResult, Check, Interval, Outcome, Policy, SecondLook
+from itembank.domain.item import ItemKeys
+from itembank.domain.log import LoggedChange
+from itembank.domain.sitting import Sitting
+from itembank.domain.standard import StoredStandard
+
+
+@dataclass(frozen=True, kw_only=True)
+class PassMarkSteps:
+    """From an exam's standard to one sitting's pass mark. None is a step that was not taken."""
+
+    pass_mark: float
+    dropped: int = 0
+    without_dropped: float | None = None
+    sem: float | None = None
+    with_sem: float | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class PaperFindings:
+    period: Period
+    steps: PassMarkSteps
+    topics: tuple[str | None, ...]  # by position
+    earlier_versions: ItemKeys  # items whose standard was set on an earlier version
+    uncorrected: tuple[int, ...]  # items known to be flawed, which this sitting still counts
+
+
+class GapCause(StrEnum):
+    NEW_ITEMS = "new-items"
+    SHIFTED_ITEMS = "shifted-items"
+    UNEVEN_USE = "uneven-use"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Gap:
+    """Why the equated pass mark is further from the stored one than chance explains."""
+
+    cause: GapCause
+    easier: bool = False
+    new_items: int = 0
+    shifted: ItemKeys = field(default_factory=ItemKeys)
+
+
+@dataclass(frozen=True, kw_only=True)
+class EquatedFinding:
+    pass_mark: float
+    interval: Interval
+    margin: float
+    results_affected: int
+    gap: Gap | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class FittedModel:
+    """The fitted items and the exact pass mark, from which every figure can be had again."""
+
+    low: tuple[int, ...]
+    top: tuple[int, ...]
+    step: tuple[int, ...]
+    weights: tuple[tuple[float, ...], ...]
+    credited: int
+    pass_mark: str  # a fraction
+
+
+@dataclass(frozen=True, kw_only=True)
+class Findings:
+    check: Check
+    model: FittedModel
+    pass_mark_se: float | None
+    pass_mark_interval: Interval | None
+    policy: Policy
+    min_stations: int | None
+    second_look: SecondLook | None
+    equated: EquatedFinding | None
+    papers: tuple[PaperFindings, ...]
+
+
+@dataclass(frozen=True)
+class Publication:
+    edition: int
+    program_version: str
+    logged: LoggedChange
+
+
+@dataclass(frozen=True, kw_only=True)
+class CohortResults:
+    """`sittings`, `standards` and `findings.papers` each have an entry for each paper."""
+
+    sittings: Sequence[Sitting]
+    standards: Sequence[StoredStandard]
+    findings: Findings
+    candidates: tuple[CandidateResult, ...]
+    absent: tuple[str, ...]
+    set_aside: tuple[str, ...]
+    publication: Publication | None = None
+    notes: tuple[str, ...] = ()  # not kept in an edition
+
+    @property
+    def exam(self) -> str:
+        return " + ".join(sitting.exam for sitting in self.sittings)
+
+    @property
+    def as_of(self) -> int | None:
+        """The moment at which the marks stood like this; None for now."""
+        return self.publication.logged.id if self.publication else None
+
+    @property
+    def outcomes(self) -> dict[Outcome, int]:
+        counted = Counter(each.outcome for each in self.candidates)
+        return {outcome: counted[outcome] for outcome in Outcome}

@@ -1,0 +1,65 @@
+"""Exams, and the papers that they set."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from itembank.domain.arrays import Ints
+from itembank.domain.item import Item, ItemVersion
+from itembank.errors import NotFound
+from itembank.phrases import phrase
+from itembank.wording import fold
+
+MOST_ITEMS = 5000
+
+
+@dataclass(frozen=True)
+class Exam:
+    id: int
+    code: str
+
+
+@dataclass(frozen=True)
+class Paper:
+    """An exam's items in order. Column n of any array of marks is position n + 1."""
+
+    exam: str
+    exam_id: int
+    versions: Sequence[ItemVersion]
+
+    def __len__(self) -> int:
+        return len(self.versions)
+
+    @cached_property
+    def maxima(self) -> Ints:
+        return maxima_of(self.versions)
+
+    @property
+    def items(self) -> list[Item]:
+        return [version.item for version in self.versions]
+
+    @property
+    def version_ids(self) -> list[int]:
+        return [version.id for version in self.versions]
+
+    @property
+    def item_ids(self) -> list[int]:
+        return [version.item_id for version in self.versions]
+
+    @property
+    def codes(self) -> list[str]:
+        return [version.code for version in self.versions]
+
+    def column(self, name: str) -> int:
+        for column, version in enumerate(self.versions):
+            if fold(name) in (fold(version.code), fold(version.name)):
+                return column
+        raise NotFound(
+            f"{self.exam} has no item {name}.", remedy=phrase("Its items are in {show_exam()}.")
+        )
+
+
+def maxima_of(items: Iterable[Item | ItemVersion]) -> Ints:
+    return np.array([item.max_ticks for item in items], np.int64)

@@ -1,0 +1,127 @@
+"""A sitting with its paper and its marks, after corrections."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import cached_property
+from math import ceil
+
+import numpy as np
+
+from itembank.domain.arrays import Flags, Ints
+from itembank.domain.correction import Correction, CorrectionKind, NewKey, in_force
+from itembank.domain.exam import Paper
+from itembank.domain.item import Item
+from itembank.domain.responses import Counts, Responses, mark_answers
+from itembank.domain.sitting import Sitting
+from itembank.errors import NoAnswer, NotFound
+from itembank.phrases import phrase
+
+
+@dataclass(frozen=True)
+class MarkedSitting:
+    sitting: Sitting
+    paper: Paper
+    imported: Responses | Counts
+    corrections: Sequence[Correction] = ()
+
+    @cached_property
+    def _in_force(self) -> list[Correction]:
+        return in_force(self.corrections)
+
+    def _columns(self, kind: CorrectionKind) -> Flags:
+        columns = {each.column for each in self._in_force if each.kind is kind}
+        return np.array([column in columns for column in range(len(self.paper))], bool)
+
+    @cached_property
+    def kept(self) -> Flags:
+        """The items that count towards the total."""
+        return ~self._columns(CorrectionKind.DROP)
+
+    @cached_property
+    def measuring(self) -> Flags:
+        """The items that also say something about ability, and so enter the history."""
+        return self.kept & ~self._columns(CorrectionKind.CREDIT)
+
+    @cached_property
+    def new_keys(self) -> dict[int, NewKey]:
+        """By column."""
+        return {
+            each.column: each.new_key
+            for each in self._in_force
+            if each.new_key and each.column is not None
+        }
+
+    @cached_property
+    def items(self) -> list[Item]:
+        """Each item as it was marked."""
+        items = self.paper.items
+        for column, new_key in self.new_keys.items():
+            items[column] = new_key.item
+        return items
+
+    @cached_property
+    def version_ids(self) -> list[int | None]:
+        """The version that each item's results count for; None for one that is not stored yet."""
+        ids: list[int | None] = list(self.paper.version_ids)
+        for column, new_key in self.new_keys.items():
+            ids[column] = new_key.version_id
+        return ids
+
+    @property
+    def set_aside(self) -> list[str]:
+        return [
+            each.candidate
+            for each in self._in_force
+            if each.kind is CorrectionKind.SET_ASIDE and each.candidate
+        ]
+
+    @property
+    def total_ticks(self) -> int:
+        return int(self.paper.maxima[self.kept].sum())
+
+    @cached_property
+    def responses(self) -> Responses:
+        """The marks after corrections, without those set aside. Dropped items keep their column."""
+        given = self.imported
+        if isinstance(given, Counts):
+            raise NotFound(f"Only counts survive of {self.sitting}: it has no candidates.")
+        if not self._in_force:
+            return given
+        ticks = given.ticks.copy()
+        answered = given.answered.copy()
+        if given.answers:
+            for column, new_key in self.new_keys.items():
+                ticks[:, column] = mark_answers(given.answers, column, new_key.item)
+        row_of = given.row_of
+        for each in self._in_force:
+            if each.ticks is not None and each.column is not None and each.candidate in row_of:
+                ticks[row_of[each.candidate], each.column] = each.ticks
+                answered[row_of[each.candidate], each.column] = True
+        credited = self._columns(CorrectionKind.CREDIT)
+        ticks[:, credited] = (self.paper.maxima * given.presented)[:, credited]
+        counted = ~np.isin(given.candidates, self.set_aside)
+        return replace(given, ticks=ticks, answered=answered).rows(counted)
+
+    @property
+    def totals(self) -> Ints:
+        return self.responses.ticks @ self.kept
+
+    def passes(self, pass_mark: Fraction) -> Flags:
+        return self.totals >= ceil(pass_mark * self.total_ticks)
+
+    @cached_property
+    def one_paper(self) -> bool:
+        return bool(self.responses.presented[:, self.kept].all())
+
+    def need_one_paper(self) -> None:
+        if not self.one_paper:
+            sizes = self.responses.presented[:, self.kept].sum(axis=1)
+            raise NoAnswer(
+                f"The candidates of {self.sitting} were given different items (as few as "
+                f"{sizes.min()} of {self.kept.sum()}), so one pass mark cannot serve them all.",
+                remedy=phrase(
+                    "{add_cohort()} can store such a sitting as history. To classify, import each "
+                    "paper as its own exam, or drop the items that not everyone was given."
+                ),
+            )

@@ -1,0 +1,38 @@
+"""The names that users give to exams, cohorts and items."""
+
+import re
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
+
+from itembank.errors import BadOption, NotFound
+from itembank.wording import fold, listing
+
+LONGEST_NAME = 200
+
+
+def checked_name(name: str, noun: str) -> str:
+    name = name.strip()
+    if not name or len(name) > LONGEST_NAME or not name.isprintable():
+        raise BadOption(f"The name of the {noun} must be 1 to {LONGEST_NAME} printable characters.")
+    return name
+
+
+def unknown(noun: str, name: str, known: Iterable[str]) -> NotFound:
+    near = get_close_matches(name, list(known), cutoff=0.5)
+    hint = f"Did you mean {listing(near, last='or')}?" if near else ""
+    return NotFound(f"The bank has no {noun} {name}.", remedy=hint)
+
+
+def numbered_questions(codes: Sequence[str]) -> dict[str, int]:
+    """The ids that only number the questions, as Q1 to Qn do, with their numbers."""
+    families: dict[tuple[str, str], dict[str, int]] = {}
+    for code in codes:
+        if found := re.fullmatch(r"(.*?)(\d{1,6})(\D*)", fold(code)):
+            families.setdefault((found[1], found[3]), {})[code] = int(found[2])
+    numbered = {}
+    for family in families.values():
+        runs_from_one = sorted(family.values()) == list(range(1, len(family) + 1))
+        # A lone id that ends in 1 numbers nothing, unless it is the whole paper.
+        if runs_from_one and (len(family) > 1 or len(codes) == 1):
+            numbered.update(family)
+    return numbered

@@ -1,0 +1,34 @@
+"""What an assembled exam must satisfy. It is stored with the exam, so that a swap keeps to it."""
+
+import datetime as dt
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class BlueprintRow:
+    """How many items an exam must take from a topic or tag."""
+
+    name: str
+    least: int
+    most: int | None
+    by_tag: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Requirements:
+    """Items, cohorts and exams are given by their keys."""
+
+    target_mean: float
+    seed: int
+    items: int | None = None
+    marks: float | None = None
+    blueprint: tuple[BlueprintRow, ...] = ()
+    new_items: int = 0
+    include: tuple[int, ...] = ()
+    exclude: tuple[int, ...] = ()
+    apart: tuple[tuple[int, ...], ...] = ()
+    together: tuple[tuple[int, ...], ...] = ()
+    rested_since: dt.date | None = None
+    unseen_by: tuple[int, ...] = ()
+    overlap_with: tuple[int, ...] = ()
+    max_overlap: int = 0

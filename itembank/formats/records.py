@@ -1,0 +1,137 @@
+"""What files hold, in the few shapes that every format is read into."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from decimal import Decimal
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from itembank.domain.cells import Cells
+from itembank.domain.item import Item, Marking
+
+# What a file says of a response, beyond a mark or an answer. No cell of a file holds a NUL.
+UNANSWERED = "\0unanswered"
+NOT_PRESENTED = "\0not presented"
+UNMARKED = "\0not yet marked"
+
+
+@dataclass(frozen=True)
+class ItemEntry:
+    """What a file says of an item. None is whatever it does not say."""
+
+    code: str
+    max_ticks: int | None = None
+    step_ticks: int | None = None
+    key: str | None = None
+    marking: Marking | None = None
+    penalty_ticks: int | None = None
+    stem: str | None = None
+    options: tuple[str, ...] | None = None
+    html: bool | None = None
+    images: Mapping[str, bytes] | None = None
+    kind: str | None = None  # the question type, if it is marked outside the bank
+    topic: str | None = None
+    tags: tuple[str, ...] | None = None
+    place: str = field(default="", compare=False)
+
+    def over(self, old: Item) -> Item:
+        """The item as the file would leave it: what is not given stays as it was."""
+        names = (each.name for each in fields(Item) if each.name != "code")
+        given = {name: value for name in names if (value := getattr(self, name)) is not None}
+        item = replace(old, **given)
+        if self.options and old.options and not any(self.options):
+            # A bare count of options says nothing against their known text.
+            item = replace(item, options=(*old.options, *self.options)[: len(self.options)])
+        if self.kind:
+            return replace(item, key=None)
+        if self.key:
+            return replace(item, kind=None)
+        return item
+
+
+@dataclass(frozen=True)
+class ItemsFile:
+    source: str
+    items: list[ItemEntry]
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class Question:
+    """A column of results, with whatever the file says about its item."""
+
+    heading: str
+    codes: tuple[str, ...] = ()  # ids that it may go by, the best first
+    text: str | None = None
+    maximum: Decimal | None = None
+    key: str | None = None
+    aside: bool = False  # headed like a total or a note, and so probably no item
+    doubtful: bool = False  # aside, under a heading that an item could have too
+
+
+@dataclass(frozen=True)
+class Script:
+    """One candidate's attempt, as a row of a results file."""
+
+    candidate: str
+    line: int
+    name: str = ""
+    person: str = ""
+    total: str = ""
+    when: str = ""
+    attempt: str = ""
+    absent: bool = False
+
+
+@dataclass(frozen=True)
+class ResultsFile:
+    """Marks or answers, in the one shape that every layout is read into."""
+
+    source: str
+    layout: str
+    questions: list[Question]
+    scripts: list[Script]
+    cells: Cells  # scripts by questions: marks, or in a plain table marks or answers
+    answers: Cells | None = None  # beside the marks, where the file has both
+    export: bool = True
+    in_order: bool = True  # whether a question's place in the list is its place on the paper
+    grade: Decimal | None = None  # what the total was rescaled to be out of
+    lines: NDArray[np.int64] | None = None  # each cell's row, in a table of one response a row
+    short: frozenset[int] = frozenset()  # lines with fewer cells than there are headings
+    left_out: Sequence[str] = ()
+    unfinished: Sequence[str] = ()
+    notes: Sequence[str] = ()
+
+    @cached_property
+    def there(self) -> NDArray[np.bool_]:
+        """The scripts that the file does not call absent."""
+        return np.array([not script.absent for script in self.scripts], bool)
+
+    def line(self, script: int, question: int) -> int:
+        own = 0 if self.lines is None else int(self.lines[script, question])
+        return own or self.scripts[script].line
+
+
+@dataclass(frozen=True)
+class CountsFile:
+    """Successes and failures by item, where no responses survive."""
+
+    source: str
+    questions: list[Question]
+    successes: list[int]
+    failures: list[int]
+    notes: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class RatingEntry:
+    """One figure from a judge or an examiner, as a file gives it."""
+
+    measure: str
+    value: str
+    judge: str = ""
+    item: str = ""
+    candidate: str = ""
+    place: str = field(default="", compare=False)

@@ -1,0 +1,43 @@
+"""The results that are made for a page, in brief."""
+
+from itembank.reports.document import Column, Document, Table, marks, percent
+from itembank.reports.views.base import MOST_ON_SCREEN, describe
+from itembank.results.common import Result
+from itembank.results.items import PrintedPaper
+from itembank.results.report import BankReport, ExamReport, Feedback
+from itembank.wording import count
+
+
+def _in_turn(*results: Result) -> Document:
+    documents = [describe(result) for result in results]
+    blocks = [block for document in documents for block in (*document.blocks, "")]
+    return Document(blocks, documents[-1].table)
+
+
+@describe.register
+def _exam_report(report: ExamReport) -> Document:
+    if report.classification is None:
+        return _in_turn(*report.standards)
+    return _in_turn(*report.standards, report.classification)
+
+
+@describe.register
+def _bank_report(report: BankReport) -> Document:
+    return _in_turn(report.cohorts, report.topics, report.items)
+
+
+@describe.register
+def _feedback(feedback: Feedback) -> Document:
+    figures = [marks("marks", "Marks"), percent("score", "Score"), Column("outcome", "Outcome")]
+    table = Table([Column("candidate", "Candidate"), *figures], feedback.candidates, MOST_ON_SCREEN)
+    heading = f"Feedback on {feedback.label}, for {count(len(feedback.candidates), 'candidate')}."
+    return Document([heading, table], table)
+
+
+@describe.register
+def _paper(paper: PrintedPaper) -> Document:
+    columns = [Column("item", "Item"), marks("max_marks", "Marks"), Column("key", "Key")]
+    table = Table(columns, paper.items, MOST_ON_SCREEN)
+    return Document(
+        [f"The paper of {paper.exam}: {count(len(paper.items), 'item')}.", table], table
+    )

@@ -1,0 +1,98 @@
+"""Cohorts and their candidates."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from sqlalchemy import bindparam, select, update
+
+from itembank.domain.cohort import ERASED, Candidate, Cohort
+from itembank.domain.names import unknown
+from itembank.store import tables
+from itembank.store.transaction import Query, Transaction
+from itembank.wording import fold
+
+_Cohort, _Candidate = tables.Cohort, tables.Candidate
+
+
+class Identity(NamedTuple):
+    """Who a file says that a candidate is."""
+
+    code: str
+    name: str | None
+    person: str | None
+
+
+def find(tx: Transaction, name: str) -> Cohort | None:
+    rows = tx.rows(select(_Cohort.id, _Cohort.code).where(_Cohort.folded == fold(name)))
+    return Cohort(*rows[0]) if rows else None
+
+
+def get(tx: Transaction, name: str) -> Cohort:
+    if cohort := find(tx, name):
+        return cohort
+    raise unknown("cohort", name, tx.values(select(_Cohort.code)))
+
+
+def by_ids(tx: Transaction, ids: Iterable[int]) -> list[Cohort]:
+    query = select(_Cohort.id, _Cohort.code).order_by(_Cohort.id)
+    return [Cohort(*row) for row in tx.rows_for(query, _Cohort.id, ids)]
+
+
+def add(tx: Transaction, name: str) -> Cohort:
+    return Cohort(tx.insert(_Cohort, code=name, folded=fold(name)), name)
+
+
+def _candidates() -> Query:
+    query = select(_Candidate, _Cohort.code.label("cohort"))
+    return query.join(_Cohort, _Cohort.id == _Candidate.cohort_id).order_by(_Candidate.id)
+
+
+def _built(rows: Iterable[Any]) -> list[Candidate]:
+    return [
+        Candidate(
+            row.id, Cohort(row.cohort_id, row.cohort), row.code, row.name, row.person, row.erased
+        )
+        for row in rows
+    ]
+
+
+def candidates(tx: Transaction, cohort_id: int) -> list[Candidate]:
+    return _built(tx.rows(_candidates().where(_Candidate.cohort_id == cohort_id)))
+
+
+def candidates_with_codes(tx: Transaction, codes: Iterable[str]) -> list[Candidate]:
+    """In any cohort."""
+    return _built(tx.rows_for(_candidates(), _Candidate.code, codes))
+
+
+def candidates_who_are(tx: Transaction, persons: Iterable[str]) -> list[Candidate]:
+    return _built(tx.rows_for(_candidates(), _Candidate.person, persons))
+
+
+def candidate_ids(tx: Transaction, cohort_id: int) -> dict[str, int]:
+    query = select(_Candidate.code, _Candidate.id).filter_by(cohort_id=cohort_id)
+    return dict(tx.rows(query.order_by(_Candidate.id)))
+
+
+def enrol(tx: Transaction, cohort_id: int, people: Iterable[Identity]) -> None:
+    """Add the new ones, and fill in what was not known of the others."""
+    known = {candidate.code: candidate for candidate in candidates(tx, cohort_id)}
+    new = []
+    for given in people:
+        old = known.get(given.code)
+        if old is None:
+            new.append((cohort_id, *given, False))
+            continue
+        name, person = old.name or given.name, old.person or given.person
+        if (name, person) != (old.name, old.person):
+            tx.change(update(_Candidate).filter_by(id=old.id).values(name=name, person=person))
+    tx.insert_rows(_Candidate, ("cohort_id", "code", "name", "person", "erased"), new)
+
+
+def erase(tx: Transaction, people: Iterable[Candidate]) -> None:
+    statement = (
+        update(_Candidate)
+        .where(_Candidate.id == bindparam("candidate"))
+        .values(code=bindparam("alias"), name=None, person=None, erased=True)
+    )
+    tx.change(statement, [{"candidate": each.id, "alias": f"{ERASED}{each.id}"} for each in people])

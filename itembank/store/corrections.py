@@ -1,0 +1,69 @@
+"""Corrections, in the order in which they were made."""
+
+from collections.abc import Iterable
+
+from sqlalchemy import select, update
+
+from itembank.domain.correction import Correction, NewKey
+from itembank.domain.item import ItemVersion
+from itembank.domain.log import LoggedChange
+from itembank.domain.sitting import Sitting
+from itembank.store import cohorts, items, log, tables
+from itembank.store.transaction import Transaction
+
+_Correction = tables.Correction
+
+
+def of_sitting(tx: Transaction, sitting: Sitting, as_of: int | None = None) -> list[Correction]:
+    if sitting.stored is None:
+        return []
+    query = (
+        select(_Correction, tables.Candidate.code)
+        .outerjoin(tables.Candidate, tables.Candidate.id == _Correction.candidate_id)
+        .where(_Correction.sitting_id == sitting.id)
+        .order_by(_Correction.id)
+    )
+    if as_of is not None:
+        query = query.where(_Correction.log_id <= as_of)
+    rows = tx.rows(query)
+    logged = log.by_ids(tx, [row.log_id for row in rows])
+    versions = items.versions(tx, [row.version_id for row in rows if row.version_id])
+    new_keys = {version.id: NewKey(version.item, version.id) for version in versions}
+    return [
+        Correction(
+            kind=row.kind,
+            column=None if row.position is None else row.position - 1,
+            candidate=row.code,
+            new_key=new_keys.get(row.version_id),
+            ticks=row.ticks,
+            logged=logged[row.log_id],
+        )
+        for row in rows
+    ]
+
+
+def logged_for(tx: Transaction, candidate_ids: Iterable[int]) -> set[int]:
+    """The log ids of the corrections to these candidates alone."""
+    rows = tx.rows_for(select(_Correction.log_id), _Correction.candidate_id, candidate_ids)
+    return {row.log_id for row in rows}
+
+
+def add(tx: Transaction, sitting: Sitting, correction: Correction, logged: LoggedChange) -> None:
+    candidate_id = None
+    if correction.candidate is not None:
+        candidate_id = cohorts.candidate_ids(tx, sitting.keys.cohort_id)[correction.candidate]
+    tx.insert(
+        _Correction,
+        sitting_id=sitting.id,
+        kind=correction.kind,
+        position=None if correction.column is None else correction.column + 1,
+        candidate_id=candidate_id,
+        version_id=correction.new_key.version_id if correction.new_key else None,
+        ticks=correction.ticks,
+        log_id=logged.id,
+    )
+
+
+def move_to_version(tx: Transaction, logged: LoggedChange, version: ItemVersion) -> None:
+    """Have a corrected key count for another version, which marks just as its own did."""
+    tx.change(update(_Correction).filter_by(log_id=logged.id).values(version_id=version.id))

@@ -1,0 +1,173 @@
+"""Published results. An edition is written once and never changed."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from operator import attrgetter
+from typing import Any, NamedTuple
+
+from sqlalchemy import func, select
+
+from itembank import __version__
+from itembank.domain.decision import CandidateResult, Decision, NoResult, Outcome
+from itembank.domain.edition import CohortResults, Publication
+from itembank.domain.log import LoggedChange
+from itembank.domain.sitting import Sitting
+from itembank.store import cohorts, log, sittings, standards, tables
+from itembank.store.snapshots import EditionSnapshot, decode, encode
+from itembank.store.transaction import Transaction
+
+_Publication, _Paper, _Result = tables.Publication, tables.PublicationPaper, tables.PublishedResult
+_ORIGIN = func.coalesce(tables.Sitting.origin_id, tables.Sitting.id)
+_FIGURES = (
+    "outcome",
+    "marks",
+    "score",
+    "theta",
+    "sem",
+    "p_value",
+    "p_exact",
+    "p_competent",
+    "passed",
+    "decision",
+    "stations_passed",
+)
+
+
+class EditionHeading(NamedTuple):
+    id: int
+    log_id: int
+    edition: int
+
+
+class PublishedLine(NamedTuple):
+    """What one edition says of one candidate."""
+
+    edition: int
+    outcome: str
+    marks: float | None
+    decision: Decision | None
+
+
+def _series(tx: Transaction, sitting: Sitting) -> dict[frozenset[int], list[int]]:
+    """The publications that have this sitting, oldest first, by the papers that they cover.
+
+    A sitting whose marks were replaced counts as the same paper.
+    """
+    papers = select(_Paper.publication_id).join(
+        tables.Sitting, tables.Sitting.id == _Paper.sitting_id
+    )
+    own = papers.where(_ORIGIN.in_([sitting.keys.origin_id])).correlate(None)
+    query = papers.add_columns(_ORIGIN).where(_Paper.publication_id.in_(own))
+    origins = defaultdict(set)
+    for publication_id, origin in tx.rows(query.order_by(_Paper.publication_id, _Paper.number)):
+        origins[publication_id].add(origin)
+    series = defaultdict(list)
+    for publication_id, covered in origins.items():
+        series[frozenset(covered)].append(publication_id)
+    return series
+
+
+def of_papers(tx: Transaction, papers: Sequence[Sitting]) -> list[int]:
+    """The ids of the editions of exactly these papers, oldest first."""
+    if not all(sitting.stored for sitting in papers):
+        return []
+    origins = frozenset(sitting.keys.origin_id for sitting in papers)
+    return _series(tx, papers[0]).get(origins, [])
+
+
+def covering(tx: Transaction, sitting: Sitting) -> list[int]:
+    """The latest edition of everything published that has this sitting among its papers."""
+    return [ids[-1] for ids in _series(tx, sitting).values()]
+
+
+def first_published(tx: Transaction, sitting: Sitting) -> int | None:
+    """The moment at which these very marks were first published."""
+    if sitting.stored is None:
+        return None
+    own = select(_Paper.publication_id).filter_by(sitting_id=sitting.id)
+    return tx.value(select(func.min(_Publication.log_id)).where(_Publication.id.in_(own)))
+
+
+def headings(tx: Transaction) -> list[EditionHeading]:
+    query = select(_Publication.id, _Publication.log_id, _Publication.edition)
+    return [EditionHeading(*row) for row in tx.rows(query.order_by(_Publication.id))]
+
+
+def lines_for(tx: Transaction, candidate_id: int, sitting: Sitting) -> list[PublishedLine]:
+    own = select(_Paper.publication_id).filter_by(sitting_id=sitting.id)
+    query = (
+        select(_Publication.edition, _Result.outcome, _Result.marks, _Result.decision)
+        .join(_Result, _Result.publication_id == _Publication.id)
+        .where(_Publication.id.in_(own), _Result.candidate_id == candidate_id)
+        .order_by(_Publication.id)
+    )
+    return [PublishedLine(*row) for row in tx.rows(query)]
+
+
+def load(tx: Transaction, publication_id: int) -> CohortResults:
+    (row,) = tx.rows(select(_Publication).filter_by(id=publication_id))
+    papers = tx.rows(
+        select(_Paper).filter_by(publication_id=publication_id).order_by(_Paper.number)
+    )
+    lines = tx.rows(
+        select(_Result, tables.Candidate.code)
+        .join(tables.Candidate, tables.Candidate.id == _Result.candidate_id)
+        .where(_Result.publication_id == publication_id)
+        .order_by(_Result.number)
+    )
+    return CohortResults(
+        sittings=sittings.by_ids(tx, [paper.sitting_id for paper in papers]),
+        standards=[standards.by_id(tx, paper.standard_id) for paper in papers],
+        findings=decode(row.snapshot, EditionSnapshot).findings,
+        candidates=tuple(_candidate(line) for line in lines if line.decision),
+        absent=tuple(line.code for line in lines if line.outcome == NoResult.ABSENT),
+        set_aside=tuple(line.code for line in lines if line.outcome == NoResult.SET_ASIDE),
+        publication=Publication(row.edition, row.program_version, log.by_id(tx, row.log_id)),
+    )
+
+
+def _candidate(line: Any) -> CandidateResult:
+    return CandidateResult(
+        candidate=line.code,
+        marks=line.marks,
+        score=line.score,
+        theta=line.theta,
+        sem=line.sem,
+        p_value=line.p_value,
+        p_exact=line.p_exact,
+        p_competent=line.p_competent,
+        passed=line.passed,
+        decision=line.decision,
+        outcome=Outcome(line.outcome),
+        stations_passed=line.stations_passed,
+    )
+
+
+def add(tx: Transaction, results: CohortResults, logged: LoggedChange) -> Publication:
+    """Publish the results as the next edition of their papers."""
+    edition = len(of_papers(tx, results.sittings)) + 1
+    publication_id = tx.insert(
+        _Publication,
+        edition=edition,
+        program_version=__version__,
+        snapshot=encode(EditionSnapshot(results.findings)),
+        log_id=logged.id,
+    )
+    papers = enumerate(zip(results.sittings, results.standards, strict=True), 1)
+    tx.insert_rows(
+        _Paper,
+        ("publication_id", "number", "sitting_id", "standard_id"),
+        ((publication_id, n, sitting.id, standard.id) for n, (sitting, standard) in papers),
+    )
+    ids = cohorts.candidate_ids(tx, results.sittings[0].keys.cohort_id)
+    figures = attrgetter(*_FIGURES)
+    no_figures = (None,) * (len(_FIGURES) - 1)
+    lines = [(ids[each.candidate], *figures(each)) for each in results.candidates]
+    lines += [(ids[code], NoResult.ABSENT, *no_figures) for code in results.absent]
+    lines += [(ids[code], NoResult.SET_ASIDE, *no_figures) for code in results.set_aside]
+    tx.insert_rows(
+        _Result,
+        ("publication_id", "number", "candidate_id", *_FIGURES),
+        ((publication_id, number, *line) for number, line in enumerate(lines, 1)),
+    )
+    return Publication(edition, __version__, logged)

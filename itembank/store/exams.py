@@ -1,0 +1,86 @@
+"""Exams, and which version of an item stands at each position."""
+
+from collections.abc import Iterable, Sequence
+
+from sqlalchemy import delete, select, update
+
+from itembank.domain.arrays import Ints
+from itembank.domain.exam import Exam, Paper
+from itembank.domain.item import ItemVersion
+from itembank.domain.names import unknown
+from itembank.domain.requirements import Requirements
+from itembank.store import items, tables
+from itembank.store.snapshots import AssemblySnapshot, decode, encode
+from itembank.store.transaction import Transaction
+from itembank.wording import fold
+
+_Exam, _Place = tables.Exam, tables.ExamItem
+_NOT_DELETED = _Exam.folded.is_not(None)
+
+
+def find(tx: Transaction, name: str) -> Exam | None:
+    rows = tx.rows(select(_Exam.id, _Exam.code).where(_Exam.folded == fold(name)))
+    return Exam(*rows[0]) if rows else None
+
+
+def get(tx: Transaction, name: str) -> Exam:
+    if exam := find(tx, name):
+        return exam
+    raise unknown("exam", name, tx.values(select(_Exam.code).where(_NOT_DELETED)))
+
+
+def by_ids(tx: Transaction, ids: Iterable[int]) -> list[Exam]:
+    """Those that have not been deleted."""
+    query = select(_Exam.id, _Exam.code).where(_NOT_DELETED).order_by(_Exam.id)
+    return [Exam(*row) for row in tx.rows_for(query, _Exam.id, ids)]
+
+
+def paper(tx: Transaction, exam_id: int) -> Paper:
+    code = tx.value(select(_Exam.code).filter_by(id=exam_id))
+    return Paper(code, exam_id, items.on_exam(tx, exam_id))
+
+
+def paper_named(tx: Transaction, name: str) -> Paper:
+    exam = get(tx, name)
+    return Paper(exam.code, exam.id, items.on_exam(tx, exam.id))
+
+
+def item_ids_on(tx: Transaction, exam_ids: Iterable[int]) -> Ints:
+    """The items of which any version is on one of these exams."""
+    version = tables.ItemVersion
+    query = select(version.item_id).join(_Place, _Place.version_id == version.id)
+    return tx.integers(query.where(_Place.exam_id.in_(list(exam_ids))))[0]
+
+
+def requirements(tx: Transaction, exam_id: int) -> Requirements | None:
+    """What it was assembled to, if it was."""
+    document = tx.value(select(_Exam.assembly).filter_by(id=exam_id))
+    return None if document is None else decode(document, AssemblySnapshot).requirements
+
+
+def add(tx: Transaction, name: str) -> Exam:
+    return Exam(tx.insert(_Exam, code=name, folded=fold(name)), name)
+
+
+def set_requirements(tx: Transaction, exam_id: int, wanted: Requirements) -> None:
+    tx.change(update(_Exam).filter_by(id=exam_id).values(assembly=encode(AssemblySnapshot(wanted))))
+
+
+def set_paper(tx: Transaction, exam_id: int, versions: Sequence[ItemVersion]) -> None:
+    tx.change(delete(_Place).filter_by(exam_id=exam_id))
+    rows = ((exam_id, position, version.id) for position, version in enumerate(versions, 1))
+    tx.insert_rows(_Place, ("exam_id", "position", "version_id"), rows)
+
+
+def move_unsat(tx: Transaction, old: ItemVersion, new: ItemVersion) -> list[str]:
+    """Put a new version on the exams that nobody has sat, and name them."""
+    unsat = (_Place.version_id == old.id, _Place.exam_id.not_in(select(tables.Sitting.exam_id)))
+    moved = tx.values(select(_Exam.code).where(_Exam.id.in_(select(_Place.exam_id).where(*unsat))))
+    tx.change(update(_Place).where(*unsat).values(version_id=new.id))
+    return moved
+
+
+def delete_draft(tx: Transaction, exam_id: int) -> None:
+    set_paper(tx, exam_id, [])
+    # The row stays for the log to point to; only its name is freed.
+    tx.change(update(_Exam).filter_by(id=exam_id).values(folded=None))

@@ -1,0 +1,311 @@
+"""Items and their versions."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from sqlalchemy import bindparam, delete, func, insert, select, update
+
+from itembank.domain.exam import Exam
+from itembank.domain.item import Item, ItemStatus, ItemVersion
+from itembank.domain.log import LoggedChange
+from itembank.domain.names import unknown
+from itembank.store import tables
+from itembank.store.seals import version_seal
+from itembank.store.transaction import Query, Transaction
+from itembank.wording import fold
+
+_Item, _Version = tables.Item, tables.ItemVersion
+_IN_BANK = _Item.local_exam_id.is_(None)
+# The numbered questions of a deleted draft can no longer be named.
+_HAS_A_NAME = _IN_BANK | tables.Exam.folded.is_not(None)
+
+
+class ItemHeading(NamedTuple):
+    """An item's current version without its text, which a list of thousands has no use for."""
+
+    item_id: int
+    code: str
+    local_to: str | None
+    topic: str | None
+    status: ItemStatus
+    version_id: int
+    max_ticks: int
+
+
+def _select(*columns: Any) -> Query:
+    return (
+        select(*columns)
+        .join_from(_Version, _Item, _Item.id == _Version.item_id)
+        .outerjoin(tables.Exam, tables.Exam.id == _Item.local_exam_id)
+    )
+
+
+def _versions() -> Query:
+    exam = tables.Exam.code.label("exam")
+    return _select(*_Version.__table__.c, _Item.code, _Item.topic, _Item.status, exam)
+
+
+def _current() -> Query:
+    return _versions().where(_Version.is_current).order_by(_Item.id)
+
+
+def _built(tx: Transaction, rows: Sequence[Any]) -> list[ItemVersion]:
+    tag = tables.ItemTag
+    query = select(tag.item_id, tag.tag).order_by(tag.item_id, tag.tag)
+    tags = defaultdict(list)
+    for item_id, name in tx.rows_for(query, tag.item_id, sorted({row.item_id for row in rows})):
+        tags[item_id].append(name)
+    found = []
+    for row in rows:
+        item = Item(
+            code=row.code,
+            max_ticks=row.max_ticks,
+            step_ticks=row.step_ticks,
+            key=row.key,
+            marking=row.marking,
+            penalty_ticks=row.penalty_ticks,
+            stem=row.stem,
+            options=tuple(row.options),
+            html=row.html,
+            kind=row.kind,
+            topic=row.topic,
+            tags=tuple(sorted(tags[row.item_id])),
+        )
+        found.append(ItemVersion(item, row.id, row.item_id, row.number, row.status, row.exam))
+    return found
+
+
+def versions(tx: Transaction, ids: Iterable[int]) -> list[ItemVersion]:
+    query = _versions().order_by(_Item.id, _Version.id)
+    return _built(tx, tx.rows_for(query, _Version.id, ids))
+
+
+def versions_of(tx: Transaction, item_id: int) -> list[ItemVersion]:
+    return _built(tx, tx.rows(_versions().where(_Item.id == item_id).order_by(_Version.id)))
+
+
+def corrected_versions_of(tx: Transaction, item_id: int) -> list[ItemVersion]:
+    """Those that a sitting has been re-marked with."""
+    remarked = _Version.id.in_(select(tables.Correction.version_id))
+    query = _versions().where(_Item.id == item_id, remarked).order_by(_Version.id)
+    return _built(tx, tx.rows(query))
+
+
+def current(tx: Transaction, item_ids: Sequence[int]) -> list[ItemVersion]:
+    """In the order of `item_ids`."""
+    found = _built(tx, tx.rows_for(_current(), _Item.id, item_ids))
+    by_item = {version.item_id: version for version in found}
+    return [by_item[item_id] for item_id in item_ids]
+
+
+def in_bank(tx: Transaction) -> list[ItemVersion]:
+    """The current version of every item that has an id in the bank."""
+    return _built(tx, tx.rows(_current().where(_IN_BANK)))
+
+
+def everything(tx: Transaction) -> list[ItemVersion]:
+    """The same, with exams' numbered questions too."""
+    return _built(tx, tx.rows(_current().where(_HAS_A_NAME)))
+
+
+def with_codes(tx: Transaction, codes: Iterable[str]) -> list[ItemVersion]:
+    """The bank's items, and exams' numbered questions, that have one of these ids."""
+    folded = sorted({fold(code) for code in codes})
+    return _built(tx, tx.rows_for(_current().where(_HAS_A_NAME), _Item.folded, folded))
+
+
+def by_code(tx: Transaction, codes: Iterable[str]) -> dict[str, ItemVersion]:
+    """The bank's own items among these, by their folded ids."""
+    found = with_codes(tx, codes)
+    return {fold(version.code): version for version in found if not version.local_to}
+
+
+def by_name(tx: Transaction, names: Iterable[str]) -> dict[str, ItemVersion]:
+    """The same, where a name such as FINALS/Q1 may also be an exam's numbered question."""
+    codes = []
+    for name in names:
+        parts = name.split("/")
+        codes += ["/".join(parts[start:]) for start in range(len(parts))]
+    # An item of the bank comes last, so that it wins a name that both could have.
+    found = sorted(with_codes(tx, codes), key=lambda version: not version.local_to)
+    return {fold(version.name): version for version in found}
+
+
+def get(tx: Transaction, name: str) -> ItemVersion:
+    if found := by_name(tx, [name]).get(fold(name)):
+        return found
+    raise unknown("item", name, tx.values(select(_Item.code).where(_IN_BANK)))
+
+
+def on_exam(tx: Transaction, exam_id: int) -> list[ItemVersion]:
+    place = tables.ExamItem
+    query = _versions().join(place, place.version_id == _Version.id)
+    return _built(tx, tx.rows(query.where(place.exam_id == exam_id).order_by(place.position)))
+
+
+def headings(tx: Transaction, topics: Sequence[str] = ()) -> list[ItemHeading]:
+    """Of every item, or of those on these topics."""
+    query = _select(
+        _Item.id,
+        _Item.code,
+        tables.Exam.code,
+        _Item.topic,
+        _Item.status,
+        _Version.id,
+        _Version.max_ticks,
+    ).where(_Version.is_current)
+    if topics:
+        query = query.where(_Item.topic.in_(topics))
+    return [ItemHeading(*row) for row in tx.rows(query.order_by(_Item.id))]
+
+
+def codes(tx: Transaction, item_ids: Sequence[int]) -> list[str]:
+    found = dict(tx.rows_for(select(_Item.id, _Item.code), _Item.id, item_ids))
+    return [found[item_id] for item_id in item_ids]
+
+
+def topics(tx: Transaction) -> list[str]:
+    query = select(_Item.topic).where(_Item.topic.is_not(None)).distinct()
+    return tx.values(query.order_by(_Item.topic))
+
+
+def version_ids_by_topic(tx: Transaction) -> dict[str, list[int]]:
+    found = defaultdict(list)
+    query = _select(_Item.topic, _Version.id).where(_Item.topic.is_not(None))
+    for topic, version_id in tx.rows(query):
+        found[topic].append(version_id)
+    return found
+
+
+def with_images(tx: Transaction, found: Sequence[ItemVersion]) -> list[ItemVersion]:
+    image = tables.ItemImage
+    images: dict[int, dict[str, bytes]] = defaultdict(dict)
+    ids = [version.id for version in found if version.item.html]
+    query = select(image).order_by(image.version_id, image.name)
+    for row in tx.rows_for(query, image.version_id, ids):
+        images[row.version_id][row.name] = row.data
+    return [replace(each, item=replace(each.item, images=images[each.id])) for each in found]
+
+
+def already_sat(tx: Transaction, version_ids: Sequence[int]) -> set[int]:
+    """Those of the versions that a sitting was marked by, and whose scoring is frozen."""
+    place = tables.ExamItem
+    on_papers = select(place.version_id).where(place.exam_id.in_(select(tables.Sitting.exam_id)))
+    sat = _Version.id.in_(on_papers) | _Version.id.in_(select(tables.Correction.version_id))
+    query = select(_Version.id).where(sat).order_by(_Version.id)
+    return {row.id for row in tx.rows_for(query, _Version.id, version_ids)}
+
+
+def rekeyed_since(tx: Transaction, item_ids: Sequence[int], moment: int) -> set[int]:
+    change = tables.KeyChange
+    query = select(change.item_id).where(change.log_id > moment).order_by(change.item_id)
+    return {row.item_id for row in tx.rows_for(query, change.item_id, item_ids)}
+
+
+def with_broken_seals(tx: Transaction) -> list[ItemVersion]:
+    rows = tx.rows(_versions().order_by(_Version.id))
+    pairs = zip(_built(tx, rows), rows, strict=True)
+    return [version for version, row in pairs if version_seal(version.item) != row.seal]
+
+
+def _columns(item: Item) -> dict[str, Any]:
+    return {
+        "max_ticks": item.max_ticks,
+        "step_ticks": item.step_ticks,
+        "key": item.key,
+        "marking": item.marking,
+        "penalty_ticks": item.penalty_ticks,
+        "kind": item.kind,
+        "stem": item.stem,
+        "options": list(item.options),
+        "html": item.html,
+        "seal": version_seal(item),
+    }
+
+
+def add(tx: Transaction, new: Sequence[tuple[Item, Exam | None]]) -> list[ItemVersion]:
+    """Each item comes with the exam that it is local to, if it only numbers a question."""
+    rows = [
+        {
+            "code": item.code,
+            "folded": fold(item.code),
+            "topic": item.topic,
+            "status": ItemStatus.ACTIVE,
+            "local_exam_id": exam.id if exam else None,
+        }
+        for item, exam in new
+    ]
+    item_ids = _insert_all(tx, _Item, rows)
+    rows = [
+        {"item_id": item_id, "number": 1, "is_current": True, **_columns(item)}
+        for item_id, (item, _) in zip(item_ids, new, strict=True)
+    ]
+    version_ids = _insert_all(tx, _Version, rows)
+    stored = [
+        ItemVersion(item, version_id, item_id, 1, ItemStatus.ACTIVE, exam.code if exam else None)
+        for (item, exam), version_id, item_id in zip(new, version_ids, item_ids, strict=True)
+    ]
+    _add_tags(tx, stored)
+    _add_images(tx, stored)
+    return stored
+
+
+def _insert_all(
+    tx: Transaction, table: type[tables.Item | tables.ItemVersion], rows: list[dict[str, Any]]
+) -> list[int]:
+    statement = insert(table).returning(table.id, sort_by_parameter_order=True)
+    return [row.id for row in tx.change(statement, rows)]
+
+
+def _add_tags(tx: Transaction, stored: Sequence[ItemVersion]) -> None:
+    rows = ((version.item_id, tag) for version in stored for tag in version.item.tags)
+    tx.insert_rows(tables.ItemTag, ("item_id", "tag"), rows)
+
+
+def _add_images(tx: Transaction, stored: Sequence[ItemVersion]) -> None:
+    rows = [
+        {"version_id": version.id, "name": name, "data": data}
+        for version in stored
+        for name, data in version.item.images.items()
+    ]
+    tx.change(insert(tables.ItemImage), rows)
+
+
+def add_version(tx: Transaction, old: ItemVersion, item: Item) -> ItemVersion:
+    """A further version, which is not yet the current one."""
+    number = tx.value(select(func.max(_Version.number)).filter_by(item_id=old.item_id)) + 1
+    version_id = tx.insert(
+        _Version, item_id=old.item_id, number=number, is_current=False, **_columns(item)
+    )
+    version = replace(old, item=item, id=version_id, number=number)
+    _add_images(tx, [version])
+    return version
+
+
+def update_version(tx: Transaction, version: ItemVersion) -> None:
+    """Its marking and text. Its pictures, topic and tags stay."""
+    tx.change(update(_Version).filter_by(id=version.id).values(_columns(version.item)))
+
+
+def rewrite(tx: Transaction, version: ItemVersion) -> None:
+    """All of it, so the version must come with its pictures."""
+    update_version(tx, version)
+    tx.change(update(_Item).filter_by(id=version.item_id).values(topic=version.item.topic))
+    tx.change(delete(tables.ItemTag).filter_by(item_id=version.item_id))
+    tx.change(delete(tables.ItemImage).filter_by(version_id=version.id))
+    _add_tags(tx, [version])
+    _add_images(tx, [version])
+
+
+def make_current(tx: Transaction, old: ItemVersion, new: ItemVersion, logged: LoggedChange) -> None:
+    tx.change(update(_Version).filter_by(id=old.id).values(is_current=False))
+    tx.change(update(_Version).filter_by(id=new.id).values(is_current=True))
+    if new.item.key != old.item.key:
+        tx.insert_rows(tables.KeyChange, ("item_id", "log_id"), [(new.item_id, logged.id)])
+
+
+def set_status(tx: Transaction, item_ids: Sequence[int], status: ItemStatus) -> None:
+    statement = update(_Item).where(_Item.id == bindparam("item")).values(status=status)
+    tx.change(statement, [{"item": item_id} for item_id in item_ids])

@@ -1,0 +1,74 @@
+"""Panels: each is one file of ratings or grades, and an exam's latest of each kind is in force."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import func, select, update
+
+from itembank.domain.item import ItemVersion
+from itembank.domain.log import LoggedChange
+from itembank.domain.rating import PanelKind, Rating
+from itembank.store import tables
+from itembank.store.transaction import Transaction
+
+_Panel, _Rating = tables.Panel, tables.Rating
+
+
+def _built(row: Any) -> Rating:
+    return Rating(row.measure, row.value, row.judge, row.version_id, row.candidate_id)
+
+
+def latest_panel(tx: Transaction, exam_id: int, kind: PanelKind) -> int | None:
+    return tx.value(select(func.max(_Panel.id)).filter_by(exam_id=exam_id, kind=kind))
+
+
+def of_panel(tx: Transaction, panel_id: int) -> list[Rating]:
+    query = select(_Rating).filter_by(panel_id=panel_id).order_by(_Rating.id)
+    return [_built(row) for row in tx.rows(query)]
+
+
+def expected_marks(
+    tx: Transaction, kind: PanelKind, version_ids: Sequence[int]
+) -> dict[int, dict[int, list[Rating]]]:
+    """By version and then by panel, on whichever exam, with the judges in one order."""
+    query = (
+        select(_Rating)
+        .join(_Panel, _Panel.id == _Rating.panel_id)
+        .where(_Panel.kind == kind, _Rating.measure == "expected")
+        .order_by(_Rating.judge, _Rating.id)
+    )
+    found: dict[int, dict[int, list[Rating]]] = {}
+    for row in tx.rows_for(query, _Rating.version_id, version_ids):
+        found.setdefault(row.version_id, {}).setdefault(row.panel_id, []).append(_built(row))
+    return found
+
+
+def grades_of(tx: Transaction, candidate_id: int) -> list[tuple[str, str]]:
+    """Each station's id, and the global grade that the candidate got there."""
+    version = tables.ItemVersion
+    query = (
+        select(tables.Item.code, _Rating.value)
+        .join_from(_Rating, version, version.id == _Rating.version_id)
+        .join(tables.Item, tables.Item.id == version.item_id)
+        .where(_Rating.candidate_id == candidate_id)
+        .order_by(_Rating.id)
+    )
+    return [(row.code, row.value) for row in tx.rows(query)]
+
+
+def add_panel(
+    tx: Transaction, exam_id: int, kind: PanelKind, ratings: Sequence[Rating], logged: LoggedChange
+) -> None:
+    panel_id = tx.insert(_Panel, exam_id=exam_id, kind=kind, log_id=logged.id)
+    columns = ("panel_id", "judge", "version_id", "candidate_id", "measure", "value")
+    rows = (
+        (panel_id, each.judge, each.version_id, each.candidate_id, each.measure, each.value)
+        for each in ratings
+    )
+    tx.insert_rows(_Rating, columns, rows)
+
+
+def move_to_version(tx: Transaction, exam_id: int, old: ItemVersion, new: ItemVersion) -> None:
+    panels = select(_Panel.id).filter_by(exam_id=exam_id)
+    rated = update(_Rating).where(_Rating.version_id == old.id, _Rating.panel_id.in_(panels))
+    tx.change(rated.values(version_id=new.id))

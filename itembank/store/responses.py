@@ -1,0 +1,193 @@
+"""Who was entered for a sitting, and their marks and answers as imported."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from sqlalchemy import bindparam, func, select, update
+
+from itembank.domain.arrays import Ints
+from itembank.domain.cells import BLANK, Cells
+from itembank.domain.log import LoggedChange
+from itembank.domain.responses import Counts, Responses
+from itembank.domain.sitting import Sitting
+from itembank.store import cohorts, tables
+from itembank.store.seals import UNANSWERED, script_seals
+from itembank.store.transaction import Query, Transaction
+
+_Attendance, _Response = tables.Attendance, tables.Response
+_SCRIPTS_AT_ONCE = 200
+
+
+class Attendance(NamedTuple):
+    id: int
+    sitting_id: int
+    candidate_id: int
+    present: bool
+
+
+class Response(NamedTuple):
+    position: int
+    ticks: int | None  # None if it was unanswered
+    answer: str | None
+
+
+def _roll(tx: Transaction, sitting: Sitting) -> Sequence[Any]:
+    query = select(_Attendance, tables.Candidate.code).join(
+        tables.Candidate, tables.Candidate.id == _Attendance.candidate_id
+    )
+    return tx.rows(query.where(_Attendance.sitting_id == sitting.id).order_by(_Attendance.id))
+
+
+def _attendance_ids(tx: Transaction, sitting: Sitting) -> dict[str, int]:
+    return {row.code: row.id for row in _roll(tx, sitting)}
+
+
+def counts(tx: Transaction, sitting: Sitting) -> Counts:
+    table = tables.ImportedCount
+    query = select(table.successes, table.failures).filter_by(sitting_id=sitting.id)
+    return Counts(*tx.integers(query.order_by(table.position)))
+
+
+def load(
+    tx: Transaction,
+    sitting: Sitting,
+    items: int,
+    *,
+    answers: bool = False,
+    as_of: int | None = None,
+) -> Responses:
+    """With `as_of`, a moment in the log, those whose marks came in later are left out."""
+
+    def by_then(log_id: int | None) -> bool:
+        return log_id is not None and (as_of is None or log_id <= as_of)
+
+    roll = [row for row in _roll(tx, sitting) if by_then(row.log_id)]
+    present = [row for row in roll if by_then(row.marks_log_id)]
+    absent = [row.code for row in roll if not by_then(row.marks_log_id)]
+    ids = np.array([row.id for row in present], np.int64)
+    came = select(_Attendance.id).filter_by(sitting_id=sitting.id)
+    if as_of is not None:
+        came = came.where(_Attendance.marks_log_id <= as_of)
+    places = select(_Response.attendance_id, _Response.position).where(
+        _Response.attendance_id.in_(came)
+    )
+    who, position, given = tx.integers(
+        places.add_columns(func.coalesce(_Response.ticks, UNANSWERED))
+    )
+    at = np.searchsorted(ids, who), position - 1
+    ticks = np.zeros((len(ids), items), np.int64)
+    presented, answered = np.zeros((2, len(ids), items), bool)
+    presented[at] = True
+    answered[at] = given != UNANSWERED
+    ticks[at] = np.where(given == UNANSWERED, 0, given)
+    chosen = _answers(tx, places, ids, items) if answers else None
+    return Responses([row.code for row in present], ticks, presented, answered, chosen, absent)
+
+
+def _answers(tx: Transaction, places: Query, attendance_ids: Ints, items: int) -> Cells | None:
+    codes = np.zeros((len(attendance_ids), items), np.int32)
+    index = {BLANK: 0}
+    query = places.add_columns(_Response.answer).where(_Response.answer.is_not(None))
+    for batch in tx.batches(query):
+        whose, positions, texts = zip(*batch, strict=True)
+        at = np.searchsorted(attendance_ids, whose), np.array(positions) - 1
+        codes[at] = [index.setdefault(text, len(index)) for text in texts]
+    return Cells(codes, list(index)) if len(index) > 1 else None
+
+
+def any_came_after(tx: Transaction, sittings: Sequence[Sitting], moment: int) -> bool:
+    late = select(_Attendance.id).where(
+        _Attendance.sitting_id.in_([sitting.id for sitting in sittings]),
+        _Attendance.marks_log_id > moment,
+    )
+    return tx.value(late) is not None
+
+
+def attendances(tx: Transaction, candidate_ids: Iterable[int]) -> list[Attendance]:
+    query = select(_Attendance).order_by(_Attendance.id)
+    return [
+        Attendance(row.id, row.sitting_id, row.candidate_id, row.marks_log_id is not None)
+        for row in tx.rows_for(query, _Attendance.candidate_id, candidate_ids)
+    ]
+
+
+def script(tx: Transaction, attendance: Attendance) -> list[Response]:
+    query = select(_Response.position, _Response.ticks, _Response.answer)
+    rows = tx.rows(query.filter_by(attendance_id=attendance.id).order_by(_Response.position))
+    return [Response(*row) for row in rows]
+
+
+def with_broken_seals(tx: Transaction, sitting: Sitting, stored: Responses) -> list[str]:
+    """The candidates whose responses, loaded with their answers, are not as they were stored."""
+    sealed = {row.code: row.seal for row in _roll(tx, sitting)}
+    pairs = zip(stored.candidates, script_seals(stored), strict=True)
+    return [candidate for candidate, seal in pairs if sealed[candidate] != seal]
+
+
+def add_counts(tx: Transaction, sitting: Sitting, given: Counts) -> None:
+    pairs = zip(given.successes.tolist(), given.failures.tolist(), strict=True)
+    rows = ((sitting.id, position, *pair) for position, pair in enumerate(pairs, 1))
+    tx.insert_rows(tables.ImportedCount, ("sitting_id", "position", "successes", "failures"), rows)
+
+
+def add(tx: Transaction, sitting: Sitting, given: Responses, logged: LoggedChange) -> None:
+    """For candidates who are enrolled, and are new to the sitting or were absent from it."""
+    ids = cohorts.candidate_ids(tx, sitting.keys.cohort_id)
+    was_absent = _attendance_ids(tx, sitting)
+    rows: list[tuple[object, ...]] = []
+    for code, seal in zip(given.candidates, script_seals(given), strict=True):
+        if code in was_absent:
+            arrival = update(_Attendance).values(marks_log_id=logged.id, seal=seal)
+            tx.change(arrival.filter_by(id=was_absent[code]))
+        else:
+            rows.append((sitting.id, ids[code], logged.id, logged.id, seal))
+    rows += [(sitting.id, ids[code], logged.id, None, None) for code in given.absent]
+    columns = ("sitting_id", "candidate_id", "log_id", "marks_log_id", "seal")
+    tx.insert_rows(_Attendance, columns, rows)
+    attendance = _attendance_ids(tx, sitting)
+    _add_marks(tx, np.array([attendance[code] for code in given.candidates], np.int64), given)
+
+
+def _add_marks(tx: Transaction, attendance_ids: Ints, given: Responses) -> None:
+    columns = ["attendance_id", "position", "ticks"]
+    if given.answers:
+        columns.append("answer")
+        texts = np.array([None, *given.answers.texts[1:]], object)
+    width = len(columns)
+    for start in range(0, len(given), _SCRIPTS_AT_ONCE):
+        row, column = np.nonzero(given.presented[start : start + _SCRIPTS_AT_ONCE])
+        row += start
+        values: list[object] = [None] * (len(row) * width)
+        values[0::width] = attendance_ids[row].tolist()
+        values[1::width] = (column + 1).tolist()
+        values[2::width] = given.ticks[row, column].tolist()
+        for unanswered in np.flatnonzero(~given.answered[row, column]).tolist():
+            values[unanswered * width + 2] = None
+        if given.answers:
+            values[3::width] = texts[given.answers.codes[row, column]].tolist()
+        tx.insert_values(_Response, columns, values)
+
+
+def attach_answers(tx: Transaction, sitting: Sitting, given: Responses) -> None:
+    """Fill in the answers behind marks that are already stored."""
+    if given.answers is None:
+        return
+    items = given.ticks.shape[1]
+    attendance = _attendance_ids(tx, sitting)
+    # A script that was already damaged must not get a good seal.
+    damaged = set(with_broken_seals(tx, sitting, load(tx, sitting, items, answers=True)))
+    fill = update(_Response).values(answer=bindparam("given"))
+    fill = fill.filter_by(attendance_id=bindparam("script"), position=bindparam("place"))
+    for row, code in enumerate(given.candidates):
+        answers = enumerate(given.answers.row(row), 1)
+        script_id = attendance[code]
+        tx.change(fill, [{"script": script_id, "place": n, "given": a} for n, a in answers if a])
+    stored = load(tx, sitting, items, answers=True)
+    seals = [
+        {"script": attendance[code], "new_seal": seal}
+        for code, seal in zip(stored.candidates, script_seals(stored), strict=True)
+        if code not in damaged
+    ]
+    reseal = update(_Attendance).values(seal=bindparam("new_seal"))
+    tx.change(reseal.filter_by(id=bindparam("script")), seals)

@@ -1,0 +1,38 @@
+"""Digests of what nothing else can be checked against: items' keys and text, and the responses.
+
+They show an edit made by another tool. They are no defence against someone who remakes them.
+"""
+
+import hashlib
+import json
+
+import numpy as np
+
+from itembank.domain.item import Item
+from itembank.domain.responses import Responses
+
+UNANSWERED = -(2**62)
+_NOT_PRESENTED = UNANSWERED - 1
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:16]
+
+
+def version_seal(item: Item) -> str:
+    rule = [item.max_ticks, item.step_ticks, item.key, item.marking, item.penalty_ticks, item.kind]
+    return _digest(json.dumps([*rule, item.stem, item.options, item.html]).encode())
+
+
+def script_seals(responses: Responses) -> list[str]:
+    """One for each candidate."""
+    seals = []
+    texts = np.array(responses.answers.texts if responses.answers else [], object)
+    for row, presented in enumerate(responses.presented):
+        ticks = np.where(responses.answered[row], responses.ticks[row], UNANSWERED)
+        marks = np.where(presented, ticks, _NOT_PRESENTED).astype("<i8").tobytes()
+        answers = ""
+        if responses.answers:
+            answers = "\t".join(texts[responses.answers.codes[row] * presented].tolist())
+        seals.append(_digest(marks + answers.rstrip("\t").encode()))
+    return seals

@@ -1,0 +1,160 @@
+"""Sittings. Lists are oldest first, and hold only current sittings unless they say otherwise."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from sqlalchemy import ColumnElement, select, update
+
+from itembank.domain.dates import Period
+from itembank.domain.log import LoggedChange
+from itembank.domain.marked_sitting import MarkedSitting
+from itembank.domain.sitting import Sitting, SittingKeys, SittingStatus
+from itembank.store import corrections, exams, responses, tables
+from itembank.store.transaction import Transaction
+
+_Sitting = tables.Sitting
+
+
+def _load(tx: Transaction, *conditions: ColumnElement[bool]) -> list[Sitting]:
+    query = (
+        select(_Sitting, tables.Exam.code.label("exam"), tables.Cohort.code.label("cohort"))
+        .join(tables.Exam, tables.Exam.id == _Sitting.exam_id)
+        .join(tables.Cohort, tables.Cohort.id == _Sitting.cohort_id)
+        .where(*conditions)
+        .order_by(_Sitting.first_day, _Sitting.id)
+    )
+    return [
+        Sitting(
+            exam=row.exam,
+            cohort=row.cohort,
+            period=Period(row.first_day, row.last_day),
+            resit=row.resit,
+            date_assumed=row.date_assumed,
+            counts_only=row.counts_only,
+            status=row.status,
+            stored=SittingKeys(
+                row.id, row.origin_id or row.id, row.exam_id, row.cohort_id, row.log_id
+            ),
+        )
+        for row in tx.rows(query)
+    ]
+
+
+def _current(tx: Transaction, *conditions: ColumnElement[bool]) -> list[Sitting]:
+    return _load(tx, _Sitting.status == SittingStatus.CURRENT, *conditions)
+
+
+def current(tx: Transaction) -> list[Sitting]:
+    return _current(tx)
+
+
+def on_record(tx: Transaction) -> list[Sitting]:
+    """The superseded and withdrawn too."""
+    return _load(tx)
+
+
+def by_ids(tx: Transaction, ids: Sequence[int]) -> list[Sitting]:
+    """In the order of `ids`, whatever their status."""
+    found = {sitting.id: sitting for sitting in _load(tx, _Sitting.id.in_(ids))}
+    return [found[sitting_id] for sitting_id in ids]
+
+
+def current_among(tx: Transaction, ids: Sequence[int]) -> list[Sitting]:
+    return _current(tx, _Sitting.id.in_(ids))
+
+
+def of_exam(tx: Transaction, exam_id: int) -> list[Sitting]:
+    return _current(tx, _Sitting.exam_id == exam_id)
+
+
+def exam_was_sat(tx: Transaction, exam_id: int) -> bool:
+    """Even if the marks were withdrawn."""
+    return tx.value(select(_Sitting.id).filter_by(exam_id=exam_id)) is not None
+
+
+def with_results_on(tx: Transaction, version_ids: Iterable[int | None]) -> list[Sitting]:
+    """The sittings with results that count for any of these versions."""
+    count = tables.ItemCount
+    stored = [version_id for version_id in version_ids if version_id is not None]
+    shared = select(count.sitting_id).where(count.version_id.in_(stored), count.in_history)
+    return _current(tx, _Sitting.id.in_(shared))
+
+
+def with_item(tx: Transaction, item_id: int) -> list[Sitting]:
+    """The sittings of the exams that have any version of this item."""
+    place, version = tables.ExamItem, tables.ItemVersion
+    using = select(place.exam_id).join(version, version.id == place.version_id)
+    return _current(tx, _Sitting.exam_id.in_(using.where(version.item_id == item_id)))
+
+
+def with_corrections(tx: Transaction) -> list[Sitting]:
+    """Whatever their status."""
+    return _load(tx, _Sitting.id.in_(select(tables.Correction.sitting_id)))
+
+
+def with_fingerprint(tx: Transaction, digest: str) -> list[Sitting]:
+    return _current(tx, _Sitting.digest == digest)
+
+
+def fingerprint_of(tx: Transaction, sitting: Sitting) -> str:
+    return tx.value(select(_Sitting.digest).filter_by(id=sitting.id))
+
+
+def marked(
+    tx: Transaction, sitting: Sitting, *, answers: bool = False, as_of: int | None = None
+) -> MarkedSitting:
+    """With `as_of`, a moment in the log, the sitting as it stood then."""
+    paper = exams.paper(tx, sitting.keys.exam_id)
+    made = corrections.of_sitting(tx, sitting, as_of)
+    if sitting.counts_only:
+        return MarkedSitting(sitting, paper, responses.counts(tx, sitting), made)
+    answers = answers or any(correction.new_key for correction in made)
+    given = responses.load(tx, sitting, len(paper), answers=answers, as_of=as_of)
+    return MarkedSitting(sitting, paper, given, made)
+
+
+def add(
+    tx: Transaction,
+    sitting: Sitting,
+    logged: LoggedChange,
+    *,
+    exam_id: int,
+    cohort_id: int,
+    digest: str,
+) -> Sitting:
+    """If the sitting is already stored, the new one supersedes it."""
+    origin_id = None
+    if sitting.stored:
+        origin_id = sitting.stored.origin_id
+        set_status(tx, sitting, SittingStatus.SUPERSEDED)
+    sitting_id = tx.insert(
+        _Sitting,
+        exam_id=exam_id,
+        cohort_id=cohort_id,
+        first_day=sitting.period.first,
+        last_day=sitting.period.last,
+        date_assumed=sitting.date_assumed,
+        resit=sitting.resit,
+        counts_only=sitting.counts_only,
+        status=SittingStatus.CURRENT,
+        origin_id=origin_id,
+        digest=digest,
+        log_id=logged.id,
+    )
+    keys = SittingKeys(sitting_id, origin_id or sitting_id, exam_id, cohort_id, logged.id)
+    return replace(sitting, stored=keys)
+
+
+def complete(tx: Transaction, sitting: Sitting, digest: str) -> None:
+    """Store a better date, and the fingerprint that late candidates have changed."""
+    statement = update(_Sitting).values(
+        first_day=sitting.period.first,
+        last_day=sitting.period.last,
+        date_assumed=sitting.date_assumed,
+        digest=digest,
+    )
+    tx.change(statement.filter_by(id=sitting.id))
+
+
+def set_status(tx: Transaction, sitting: Sitting, status: SittingStatus) -> None:
+    tx.change(update(_Sitting).filter_by(id=sitting.id).values(status=status))

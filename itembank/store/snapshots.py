@@ -1,0 +1,45 @@
+"""The JSON documents in the bank. They hold no sentences, and point to rows by key.
+
+They are part of the schema. A field that is added with a default needs nothing more. Any other
+change, here or in the values that they hold, needs a new version and a migration.
+"""
+
+from typing import Any, TypeVar
+
+import msgspec
+
+from itembank.domain.edition import Findings
+from itembank.domain.requirements import Requirements
+from itembank.domain.standard import StandardTerms
+from itembank.errors import Damaged
+from itembank.phrases import phrase
+
+T = TypeVar("T")
+
+
+class StandardSnapshot(msgspec.Struct, tag_field="version", tag=1, frozen=True):
+    """Its version covers the inputs that the standard's method keeps beside it."""
+
+    terms: StandardTerms
+
+
+class EditionSnapshot(msgspec.Struct, tag_field="version", tag=1, frozen=True):
+    findings: Findings
+
+
+class AssemblySnapshot(msgspec.Struct, tag_field="version", tag=1, frozen=True):
+    requirements: Requirements
+
+
+def encode(value: object) -> Any:
+    return msgspec.to_builtins(value)
+
+
+def decode(document: object, kind: type[T]) -> T:
+    try:
+        return msgspec.convert(document, kind)
+    except msgspec.ValidationError as error:
+        raise Damaged(
+            f"A stored document cannot be read ({error}).",
+            remedy=phrase("Run {verify()} to see what else is damaged."),
+        ) from None

@@ -1,0 +1,142 @@
+"""Standards. One is written once, and only ever superseded."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from sqlalchemy import ColumnElement, func, insert, select, update
+
+from itembank.domain.dates import Period
+from itembank.domain.exam import Paper
+from itembank.domain.log import LoggedChange
+from itembank.domain.sitting import Sitting
+from itembank.domain.standard import Source, SourceRole, StandardTerms, StoredStandard
+from itembank.errors import NotFound
+from itembank.phrases import phrase
+from itembank.store import log, sittings, tables
+from itembank.store.snapshots import StandardSnapshot, decode, encode
+from itembank.store.transaction import Transaction
+
+_Standard, _Source = tables.Standard, tables.StandardSource
+
+
+class StandardHeading(NamedTuple):
+    """The figures that stand in columns, for people who read the bank in SQL."""
+
+    id: int
+    log_id: int
+    method: str
+    pass_mark: float
+
+
+def _load(tx: Transaction, *conditions: ColumnElement[bool]) -> list[StoredStandard]:
+    query = select(_Standard, tables.Exam.code).join(
+        tables.Exam, tables.Exam.id == _Standard.exam_id
+    )
+    return [
+        StoredStandard(
+            id=row.id,
+            exam_id=row.exam_id,
+            exam=row.code,
+            terms=decode(row.snapshot, StandardSnapshot).terms,
+            inputs=row.inputs,
+            sources=_sources(tx, row.id),
+            logged=log.by_id(tx, row.log_id),
+        )
+        for row in tx.rows(query.where(*conditions).order_by(_Standard.id))
+    ]
+
+
+def _sources(tx: Transaction, standard_id: int) -> list[Source]:
+    rows = tx.rows(select(_Source).filter_by(standard_id=standard_id).order_by(_Source.number))
+    found = sittings.by_ids(tx, [row.sitting_id for row in rows]) if rows else []
+    return [
+        Source(
+            replace(sitting, period=Period(row.first_day, row.last_day)),
+            row.role,
+            row.items,
+            row.responses,
+            row.exclusion,
+        )
+        for row, sitting in zip(rows, found, strict=True)
+    ]
+
+
+def by_id(tx: Transaction, standard_id: int) -> StoredStandard:
+    return _load(tx, _Standard.id == standard_id)[0]
+
+
+def find(tx: Transaction, exam_id: int) -> StoredStandard | None:
+    """The one in force."""
+    found = _load(tx, _Standard.exam_id == exam_id, ~_Standard.superseded)
+    return found[0] if found else None
+
+
+def get(tx: Transaction, paper: Paper) -> StoredStandard:
+    if found := find(tx, paper.exam_id):
+        return found
+    raise NotFound(
+        f"{paper.exam} has no standard yet.", remedy=phrase("Set one first, with {set_standard()}.")
+    )
+
+
+def replaced_by(tx: Transaction, standard: StoredStandard) -> list[StoredStandard]:
+    """The standards that its exam had before it, oldest first."""
+    return _load(tx, _Standard.exam_id == standard.exam_id, _Standard.id < standard.id)
+
+
+def headings(tx: Transaction) -> list[StandardHeading]:
+    query = select(_Standard.id, _Standard.log_id, _Standard.method, _Standard.pass_mark)
+    return [StandardHeading(*row) for row in tx.rows(query.order_by(_Standard.id))]
+
+
+def exams_relying_on(tx: Transaction, sitting: Sitting) -> list[str]:
+    """Those whose standard in force used this sitting, or marks that it has since replaced."""
+    row = tables.Sitting
+    lineage = select(row.id).where(func.coalesce(row.origin_id, row.id) == sitting.keys.origin_id)
+    using = select(_Source.standard_id).where(
+        _Source.sitting_id.in_(lineage), _Source.role.in_([SourceRole.HISTORY, SourceRole.MARKS])
+    )
+    query = (
+        select(tables.Exam.code)
+        .join(_Standard, _Standard.exam_id == tables.Exam.id)
+        .where(~_Standard.superseded, _Standard.id.in_(using))
+    )
+    return tx.values(query.order_by(_Standard.id))
+
+
+def add(
+    tx: Transaction,
+    exam_id: int,
+    terms: StandardTerms,
+    inputs: object,
+    sources: Sequence[Source],
+    logged: LoggedChange,
+) -> StoredStandard:
+    """It supersedes the exam's last one."""
+    tx.change(update(_Standard).filter_by(exam_id=exam_id).values(superseded=True))
+    standard_id = tx.insert(
+        _Standard,
+        exam_id=exam_id,
+        method=terms.settings.method,
+        pass_mark=terms.pass_mark,
+        inputs=encode(inputs),
+        snapshot=encode(StandardSnapshot(terms)),
+        log_id=logged.id,
+    )
+    rows = [
+        {
+            "standard_id": standard_id,
+            "number": number,
+            "sitting_id": source.sitting.id,
+            "first_day": source.sitting.period.first,
+            "last_day": source.sitting.period.last,
+            "role": source.role,
+            "exclusion": source.exclusion,
+            "items": source.items,
+            "responses": source.responses,
+        }
+        for number, source in enumerate(sources, 1)
+    ]
+    tx.change(insert(_Source), rows)
+    return by_id(tx, standard_id)

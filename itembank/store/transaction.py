@@ -1,0 +1,153 @@
+"""One use case, as one transaction.
+
+A use case that changes the bank reads and computes without the write lock, and takes it only to
+store. If anyone else has written meanwhile, its queries are run again under the lock. Where they
+all give what they gave, the other change was about something else, and the work stands.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import chain
+from typing import Any, TypeVar
+
+import numpy as np
+from sqlalchemy import Connection, Executable, Select, func, insert, select
+from sqlalchemy.orm import InstrumentedAttribute
+
+from itembank.domain.arrays import Ints
+from itembank.store import tables
+from itembank.store.bulk import fetch, insert_rows, insert_values
+from itembank.store.database import Database
+
+T = TypeVar("T")
+Query = Select[*tuple[Any, ...]]
+
+_TRIES_WITHOUT_THE_LOCK = 2
+_KEYS_A_QUERY = 10_000  # both databases limit a statement's parameters
+
+
+class _Overtaken(Exception):
+    """Someone else changed what this use case had read."""
+
+
+class Transaction:
+    def __init__(self, database: Database, connection: Connection, actor: str | None) -> None:
+        """Without an actor, it only reads."""
+        self.database = database
+        self.connection = connection
+        self.actor = actor
+        self.locked = False
+        self._still_true: list[Callable[[], bool]] = []
+        database.check_schema(connection)
+        database.begin(connection, write=False)
+        self._began_at = self.moment() if actor else 0
+
+    def moment(self) -> int:
+        """The id of the latest change that this transaction can see."""
+        return self.connection.scalar(select(func.max(tables.Log.id))) or 0
+
+    def _rely_on(self, check: Callable[[], bool]) -> None:
+        if self.actor and not self.locked:
+            self._still_true.append(check)
+
+    def rows(self, query: Query) -> Sequence[Any]:
+        found = self.connection.execute(query).all()
+        self._rely_on(lambda: self.connection.execute(query).all() == found)
+        return found
+
+    def rows_for(
+        self, query: Query, key: InstrumentedAttribute[Any], values: Iterable[object]
+    ) -> list[Any]:
+        """The rows whose key is among any number of values."""
+        wanted = list(values)
+        found: list[Any] = []
+        for start in range(0, len(wanted), _KEYS_A_QUERY):
+            found += self.rows(query.where(key.in_(wanted[start : start + _KEYS_A_QUERY])))
+        return found
+
+    def values(self, query: Query) -> list[Any]:
+        return [row[0] for row in self.rows(query)]
+
+    def value(self, query: Query) -> Any:
+        """The first value of the first row, or None."""
+        return next(iter(self.values(query.limit(1))), None)
+
+    def batches(self, query: Query) -> Iterator[list[Any]]:
+        """For millions of rows: the driver's own, of which only a hash is remembered."""
+        hashes = []
+        for batch in fetch(self.connection, query):
+            if self.actor:
+                hashes.append(hash(tuple(batch)))
+            yield batch
+        self._rely_on(lambda: [hash(tuple(b)) for b in fetch(self.connection, query)] == hashes)
+
+    def integers(self, query: Query) -> Ints:
+        """A query of whole numbers, as one array for each column."""
+        parts = [np.fromiter(chain.from_iterable(b), np.int64) for b in self.batches(query)]
+        values = np.concatenate(parts) if parts else np.zeros(0, np.int64)
+        return values.reshape(-1, len(query.selected_columns)).T
+
+    def let_go(self) -> None:
+        """End the reading before a long computation: on SQLite a reader holds writers up."""
+        if self.actor and not self.locked:
+            self.connection.exec_driver_sql("ROLLBACK")
+            self.database.begin(self.connection, write=False)
+
+    def lock(self) -> None:
+        if self.locked:
+            return
+        self.connection.exec_driver_sql("ROLLBACK")
+        self.database.begin(self.connection, write=True)
+        self.locked = True
+        if self.moment() != self._began_at and not all(check() for check in self._still_true):
+            raise _Overtaken
+
+    def _writing(self) -> Connection:
+        if not self.locked:
+            raise RuntimeError("A change must be logged before it is written.")
+        return self.connection
+
+    def change(self, statement: Executable, rows: Sequence[Mapping[str, Any]] | None = None) -> Any:
+        """Run a statement once, or once for each of `rows`."""
+        if rows is not None and not rows:
+            return []
+        return self._writing().execute(statement, rows)
+
+    def insert(self, table: type[tables.Base], **values: object) -> int:
+        """Add a row, and return its id."""
+        return self.change(insert(table).values(values)).inserted_primary_key[0]
+
+    def insert_rows(
+        self, table: type[tables.Base], columns: Sequence[str], rows: Iterable[Sequence[object]]
+    ) -> None:
+        """Rows of numbers and text, which go straight to the driver."""
+        insert_rows(self._writing(), table.__tablename__, columns, rows)
+
+    def insert_values(
+        self, table: type[tables.Base], columns: Sequence[str], values: Iterable[object]
+    ) -> None:
+        """The same, given as one run of values."""
+        insert_values(self._writing(), table.__tablename__, columns, values)
+
+
+def read(database: Database, use_case: Callable[[Transaction], T]) -> T:
+    with database.connect() as connection:
+        return use_case(Transaction(database, connection, None))
+
+
+def change(database: Database, use_case: Callable[[Transaction], T], actor: str, keep: bool) -> T:
+    """Run a use case that may write. Without `keep`, all that it writes is rolled back."""
+
+    def attempt(*, locked: bool) -> T:
+        with database.connect() as connection:
+            transaction = Transaction(database, connection, actor)
+            if locked:
+                transaction.lock()
+            result = use_case(transaction)
+            connection.exec_driver_sql("COMMIT" if keep else "ROLLBACK")
+            return result
+
+    for _ in range(_TRIES_WITHOUT_THE_LOCK):
+        with suppress(_Overtaken):
+            return attempt(locked=False)
+    return attempt(locked=True)

@@ -1,0 +1,490 @@
+"""Snapshots of facts and keys in place of stored sentences, and seals on items and responses.
+
+The documents of 0001 are the results as they were shown. Some facts stand only in their sentences,
+so those are read back here, to the digits and the names that they gave.
+"""
+
+import datetime as dt
+import hashlib
+import json
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0002"
+down_revision = "0001"
+
+Document = dict[str, Any]
+
+_UNANSWERED = -(2**62)
+_NOT_PRESENTED = _UNANSWERED - 1
+_EXCLUSIONS = {
+    "it is a sitting of this exam": "own",
+    "it is a resit": "resit",
+    "it is after this exam's first sitting": "later",
+    "it is before --since": "too-early",
+    "it is not among --cohorts": "other-cohort",
+    "these items were dropped or credited to everyone": "corrected",
+    "it used other versions of these items": "other-version",
+}
+_CHECK = (
+    *("pass_mark", "marks_to_pass", "total_marks", "theta_cut", "sem_at_cut", "alpha"),
+    *("ambiguous_band", "decisions", "cronbach_alpha", "eap_reliability", "accuracy"),
+    *("consistency", "lee_accuracy", "lee_consistency", "items", "items_from_history"),
+    "items_assumed_equal",
+)
+_DATE = r"(\d{4}(?:-\d\d-\d\d)?)"
+
+
+def upgrade() -> None:
+    _change_tables()
+    bank = _Bank(op.get_bind())
+    _seal_versions(bank)
+    _seal_scripts(bank)
+    _record_key_changes()
+    for standard in bank.rows("standard"):
+        _convert_standard(bank, standard)
+    for publication in bank.rows("publication"):
+        _convert_publication(bank, publication)
+    for exam in bank.rows("exam"):
+        if exam.assembly:
+            _convert_assembly(bank, exam)
+
+
+def _points(table: str, column: str, target: str) -> sa.ForeignKeyConstraint:
+    name = f"fk_{table}_{column}"
+    return sa.ForeignKeyConstraint([column], [f"{target}.id"], name=name, ondelete="RESTRICT")
+
+
+def _change_tables() -> None:
+    op.execute("ALTER TABLE standard RENAME COLUMN result TO snapshot")
+    op.execute("ALTER TABLE publication RENAME COLUMN result TO snapshot")
+    op.add_column("item_version", sa.Column("seal", sa.Text()))
+    op.add_column("attendance", sa.Column("seal", sa.Text()))
+    op.create_table(
+        "key_change",
+        sa.Column("item_id", sa.Integer(), nullable=False),
+        sa.Column("log_id", sa.Integer(), nullable=False),
+        _points("key_change", "item_id", "item"),
+        _points("key_change", "log_id", "log"),
+        sa.PrimaryKeyConstraint("item_id", "log_id", name="pk_key_change"),
+    )
+    op.create_table(
+        "standard_source",
+        sa.Column("standard_id", sa.Integer(), nullable=False),
+        sa.Column("number", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("sitting_id", sa.Integer(), nullable=False),
+        sa.Column("first_day", sa.Date(), nullable=False),
+        sa.Column("last_day", sa.Date(), nullable=False),
+        sa.Column("role", sa.Text(), nullable=False),
+        sa.Column("exclusion", sa.Text()),
+        sa.Column("items", sa.Integer(), nullable=False),
+        sa.Column("responses", sa.BigInteger(), nullable=False),
+        _points("standard_source", "sitting_id", "sitting"),
+        _points("standard_source", "standard_id", "standard"),
+        sa.PrimaryKeyConstraint("standard_id", "number", name="pk_standard_source"),
+    )
+    op.create_index("ix_standard_source_sitting_id", "standard_source", ["sitting_id"])
+
+
+class _Bank:
+    """The tables as they stand, and their rows by key."""
+
+    def __init__(self, connection: sa.Connection) -> None:
+        self.connection = connection
+        metadata = sa.MetaData()
+        metadata.reflect(connection)
+        self.tables = metadata.tables
+        self.exams = {row.id: row for row in self.rows("exam")}
+        self.cohorts = {row.id: row for row in self.rows("cohort")}
+        self.items = {row.id: row for row in self.rows("item")}
+        self.sittings = {row.id: row for row in self.rows("sitting")}
+
+    def rows(self, table: str, **where: object) -> Sequence[Any]:
+        query = sa.select(self.tables[table]).filter_by(**where)
+        return self.connection.execute(query.order_by(*self.tables[table].primary_key)).all()
+
+    def update(self, table: str, row_id: int, **values: object) -> None:
+        self.connection.execute(sa.update(self.tables[table]).filter_by(id=row_id).values(values))
+
+    def set_seals(self, table: str, seals: Mapping[int, str]) -> None:
+        statement = sa.text(f"UPDATE {table} SET seal = :seal WHERE id = :id")
+        if seals:
+            self.connection.execute(statement, [{"id": n, "seal": s} for n, s in seals.items()])
+
+    def paper(self, exam_id: int) -> list[Any]:
+        query = sa.text(
+            "SELECT v.item_id FROM exam_item x JOIN item_version v ON v.id = x.version_id "
+            "WHERE x.exam_id = :exam ORDER BY x.position"
+        )
+        return [self.items[n] for n in self.connection.scalars(query, {"exam": exam_id})]
+
+    def codes_on(self, exam_id: int) -> dict[str, int]:
+        """The ids of an exam's items, with those that its questions had before they were linked."""
+        numbered = [item for item in self.items.values() if item.local_exam_id == exam_id]
+        return {item.code: item.id for item in (*numbered, *self.paper(exam_id))}
+
+    def name_of(self, sitting: Any) -> tuple[str, str, bool]:
+        exam, cohort = self.exams[sitting.exam_id], self.cohorts[sitting.cohort_id]
+        return exam.code, cohort.code, sitting.resit
+
+    def label_of(self, sitting: Any) -> str:
+        """Up to its date, which may have changed since."""
+        exam, cohort, resit = self.name_of(sitting)
+        return f"{exam}, cohort {cohort} ({'resit, ' if resit else ''}"
+
+    def sittings_at(self, log_id: int) -> list[Any]:
+        """Those that had been imported by then and not yet replaced, the latest first."""
+        latest = {
+            row.origin_id or row.id: row for row in self.sittings.values() if row.log_id < log_id
+        }
+        return sorted(latest.values(), key=lambda row: -row.id)
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:16]
+
+
+def _seal_versions(bank: _Bank) -> None:
+    seals = {}
+    for row in bank.rows("item_version"):
+        rule = [row.max_ticks, row.step_ticks, row.key, row.marking, row.penalty_ticks, row.kind]
+        seals[row.id] = _digest(json.dumps([*rule, row.stem, row.options, row.html]).encode())
+    bank.set_seals("item_version", seals)
+
+
+def _seal_scripts(bank: _Bank) -> None:
+    query = sa.text(
+        "SELECT r.attendance_id, r.position, r.ticks, r.answer FROM response r "
+        "JOIN attendance a ON a.id = r.attendance_id WHERE a.sitting_id = :sitting "
+        "ORDER BY r.attendance_id"
+    )
+    for sitting in bank.sittings.values():
+        size = len(bank.paper(sitting.exam_id))
+        present = [a.id for a in bank.rows("attendance", sitting_id=sitting.id) if a.marks_log_id]
+        seals = dict.fromkeys(present, _script_seal([], size))
+        responses = bank.connection.execute(query, {"sitting": sitting.id})
+        for attendance_id, script in groupby(responses, lambda row: row[0]):
+            seals[attendance_id] = _script_seal(script, size)
+        bank.set_seals("attendance", seals)
+
+
+def _script_seal(responses: Iterable[Any], size: int) -> str:
+    marks, answers = [_NOT_PRESENTED] * size, [""] * size
+    for _, position, ticks, answer in responses:
+        marks[position - 1] = _UNANSWERED if ticks is None else ticks
+        answers[position - 1] = answer or ""
+    return _digest(np.array(marks, "<i8").tobytes() + "\t".join(answers).rstrip("\t").encode())
+
+
+def _record_key_changes() -> None:
+    """0001 did not say which edit changed a key, so it is taken to be an item's last."""
+    op.execute(
+        """INSERT INTO key_change (item_id, log_id)
+        SELECT s.item_id, MAX(s.log_id) FROM log_subject s JOIN log l ON l.id = s.log_id
+        WHERE l.action IN ('add-items', 'add-exam')
+            AND s.item_id IN (SELECT item_id FROM item_version WHERE number > 1)
+        GROUP BY s.item_id"""
+    )
+
+
+def _found(pattern: str, sentences: Iterable[str]) -> str:
+    """The first group of the first sentence that begins so; empty if there is none."""
+    matches = (re.match(pattern, sentence, re.S) for sentence in sentences)
+    return next((match[1] for match in matches if match), "")
+
+
+def _number(pattern: str, sentences: Iterable[str]) -> int:
+    return int(_found(pattern, sentences).replace(",", "") or 0)
+
+
+def _share(pattern: str, sentences: Iterable[str]) -> float | None:
+    percent = _found(pattern, sentences)
+    return float(percent) / 100 if percent else None
+
+
+def _period(date: str) -> tuple[dt.date, dt.date]:
+    if len(date) == 4:
+        return dt.date(int(date), 1, 1), dt.date(int(date), 12, 31)
+    return dt.date.fromisoformat(date), dt.date.fromisoformat(date)
+
+
+def _item_keys(listed: str, codes: Mapping[str, int]) -> Document:
+    """The items in a list such as `A, B and 3 more`. An id may itself hold a comma."""
+    ids = []
+    longest_first = sorted(codes, key=len, reverse=True)
+    while listed:
+        endings = ((code, end) for code in longest_first for end in (", ", " and "))
+        code, end = next(
+            ((c, e) for c, e in endings if (listed + ", ").startswith(c + e)), ("", "")
+        )
+        if not code:
+            break
+        ids.append(codes[code])
+        listed = listed[len(code + end) :]
+    return {"ids": ids, "unnamed": _number(r"([\d,]+) more$", [listed])}
+
+
+def _convert_standard(bank: _Bank, row: Any) -> None:
+    shown, items = row.snapshot, row.inputs["items"]
+    terms = {
+        "settings": shown["settings"],
+        "version_ids": [item["version_id"] for item in items],
+        "maxima": [item["max_ticks"] for item in items],
+        "pass_mark": shown["pass_mark"],
+        "se": shown["pass_mark_se"],
+        "interval": shown["pass_mark_interval"],
+        "marks_to_pass": shown["marks_to_pass"],
+        "after_marks": shown["after_marks"],
+    }
+    snapshot = {"version": 1, "terms": terms}
+    bank.update("standard", row.id, snapshot=snapshot, inputs=_inputs(bank, row))
+    for number, source in enumerate(_sources(bank, row), 1):
+        statement = sa.insert(bank.tables["standard_source"])
+        bank.connection.execute(statement, {"standard_id": row.id, "number": number, **source})
+
+
+def _inputs(bank: _Bank, row: Any) -> Document:
+    old, notes, basis = row.inputs, row.snapshot["notes"], [row.snapshot["basis"]]
+
+    def by_item(name: str) -> list[Any]:
+        return [item[name] for item in old["items"]]
+
+    if row.method == "fixed":
+        return {}
+    if row.method == "bayesian":
+        return {
+            "responses": by_item("responses"),
+            "earned_ticks": by_item("earned_ticks"),
+            "icc": old["icc"],
+            "icc_candidates": _number(r"The ICC was estimated from ([\d,]+)", notes) or None,
+        }
+    if row.method == "equated":
+        shifted = _found(r"These items have shifted in difficulty, and did not link: (.*)\.", notes)
+        return {
+            "expected": by_item("expected"),
+            "se": old["se"],
+            "shifted": _item_keys(shifted, bank.codes_on(row.exam_id)),
+            "carried": _carried(bank, row),
+        }
+    if row.method in ("angoff", "ebel"):
+        return {
+            "panel_ids": by_item("panel_id"),
+            "judged": by_item("judged"),
+            "reused": _number(r"Ratings of ([\d,]+) item", notes),
+        }
+    if row.method.startswith("borderline"):
+        return {
+            "expected": by_item("expected"),
+            "se": by_item("se"),
+            "ungraded": _number(r"([\d,]+) marks? had no global grade", notes),
+        }
+    return {
+        "as_of": old["as_of"],
+        "candidates": _number(r".*?the scores of ([\d,]+) candidate", basis),
+        "guesses": by_item("expected") if row.method == "cohen" else [],
+        "judges": old["judges"],
+    }
+
+
+def _fold(name: str) -> str:
+    return "".join(unicodedata.normalize("NFC", name).casefold().split())
+
+
+def _keys(rows: Iterable[Any], names: Iterable[str]) -> list[int]:
+    """The ids of those that still have these names."""
+    ids = {row.folded: row.id for row in rows}
+    return [ids[_fold(name)] for name in names if _fold(name) in ids]
+
+
+def _carried(bank: _Bank, row: Any) -> Document | None:
+    if not (name := row.snapshot["settings"]["reference"]):
+        return None
+    (exam_id,) = _keys(bank.exams.values(), [name])
+    other = [each for each in bank.rows("standard", exam_id=exam_id) if each.id < row.id][-1]
+    shown = _share(r".*\(([\d.]+)%, [\w-]+\)\.$", [row.snapshot["basis"]]) or 0
+    # They differ where items of that exam had been dropped.
+    whole = abs(shown - other.pass_mark) <= 0.0005
+    return {"standard_id": other.id, "pass_mark": other.pass_mark if whole else shown}
+
+
+def _source(sitting: Any, date: str, role: str, named: Document | None = None) -> Document:
+    first_day, last_day = _period(date)
+    named = named or {"items": 0, "responses": 0, "left_out_because": None}
+    return {
+        "sitting_id": sitting.id,
+        "first_day": first_day,
+        "last_day": last_day,
+        "role": role,
+        "exclusion": _EXCLUSIONS.get(named["left_out_because"]),
+        "items": named["items"],
+        "responses": named["responses"],
+    }
+
+
+def _sources(bank: _Bank, row: Any) -> Iterator[Document]:
+    shown = row.snapshot
+    then = bank.sittings_at(row.log_id)
+    for role, listed in (("history", shown["used"]), ("left-out", shown["left_out"])):
+        for named in listed:
+            yield _source(_sitting_named(bank, then, named), named["date"], role, named)
+    if row.inputs["sitting_id"] or row.method.startswith("borderline"):
+        sitting, date = next(_labelled(bank, then, shown["basis"], " in "))
+        yield _source(bank.sittings.get(row.inputs["sitting_id"], sitting), date, "marks")
+    if listed := _found(r"Left out, as counts do not say how part marks fell:(.*)", shown["notes"]):
+        yield from _off_scale(bank, row, then, listed)
+
+
+def _sitting_named(bank: _Bank, then: Sequence[Any], named: Document) -> Any:
+    """Only a cohort's resits share a name. Their dates tell them apart, unless refined since."""
+    name = named["exam"], named["cohort"], named["resit"]
+    fitting = [sitting for sitting in then if bank.name_of(sitting) == name]
+    if not named["resit"]:
+        return fitting[0]
+    first, last = _period(named["date"])
+
+    def distance(sitting: Any) -> tuple[bool, bool]:
+        same = (sitting.first_day, sitting.last_day) == (first, last)
+        return not same, not first <= sitting.first_day <= last
+
+    return min(fitting, key=distance)
+
+
+def _labelled(bank: _Bank, then: Sequence[Any], text: str, lead: str) -> Iterator[tuple[Any, str]]:
+    """The sittings that a sentence names, in its order, each with the date that it gives."""
+    found: dict[int, tuple[Any, str]] = {}
+    for sitting in then:
+        if match := re.search(f"(?:{lead}){re.escape(bank.label_of(sitting))}{_DATE}\\)", text):
+            found.setdefault(match.start(), (sitting, match[1]))
+    return (found[start] for start in sorted(found))
+
+
+def _off_scale(bank: _Bank, row: Any, then: Sequence[Any], listed: str) -> Iterator[Document]:
+    named = {
+        s.id: _source(s, d, "off-scale") for s, d in _labelled(bank, then, listed, "^ |, | and ")
+    }
+    yield from named.values()
+    versions = {item["version_id"] for item in row.inputs["items"]}
+    others = [
+        sitting
+        for sitting in reversed(then)
+        if sitting.counts_only
+        and sitting.id not in named
+        and not bank.rows("mark_count", sitting_id=sitting.id)
+        and versions & {n.version_id for n in bank.rows("item_count", sitting_id=sitting.id)}
+    ]
+    for sitting in others[: _number(r".* and ([\d,]+) more\.$", [listed])]:
+        whole_year = sitting.first_day != sitting.last_day
+        date = str(sitting.first_day.year if whole_year else sitting.first_day)
+        yield _source(sitting, date, "off-scale")
+
+
+def _convert_publication(bank: _Bank, row: Any) -> None:
+    shown, model = row.snapshot["classification"], dict(row.snapshot["model"])
+    sems = model.pop("sems")
+    papers = bank.rows("publication_paper", publication_id=row.id)
+    sittings = [bank.sittings[paper.sitting_id] for paper in papers]
+    codes = [bank.codes_on(sitting.exam_id) for sitting in sittings]
+    moved = _by_paper(_earlier_versions(shown["cautions"], codes), len(papers))
+    uncorrected = _by_paper(_uncorrected(shown["uncorrected"], codes), len(papers))
+    described = []
+    for number, sitting in enumerate(sittings):
+        date, steps = _steps(bank, shown, sitting, alone=len(papers) == 1)
+        first, last = _period(date)
+        described.append(
+            {
+                "period": {"first": first.isoformat(), "last": last.isoformat()},
+                "steps": steps | {"sem": sems[number]},
+                # 0001 kept no topics with an edition. These are the ones that its feedback shows.
+                "topics": [item.topic for item in bank.paper(sitting.exam_id)],
+                "earlier_versions": next(iter(moved[number]), {"ids": [], "unnamed": 0}),
+                "uncorrected": uncorrected[number],
+            }
+        )
+    findings = {
+        "check": {name: shown[name] for name in _CHECK},
+        "model": model,
+        "pass_mark_se": shown["pass_mark_se"],
+        "pass_mark_interval": shown["pass_mark_interval"],
+        "policy": shown["policy"],
+        "min_stations": shown["min_stations"],
+        "second_look": shown["second_look"],
+        "equated": shown["equated"] and _equated(shown["equated"], codes[0]),
+        "papers": described,
+    }
+    bank.update("publication", row.id, snapshot={"version": 1, "findings": findings})
+
+
+def _by_paper(found: Iterable[tuple[int, Any]], papers: int) -> list[list[Any]]:
+    grouped = defaultdict(list)
+    for number, value in found:
+        grouped[number].append(value)
+    return [grouped[number] for number in range(papers)]
+
+
+def _earlier_versions(
+    cautions: Sequence[str], codes: Sequence[Mapping[str, int]]
+) -> Iterator[tuple[int, Document]]:
+    """The sentences do not name their papers, but come in the papers' order."""
+    papers = iter(enumerate(codes))
+    for caution in cautions:
+        if listed := _found(r"The standard was set on earlier versions of (.*)\.", [caution]):
+            readings = ((number, _item_keys(listed, own)) for number, own in papers)
+            yield next((number, keys) for number, keys in readings if keys["ids"])
+
+
+def _uncorrected(
+    names: Sequence[str], codes: Sequence[Mapping[str, int]]
+) -> Iterator[tuple[int, int]]:
+    number = 0
+    for name in names:
+        number = next(n for n in range(number, len(codes)) if name in codes[n])
+        yield number, codes[number][name]
+
+
+def _steps(bank: _Bank, shown: Document, sitting: Any, *, alone: bool) -> tuple[str, Document]:
+    """A paper's date as it was published, and the way to its pass mark."""
+    sentences = shown["pass_mark_steps"]
+    if alone:
+        return shown["date"], {
+            "pass_mark": shown["pass_mark"],
+            "dropped": _number(r"Without ([\d,]+) dropped", sentences),
+            "without_dropped": _share(r"Without .* give ([\d.]+)%", sentences),
+            "with_sem": _share(r"Adding .* gives ([\d.]+)%", sentences),
+        }
+    label = re.escape(bank.label_of(sitting))
+    date = _found(rf".*% of {label}{_DATE}\)", sentences)
+    return date, {"pass_mark": _share(rf".* ([\d.]+)% of {label}", sentences)}
+
+
+def _equated(shown: Document, codes: Mapping[str, int]) -> Document:
+    cause, gap = shown["cause"], None
+    if new_items := _number(r"The ([\d,]+) new item", [cause]):
+        gap = {"cause": "new-items", "easier": " easier " in cause, "new_items": new_items}
+    elif listed := _found(r"Reused items have shifted in difficulty: (.*)\.", [cause]):
+        gap = {"cause": "shifted-items", "shifted": _item_keys(listed, codes)}
+    elif shown["differs"]:
+        gap = {"cause": "uneven-use", "easier": " easier " in cause}
+    kept = ("pass_mark", "interval", "margin", "results_affected")
+    return {name: shown[name] for name in kept} | {"gap": gap}
+
+
+def _convert_assembly(bank: _Bank, exam: Any) -> None:
+    old = exam.assembly
+    in_bank = [item for item in bank.items.values() if item.local_exam_id is None]
+    requirements = old | {
+        "include": _keys(in_bank, old["include"]),
+        "exclude": _keys(in_bank, old["exclude"]),
+        "apart": [_keys(in_bank, group) for group in old["apart"]],
+        "together": [_keys(in_bank, group) for group in old["together"]],
+        "unseen_by": _keys(bank.cohorts.values(), old["unseen_by"]),
+        "overlap_with": _keys(bank.exams.values(), old["overlap_with"]),
+    }
+    bank.update("exam", exam.id, assembly={"version": 1, "requirements": requirements})
