@@ -8,12 +8,13 @@ from environment import ROOT, prepare
 
 if __name__ == "__main__":
     python = prepare(".venv-dev", "[dev]")
+    parallel = ["--numprocesses=auto", "--maxprocesses=4", "--dist=worksteal"]
     steps: list[list[str | os.PathLike[str]]] = [
         [python, "-m", "ruff", "check"],
         [python, "-m", "ruff", "format", "--check"],
         [python, "-m", "mypy"],
         [python.with_stem("lint-imports")],
-        [python, "-m", "pytest", "--numprocesses=auto", "--maxprocesses=4", "-ra", *sys.argv[1:]],
+        [python, "-m", "pytest", *parallel, "-ra", *sys.argv[1:]],
     ]
     # The tests already use every core.
     environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}

@@ -8,16 +8,16 @@ from office import by, difficulties, item_ids, rasch, read, save, save_marks, wr
 from pytest import approx  # noqa: PT013
 
 REAL = [
-    ("medical-admission/marks", "items", 0.005, 0),
-    ("medical-admission/partial-marks", "partial-items", 0.005, 0),
-    ("matura-mathematics/marks", "items", 0.005, 0),
-    ("medical-admission/marks-23", "items", 0.03, 1),
-    ("medical-admission/partial-marks-70", "partial-items", 0.03, 1),
+    ("medical-admission/marks", "items", 0.001),
+    ("medical-admission/partial-marks", "partial-items", 0.001),
+    ("matura-mathematics/marks", "items", 0.001),
+    ("medical-admission/marks-23", "items", 0.0071),
+    ("medical-admission/partial-marks-70", "partial-items", 0.0071),
 ]
 
 
-@pytest.mark.parametrize(("name", "items", "tolerance", "slack"), REAL)
-def test_real_exams_agree_with_tam(sqlite, real, name, items, tolerance, slack):
+@pytest.mark.parametrize(("name", "items", "tolerance"), REAL)
+def test_real_exams_agree_with_tam(sqlite, real, name, items, tolerance):
     marks, expected = real / f"{name}.csv", json.loads((real / f"{name}.expected.json").read_text())
     sqlite.run("add-exam E", marks.with_stem(items))
     sqlite.run(f"set-standard --exam E --method fixed --pass-mark {expected['pass_mark']}")
@@ -30,12 +30,14 @@ def test_real_exams_agree_with_tam(sqlite, real, name, items, tolerance, slack):
             assert own["p_value"] == own["p_exact"]
             continue
         assert own["p_value"] == approx(row["p_value"], abs=tolerance)
-        assert own["sem"] == approx(row["sem"], abs=tolerance)
-        assert own["theta"] - found["theta_cut"] == approx(row["theta_minus_cut"], abs=tolerance)
+        # The docs give no figure for these two in a small cohort, where the priors show.
+        loose = tolerance if len(found["candidates"]) > 100 else 0.03
+        assert own["sem"] == approx(row["sem"], abs=loose)
+        assert own["theta"] - found["theta_cut"] == approx(row["theta_minus_cut"], abs=loose)
     for figure in ("marks_to_pass", "cronbach_alpha", "eap_reliability", "accuracy", "consistency"):
         assert found[figure] == approx(expected[figure], abs=0.005)
     ambiguous = sum(each["decision"].startswith("ambiguous") for each in found["candidates"])
-    assert abs(ambiguous - expected["ambiguous"]) <= slack
+    assert ambiguous == expected["ambiguous"]
 
 
 def decisions(found):
