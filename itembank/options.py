@@ -15,7 +15,7 @@ from itembank.validation import Validated
 
 
 @dataclass(frozen=True)
-class File:
+class File(Validated):
     """A file in memory. `beside` holds the pictures that a table of items names, by their paths."""
 
     name: str

@@ -3,9 +3,11 @@
 import dataclasses
 import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from decimal import Decimal
 from enum import Enum
-from functools import wraps
+from functools import reduce, wraps
 from numbers import Integral, Real
+from operator import or_
 from types import NoneType, UnionType
 from typing import Any, Literal, ParamSpec, TypeVar, Union, get_args, get_origin
 
@@ -21,7 +23,7 @@ _DESCRIPTIONS = {
     int: "a whole number",
     float: "a number",
     bool: "True or False",
-    Sequence: "a list",
+    Sequence: "a list of names",
 }
 
 
@@ -59,17 +61,19 @@ def _converted(value: Any, annotation: Any) -> Any:
     for kind in kinds:
         origin = get_origin(kind) or kind
         if origin is not Sequence and isinstance(value, origin):
-            return value
+            return float(value) if origin is float else value  # NumPy's floats are floats too
     return _coerced(value, kinds)
 
 
 def _coerced(value: Any, kinds: tuple[Any, ...]) -> Any:
     """What a caller plainly means: cohort 2021 is "2021", and one name is a list of one."""
-    if bool in kinds and value in (0, 1):
+    if hasattr(value, "dtype") and getattr(value, "shape", None) == ():  # a scalar of NumPy's
+        return _converted(value.item(), reduce(or_, kinds))
+    if bool in kinds and isinstance(value, Integral) and value in (0, 1):
         return bool(value)
     if int in kinds and isinstance(value, Integral):
         return int(value)
-    if float in kinds and isinstance(value, Real):
+    if float in kinds and isinstance(value, Real | Decimal):
         return float(value)
     if str in kinds and isinstance(value, Integral):
         return str(value)
@@ -85,15 +89,24 @@ def _expected(annotation: Any) -> str:
     if allowed := choices(annotation):
         return listing(allowed, most=len(allowed), last="or")
     kinds = [get_origin(kind) or kind for kind in alternatives(annotation) if kind is not NoneType]
-    return listing((_DESCRIPTIONS.get(kind, f"a {kind.__name__}") for kind in kinds), last="or")
+    names = (_DESCRIPTIONS.get(kind, f"a {kind.__name__.removesuffix('Choice')}") for kind in kinds)
+    return listing(names, last="or")
 
 
 def checked(name: str, value: Any, annotation: Any) -> Any:
     try:
         return _converted(value, annotation)
     except _Mismatch:
-        message = phrase("{} must be {}, not {}.", Field(name), _expected(annotation), repr(value))
+        message = phrase(
+            "{} must be {}, not {}.", Field(name), _expected(annotation), _shown(value)
+        )
         raise BadOption(message) from None
+
+
+def _shown(value: Any) -> str:
+    """Anything large may be candidates' data, which has no place in a message."""
+    text = repr(value)
+    return text if len(text) <= 40 else f"a {type(value).__name__}"
 
 
 class Validated:

@@ -29,7 +29,10 @@ def assert_holds(old, new, path):
 def assert_gives_the_saved_answers(office, name):
     answers = json.loads(gzip.decompress((BANKS / f"{name}.json.gz").read_bytes()))
     for question, saved in answers.items():
-        assert_holds(saved, answer(office, question), question)
+        given = answer(office, question)
+        if question == "log" and len(given["entries"]) > len(saved["entries"]):
+            assert given["entries"].pop()["action"] == "upgrade"
+        assert_holds(saved, given, question)
 
 
 def test_a_bank_of_todays_schema_is_kept():

@@ -6,6 +6,7 @@ import datetime as dt
 import json
 import subprocess
 import sys
+from decimal import Decimal
 from pathlib import Path
 
 import numpy as np
@@ -242,3 +243,19 @@ def test_the_documented_names_are_reachable_from_a_bare_import():
     code = "import itembank; print(itembank.reports.pages.write_report, itembank.Bank)"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert "function write_report" in done.stdout, done.stderr
+
+
+def test_numbers_of_numpy_and_decimals_serve_as_options(sqlite):
+    sqlite.exam("E", [1, 1])
+    for share in (np.float64(0.55), np.float32(0.5), Decimal("0.55")):
+        standard = sqlite.bank.dry_run().set_standard("E", StandardSettings(pass_mark=share))
+        assert standard.pass_mark == pytest.approx(float(share))
+
+
+def test_a_wrong_argument_is_refused_without_showing_its_data(sqlite):
+    with pytest.raises(BadOption, match=r"not a bytearray\.$"):
+        sqlite.bank.add_items(bytearray(b"candidate,name\nS1,A Private Name\n"))
+    with pytest.raises(BadOption, match="must be a bytes"):
+        File("items.csv", "item")
+    with pytest.raises(BadInput, match="could not be read"):
+        sqlite.bank.add_items("item,key " * 100)

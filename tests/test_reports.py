@@ -198,3 +198,14 @@ def test_small_cohorts_have_a_report(office, people):
     )
     office.run("report --exam E --output r.html")
     assert "Candidates against the cut" in Path("r.html").read_text(encoding="utf-8")
+
+
+def test_new_topics_reach_feedback_through_a_new_edition(sqlite):
+    sqlite.classify([[1, 0], [1, 1]])
+    sqlite.run("publish --exam E")
+    sqlite.run("add-items", save("t.csv", [("item", "topic"), ("item-a", "Heart")]))
+    before = sqlite.bank.feedback("E")
+    assert (before.candidates[0].topics, "publish" in before.notes[0]) == ((), True)
+    assert sqlite.json("publish --exam E")["already_published"]
+    assert sqlite.json("publish --exam E --reason topics")["edition"]["number"] == 2
+    assert sqlite.bank.feedback("E").candidates[0].topics[0].topic == "Heart"

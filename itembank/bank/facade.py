@@ -469,7 +469,7 @@ class Bank:
         from itembank.store.copying import upgrade
 
         target = None if backup is None else Database(backup)
-        if saved := upgrade(self._database, target, keep=self._keep):
+        if saved := upgrade(self._database, target, self._actor, keep=self._keep):
             return Done(summary=f"{self._database.name} was upgraded. Its backup is {saved.name}.")
         return Done(summary=f"{self._database.name} is up to date.")
 

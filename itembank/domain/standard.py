@@ -47,6 +47,10 @@ class Settings:
     round_to: RoundTo = RoundTo.MARK
     min_stations: int | None = None
 
+    def number(self, name: str) -> float:
+        """A setting that its method always has. If it is missing, the method lacks a default."""
+        return float(getattr(self, name))
+
     def rounded(self, pass_mark: Fraction, total_ticks: int) -> Fraction:
         """A half rounds up."""
         if self.round is None:

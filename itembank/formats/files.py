@@ -1,6 +1,7 @@
 """Opening files: the limits, and errors that an exams officer can act on."""
 
 import io
+import os
 import posixpath
 import zipfile
 import zlib
@@ -30,7 +31,7 @@ def file_errors(path: Path, verb: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        if path.is_dir():
+        if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir fails on a name that is too long)
             cause = "it is a folder, not a file."
         elif isinstance(error, PermissionError):
             cause = "it is locked or protected. If it is open in Excel, close it and try again."
@@ -39,7 +40,7 @@ def file_errors(path: Path, verb: str) -> Iterator[None]:
         else:
             cause = f"{error.strerror or error}."
         failure = BadInput if verb == "read" else StorageFailure
-        raise failure(f"{path} could not be {verb}: {cause}") from error
+        raise failure(f"{str(path)[:260]} could not be {verb}: {cause}") from error
 
 
 def opened(given: Readable) -> File:

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from sqlalchemy import Connection, MetaData, Table, func, select
+from sqlalchemy import Connection, MetaData, Table, func, insert, select
 
 from itembank.errors import StorageFailure
 from itembank.progress import tracked
+from itembank.store import log, tables
 from itembank.store.bulk import fetch, insert_rows
 from itembank.store.database import VERSION_TABLE, Database
 from itembank.store.migrate import changing_schema, migrate, new_bank, new_file, refuse_existing
@@ -87,7 +88,9 @@ def _copy_table(reading: Connection, old: Table, writing: Connection, new: Table
         )
 
 
-def upgrade(database: Database, backup: Database | None, *, keep: bool = True) -> Database | None:
+def upgrade(
+    database: Database, backup: Database | None, actor: str, *, keep: bool = True
+) -> Database | None:
     """Bring the schema up to date, all or nothing. Returns the backup, if there was work to do."""
     with database.connect() as connection:
         if database.is_current(connection):
@@ -100,4 +103,7 @@ def upgrade(database: Database, backup: Database | None, *, keep: bool = True) -
         # Under the write lock, so that nothing can be written that the backup lacks.
         copy_bank(database, backup, keep=keep)
         migrate(connection)
+        # A writer of the old version that has read, and not yet written, starts again on seeing it.
+        entry = {"at": log.now(), "author": actor, "action": "upgrade"}
+        connection.execute(insert(tables.Log), entry)
     return backup

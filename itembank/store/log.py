@@ -20,6 +20,10 @@ class Subject(NamedTuple):
     item: str | None
 
 
+def now() -> dt.datetime:
+    return dt.datetime.now(dt.UTC).replace(tzinfo=None, microsecond=0)
+
+
 def record(
     tx: Transaction,
     action: str,
@@ -31,12 +35,12 @@ def record(
     items: Iterable[int] = (),
 ) -> LoggedChange:
     tx.lock()
-    now = dt.datetime.now(dt.UTC).replace(tzinfo=None, microsecond=0)
+    at = now()
     author = tx.actor or ""
     log_id = tx.insert(
-        tables.Log, at=now, author=author, action=action, source=source, reason=reason
+        tables.Log, at=at, author=author, action=action, source=source, reason=reason
     )
-    logged = LoggedChange(log_id, now, author, action, source, reason)
+    logged = LoggedChange(log_id, at, author, action, source, reason)
     point_at(tx, logged, exams=exams, cohort=cohort, items=items)
     return logged
 

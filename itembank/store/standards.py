@@ -12,7 +12,7 @@ from itembank.domain.log import LoggedChange
 from itembank.domain.sitting import Sitting
 from itembank.domain.standard import Source, SourceRole, StandardTerms, StoredStandard
 from itembank.errors import NotFound
-from itembank.phrases import phrase
+from itembank.phrases import Call, Field, Together, phrase
 from itembank.store import log, sittings, tables
 from itembank.store.snapshots import StandardSnapshot, decode, encode
 from itembank.store.transaction import Transaction
@@ -76,7 +76,10 @@ def get(tx: Transaction, paper: Paper) -> StoredStandard:
     if found := find(tx, paper.exam_id):
         return found
     raise NotFound(
-        f"{paper.exam} has no standard yet.", remedy=phrase("Set one first, with {set_standard()}.")
+        f"{paper.exam} has no standard yet.",
+        remedy=phrase(
+            "Set one first, with {}.", Together((Call("set_standard"), Field("exam", paper.exam)))
+        ),
     )
 
 

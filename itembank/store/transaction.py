@@ -99,6 +99,7 @@ class Transaction:
         self.connection.exec_driver_sql("ROLLBACK")
         self.database.begin(self.connection, write=True)
         self.locked = True
+        self.database.check_schema(self.connection)  # a newer itembank may have upgraded it since
         if self.moment() != self._began_at and not all(check() for check in self._still_true):
             raise _Overtaken
 

@@ -359,11 +359,16 @@ def _sitting_named(bank: _Bank, then: Sequence[Any], named: Document) -> Any:
 
 def _labelled(bank: _Bank, then: Sequence[Any], text: str, lead: str) -> Iterator[tuple[Any, str]]:
     """The sittings that a sentence names, in its order, each with the date that it gives."""
-    found: dict[int, tuple[Any, str]] = {}
-    for sitting in then:
-        if match := re.search(f"(?:{lead}){re.escape(bank.label_of(sitting))}{_DATE}\\)", text):
-            found.setdefault(match.start(), (sitting, match[1]))
-    return (found[start] for start in sorted(found))
+    found = [
+        (match, sitting)
+        for sitting in then
+        for match in re.finditer(f"(?:{lead}){re.escape(bank.label_of(sitting))}{_DATE}\\)", text)
+    ]
+    end = 0
+    for match, sitting in sorted(found, key=lambda pair: pair[0].start()):
+        if match.start() >= end:  # and so not the tail of a longer name
+            end = match.end()
+            yield sitting, match[1]
 
 
 def _off_scale(bank: _Bank, row: Any, then: Sequence[Any], listed: str) -> Iterator[Document]:
@@ -381,9 +386,7 @@ def _off_scale(bank: _Bank, row: Any, then: Sequence[Any], listed: str) -> Itera
         and versions & {n.version_id for n in bank.rows("item_count", sitting_id=sitting.id)}
     ]
     for sitting in others[: _number(r".* and ([\d,]+) more\.$", [listed])]:
-        whole_year = sitting.first_day != sitting.last_day
-        date = str(sitting.first_day.year if whole_year else sitting.first_day)
-        yield _source(sitting, date, "off-scale")
+        yield _source(sitting, _date_of(sitting), "off-scale")
 
 
 def _convert_publication(bank: _Bank, row: Any) -> None:
@@ -396,7 +399,7 @@ def _convert_publication(bank: _Bank, row: Any) -> None:
     uncorrected = _by_paper(_uncorrected(shown["uncorrected"], codes), len(papers))
     described = []
     for number, sitting in enumerate(sittings):
-        date, steps = _steps(bank, shown, sitting, alone=len(papers) == 1)
+        date, steps = _steps(bank, shown, papers[number], alone=len(papers) == 1)
         first, last = _period(date)
         described.append(
             {
@@ -449,7 +452,7 @@ def _uncorrected(
         yield number, codes[number][name]
 
 
-def _steps(bank: _Bank, shown: Document, sitting: Any, *, alone: bool) -> tuple[str, Document]:
+def _steps(bank: _Bank, shown: Document, paper: Any, *, alone: bool) -> tuple[str, Document]:
     """A paper's date as it was published, and the way to its pass mark."""
     sentences = shown["pass_mark_steps"]
     if alone:
@@ -459,9 +462,18 @@ def _steps(bank: _Bank, shown: Document, sitting: Any, *, alone: bool) -> tuple[
             "without_dropped": _share(r"Without .* give ([\d.]+)%", sentences),
             "with_sem": _share(r"Adding .* gives ([\d.]+)%", sentences),
         }
+    sitting = bank.sittings[paper.sitting_id]
     label = re.escape(bank.label_of(sitting))
-    date = _found(rf".*% of {label}{_DATE}\)", sentences)
-    return date, {"pass_mark": _share(rf".* ([\d.]+)% of {label}", sentences)}
+    if date := _found(rf".*% of {label}{_DATE}\)", sentences):
+        return date, {"pass_mark": _share(rf".* ([\d.]+)% of {label}", sentences)}
+    # The sentence names only the first eight papers.
+    (standard,) = bank.rows("standard", id=paper.standard_id)
+    return _date_of(sitting), {"pass_mark": standard.pass_mark}
+
+
+def _date_of(sitting: Any) -> str:
+    whole_year = sitting.first_day != sitting.last_day
+    return str(sitting.first_day.year if whole_year else sitting.first_day)
 
 
 def _equated(shown: Document, codes: Mapping[str, int]) -> Document:

@@ -6,12 +6,13 @@ from itertools import compress
 import numpy as np
 
 from itembank.bank.decisions.combined_papers import CombinedPapers
-from itembank.bank.decisions.standing import marks_behind, results_of
+from itembank.bank.decisions.standing import marks_behind, results_of, topics_changed
 from itembank.bank.lookup import choose_papers
 from itembank.domain.edition import CohortResults
 from itembank.domain.exam import maxima_of
 from itembank.domain.marks import TICKS
 from itembank.options import SittingChoice
+from itembank.phrases import phrase
 from itembank.results.report import CandidateFeedback, Feedback, TopicScore
 from itembank.store.transaction import Transaction
 
@@ -34,11 +35,20 @@ def feedback(tx: Transaction, papers: Sequence[SittingChoice]) -> Feedback:
         for each, topics in zip(results.candidates, _by_topic(tx, results, large), strict=True)
     ]
     last, check = results.sittings[-1], results.findings.check
-    provisional = "These results are not published, so each file says provisional."
+    notes: list[str] = []
+    if not results.publication:
+        notes.append("These results are not published, so each file says provisional.")
+    elif topics_changed(tx, results):
+        notes.append(
+            phrase(
+                "Topics have been edited since these results were published, and stay as they "
+                "were then. For the new ones, make a new edition with {publish() reason}."
+            )
+        )
     return Feedback(
         exam=results.exam,
         cohort=last.cohort,
-        date=last.date,
+        date=str(results.findings.papers[-1].period),
         resit=last.resit,
         edition=results.publication.edition if results.publication else None,
         pass_mark=check.pass_mark,
@@ -47,7 +57,7 @@ def feedback(tx: Transaction, papers: Sequence[SittingChoice]) -> Feedback:
         min_stations=results.findings.min_stations,
         cohort_score=float(np.mean([each.score for each in candidates])) if large else None,
         candidates=tuple(candidates),
-        notes=() if results.publication else (provisional,),
+        notes=tuple(notes),
     )
 
 

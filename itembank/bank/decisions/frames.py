@@ -18,6 +18,7 @@ from itembank.measure.decisions import ScoreTable
 from itembank.measure.tally import Tally
 from itembank.phrases import phrase
 from itembank.results.sittings import MarksCheck
+from itembank.validation import checked
 
 Maxima = float | Sequence[float] | Mapping[str, float] | Floats | pd.Series
 
@@ -35,7 +36,8 @@ def classify_marks(
     one for each column; a Series or a mapping is matched by name. A missing mark is refused,
     since it could be unanswered or not presented: use `fillna(0)` if it earns nothing.
     """
-    cut = parse_proportion(pass_mark, "pass_mark")
+    marks, alpha = checked("marks", marks, pd.DataFrame), checked("alpha", alpha, float)
+    cut = parse_proportion(checked("pass_mark", pass_mark, str | Fraction | float), "pass_mark")
     if not 0 < alpha < 1:
         raise BadOption(phrase("{alpha} must be between 0 and 1."))
     if marks.empty:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itembank import store
 from itembank.bank.decisions.deciding import decide
 from itembank.bank.decisions.describing import changes_between, classification, edition_view
-from itembank.bank.decisions.standing import changed_since, published_results
+from itembank.bank.decisions.standing import changed_since, published_results, topics_changed
 from itembank.bank.lookup import choose_papers
 from itembank.errors import NeedsReason
 from itembank.options import SittingChoice
@@ -20,7 +20,9 @@ def publish(tx: Transaction, papers: Sequence[SittingChoice], reason: str | None
     reason = (reason or "").strip() or None
     before = published_results(tx, sittings)
     changes: tuple[Change, ...] = ()
-    if before and before.publication and not changed_since(tx, sittings, before):
+    stands = before is not None and not changed_since(tx, sittings, before)
+    regrouped = stands and before is not None and reason and topics_changed(tx, before)
+    if before and before.publication and stands and not regrouped:
         results, publication = before, before.publication
         shown = classification(tx, results)
     else:
@@ -41,7 +43,7 @@ def publish(tx: Transaction, papers: Sequence[SittingChoice], reason: str | None
     return Published(
         exam=results.exam,
         cohort=sittings[-1].cohort,
-        date=sittings[-1].date,
+        date=shown.date,
         resit=sittings[-1].resit,
         edition=edition_view(publication),
         already_published=results is before,

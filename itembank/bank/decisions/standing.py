@@ -37,6 +37,15 @@ def changed_since(tx: Transaction, sittings: Sequence[Sitting], published: Cohor
     return as_of is not None and store.responses.any_came_after(tx, sittings, as_of)
 
 
+def topics_changed(tx: Transaction, published: CohortResults) -> bool:
+    """Whether the items' topics are no longer those that the edition keeps."""
+    return any(
+        found.topics != tuple(item.topic for item in store.exams.paper(tx, exam_id).items)
+        for found, sitting in zip(published.findings.papers, published.sittings, strict=True)
+        for exam_id in [sitting.keys.exam_id]
+    )
+
+
 def results_of(
     tx: Transaction, sittings: Sequence[Sitting], edition: int | None = None, *, equate: bool = True
 ) -> CohortResults:

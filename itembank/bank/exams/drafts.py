@@ -8,7 +8,7 @@ from itembank.bank.exams.creating import exam_view
 from itembank.domain.exam import Paper
 from itembank.errors import BadOption, Conflict
 from itembank.options import split_names
-from itembank.phrases import Call, Field, Together, phrase
+from itembank.phrases import Field, phrase
 from itembank.results.common import Done
 from itembank.results.items import ExamView
 from itembank.store.transaction import Transaction
@@ -24,7 +24,9 @@ def draft_paper(tx: Transaction, name: str) -> Paper:
         return paper
     raise Conflict(
         f"{paper.exam} has {has}, so it can no longer be changed.",
-        remedy=phrase("Edit a copy: {}.", Together((Call("add_exam"), Field("like", paper.exam)))),
+        remedy=phrase(
+            "Edit a copy: give {add_exam()} a new name and {}.", Field("like", paper.exam)
+        ),
     )
 
 

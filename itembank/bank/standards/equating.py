@@ -67,7 +67,7 @@ def equate_to_history(context: Context, marked: MarkedSitting | None = None) -> 
     if not earlier:
         raise NoAnswer("This method needs earlier sittings that share items with this exam.")
     curves = _curves(evidence, scale, wanted)
-    multiplier = context.settings.multiplier or 0
+    multiplier = context.settings.number("multiplier")
     result = equating.from_past_cohorts(scale, curves, np.array(earlier), multiplier)
     sources = [*_sources(evidence, wanted, earlier), *off_scale]
     return Equating(wanted.counted, result, sources, _shifted(evidence, scale, wanted))

@@ -60,7 +60,7 @@ def set_standard(
         notes.append(
             phrase(
                 "The stored standard had {}, which these settings do not repeat.",
-                joined(", ", *map(Field, lost)),
+                joined(" and ", *map(Field, lost)),
             )
         )
     action = "replace-standard" if old else "set-standard"

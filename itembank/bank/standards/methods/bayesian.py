@@ -56,7 +56,7 @@ class Leppink(Method[PooledInputs]):
 
     def estimate(self, tx: Transaction, basis: Basis[PooledInputs], kept: Flags) -> Estimate:
         belief = _posterior(basis, kept, basis.inputs.icc)
-        times = basis.settings.multiplier or 0
+        times = basis.settings.number("multiplier")
         low, high = belief.interval
         return Estimate(times * belief.median, times * belief.sd, (times * low, times * high))
 
@@ -118,7 +118,7 @@ def _pool(
         used = [source.sitting for source in sources if source.role is SourceRole.HISTORY]
         icc, candidates = _estimated_icc(tx, used)
     else:
-        icc, candidates = settings.icc or 0.0, None
+        icc, candidates = settings.number("icc"), None
     inputs = PooledInputs(tuple(responses), tuple(earned), icc, candidates)
     return Basis(settings, maxima_of(versions), inputs, sources)
 
@@ -163,7 +163,7 @@ def _figures(basis: Basis[PooledInputs]) -> Bayesian:
     everything = np.ones(len(basis.maxima), bool)
     known = METHOD.with_history(basis.inputs)
     successes, failures = _successes_and_failures(basis, everything)
-    icc, multiplier = basis.inputs.icc, basis.settings.multiplier or 0
+    icc, multiplier = basis.inputs.icc, basis.settings.number("multiplier")
     belief = _posterior(basis, everything, icc)
     others = {other: _posterior(basis, everything, other) for other in _OTHER_ICCS}
     return Bayesian(

@@ -46,8 +46,8 @@ def first_sit(context: Context) -> MarkedSitting:
 
 
 def _only_first_sit(context: Context) -> Sitting:
-    own = HistoryRule(resits=True, cohorts=context.history.cohorts).select(context.own)
-    found = [sitting for sitting in own if not sitting.resit and not sitting.counts_only]
+    own = HistoryRule(cohorts=context.history.cohorts).select(context.own)
+    found = [sitting for sitting in own if not sitting.counts_only]
     if len(found) == 1:
         return found[0]
     if found:
@@ -91,7 +91,10 @@ def share_of_the_top(
     tx: Transaction, basis: Basis[CohortInputs], kept: Flags, guessing: float
 ) -> Estimate:
     scores = cohort_ticks(tx, basis, kept).sum(axis=1) / basis.maxima[kept].sum()
-    percentile, multiplier = basis.settings.percentile or 0, basis.settings.multiplier or 0
+    percentile, multiplier = (
+        basis.settings.number("percentile"),
+        basis.settings.number("multiplier"),
+    )
     return bootstrap(lambda sample: cohen(sample, percentile, multiplier, guessing), scores)
 
 

@@ -32,7 +32,7 @@ class Fixed(Method[NoInputs]):
         return context.basis(NoInputs())
 
     def estimate(self, tx: Transaction, basis: Basis[NoInputs], kept: Flags) -> Estimate:
-        return Estimate(basis.settings.pass_mark or 0)
+        return Estimate(basis.settings.number("pass_mark"))
 
     def explain(self, tx: Transaction, basis: Basis[NoInputs]) -> Explanation:
         return Explanation("A fixed pass mark.")
