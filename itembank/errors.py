@@ -1,11 +1,15 @@
 """The ways in which itembank refuses, and the problems that a refusal lists."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
 from itembank.phrases import Field, Part, Phrase, joined, phrase, pointers_in
+from itembank.wording import count
 
 MOST_PROBLEMS_SHOWN = 100
+MOST_PLACES = 12
+_MOST_APART = 3
 
 
 @dataclass(frozen=True)
@@ -100,13 +104,19 @@ class Problems:
 
     def __init__(self, source: str) -> None:
         self.source = source
-        self.found: list[Problem] = []
         self.count = 0
+        self._by_kind: dict[str, list[Problem]] = {}
+        self._times: Counter[str] = Counter()
 
-    def add(self, cause: str, place: str = "", remedy: str = "") -> None:
-        self.count += 1
-        if self.count <= self.MOST_KEPT:
-            self.found.append(Problem(cause, place, remedy))
+    def add(self, cause: str, place: str = "", remedy: str = "", *, times: int = 1) -> None:
+        """`times` counts this and others like it, whose places are not given."""
+        kind = remedy or cause
+        if kind in self._by_kind or len(self._by_kind) < self.MOST_KEPT:
+            alike = self._by_kind.setdefault(kind, [])
+            if len(alike) < MOST_PLACES:
+                alike.append(Problem(cause, place, remedy))
+            self._times[kind] += times
+        self.count += times
 
     def refuse(self, cause: str, place: str = "", remedy: str = "") -> BadInput:
         """The error for a problem that stops the reading, with those found before it."""
@@ -118,12 +128,32 @@ class Problems:
             raise self._error()
 
     def _error(self) -> BadInput:
-        many = f"{self.count:,} problems" if self.count > 1 else "1 problem"
+        found: list[Problem] = []
+        for kind, alike in self._by_kind.items():
+            times = self._times[kind]
+            apart = times <= _MOST_APART and len({each.cause for each in alike}) == times
+            found += alike if apart else [_as_one(alike, times)]
+        unlisted = self.count - self._times.total()
         return BadInput(
-            f"{self.source} was not imported: {many}.",
-            self.found,
+            f"{self.source} was not imported: {count(len(found) + unlisted, 'problem')}.",
+            found,
             "Put that right and try again. The bank is unchanged.",
         )
+
+
+def _as_one(alike: Sequence[Problem], times: int) -> Problem:
+    """What one remedy mends is one problem, in however many places."""
+    first, *others = alike
+    places = [other.place or other.cause.removesuffix(".") for other in others]
+    if more := times - len(alike):
+        places.append(f"{more:,} more")
+    return replace(first, cause=Phrase(first.cause, f" Likewise {'; '.join(places)}."))
+
+
+def sampled(places: Sequence[int]) -> Iterator[tuple[int, int]]:
+    """As many places as a problem names, each with the number that it stands for."""
+    for number, place in enumerate(places[:MOST_PLACES], 1):
+        yield place, 1 if number < MOST_PLACES else len(places) - number + 1
 
 
 def cell_place(row: int, heading: str) -> str:

@@ -5,7 +5,7 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypedDict
 
 from itembank.domain.decision import Policy
 from itembank.domain.standard import Rounding, RoundTo
@@ -50,24 +50,43 @@ class SittingChoice(Validated):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Importing(Validated):
+class Reading(Validated):
+    """How to read a table, where the file itself does not say."""
+
+    sheet: str | None = option("The sheet of the workbook to read.")
+    encoding: str | None = option("The code page of a text file that is not Unicode, as cp1250.")
+    ignore: Sequence[str] = option(
+        "Leave out the file's column with this heading, or its row with this id. Repeatable.", ()
+    )
+    keep: Sequence[str] = option(
+        "This heading or id reads like a total, but is an item, candidate or judge. Repeatable.", ()
+    )
+
+
+class HowToRead(TypedDict, total=False):
+    """The fields of `Reading`, for the calls that take them as keywords."""
+
+    sheet: str | None
+    encoding: str | None
+    ignore: Sequence[str]
+    keep: Sequence[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Importing(Reading):
     """How to read a file of results, and what to do if the sitting is already stored."""
 
     append: bool = option("Add late candidates, or fill in absent ones.", False)
     replace: bool = option(phrase("Supersede the stored sitting. Needs {reason}."), False)
     overrule: bool = option(
-        phrase("Import although it disagrees with history. Needs {reason}."), False
+        phrase("Import although it fails a check of likelihood. Needs {reason}."), False
     )
     reason: str | None = option("Why, for the log.")
     blank: Literal["zero", "not-presented"] | None = option("What a blank cell means.")
     attempt: Literal["first", "last", "best"] | None = option("Which of several attempts counts.")
     same_paper: bool = option("The numbered questions are those that earlier cohorts sat.", False)
     responses: Readable | None = option("The Moodle Responses report for this Grades report.")
-    sheet: str | None = option("The sheet of the workbook to read.")
     id_column: str | None = option("The column that identifies candidates.")
-    ignore: Sequence[str] = option(
-        "A column's heading or a row's id, to leave out. Repeat for several.", ()
-    )
     cells: Literal["marks", "answers"] | None = option(
         "What the cells hold. With answers, 1 is option A, and the bank's keys do the marking."
     )
@@ -114,8 +133,8 @@ class StandardSettings(Validated):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Assembly(Validated):
-    """What an assembled exam must satisfy."""
+class Assembly(Reading):
+    """What an assembled exam must satisfy, and how to read its blueprint."""
 
     items: int | None = option("The number of items.")
     marks: float | None = option("The total marks.")

@@ -129,6 +129,8 @@ def validated(function: Callable[P, T]) -> Callable[P, T]:
             parameter = signature.parameters[name]
             if parameter.kind is parameter.VAR_POSITIONAL:
                 bound.arguments[name] = [checked(name, v, parameter.annotation) for v in value]
+            elif parameter.kind is parameter.VAR_KEYWORD:
+                continue  # these become the fields of a class that checks them
             elif parameter.annotation is not parameter.empty:
                 bound.arguments[name] = checked(name, value, parameter.annotation)
         return function(*bound.args, **bound.kwargs)

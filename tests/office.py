@@ -18,6 +18,7 @@ from itembank.store.database import Database
 from itembank.store.tables import Base
 
 BANKS = Path(__file__).with_name("banks").absolute()
+CASES = Path(__file__).with_name("cases")
 EXPORTS = Path(__file__).with_name("exports")
 REFERENCE = Path(__file__).with_name("reference")
 
@@ -91,7 +92,7 @@ class Office:
         self.run("add-exam NEW --like OLD")
 
     def marks(self, exam, options=""):
-        self.run(f"export marks {exam} --output exported.csv {options}")
+        self.run(f"export marks {exam} --output exported.csv --overwrite {options}")
         return read("exported.csv")
 
 

@@ -176,7 +176,10 @@ def test_numbered_headings_are_matched_by_their_number_not_their_column(sqlite):
 
 
 def test_rows_of_maxima_and_keys_and_maxima_in_headings_are_understood(sqlite):
-    write("m.csv", "id,Q1,Q2 (4 marks)\nMax,2,4\n01,2,3\n02,1,0\nMean,1.5,1.5\n")
+    sheet = "id,Q1,Q2 (4 marks)\n{},2,4\n01,2,3\n02,1,0\nMean,1.5,1.5\n"
+    write("m.csv", sheet.format("Max"))
+    assert "call it Max marks" in sqlite.refused(ADD)
+    write("m.csv", sheet.format("Max marks"))
     sqlite.run(ADD)
     assert [item["max_marks"] for item in sqlite.json("show-exam E")["items"]] == [2, 4]
     write("m.csv", "id,Q1,Q2\nKEY,A,C\n01,A,B\n")
@@ -339,7 +342,8 @@ def test_an_osce_sheet_gives_its_marks_and_its_grades(sqlite):
         "m.csv",
         [headings, ("Max possible", 20, "", 20, "", 40), *rows[:6], ("Mean", 1, "", 1), *rows[6:]],
     )
-    found = sqlite.json(ADD)
+    assert "row 9: Mean could be a candidate" in sqlite.refused(ADD)
+    found = sqlite.json(ADD, "--ignore", "Mean")
     assert (found["items"], found["candidates"]) == (2, 12)
     save("g.csv", [headings, *rows])
     sqlite.run("add-ratings g.csv --exam E --method borderline-group")
@@ -408,3 +412,46 @@ def test_a_key_that_the_file_fills_in_is_not_called_changed(sqlite):
     sqlite.exam("E", [1, 1], "50%")
     write("m.csv", "candidate,item-a,item-b\nKEY,A,B\nc1,A,C\n")
     assert sqlite.json("classify m.csv --cohort C --exam E")["uncorrected"] == []
+
+
+def test_one_cause_is_one_problem(sqlite):
+    sqlite.exam("E", [1] * 30)
+    save_marks("m.csv", [["NA"] * 29 + [1]] * 20)
+    message = sqlite.refused(ADD, "--cells", "marks")
+    assert "1 problem" in message
+    assert "568 more" in message
+
+
+def test_an_item_that_nobody_was_given_does_not_make_papers_differ(office):
+    office.exam("E", [1] * 4, "60%")
+    save_marks("m.csv", [[1, 1, 0, ""], [1, 0, 0, ""]])
+    found = office.json("classify m.csv --exam E --cohort C --blank not-presented")
+    assert (found["total_marks"], [c["passed"] for c in found["candidates"]]) == (3, [True, False])
+    office.run("publish --exam E")
+    office.run("verify")
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later"),
+    [
+        ("2026-03-02 11:05 AM", "2026-03-02 01:05 PM"),
+        ("2026-03-02 9:05:00", "2026-03-02 10:05:00"),
+        ("2026-03-02 8:05:00", "2026-03-02 9:05:00"),
+        ("2026/03/02 12:05:00 AM GMT+1", "2026/03/02 1:05:00 AM GMT+1"),
+    ],
+)
+def test_the_last_attempt_is_the_later_one(sqlite, earlier, later):
+    headings = ("Timestamp", "Username", "Total score", "Why?", "Why? [Score]")
+    rows = [(later, "u@x.org", "1 / 1", "a", "1 / 1"), (earlier, "u@x.org", "0 / 1", "b", "0 / 1")]
+    save("m.csv", [headings, *rows])
+    assert sqlite.json(ADD, "--attempt", "last")["mean_score"] == 1
+
+
+def test_groups_that_sat_one_paper_are_no_versions_of_it(sqlite, admission):
+    headings, *rows = read(admission / "answers.csv")
+    totals = [sum(map(float, row[1:])) for row in read(admission / "marks.csv")[1:]]
+    ranked = [row for _, row in sorted(zip(totals, rows, strict=True))]
+    sets = [["weak" if n < len(rows) / 4 else "strong", *row] for n, row in enumerate(ranked)]
+    sqlite.run("add-exam E", admission / "items.csv")
+    save("m.csv", [["Stream", *headings], *sets])
+    assert sqlite.json(ADD)["left_out"] == ["Stream"]

@@ -10,7 +10,7 @@ from office import BANKS
 
 from itembank.store.database import SCHEMA
 
-SAVED = sorted(path.name.partition(".")[0] for path in BANKS.glob("*.db.gz"))
+SAVED = sorted(path.name.partition(".")[0] for path in BANKS.glob("*.json.gz"))
 
 
 def assert_holds(old, new, path):
@@ -67,3 +67,10 @@ def test_an_upgraded_bank_goes_on_working(restore):
     ]
     assert office.json("adjust --exam OSCE --item HX --drop --reason flawed")["editions"] == [2]
     office.run("verify")
+
+
+def test_an_upgrade_recounts_a_sitting_with_an_item_that_nobody_had(restore):
+    office = restore("0001-unused-item")
+    office.run("upgrade --backup backup.db")
+    office.run("verify")
+    assert office.json("classify --exam E")["total_marks"] == 3

@@ -325,7 +325,8 @@ def test_ratings_that_a_spreadsheet_turned_from_percentages_are_not_taken_for_ma
     write("r.csv", "item,Ann,Bob,Mean rating,Range\nitem-a,0.6,0.7,0.65,0.1\n")
     assert "could be marks or proportions" in sqlite.refused(add)
     write("r.csv", "item,Ann,Bob,Mean rating,Range\nitem-a,60%,14 marks,13,2\n")
-    assert "2 judges (Ann and Bob)" in sqlite.run(add)
+    assert "column Mean rating: this could be a judge" in sqlite.refused(add)
+    assert "2 judges (Ann and Bob)" in sqlite.run(f"{add} --ignore 'Mean rating' --ignore Range")
 
 
 def test_a_mistyped_grade_is_refused(sqlite):

@@ -16,6 +16,7 @@ from odf import opendocument, table, text
 from office import read, save, write
 
 from itembank.domain.marks import parse_decimal
+from itembank.errors import BadInput
 from itembank.formats import files, grids
 from itembank.formats.blueprint import read_blueprint
 from itembank.formats.files import opened
@@ -53,14 +54,21 @@ TABLES = {
     "blueprint": [["topic", "min", "max"], ["Cardiology", 2, 4], ["Ear, nose", 0, 12]],
 }
 
+SUMMARIES = {
+    "wide": ["Mean", "", 0.67, 1.38, 0.67],
+    "long": ["Mean", "", 0.5],
+    "counts": ["Mean", 705.5, 7.5],
+    "items": ["Mean", 1.75],
+}
 
-def meaning(kind, path):
-    path = opened(path)
+
+def meaning(kind, path, encoding=None):
+    path, reading = opened(path), Importing(encoding=encoding)
     if kind == "items":
-        return [replace(item, place="") for item in read_items(path).items]
+        return [replace(item, place="") for item in read_items(path, reading).items]
     if kind == "blueprint":
-        return read_blueprint(path)
-    file = read_results(path, Importing())
+        return read_blueprint(path, reading).held
+    file = read_results(path, reading)
     headings = [fold(question.heading) for question in file.questions]
     if kind == "counts":
         return headings, file.successes, file.failures
@@ -134,9 +142,7 @@ TEXT_FORMS = st.tuples(
     titles=st.sampled_from(
         [[], [["Final exam 2026"]], [["School of Medicine"], [], ["Printed", "3 June"], []]]
     ),
-    foot=st.sampled_from(
-        [[], [["Mean", "", 0.75]], [[], ["Total", 2, 3], ["Exported by the exams office"]]]
-    ),
+    foot=st.sampled_from([[], [[]], [[], ["Exported by the exams office"]]]),
     gaps=st.booleans(),
     padded=st.booleans(),
 )
@@ -148,7 +154,7 @@ def test_the_same_table_however_saved(kind, form, heading, id_heading, titles, f
         body[0],
         *[[]] * gaps,
         *body[1:],
-        *foot,
+        *([*foot[:1], SUMMARIES[kind], *foot[1:]] if foot and kind in SUMMARIES else []),
     ]
     if padded:
         rows = [[*row, *[""] * (len(headings) - len(row))] for row in rows]
@@ -158,7 +164,13 @@ def test_the_same_table_however_saved(kind, form, heading, id_heading, titles, f
         form(path := Path(f"saved.{form.__name__[3:]}"), rows)
     else:
         as_text(path := Path("saved.csv"), rows, *form)
-    assert meaning(kind, path) == meaning(kind, Path(save("clean.csv", TABLES[kind])))
+    try:
+        found = meaning(kind, path)
+    except BadInput as refusal:
+        if "`encoding='cp1252'` for" not in str(refusal):  # Åse is Ĺse in cp1250
+            raise
+        found = meaning(kind, path, "cp1252")
+    assert found == meaning(kind, Path(save("clean.csv", TABLES[kind])))
 
 
 ADD = "add-cohort C --exam E --date 2025"
@@ -212,7 +224,7 @@ def test_a_file_past_a_limit_is_refused(sqlite, monkeypatch):
     with xlsxwriter.Workbook("stray.xlsx") as book:
         (sheet := book.add_worksheet()).write(0, 0, "candidate")
         sheet.write(1_000_000, 9_000, "x")
-    assert "limit of 100,000,000 cells" in sqlite.refused(ADD, "stray.xlsx")
+    assert "cell MHE1000001" in sqlite.refused(ADD, "stray.xlsx")
     monkeypatch.setattr(files, "MOST_UNPACKED_BYTES", 10**6)
     with zipfile.ZipFile("bomb.zip", "w", zipfile.ZIP_DEFLATED) as package:
         package.writestr("imsmanifest.xml", " " * (10**6 + 1))
@@ -245,9 +257,35 @@ def test_a_formula_that_was_never_calculated_is_not_a_blank(sqlite):
     )
     message = sqlite.refused(ADD, "m.xlsx")
     assert "1 problem" in message
-    assert "row 3, column A-2: #UNCALCULATED" in message
+    assert "row 3, column A-2: this formula has no result" in message
 
 
 def test_a_row_that_lost_a_cell_is_not_padded_with_a_zero(sqlite):
     write("m.csv", "id,A-2,B-2,C-2\nc1,1,1,1\nc2,1,1\nc3,0,1,1\nc4\nc5,0,0,1\n")
     assert "1 problem.\n  row 3: it has fewer cells" in sqlite.refused(ADD, "m.csv")
+
+
+@pytest.mark.parametrize(
+    ("command", "text", "cause"),
+    [
+        ("add-items", f"item,stem\nA-2,{'x' * 2_000_000}\n", "limit of 100,000 characters"),
+        ("add-items", f"item,format,stem\nA-2,html,{'<b>' * 1_500}x\n", "limit of 100 deep"),
+        ("add-items", f"<quiz>{'<a>' * 100_000}{'</a>' * 100_000}</quiz>", "limit of 100 deep"),
+        (ADD, "%PDF-1.7 and so on", "a PDF document"),
+        (ADD, "<html><table><tr><td>id</td></tr></table></html>", "a web page"),
+    ],
+    ids=range(5),
+)
+def test_what_is_not_read_is_named(sqlite, command, text, cause):
+    assert cause in sqlite.refused(command, write("given.txt", text))
+
+
+def test_a_heading_of_many_spaces_is_one_heading(sqlite):
+    write("m.csv", f"id,A{' ' * 30_000}2,B-2\nc1,1,0\n")
+    sqlite.run(ADD, "m.csv")
+    assert sqlite.marks("E")[0] == ["candidate", "A 2", "B-2"]
+
+
+def test_a_stray_byte_in_unicode_text_is_not_taken_for_a_code_page(sqlite):
+    Path("m.csv").write_bytes("id,name,A-2\nc1,José,1\nc2,Zo".encode() + b"\xeb,0\n")
+    assert "line 3 has a byte that is no letter" in sqlite.refused(ADD, "m.csv")

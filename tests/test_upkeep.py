@@ -257,7 +257,7 @@ def test_every_reading_command_works_under_a_read_only_role(demo, server, empty_
                 )
             ),
             *(
-                f"export {each} --output x.csv"
+                f"export {each} --output x.csv --overwrite"
                 for each in (
                     "items",
                     "exam FINALS-2026",
@@ -310,7 +310,9 @@ def test_an_older_bank_is_backed_up_and_upgraded(filled, newer_program):
     newer_program()
     assert "itembank upgrade" in filled.refused("log")
     filled.run("upgrade --backup old.db")
-    assert filled.dump() == Office("old.db").dump() == before
+    after = filled.dump()
+    assert after["log"].pop().action == "upgrade"
+    assert after == Office("old.db").dump() == before
     assert filled.sql("SELECT note FROM cohort") == [(None,), (None,)]
     filled.run("verify")
 
@@ -416,6 +418,6 @@ def test_erasing_seat_numbers_spares_other_figures_and_the_old_file_stays_out(sq
         "set-standard --exam OLD --pass-mark 50% --reason 'Board of 12 June, on candidate 7'"
     )
     sqlite.run("erase --cohort OLD --yes")
-    assert "Board of 12 June, on [erased]" in sqlite.run("log")
+    assert "Board of 12 June, on candidate [erased]" in sqlite.run("log")
     assert "already has" in sqlite.refused("add-cohort AGAIN marks.csv --exam NEW --date 2025")
     assert "erased" in sqlite.refused("add-cohort OLD marks.csv --exam OLD --replace --reason x")

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from copy import copy
-from typing import Concatenate, ParamSpec, TypeVar
+from typing import Concatenate, ParamSpec, TypeVar, Unpack
 
 from itembank.actor import local_user
 from itembank.domain.item import ItemStatus
@@ -14,9 +14,11 @@ from itembank.options import (
     Assembly,
     CorrectionRequest,
     Filters,
+    HowToRead,
     Importing,
     Location,
     Readable,
+    Reading,
     SittingChoice,
     StandardSettings,
 )
@@ -115,9 +117,9 @@ class Bank:
         self,
         file: Readable,
         *,
-        sheet: str | None = None,
         rewritten: bool = False,
         same_items: bool = False,
+        **reading: Unpack[HowToRead],
     ) -> ItemsAdded:
         """Add or update items from a table, Moodle XML or a QTI 2.1 package.
 
@@ -126,7 +128,7 @@ class Bank:
         """
         from itembank.bank.items.adding import add_items
 
-        return self._change(add_items, opened(file), sheet, rewritten, same_items)
+        return self._change(add_items, opened(file), Reading(**reading), rewritten, same_items)
 
     @validated
     def list_items(
@@ -164,11 +166,11 @@ class Bank:
         return self._change(release_items, items, reason)
 
     @validated
-    def link_items(self, file: Readable) -> Done:
+    def link_items(self, file: Readable, **reading: Unpack[HowToRead]) -> Done:
         """Say which bank item each numbered question was, from a table of exam, position, item."""
         from itembank.bank.sittings.linking import link_items
 
-        return self._change(link_items, opened(file))
+        return self._change(link_items, opened(file), Reading(**reading))
 
     # Exams
 
@@ -179,12 +181,13 @@ class Bank:
         file: Readable | None = None,
         *,
         like: str | None = None,
-        sheet: str | None = None,
+        **reading: Unpack[HowToRead],
     ) -> ExamView:
         """Create an exam from a file of its items in order, or as a copy of another."""
         from itembank.bank.exams.creating import add_exam
 
-        return self._change(add_exam, exam, None if file is None else opened(file), like, sheet)
+        source = None if file is None else opened(file)
+        return self._change(add_exam, exam, source, like, Reading(**reading))
 
     @validated
     def assemble(self, exam: str, options: Assembly) -> Assembled:
@@ -244,14 +247,16 @@ class Bank:
         method: str,
         file: Readable,
         *,
-        sheet: str | None = None,
         replace: bool = False,
         reason: str | None = None,
+        **reading: Unpack[HowToRead],
     ) -> Done:
         """Store judges' ratings, or examiners' global grades, for a standard-setting method."""
         from itembank.bank.standards.ratings import add_ratings
 
-        return self._change(add_ratings, _one(which), method, opened(file), sheet, replace, reason)
+        return self._change(
+            add_ratings, _one(which), method, opened(file), Reading(**reading), replace, reason
+        )
 
     @validated
     def compare_standards(self, which: Which, *, borderline_grade: str | None = None) -> Comparison:
@@ -295,11 +300,14 @@ class Bank:
         return self._change(classify_file, _several(papers), opened(file), options)
 
     @validated
-    def review(self, which: Which, *, groups: Readable | None = None) -> Review:
+    def review(
+        self, which: Which, *, groups: Readable | None = None, **reading: Unpack[HowToRead]
+    ) -> Review:
         """Item statistics and flags. `groups` is a table of candidates' attributes, for DIF."""
         from itembank.bank.analysis.review import review
 
-        return self._read(review, _one(which), None if groups is None else opened(groups))
+        source = None if groups is None else opened(groups)
+        return self._read(review, _one(which), source, Reading(**reading))
 
     @validated
     def adjust(self, which: Which, correction: CorrectionRequest, *, reason: str) -> Adjusted:
@@ -393,11 +401,13 @@ class Bank:
     # Exports. Each saves to a path, or with `format` in its place returns the file.
 
     @validated
-    def export_items(self, file: Location | None = None, *, format: str | None = None) -> Exported:
+    def export_items(
+        self, file: Location | None = None, *, format: str | None = None, overwrite: bool = False
+    ) -> Exported:
         """Write the items as a table (.csv, .xlsx), Moodle XML (.xml) or QTI 2.1 (.zip)."""
         from itembank.bank.items.exporting import export_items
 
-        return self._read(export_items, Destination.of(file, format, "items"))
+        return self._read(export_items, Destination.of(file, format, "items", overwrite))
 
     @validated
     def export_exam(
@@ -407,11 +417,13 @@ class Bank:
         *,
         cohort: str | None = None,
         format: str | None = None,
+        overwrite: bool = False,
     ) -> Exported:
         """Write an exam as Moodle XML (.xml), QTI 2.1 (.zip) or a mark sheet (.csv, .xlsx)."""
         from itembank.bank.exams.exporting import export_exam
 
-        return self._read(export_exam, exam, Destination.of(file, format, "exam"), cohort)
+        to = Destination.of(file, format, "exam", overwrite)
+        return self._read(export_exam, exam, to, cohort)
 
     @validated
     def printed_paper(self, exam: str) -> PrintedPaper:
@@ -429,21 +441,28 @@ class Bank:
         long: bool = False,
         answers: bool = False,
         format: str | None = None,
+        overwrite: bool = False,
     ) -> Exported:
         """Write a sitting's marks after corrections, or its answers, wide or long."""
         from itembank.bank.sittings.exporting import export_marks
 
-        to = Destination.of(file, format, "marks")
+        to = Destination.of(file, format, "marks", overwrite)
         return self._read(export_marks, _one(which), to, long, answers)
 
     @validated
     def export_rating_sheet(
-        self, which: Which, method: str, file: Location | None = None, *, format: str | None = None
+        self,
+        which: Which,
+        method: str,
+        file: Location | None = None,
+        *,
+        format: str | None = None,
+        overwrite: bool = False,
     ) -> Exported:
         """Write the empty sheet that `add_ratings` reads back."""
         from itembank.bank.standards.ratings import export_rating_sheet
 
-        to = Destination.of(file, format, "ratings")
+        to = Destination.of(file, format, "ratings", overwrite)
         return self._read(export_rating_sheet, _one(which), method, to)
 
     # Upkeep
@@ -466,10 +485,11 @@ class Bank:
     @validated
     def upgrade(self, backup: Location | None = None) -> Done:
         """Back up a bank of an older version, and bring it up to date."""
+        from itembank.bank.sittings.counts import recount_outdated
         from itembank.store.copying import upgrade
 
         target = None if backup is None else Database(backup)
-        if saved := upgrade(self._database, target, self._actor, keep=self._keep):
+        if saved := upgrade(self._database, target, self._actor, recount_outdated, keep=self._keep):
             return Done(summary=f"{self._database.name} was upgraded. Its backup is {saved.name}.")
         return Done(summary=f"{self._database.name} is up to date.")
 

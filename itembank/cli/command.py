@@ -34,7 +34,7 @@ File = Annotated[Path, typer.Argument(metavar="FILE", readable=False, help="The 
 Output = Annotated[
     Path, typer.Option("--output", metavar="FILE", readable=False, help="The file to write.")
 ]
-Sheet = Annotated[str | None, typer.Option(help="The sheet of the workbook to read.")]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace a file that exists.")]
 Reason = Annotated[str, typer.Option("--reason", help="Why, for the log.")]
 MaybeReason = Annotated[str | None, typer.Option("--reason", help="Why, for the log.")]
 Replace = Annotated[
@@ -129,6 +129,7 @@ def command(
                 parameters.append(each.replace(kind=each.KEYWORD_ONLY))
         if table:
             parameters.append(_parameter("table_file", _Table, None))
+            parameters.append(_parameter("overwrite_table", Overwrite, False))
         if writes:
             parameters.append(_parameter("dry_run", DryRun, False))
         parameters += [_parameter("as_json", Json, False), _parameter("db", Db, "itembank.db")]

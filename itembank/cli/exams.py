@@ -6,14 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from itembank.cli.app import app
-from itembank.cli.command import (
-    Exam,
-    ExamName,
-    Sheet,
-    command,
-)
+from itembank.cli.command import Exam, ExamName, command
 from itembank.options import (
     Assembly,
+    Reading,
 )
 
 if TYPE_CHECKING:
@@ -25,16 +21,16 @@ if TYPE_CHECKING:
 def add_exam(
     bank: "Bank",
     exam: ExamName,
+    reading: Reading,
     file: Annotated[
         Path | None, typer.Argument(metavar="FILE", readable=False, help="Its items, in order.")
     ] = None,
     like: Annotated[
         str | None, typer.Option(metavar="EXAM", help="Copy this exam, for a fresh standard.")
     ] = None,
-    sheet: Sheet = None,
 ) -> "Result":
     """Create an exam from a list of items, or as a copy of another."""
-    return bank.add_exam(exam, file, like=like, sheet=sheet)
+    return bank.add_exam(exam, file, like=like, **vars(reading))
 
 
 @command(app, "assemble", writes=True, table=True)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from itembank.cli.app import app, group
-from itembank.cli.command import ExamName, Output, SittingOptions, command
+from itembank.cli.command import ExamName, Output, Overwrite, SittingOptions, command
 from itembank.cli.standards import Rated
 
 if TYPE_CHECKING:
@@ -17,9 +17,9 @@ app.add_typer(export, name="export")
 
 
 @command(export, "items")
-def items(bank: "Bank", output: Output) -> "Result":
+def items(bank: "Bank", output: Output, overwrite: Overwrite = False) -> "Result":
     """Write the items as a table (.csv, .xlsx), Moodle XML (.xml) or QTI 2.1 (.zip)."""
-    return bank.export_items(output)
+    return bank.export_items(output, overwrite=overwrite)
 
 
 @command(export, "exam")
@@ -30,6 +30,7 @@ def exam(
     cohort: Annotated[
         str | None, typer.Option(help="List this cohort's candidates on the mark sheet.")
     ] = None,
+    overwrite: Overwrite = False,
 ) -> "Result":
     """Write an exam for printing or for another system.
 
@@ -37,7 +38,7 @@ def exam(
     and .csv or .xlsx is an empty mark sheet.
     """
     if output.suffix.lower() != ".html":
-        return bank.export_exam(exam, output, cohort=cohort)
+        return bank.export_exam(exam, output, cohort=cohort, overwrite=overwrite)
     from itembank.reports.pages import write_paper
 
     return write_paper(bank.printed_paper(exam), output)
@@ -55,14 +56,22 @@ def marks(
     answers: Annotated[
         bool, typer.Option("--answers", help="The answers in place of the marks.")
     ] = False,
+    overwrite: Overwrite = False,
 ) -> "Result":
     """Write a sitting's marks, after corrections, as .csv or .xlsx."""
-    return bank.export_marks(which.of(exam), output, long=long, answers=answers)
+    return bank.export_marks(
+        which.of(exam), output, long=long, answers=answers, overwrite=overwrite
+    )
 
 
 @command(export, "ratings")
 def ratings(
-    bank: "Bank", exam: ExamName, method: Rated, output: Output, which: SittingOptions
+    bank: "Bank",
+    exam: ExamName,
+    method: Rated,
+    output: Output,
+    which: SittingOptions,
+    overwrite: Overwrite = False,
 ) -> "Result":
     """Write an empty rating sheet, as .csv or .xlsx."""
-    return bank.export_rating_sheet(which.of(exam), method, output)
+    return bank.export_rating_sheet(which.of(exam), method, output, overwrite=overwrite)

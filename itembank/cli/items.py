@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from itembank.cli.app import app
-from itembank.cli.command import File, Reason, Sheet, command
+from itembank.cli.command import File, Reason, command
+from itembank.options import Reading
 
 if TYPE_CHECKING:
     from itembank.bank.facade import Bank
@@ -20,7 +21,7 @@ Items = Annotated[list[str], typer.Argument(metavar="ITEM", help="The items' ids
 def add_items(
     bank: "Bank",
     file: File,
-    sheet: Sheet = None,
+    reading: Reading,
     rewritten: Annotated[
         bool, typer.Option("--rewritten", help="New wording makes a new version, with no history.")
     ] = False,
@@ -29,7 +30,7 @@ def add_items(
     ] = False,
 ) -> "Result":
     """Add or update items from a table, Moodle XML or a QTI 2.1 package."""
-    return bank.add_items(file, sheet=sheet, rewritten=rewritten, same_items=same_items)
+    return bank.add_items(file, rewritten=rewritten, same_items=same_items, **vars(reading))
 
 
 @command(app, "list-items", table=True)
@@ -65,9 +66,9 @@ def release_item(bank: "Bank", items: Items, reason: Reason) -> "Result":
 
 
 @command(app, "link-items", writes=True)
-def link_items(bank: "Bank", file: File) -> "Result":
+def link_items(bank: "Bank", file: File, reading: Reading) -> "Result":
     """Say which bank item each numbered question of an old exam was.
 
     FILE has the columns exam, position and item.
     """
-    return bank.link_items(file)
+    return bank.link_items(file, **vars(reading))

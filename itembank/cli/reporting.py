@@ -10,6 +10,7 @@ from itembank.cli.command import (
     Edition,
     Exams,
     Output,
+    Overwrite,
     SittingOptions,
     command,
 )
@@ -39,17 +40,18 @@ def report(
         bool, typer.Option("--names", help="Show candidates' names beside their ids.")
     ] = False,
     edition: Edition = None,
+    overwrite: Overwrite = False,
 ) -> "Result":
     """Write the board's report (.html), or its tables (.xlsx)."""
     from itembank.reports.pages import REPORT_SUFFIXES, write_report
 
-    Destination.at(output).need_suffix(REPORT_SUFFIXES)
+    Destination.at(output, overwrite).need_suffix(REPORT_SUFFIXES)
     if exams:
         found = bank.exam_report(which.of_all(exams), names=names, edition=edition)
-        return write_report(found, output, voice=COMMAND_LINE)
+        return write_report(found, output, overwrite=overwrite, voice=COMMAND_LINE)
     if which != SittingOptions() or names or edition:
         raise BadOption("--cohort, --date, --resit, --names and --edition go with --exam.")
-    return write_report(bank.bank_report(), output, voice=COMMAND_LINE)
+    return write_report(bank.bank_report(), output, overwrite=overwrite, voice=COMMAND_LINE)
 
 
 @command(app, "feedback")
@@ -60,8 +62,9 @@ def feedback(
     output: Annotated[
         Path, typer.Option("--output", metavar="FOLDER", help="A new or empty folder.")
     ],
+    overwrite: Overwrite = False,
 ) -> "Result":
     """Write each candidate a page with their result by topic."""
     from itembank.reports.pages import write_feedback
 
-    return write_feedback(bank.feedback(which.of_all(exams)), output)
+    return write_feedback(bank.feedback(which.of_all(exams)), output, overwrite=overwrite)

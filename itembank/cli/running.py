@@ -2,8 +2,8 @@
 
 import shutil
 import sys
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
@@ -28,17 +28,15 @@ def execute(
     as_json: bool,
     dry_run: bool = False,
     table_file: Path | None = None,
+    overwrite_table: bool = False,
     **given: Any,
 ) -> None:
-    output = table_file or given.get("output")
-    inputs = [
-        Path(db),
-        *(v for name, v in given.items() if isinstance(v, Path) and name != "output"),
-    ]
-    if output and any(output.resolve() == each.resolve() for each in inputs):
-        raise BadOption(f"--output would overwrite {output}, which this command reads.")
-    if table_file:
-        Destination.at(table_file).need_suffix(SUFFIXES)
+    if output := table_file or given.get("output"):
+        inputs = [v for name, v in given.items() if isinstance(v, Path) and name != "output"]
+        _protect(inputs, output)
+    to = Destination.at(table_file, overwrite_table) if table_file else None
+    if to:
+        to.need_suffix(SUFFIXES)
     for name, options in groups.items():
         values = {field.name: given.pop(field.name) for field in fields(options)}
         given[name] = options(**{key: value for key, value in values.items() if value is not None})
@@ -46,22 +44,30 @@ def execute(
     with _progress():
         result = function(bank.dry_run() if dry_run else bank, **given)
     notes = []
-    if table_file:
-        notes.append(_write(result, Destination.at(table_file), changed=not dry_run))
     if dry_run:
-        notes.append("This was a dry run: the bank is unchanged.")
+        unwritten = f", and {to} was not written" if to else ""
+        notes.append(f"This was a dry run: the bank is unchanged{unwritten}.")
+    elif to:
+        notes.append(_write(result, to))
     show(replace(result, notes=(*result.notes, *notes)), as_json)
 
 
-def _write(result: Result, to: Destination, *, changed: bool) -> str:
+def _protect(inputs: Sequence[Path], output: Path) -> None:
+    for each in inputs:
+        with suppress(OSError):  # what is not there cannot be lost
+            if each.samefile(output):
+                raise BadOption(f"--output would overwrite {output}, which this command reads.")
+
+
+def _write(result: Result, to: Destination) -> str:
     table = reports.describe(result).table
     rows = list(table.cells(COMMAND_LINE)) if table else []
     try:
         suffix = to.need_suffix(SUFFIXES)
         to.deliver(table_bytes(suffix, rows))
     except ItembankError as error:
-        done = "Any change to the bank was made." if changed else ""
-        raise StorageFailure(error.headline, remedy=joined(" ", done, error.remedy)) from error
+        remedy = joined(" ", "Any change to the bank was made.", error.remedy)
+        raise StorageFailure(error.headline, remedy=remedy) from error
     texts = (cell for row in rows for cell in row if isinstance(cell, str))
     if suffix == ".csv" and any(text.isdigit() and text.startswith("0") for text in texts):
         return f"Wrote {to}. Excel hides leading zeros in a CSV file; .xlsx keeps them."

@@ -20,6 +20,7 @@ from itembank.errors import BadOption
 from itembank.options import (
     CorrectionRequest,
     Importing,
+    Reading,
     SittingChoice,
 )
 
@@ -74,6 +75,7 @@ def review(
     bank: "Bank",
     exam: Exam,
     which: SittingOptions,
+    reading: Reading,
     groups: Annotated[
         Path | None,
         typer.Option(
@@ -84,7 +86,7 @@ def review(
     ] = None,
 ) -> "Result":
     """Show how each item behaved, and flag the doubtful ones."""
-    return bank.review(which.of(exam), groups=groups)
+    return bank.review(which.of(exam), groups=groups, **vars(reading))
 
 
 @command(app, "adjust", writes=True, table=True)

@@ -6,18 +6,9 @@ import typer
 
 from itembank.bank.standards.methods import rated_methods
 from itembank.cli.app import app
-from itembank.cli.command import (
-    Exam,
-    File,
-    MaybeReason,
-    Replace,
-    Sheet,
-    SittingOptions,
-    command,
-    one_of,
-)
+from itembank.cli.command import Exam, File, MaybeReason, Replace, SittingOptions, command, one_of
 from itembank.errors import BadOption
-from itembank.options import StandardSettings
+from itembank.options import Reading, StandardSettings
 
 if TYPE_CHECKING:
     from itembank.bank.facade import Bank
@@ -51,7 +42,7 @@ def add_ratings(
     exam: Exam,
     method: Rated,
     which: SittingOptions,
-    sheet: Sheet = None,
+    reading: Reading,
     replace: Replace = False,
     reason: MaybeReason = None,
 ) -> "Result":
@@ -60,7 +51,7 @@ def add_ratings(
     `export ratings` writes the empty sheet.
     """
     return bank.add_ratings(
-        which.of(exam), method, file, sheet=sheet, replace=replace, reason=reason
+        which.of(exam), method, file, replace=replace, reason=reason, **vars(reading)
     )
 
 

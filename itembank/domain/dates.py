@@ -10,7 +10,7 @@ from typing import Literal
 from itembank.errors import BadOption
 from itembank.phrases import Field, phrase
 
-_ISO = re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d)?)?")
+_ISO = re.compile(r"(\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d(\.\d+)?)?)?)( ?UTC|Z)?")
 _YEAR = re.compile(r"(19|20|21)\d\d")
 _ORDERS: tuple[Literal["DMY", "MDY"], ...] = ("DMY", "MDY")
 
@@ -49,9 +49,9 @@ def readings(texts: Iterable[str]) -> list[list[dt.datetime]]:
 
 
 def _read(text: str, order: Literal["DMY", "MDY"]) -> dt.datetime | None:
-    if iso := _ISO.match(text):
+    if iso := _ISO.fullmatch(text):
         with suppress(ValueError):
-            return dt.datetime.fromisoformat(iso[0])
+            return dt.datetime.fromisoformat(iso[1])
         return None
     if not 6 <= len(text) <= 80:
         return None

@@ -50,6 +50,10 @@ class Item:
             penalty=self.penalty_ticks,
         )
 
+    @property
+    def all_or_nothing(self) -> bool:
+        return bool(self.key) and self.marking is Marking.ALL and not self.penalty_ticks
+
     def keyed_as(self, other: "Item") -> "Item":
         return replace(
             self, key=other.key, marking=other.marking, penalty_ticks=other.penalty_ticks

@@ -51,3 +51,10 @@ def _against(answer: str, right: str, maximum: int, per_option: bool) -> int:
         return maximum if answer == right else 0
     hits = len(set(answer) & set(right))
     return max(0, hits - (len(answer) - hits)) * maximum // len(right)
+
+
+def as_letters(text: str) -> str:
+    """Options that are written as numbers, such as `2` or `1, 3`. Other text stays as it is."""
+    if re.fullmatch(r"[1-9]([\s,;+]*[1-9])*", text):
+        return "".join(LETTERS[int(digit) - 1] for digit in re.findall(r"\d", text))
+    return text

@@ -34,9 +34,15 @@ class MarkedSitting:
         return np.array([column in columns for column in range(len(self.paper))], bool)
 
     @cached_property
+    def dropped(self) -> Flags:
+        return self._columns(CorrectionKind.DROP)
+
+    @cached_property
     def kept(self) -> Flags:
-        """The items that count towards the total."""
-        return ~self._columns(CorrectionKind.DROP)
+        """The items that count towards the total: not those dropped, nor any that nobody had."""
+        if isinstance(self.imported, Counts):
+            return ~self.dropped
+        return ~self.dropped & self.imported.presented.any(axis=0)
 
     @cached_property
     def measuring(self) -> Flags:

@@ -33,6 +33,16 @@ def decimals(number: Decimal) -> int:
     return max(0, -int(number.normalize().as_tuple().exponent))
 
 
+def places_shown(number: Decimal) -> int:
+    """With its trailing zeros: 1.00 shows two."""
+    return max(0, -int(number.as_tuple().exponent))
+
+
+def rounding(number: Decimal) -> Fraction:
+    """How far a figure may be from the value that it shows."""
+    return Fraction(1, 2 * 10 ** min(places_shown(number), 2))
+
+
 def unrounded(number: Decimal) -> Fraction:
     """The simple fraction that four or more decimals stand for; otherwise the number itself."""
     value = Fraction(number)

@@ -2,20 +2,23 @@
 
 from itembank.domain.requirements import BlueprintRow
 from itembank.errors import Problems
-from itembank.formats.table import Row, check_unique, read_keyed, whole_number
-from itembank.options import File
+from itembank.formats.records import Read
+from itembank.formats.summaries import Noun, read_keyed
+from itembank.formats.table import Row, check_unique, whole_number
+from itembank.options import File, Reading
 
 
-def read_blueprint(file: File) -> list[BlueprintRow]:
+def read_blueprint(file: File, reading: Reading) -> Read[list[BlueprintRow]]:
     """A blank minimum is 0, and a blank maximum is no limit."""
-    table = read_keyed(file, ("topic", "tag"))
+    table = read_keyed(file, ("topic", "tag"), Noun.TOPIC, reading)
     columns = {
         "min": table.find("min", "minimum", "items"),
         "max": table.find("max", "maximum", "items"),
     }
     if set(columns.values()) == {None}:
         raise table.refuse("there is no column min, max or items.")
-    rows = list(table.records({"topic": table.find("topic"), "tag": table.find("tag"), **columns}))
+    subjects = {"topic": table.find("topic"), "tag": table.find("tag")}
+    rows = list(table.as_shown(*subjects.values()).records(subjects | columns))
     problems = Problems(table.source)
     blueprint = []
     names = [row["topic"] or (row["tag"] and f"tag {row['tag']}") for row in rows]
@@ -32,10 +35,15 @@ def read_blueprint(file: File) -> list[BlueprintRow]:
             BlueprintRow(row["topic"] or row["tag"], least or 0, most, not row["topic"])
         )
     problems.raise_any()
-    return blueprint
+    return Read(blueprint, table.notes_beside((subjects | columns).values()))
 
 
-def read_links(file: File) -> list[Row]:
-    table = read_keyed(file, ("exam",))
-    columns = {"exam": table.need("exam"), "item": table.need("item", "itemid")}
-    return list(table.records({**columns, "position": table.need("position", "question")}))
+def read_links(file: File, reading: Reading) -> Read[list[Row]]:
+    table = read_keyed(file, ("exam",), Noun.EXAM, reading)
+    columns = {
+        "exam": table.need("exam"),
+        "item": table.need("item", "itemid"),
+        "position": table.need("position", "question"),
+    }
+    rows = list(table.as_shown(columns["item"]).records(columns))
+    return Read(rows, table.notes_beside(columns.values()))

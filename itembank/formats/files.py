@@ -18,6 +18,7 @@ MOST_PACKED_FILES = 200_000
 MOST_ROWS = 20_000_000
 MOST_COLUMNS = 16_000
 MOST_CELLS = 100_000_000
+MOST_CELL_LENGTH = 100_000
 
 ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, NotImplementedError, RuntimeError, EOFError)
 

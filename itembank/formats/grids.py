@@ -1,12 +1,9 @@
 """Text files and workbooks to grids of text. What the rows mean is for `table` to say."""
 
-import csv
-import io
 import re
 import unicodedata
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
 
@@ -14,98 +11,98 @@ import numpy as np
 from numpy.typing import NDArray
 
 from itembank.domain.cells import BLANK, Cells
-from itembank.formats.files import check_table_size, refusal
+from itembank.formats.files import MOST_CELL_LENGTH, MOST_COLUMNS, check_table_size, refusal
+from itembank.formats.foreign import refuse_foreign
+from itembank.formats.safe_xml import TOO_DEEP, nests_too_deeply
+from itembank.formats.text import decoded, rows_of
 from itembank.formats.workbooks import is_workbook, sheets
+from itembank.formats.workbooks.sheet import Cell, Formatted, Sheet
 from itembank.options import File
 
-_SAMPLE = 8000  # characters, in whole lines, from which the separator is told
 _FORMULA_GUARD = re.compile(r"^'(?='*[=+\-@])")
 _INVISIBLE = dict.fromkeys(map(ord, "\0\ufeff\u200b\u200e\u200f"))
 
 
 @dataclass(frozen=True)
 class Grid:
-    """The rows of one sheet that hold something, with their row numbers."""
+    """The rows and columns of one sheet that hold something."""
 
     sheet: str
     lines: NDArray[np.int64]
     cells: Cells
+    shown: Cells  # as their number formats show them
     reach: NDArray[np.int64]  # how many of the columns each row had cells for
+    notes: tuple[str, ...]
 
 
-def read_grids(file: File) -> list[Grid]:
+def read_grids(file: File, encoding: str | None = None) -> list[Grid]:
     """Every visible sheet that is not empty. The content decides the format, not the name."""
-    data = file.data
-    if is_workbook(data):
-        grids = [_grid(file, name, rows) for name, rows in sheets(file)]
+    refuse_foreign(file)
+    if is_workbook(file.data):
+        grids = [_grid(file, sheet) for sheet in sheets(file)]
     else:
-        grids = [_grid(file, "", _text_rows(file), guarded=True)]
+        text, notes = decoded(file, encoding)
+        grids = [_grid(file, Sheet("", rows_of(file, text)), notes, typed=True)]
     if not (filled := [grid for grid in grids if len(grid.lines)]):
         raise refusal(file, "the file is empty.")
     return filled
 
 
-def _text_rows(file: File) -> Iterator[list[str]]:
-    import chardet
-    import clevercsv
-
-    data = file.data
-    check_table_size(file, data.count(b"\n"), 1)
-    encodings = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
-    encoding = chardet.detect(
-        data, max_bytes=len(data), include_encodings=encodings, no_match_encoding=None
-    )["encoding"]
-    if encoding is None:
-        raise refusal(
-            file,
-            "this is not a table in UTF-8, UTF-16 or Windows-1252.",
-            "Save it as CSV UTF-8 or as xlsx.",
-        )
-    text = data.decode(encoding).replace("\0", "")
-    sample = "".join(io.StringIO(text[:200_000], newline=None).readlines(_SAMPLE))
-    dialect = clevercsv.Detector().detect(sample, delimiters=[",", ";", "\t"])
-    csv.field_size_limit(10_000_000)
-    delimiter = (dialect and dialect.delimiter) or ","
-    reader = csv.reader(
-        io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True
-    )
-    line, previous, last = 0, 0, 0
-    try:
-        for row in reader:
-            line = line + 1
-            previous = last
-            last = len(row)
-            yield row
-    except csv.Error as error:
-        raise refusal(
-            file, f"row {line + 1} has a quotation mark out of place ({error})."
-        ) from error
-    if 1 < last < previous and not text.endswith(("\n", "\r")):
-        raise refusal(file, f"the file stops in the middle of row {line}.", "Export it again.")
-
-
-def _grid(file: File, sheet: str, rows: Iterable[Sequence[str]], *, guarded: bool = False) -> Grid:
-    index: defaultdict[str, int] = defaultdict(count(1).__next__, {BLANK: 0})
-    flat = array("i")
-    widths = array("i")
-    widest = 0
-    for row in rows:
-        if len(row) > widest or len(widths) % 4096 == 0:
-            widest = max(widest, len(row))
-            check_table_size(file, len(widths), widest)
-        flat.extend(map(index.__getitem__, row))
-        widths.append(len(row))
-    codes = np.zeros((len(widths), widest), np.int32)
-    codes[np.arange(widest) < np.array(widths)[:, None]] = flat
+def _grid(file: File, sheet: Sheet, notes: tuple[str, ...] = (), *, typed: bool = False) -> Grid:
+    index: defaultdict[Cell, int] = defaultdict(count(1).__next__, {BLANK: 0})
+    flat, widths, lines = array("i"), array("q"), array("q")
+    for line, row in sheet.rows:
+        if any(row):
+            flat.extend(map(index.__getitem__, row))
+            widths.append(len(row))
+            lines.append(line)
+            if len(lines) % 1024 == 0:
+                check_table_size(file, len(lines), min(len(flat) // len(lines), MOST_COLUMNS))
+    codes, columns = _packed(file, np.array(flat, np.int32), np.array(widths))
+    for code, cell in enumerate(index):
+        if isinstance(cell, str) and (cause := _past_a_limit(cell)):
+            line = lines[np.argwhere(codes == code)[0, 0]]
+            raise refusal(file, f"a cell in row {line} {cause}", "Shorten or simplify it.")
 
     def tidy(text: str) -> str:
-        text = (
-            unicodedata.normalize("NFC", text).translate(_INVISIBLE).replace("\r\n", "\n").strip()
-        )
-        return _FORMULA_GUARD.sub("", text) if guarded else text
+        text = unicodedata.normalize("NFC", text).translate(_INVISIBLE)
+        text = text.replace("\r\n", "\n").strip()
+        return _FORMULA_GUARD.sub("", text) if typed else text
 
-    cells = Cells(codes, list(index)).mapped(tidy)
-    filled = cells.filled(1)
-    used = np.flatnonzero(cells.filled(0))
-    reach = np.searchsorted(used, np.array(widths)[filled])
-    return Grid(sheet, np.flatnonzero(filled) + 1, cells.rows(filled).columns(used), reach)
+    cells = shown = Cells(codes, [c if isinstance(c, str) else c.value for c in index]).mapped(tidy)
+    if any(isinstance(cell, Formatted) for cell in index):
+        shown = Cells(codes, [c if isinstance(c, str) else c.shown for c in index]).mapped(tidy)
+    filled, used = cells.filled(1), np.flatnonzero(cells.filled(0))
+    # Only a text file's row can lose a cell.
+    reach = np.searchsorted(
+        columns[used], np.array(widths) if typed else np.full(len(lines), 10**9)
+    )
+    values = cells.rows(filled).columns(used)
+    shown = values if shown is cells else shown.rows(filled).columns(used)
+    return Grid(sheet.name, np.array(lines)[filled], values, shown, reach[filled], notes)
+
+
+def _packed(
+    file: File, flat: NDArray[np.int32], widths: NDArray[np.int64]
+) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
+    """Rows of any widths as one array of the columns in use, and the places of those columns."""
+    if len(widths) and (widths == widths[0]).all():
+        codes = flat.reshape(len(widths), -1)
+        columns = np.flatnonzero(codes.any(axis=0))
+        check_table_size(file, len(widths), len(columns))
+        return codes.take(columns, axis=1), columns
+    ends = widths.cumsum()
+    places = np.flatnonzero(flat)
+    rows = np.searchsorted(ends, places, side="right")
+    offsets = places - (ends - widths)[rows]
+    columns = np.flatnonzero(np.bincount(offsets))
+    check_table_size(file, len(widths), len(columns))
+    codes = np.zeros((len(widths), len(columns)), np.int32)
+    codes[rows, np.searchsorted(columns, offsets)] = flat[places]
+    return codes, columns
+
+
+def _past_a_limit(text: str) -> str | None:
+    if len(text) > MOST_CELL_LENGTH:
+        return f"is over the limit of {MOST_CELL_LENGTH:,} characters."
+    return TOO_DEEP if nests_too_deeply(text) else None

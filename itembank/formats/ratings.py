@@ -1,107 +1,143 @@
 """Judges' ratings and examiners' grades, as plain tables."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from itembank.errors import cell_place
-from itembank.formats.records import RatingEntry
+from itembank.formats.records import RatingEntry, Read
 from itembank.formats.results.counts import ITEM
 from itembank.formats.results.identity import id_column, is_id_heading
-from itembank.formats.table import (
-    Table,
+from itembank.formats.summaries import (
+    Noun,
     is_summary,
-    plain_name,
+    only_records,
     read_keyed,
-    read_table,
-    without_foot,
+    records_across,
+    without_ignored_rows,
 )
-from itembank.options import File, Importing
+from itembank.formats.table import Table, plain_name, read_table
+from itembank.options import File, Reading
+from itembank.wording import fold
+
+Ratings = Read[list[RatingEntry]]
 
 _JUDGE = ("judge", "rater", "panellist", "panelist")
 _GLOBAL = re.compile(r"(.+?)[\W_]+(global([\W_]+(grade|rating|score))?|grade)", re.I)
-# The empty sheet shows these to the judges.
-_CONTEXT = (
-    "position",
-    "topic",
-    "stem",
-    "maxmarks",
-    "key",
-    "name",
-    "notes",
-    "comments",
-    "remarks",
-    "consensus",
-    "agreed",
+# Beside the ratings, these only help the judges.
+_CONTEXT = ("position", "topic", "stem", "maxmarks", "key", "name", "notes", "comments", "remarks")
+# Figures that a panel is shown or comes to, which nothing in the table can prove.
+_OTHER_FIGURES = re.compile(
+    r"\b(facility|difficulty|discrimination|p.?value|consensus|agreed|final|previous|last year"
+    r"|cut.?(score|off)?|angoff|mean|average|total|(19|20)\d\d)\b",
+    re.I,
 )
 
 
-def read_angoff(file: File, sheet: str | None) -> list[RatingEntry]:
+def read_angoff(file: File, reading: Reading, items: Collection[str]) -> Ratings:
     """A column for each judge, or a row for each judge and item."""
-    table = read_keyed(file, ITEM, sheet)
+    table = read_keyed(file, ITEM, Noun.ITEM, reading, items)
     item = table.need(*ITEM)
-    if (judge := table.find(*_JUDGE)) is not None:
-        rows = table.records({"item": item, "judge": judge, "rating": table.need("rating")})
-        return [
+    if table.all_named("rating") and (judge := table.find(*_JUDGE)) is not None:
+        table = only_records(table, judge, Noun.JUDGE, reading)
+        columns = {"item": item, "judge": judge, "rating": table.need("rating")}
+        ratings = [
             RatingEntry("expected", r["rating"], r["judge"], r["item"], place=r.place("rating"))
-            for r in rows
+            for r in table.records(columns)
         ]
-    return [
-        RatingEntry("expected", value, heading, code, place=place)
-        for code, heading, value, place in _cells(table, item)
+        return Read(ratings, table.notes_beside(columns.values()))
+    filled = _filled_columns(table, item, reading.keep)
+    doubtful = [
+        column
+        for column in filled
+        if _OTHER_FIGURES.search(table.headings[column]) and not is_summary(table.headings[column])
     ]
+    judges = records_across(table, filled, Noun.JUDGE, reading, doubtful)
+    ratings = [
+        RatingEntry("expected", value, table.headings[column], code, place=place)
+        for column in judges
+        for code, value, place in _cells(table, item, column)
+    ]
+    return Read(ratings, table.notes_beside([item, *judges]))
 
 
-def read_grades(file: File, sheet: str | None) -> list[RatingEntry]:
+def read_grades(
+    file: File, reading: Reading, items: Collection[str], cohort: Collection[str]
+) -> Ratings:
     """A column for each station, or a row for each candidate and station."""
-    table = read_table(file, is_id_heading, sheet)
-    candidate = id_column(table, Importing())
-    table, _ = without_foot(table, candidate)
-    if (item := table.find(*ITEM)) is not None:
+    table = read_table(file, is_id_heading, reading).without(reading.ignore)
+    candidate = id_column(table, None)
+    table = only_records(table, candidate, Noun.CANDIDATE, reading, cohort)
+    if table.without(items).all_named(*ITEM):
+        item = table.need(*ITEM)
         grade = table.need("grade", "globalgrade", "global", "globalrating")
-        rows = table.records({"item": item, "who": candidate, "grade": grade})
-        return [
+        rows = table.as_shown(item).records({"item": item, "who": candidate, "grade": grade})
+        grades = [
             RatingEntry("grade", r["grade"], "", r["item"], r["who"], r.place("grade"))
             for r in rows
         ]
-    cells = _cells(table, candidate)
-    # A sheet that has the marks too heads its grades like "Station 1 global".
-    beside_marks = any(_GLOBAL.fullmatch(heading) for heading in table.headings)
-    return [
-        RatingEntry("grade", value, "", found[1] if found else heading, who, place)
-        for who, heading, value, place in cells
-        if (found := _GLOBAL.fullmatch(heading)) or not beside_marks
+        return Read(grades, table.notes_beside([candidate, item, grade]))
+    stations = _stations(table, _filled_columns(table, candidate, items), set(map(fold, items)))
+    grades = [
+        RatingEntry("grade", value, "", station, who, place)
+        for column, station in stations.items()
+        for who, value, place in _cells(table, candidate, column)
     ]
+    return Read(grades, table.notes_beside([candidate, *stations]))
 
 
-def read_rows(file: File, sheet: str | None, measures: Sequence[str]) -> list[list[RatingEntry]]:
+def _stations(table: Table, columns: Sequence[int], items: Collection[str]) -> dict[int, str]:
+    """The station that each column of grades is for."""
+    headings = {column: table.headings[column] for column in columns}
+    # A sheet that has the marks too heads its grades like "Station 1 global".
+    beside_marks = {
+        column: found[1]
+        for column, heading in headings.items()
+        if fold(heading) not in items and (found := _GLOBAL.fullmatch(heading))
+    }
+    if any(fold(station) in items for station in beside_marks.values()):
+        return beside_marks
+    return {
+        column: heading
+        for column, heading in headings.items()
+        if fold(heading) in items or not is_summary(heading)
+    }
+
+
+def read_rows(
+    file: File, reading: Reading, measures: Sequence[str], items: Collection[str]
+) -> Read[list[list[RatingEntry]]]:
     """Each row's figures, with its judge and its item where the table has them."""
     names = [plain_name(measure) for measure in measures]
-    table = read_table(file, lambda heading: plain_name(heading) in names, sheet)
-    columns = {measure: table.need(name) for measure, name in zip(measures, names, strict=True)}
+    table = read_table(file, lambda heading: plain_name(heading) in names, reading)
+    table = without_ignored_rows(table.without(reading.ignore), None, reading)
     if "" in table.headings:
         raise table.refuse("there are values in a column with no heading.")
-    rows = table.records({**columns, "judge": table.find(*_JUDGE), "item": table.find(*ITEM)})
-    return [
+    judge, item = table.find(*_JUDGE), table.find(*ITEM)
+    if item is not None:
+        table = only_records(table, item, Noun.ITEM, reading, [*items, ""])
+    if judge is not None:
+        # A row without a judge is the whole panel's, if the rows are items.
+        table = only_records(table, judge, Noun.JUDGE, reading, [] if item is None else [""])
+    columns = {measure: table.need(name) for measure, name in zip(measures, names, strict=True)}
+    rows = [
         [RatingEntry(m, row[m], row["judge"], row["item"], place=row.place(m)) for m in measures]
-        for row in rows
-        if not is_summary(row["judge"])
+        for row in table.records({**columns, "judge": judge, "item": item})
     ]
+    return Read(rows, table.notes_beside([*columns.values(), judge, item]))
 
 
-def _cells(table: Table, key: int) -> list[tuple[str, str, str, str]]:
-    """The row's name, the heading, the value and the place of each cell in the used columns."""
-    columns = [
+def _filled_columns(table: Table, key: int, kept: Collection[str]) -> list[int]:
+    names = set(map(fold, kept))
+    return [
         column
-        for column, name in enumerate(table.names)
+        for column, heading in enumerate(table.headings)
         if column != key
-        and name not in _CONTEXT
-        and not is_summary(table.headings[column])
+        and (fold(heading) in names or table.names[column] not in _CONTEXT)
         and table.cells.codes[:, column].any()
     ]
-    return [
-        (name, table.headings[column], value, cell_place(line, table.headings[column]))
-        for column in columns
-        for name, value, line in zip(
-            table.texts(key), table.texts(column), table.lines.tolist(), strict=True
-        )
-    ]
+
+
+def _cells(table: Table, key: int, column: int) -> Iterator[tuple[str, str, str]]:
+    """Each row's name, with its value in the column and the place of that."""
+    places = (cell_place(line, table.headings[column]) for line in table.lines.tolist())
+    return zip(table.texts(key), table.texts(column), places, strict=True)

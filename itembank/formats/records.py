@@ -1,9 +1,11 @@
 """What files hold, in the few shapes that every format is read into."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from decimal import Decimal
+from enum import Enum, auto
 from functools import cached_property
+from typing import Generic, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,10 +13,15 @@ from numpy.typing import NDArray
 from itembank.domain.cells import Cells
 from itembank.domain.item import Item, Marking
 
+T = TypeVar("T")
+# Which of some ids name items that the bank has.
+ItemsAmong = Callable[[Sequence[str]], Collection[str]]
+
 # What a file says of a response, beyond a mark or an answer. No cell of a file holds a NUL.
 UNANSWERED = "\0unanswered"
 NOT_PRESENTED = "\0not presented"
 UNMARKED = "\0not yet marked"
+PERHAPS_UNMARKED = "\0not yet marked, or given 0 by its marker"
 
 
 @dataclass(frozen=True)
@@ -58,6 +65,17 @@ class ItemsFile:
     notes: list[str]
 
 
+class Hint(Enum):
+    """What the heading of a typed column suggests. By itself it never leaves a column out."""
+
+    NONE = auto()
+    DERIVED = auto()  # a figure made from the marks, such as a total or a rank
+    PERHAPS_DERIVED = auto()  # such as OSCE total
+    PERHAPS_A_STATION = auto()  # such as Exam or Notes
+    DESCRIPTIVE = auto()  # a fact about the candidate or the sitting, such as an age or a room
+    NEVER_MARKS = auto()  # a global grade, or a tick for absence
+
+
 @dataclass(frozen=True)
 class Question:
     """A column of results, with whatever the file says about its item."""
@@ -67,8 +85,12 @@ class Question:
     text: str | None = None
     maximum: Decimal | None = None
     key: str | None = None
-    aside: bool = False  # headed like a total or a note, and so probably no item
-    doubtful: bool = False  # aside, under a heading that an item could have too
+    hint: Hint = Hint.NONE
+
+    @property
+    def is_a_station(self) -> bool:
+        """Headed like a fact about the candidate, but out of some marks."""
+        return bool(self.maximum) and self.hint in (Hint.DESCRIPTIVE, Hint.PERHAPS_A_STATION)
 
 
 @dataclass(frozen=True)
@@ -98,6 +120,8 @@ class ResultsFile:
     export: bool = True
     in_order: bool = True  # whether a question's place in the list is its place on the paper
     grade: Decimal | None = None  # what the total was rescaled to be out of
+    lettered: bool = False  # whether an export gives its answers as letters, and not as text
+    total_heading: str = ""
     lines: NDArray[np.int64] | None = None  # each cell's row, in a table of one response a row
     short: frozenset[int] = frozenset()  # lines with fewer cells than there are headings
     left_out: Sequence[str] = ()
@@ -122,6 +146,7 @@ class CountsFile:
     questions: list[Question]
     successes: list[int]
     failures: list[int]
+    left_out: Sequence[str] = ()
     notes: Sequence[str] = ()
 
 
@@ -135,3 +160,11 @@ class RatingEntry:
     item: str = ""
     candidate: str = ""
     place: str = field(default="", compare=False)
+
+
+@dataclass(frozen=True)
+class Read(Generic[T]):
+    """What a table held, and the account of what was left out of it."""
+
+    held: T
+    notes: Sequence[str]

@@ -6,28 +6,33 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from itembank.errors import BadOption
+from itembank.errors import BadOption, Conflict
 from itembank.formats.files import file_errors
 from itembank.options import File, Location
 from itembank.phrases import phrase
+
+_BANK = b"SQLite format 3\0"
 
 
 @dataclass(frozen=True)
 class Destination:
     name: str
     path: Path | None
+    overwrite: bool = False
 
     @classmethod
-    def of(cls, file: Location | None, format: str | None, stem: str) -> "Destination":
+    def of(
+        cls, file: Location | None, format: str | None, stem: str, overwrite: bool = False
+    ) -> "Destination":
         if file is not None and format is None:
-            return cls.at(file)
+            return cls.at(file, overwrite)
         if file is None and format is not None:
             return cls(f"{stem}.{format.removeprefix('.')}", None)
         raise BadOption(phrase("Give either the {file} to write, or the {format} to return."))
 
     @classmethod
-    def at(cls, file: Location) -> "Destination":
-        return cls(Path(file).name, Path(file))
+    def at(cls, file: Location, overwrite: bool = False) -> "Destination":
+        return cls(Path(file).name, Path(file), overwrite)
 
     def __str__(self) -> str:
         return str(self.path or self.name)
@@ -41,16 +46,39 @@ class Destination:
         suffix = Path(self.name).suffix.lower()
         if suffix not in allowed:
             raise BadOption(f"The name of the output file must end in {' or '.join(allowed)}.")
-        if self.path:
-            check_writable(self.path)
+        self.check()
         return suffix
+
+    def check(self) -> None:
+        if self.path:
+            self._check_free(self.path)
+            check_writable(self.path)
+
+    def _check_free(self, path: Path, data: bytes | None = None) -> None:
+        """Nobody fills in a web page, so replacing one loses nothing."""
+        with file_errors(path, "written"):
+            if not path.is_file():
+                return
+            with path.open("rb") as file:
+                start = file.read(len(_BANK))
+            harmless = not start or (data is not None and path.read_bytes() == data)
+        if start == _BANK:
+            raise Conflict(f"{path} is a bank or another database, which is never replaced.")
+        if not (self.overwrite or harmless or path.suffix.lower() == ".html"):
+            raise Conflict(
+                f"{path} already exists, and was left as it is.",
+                remedy=phrase("Give another name, or replace it with {overwrite}."),
+            )
 
     def deliver(self, data: bytes, beside: Mapping[str, bytes] | None = None) -> File | None:
         """Save the file with its pictures, or else return it."""
         if self.path is None:
             return File(self.name, data, beside or {})
-        for name, picture in (beside or {}).items():
-            path = self.path.parent / name
+        pictures = {self.path.parent / name: picture for name, picture in (beside or {}).items()}
+        self._check_free(self.path)
+        for path, picture in pictures.items():
+            self._check_free(path, picture)
+        for path, picture in pictures.items():
             with file_errors(path, "written"):
                 path.parent.mkdir(parents=True, exist_ok=True)
             save(path, picture)

@@ -1,37 +1,26 @@
-"""The one table reader: it finds the sheet, the heading row and the foot."""
+"""The one table reader: it finds the sheet and the heading row, and notes what it leaves out."""
 
 import re
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
 
-from itembank.domain.arrays import Index
+from itembank.domain.arrays import Flags, Index
 from itembank.domain.cells import Cells
 from itembank.domain.marks import parse_decimal
+from itembank.domain.names import LONGEST_NAME
 from itembank.errors import BadInput, Problems, cell_place
 from itembank.formats.files import refusal
 from itembank.formats.grids import Grid, read_grids
-from itembank.options import File
+from itembank.options import File, Reading
 from itembank.phrases import phrase
 from itembank.wording import fold, listing
 
 _MOST_TITLE_ROWS = 30
-_SUMMARY = re.compile(
-    r"((overall|group|class|cohort|item|station|grand|column) ?)?"
-    r"(totals?|sum|means?|averages?|avg|median|mode|sd|st(d|andard)?\.? ?dev(iation)?"
-    r"|variance|count"
-    r"|facility|difficulty|discrimination|p.?value|(%|percent(age)?|number) ?(correct|right)?"
-    r"|summe|gesamt|mittelwert|durchschnitt|moyenne|promedio|media|gemiddelde|totaal)"
-    r"( (marks?|scores?|ratings?|\(.*\)))?[:.]?",
-    re.I,
-)
-# These are also people's names, so they label a summary only beneath ids that have digits.
-_SUMMARY_OR_NAME = re.compile(
-    r"(max|min)(imum)?:?|(highest|lowest)( mark| score)?|range|pass mark|n", re.I
-)
 
 
 def plain_name(heading: str) -> str:
@@ -45,7 +34,10 @@ class Table:
     headings: list[str]
     lines: NDArray[np.int64]
     cells: Cells
+    shown: Cells  # as their number formats show them
     short: frozenset[int]  # the lines that end before the headings do
+    notes: tuple[str, ...] = ()  # on how it was read, and on every row that was left out
+    ignored: tuple[str, ...] = ()  # the columns that the user had left out
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -56,6 +48,9 @@ class Table:
 
     def all_named(self, *names: str) -> list[int]:
         return [column for column, name in enumerate(self.names) if name in names]
+
+    def all_like(self, pattern: str) -> list[int]:
+        return [column for column, name in enumerate(self.names) if re.fullmatch(pattern, name)]
 
     def find(self, *names: str) -> int | None:
         """The column with the first of these names that the table has."""
@@ -81,14 +76,50 @@ class Table:
             cells = self.cells.row(row)
             yield Row(line, {field: cells[column] for field, column in found.items()}, headings)
 
+    def as_shown(self, *columns: int | None) -> "Table":
+        """With these columns as the user sees them, which is what an id or a text is."""
+        wanted = [column for column in columns if column is not None]
+        if self.shown.texts is self.cells.texts or not wanted:
+            return self
+        codes = self.cells.codes.copy()
+        codes[:, wanted] = self.shown.codes[:, wanted] + len(self.cells.texts)
+        return replace(self, cells=Cells(codes, [*self.cells.texts, *self.shown.texts]).mapped(str))
+
     def keep(self, rows: Index) -> "Table":
-        return replace(self, lines=self.lines[rows], cells=self.cells.rows(rows))
+        cells = self.cells.rows(rows)
+        shown = cells if self.shown is self.cells else self.shown.rows(rows)
+        return replace(self, lines=self.lines[rows], cells=cells, shown=shown)
+
+    def leaving_out(self, rows: Flags, why: str) -> "Table":
+        if not rows.any():
+            return self
+        note = _rows_note(why, self.cells.rows(rows), self.lines[rows])
+        if rows.all():
+            raise self.refuse(f"no row is left. {note}")
+        return replace(self.keep(~rows), notes=(*self.notes, note))
 
     def without(self, headings: Collection[str]) -> "Table":
         unwanted = {fold(heading) for heading in headings}
         keep = [c for c, heading in enumerate(self.headings) if fold(heading) not in unwanted]
-        kept = [self.headings[column] for column in keep]
-        return replace(self, headings=kept, cells=self.cells.columns(keep))
+        if len(keep) == len(self.headings):
+            return self
+        return replace(
+            self,
+            headings=[self.headings[column] for column in keep],
+            cells=self.cells.columns(keep),
+            shown=self.shown.columns(keep),
+            ignored=(*self.ignored, *self.others(keep)),
+        )
+
+    def others(self, used: Iterable[int | None]) -> list[str]:
+        """The headings of every column but these."""
+        taken = set(used)
+        return [h or "one with no heading" for c, h in enumerate(self.headings) if c not in taken]
+
+    def notes_beside(self, used: Iterable[int | None]) -> list[str]:
+        """The account of every row and column, for a reader that used only these columns."""
+        unused = [*self.ignored, *self.others(used)]
+        return [*self.notes, *([f"Columns left out: {listing(unused, 50)}."] if unused else [])]
 
     def refuse(self, cause: str, remedy: str = "", place: str = "") -> BadInput:
         return Problems(self.source).refuse(cause, place, remedy)
@@ -109,9 +140,53 @@ class Row:
         return cell_place(self.line, self.headings.get(field, field))
 
 
-def read_table(file: File, is_key: Callable[[str], bool], sheet: str | None = None) -> Table:
+def read_table(file: File, is_key: Callable[[str], bool], reading: Reading) -> Table:
     """Read the sheet, and from the heading row, that has a heading that `is_key` accepts."""
-    grids = read_grids(file)
+    grids = read_grids(file, reading.encoding)
+    grid, top = _choose_sheet(file, grids, is_key, reading.sheet)
+    notes = list(grid.notes)
+    if others := [each.sheet for each in grids if each is not grid]:
+        notes.append(f"Read sheet {grid.sheet}, and not {listing(others)}.")
+    if top:
+        notes.append(_rows_note("as titles", grid.shown.rows(range(top)), grid.lines[:top]))
+    heading = grid.cells.codes[top]
+    body = np.arange(len(grid.lines)) > top
+    # Headings come again after a page break, or where two exports were pasted together.
+    again = body & (grid.cells.codes == heading).all(axis=1)
+    # A row with no letter or digit is only a rule, such as -----.
+    worded = np.array([bool(re.search(r"[^\W_]", text)) for text in grid.cells.texts])
+    rules = body & ~worded[grid.cells.codes].any(axis=1)
+    for rows, why in ((again, "as the headings again"), (rules, "as ruled lines")):
+        if rows.any():
+            notes.append(_rows_note(why, grid.cells.rows(rows), grid.lines[rows]))
+            body &= ~rows
+    if not body.any():
+        raise refusal(file, "there are headings, but no rows beneath them.")
+    cells = grid.cells.rows(body)
+    used = (heading > 0) | cells.filled(0)
+    cells = cells.columns(used)
+    shown = cells if grid.shown is grid.cells else grid.shown.rows(body).columns(used)
+    headings = [_one_line(text) for text in compress(grid.shown.row(top), used)]
+    short = frozenset(grid.lines[grid.reach <= np.flatnonzero(heading)[-1]].tolist())
+    return Table(file.name, headings, grid.lines[body], cells, shown, short, tuple(notes))
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def _rows_note(why: str, cells: Cells, lines: NDArray[np.int64]) -> str:
+    labels = [
+        f"{line} ({_one_line(next(filter(None, cells.row(row))))[:30]})"
+        for row, line in enumerate(lines[:20].tolist())
+    ]
+    return f"Left out {why}: row {listing(labels, 20, unnamed=len(lines) - len(labels))}."
+
+
+def _choose_sheet(
+    file: File, grids: Sequence[Grid], is_key: Callable[[str], bool], sheet: str | None
+) -> tuple[Grid, int]:
+    """With its heading row."""
     if sheet is not None:
         names = [grid.sheet for grid in grids if grid.sheet]
         if not (grids := [grid for grid in grids if fold(grid.sheet) == fold(sheet)]):
@@ -123,20 +198,7 @@ def read_table(file: File, is_key: Callable[[str], bool], sheet: str | None = No
         raise refusal(
             file, f"the table could be on sheet {sheets}.", phrase("Choose with {sheet}.")
         )
-    grid, top, _ = likely[0]
-    heading = grid.cells.codes[top]
-    # Headings come again after a page break, or where two exports were pasted together.
-    body = (np.arange(len(grid.lines)) > top) & (grid.cells.codes != heading).any(axis=1)
-    # A row with no letter or digit is only a rule, such as -----.
-    worded = np.array([bool(re.search(r"[^\W_]", text)) for text in grid.cells.texts])
-    body &= worded[grid.cells.codes].any(axis=1)
-    if not body.any():
-        raise refusal(file, "there are headings, but no rows beneath them.")
-    cells = grid.cells.rows(body)
-    used = (heading > 0) | cells.filled(0)
-    headings = [text for text, keep in zip(grid.cells.row(top), used, strict=True) if keep]
-    short = frozenset(grid.lines[grid.reach <= np.flatnonzero(heading)[-1]].tolist())
-    return Table(file.name, headings, grid.lines[body], cells.columns(used), short)
+    return likely[0][:2]
 
 
 def _heading_row(grid: Grid, is_key: Callable[[str], bool]) -> tuple[int, bool]:
@@ -144,70 +206,9 @@ def _heading_row(grid: Grid, is_key: Callable[[str], bool]) -> tuple[int, bool]:
     filled = (grid.cells.codes[: _MOST_TITLE_ROWS + 1] > 0).sum(axis=1)
     wide = np.flatnonzero(2 * filled > filled.max()).tolist()
     for row in (*wide, *range(len(filled))):
-        if any(is_key(text) for text in grid.cells.row(row) if text):
+        if any(is_key(text) for text in grid.cells.row(row) if 0 < len(text) <= LONGEST_NAME):
             return row, True
     return wide[0], False
-
-
-def read_keyed(file: File, key_names: Sequence[str], sheet: str | None = None) -> Table:
-    """A plain table whose rows are named in one column, without any summary at its foot."""
-    table = read_table(file, lambda text: plain_name(text) in key_names, sheet)
-    return without_foot(table, table.need(*key_names))[0]
-
-
-def without_foot(table: Table, key: int) -> tuple[Table, list[str]]:
-    """Drop the summary rows and footnotes at the foot, and say which they were."""
-    first = table.cells.row(0)[key]
-    end = len(table)
-    while end > 1 and _is_foot(table, end - 1, key, first):
-        end -= 1
-    if end == len(table):
-        return table, []
-    labels = (
-        f"{table.lines[row]} ({next(filter(None, table.cells.row(row)))[:30]})"
-        for row in range(end, len(table))
-    )
-    return table.keep(range(end)), [f"Left out as a summary at the foot: row {listing(labels)}."]
-
-
-def is_summary(label: str) -> bool:
-    return bool(_SUMMARY.fullmatch(label) or _SUMMARY_OR_NAME.fullmatch(label))
-
-
-def without_labelled_foot(table: Table) -> Table:
-    """For an export, whose first column is a name: a surname such as Sum has another beside it."""
-    end = len(table)
-    while end > 1:
-        label, *rest = filter(None, table.cells.row(end - 1))
-        if not _SUMMARY.fullmatch(label) or any(parse_decimal(text) is None for text in rest):
-            break
-        end -= 1
-    return table if end == len(table) else table.keep(range(end))
-
-
-def _is_foot(table: Table, row: int, key: int, first_key: str) -> bool:
-    cells = table.cells.row(row)
-    filled = [text for text in cells if text]
-    label = cells[key] or filled[0]
-    if _SUMMARY.fullmatch(label):
-        return True
-    if len(filled) == 1 and label.count(" ") > first_key.count(" ") + (len(cells) == 1):
-        return True
-    if re.search(r"\d", cells[key]) or not re.search(r"\d", first_key):
-        return False
-    return bool(_SUMMARY_OR_NAME.fullmatch(label)) or _sums_up(table, row)
-
-
-def _sums_up(table: Table, row: int) -> bool:
-    """Whether an unlabelled row holds the sums or means above it, and could not be a script."""
-    numbers = np.array([parse_decimal(text) for text in table.cells.texts], dtype=float)
-    own, above = numbers[table.cells.codes[row]], numbers[table.cells.codes[:row]]
-    given = ~np.isnan(own) & ~np.isnan(above).all(axis=0)
-    own, above = own[given], above[:, given]
-    if (above == own).any(axis=0).all():
-        return False
-    summaries = (np.nansum(above, 0), np.nanmean(above, 0), np.nan_to_num(above).mean(0))
-    return any(np.allclose(own, summary, rtol=0, atol=0.051) for summary in summaries)
 
 
 def whole_number(row: Row, field: str, problems: Problems) -> int:
@@ -234,4 +235,5 @@ def check_unique(names: Sequence[str], lines: Sequence[int], noun: str, problems
         if not name:
             problems.add(f"the {noun} has no id.", f"row {line}")
         elif first.setdefault(fold(name), line) != line:
-            problems.add(f"{noun} {name} is also in row {first[fold(name)]}.", f"row {line}")
+            cause = f"{noun} {name} is also in row {first[fold(name)]}."
+            problems.add(cause, f"row {line}", f"Give each {noun} one row.")

@@ -13,10 +13,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from itembank import __version__, wording
 from itembank.errors import Conflict
 from itembank.formats.files import file_errors
-from itembank.formats.saving import Destination, check_writable, save
+from itembank.formats.saving import Destination
 from itembank.formats.sheets import workbook
 from itembank.options import File, Location
-from itembank.phrases import PYTHON, Voice, worded
+from itembank.phrases import PYTHON, Voice, phrase, worded
 from itembank.progress import tracked
 from itembank.reports.board import bank_outline, exam_outline
 from itembank.results.common import Done
@@ -79,9 +79,15 @@ def render_report(
     return File(to.name, page)
 
 
-def write_report(report: ExamReport | BankReport, file: Location, *, voice: Voice = PYTHON) -> Done:
+def write_report(
+    report: ExamReport | BankReport,
+    file: Location,
+    *,
+    overwrite: bool = False,
+    voice: Voice = PYTHON,
+) -> Done:
     """Write a report as one web page (.html), or its tables as a workbook (.xlsx)."""
-    to = Destination.at(file)
+    to = Destination.at(file, overwrite)
     to.deliver(render_report(report, to.need_suffix(REPORT_SUFFIXES), voice=voice).data)
     return Done(summary=f"Wrote the report to {to}.")
 
@@ -97,36 +103,47 @@ def render_paper(paper: PrintedPaper) -> tuple[File, File]:
 def write_paper(paper: PrintedPaper, file: Location) -> Done:
     """Write the printable paper, and its key beside it with `-key` added to the name."""
     path = Path(file)
-    key_path = path.with_stem(f"{path.stem}-key")
-    check_writable(key_path)
+    to, key_to = Destination.at(path), Destination.at(path.with_stem(f"{path.stem}-key"))
+    key_to.check()
     questions, key = render_paper(paper)
-    save(path, questions.data)
-    save(key_path, key.data)
-    summary = f"Wrote the paper to {path}, and its key to {key_path}."
+    to.deliver(questions.data)
+    key_to.deliver(key.data)
+    summary = f"Wrote the paper to {to}, and its key to {key_to}."
     return Done(summary=summary, notes=paper.notes)
+
+
+def _page_names(feedback: Feedback) -> list[str]:
+    ids = [each.candidate for each in feedback.candidates]
+    if len({_file_name(each).casefold() for each in ids}) < len(ids):  # only their case differs
+        return [f"{_file_name(each)}-{_digest(each)}.html" for each in ids]
+    return [f"{_file_name(each)}.html" for each in ids]
 
 
 def render_feedback(feedback: Feedback) -> Iterator[File]:
     """A page for each candidate, named by their id."""
-    names = [_file_name(each.candidate) for each in feedback.candidates]
-    only_case_differs = len({name.casefold() for name in names}) < len(names)
-    for name, each in tracked([*zip(names, feedback.candidates, strict=True)], "Writing feedback"):
+    pages = list(zip(_page_names(feedback), feedback.candidates, strict=True))
+    for name, each in tracked(pages, "Writing feedback"):
         places = wording.places_apart(feedback.pass_mark, [each.score])
-        page = _render("feedback.html", exam=feedback, own=each, places=places)
-        stem = f"{name}-{_digest(each.candidate)}" if only_case_differs else name
-        yield File(f"{stem}.html", page)
+        yield File(name, _render("feedback.html", exam=feedback, own=each, places=places))
 
 
-def write_feedback(feedback: Feedback, folder: Location) -> Done:
-    """Write those pages into a new or empty folder."""
+def write_feedback(feedback: Feedback, folder: Location, *, overwrite: bool = False) -> Done:
+    """Write those pages into a new or empty folder, or with `overwrite` over their old selves."""
     folder = Path(folder)
     with file_errors(folder, "written"):
         folder.mkdir(mode=0o700, exist_ok=True)
-        if any(folder.iterdir()):
-            # A page left from an earlier edition could be sent out with the new ones.
-            raise Conflict(f"{folder} is not empty.", remedy="Give the feedback a new folder.")
+        there = {path.name for path in folder.iterdir()}
+    if there and not overwrite:
+        remedy = phrase("Give the feedback a new folder, or replace its pages with {overwrite}.")
+        raise Conflict(f"{folder} is not empty.", remedy=remedy)
+    # A page left from an earlier edition could be sent out with the new ones.
+    if stale := sorted(there - set(_page_names(feedback))):
+        raise Conflict(
+            f"{folder} holds {wording.listing(stale, 3)}, which would not be replaced.",
+            remedy="Give the feedback a new folder.",
+        )
     for page in render_feedback(feedback):
-        save(folder / page.name, page.data)
+        Destination.at(folder / page.name).deliver(page.data)
     candidates = wording.count(len(feedback.candidates), "candidate")
     return Done(summary=f"Wrote feedback for {candidates} to {folder}.", notes=feedback.notes)
 

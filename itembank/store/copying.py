@@ -2,7 +2,7 @@
 
 import datetime as dt
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from itembank.store import log, tables
 from itembank.store.bulk import fetch, insert_rows
 from itembank.store.database import VERSION_TABLE, Database
 from itembank.store.migrate import changing_schema, migrate, new_bank, new_file, refuse_existing
+from itembank.store.transaction import Transaction
 
 # Numbers and text only, which both drivers take as they are, and nearly all of a bank's rows.
 _BULK = "response"
@@ -89,9 +90,17 @@ def _copy_table(reading: Connection, old: Table, writing: Connection, new: Table
 
 
 def upgrade(
-    database: Database, backup: Database | None, actor: str, *, keep: bool = True
+    database: Database,
+    backup: Database | None,
+    actor: str,
+    finish: Callable[[Transaction], None],
+    *,
+    keep: bool = True,
 ) -> Database | None:
-    """Bring the schema up to date, all or nothing. Returns the backup, if there was work to do."""
+    """Bring the schema up to date, all or nothing. Returns the backup, if there was work to do.
+
+    `finish` works out again whatever derived rows the new version counts differently.
+    """
     with database.connect() as connection:
         if database.is_current(connection):
             return None
@@ -106,4 +115,7 @@ def upgrade(
         # A writer of the old version that has read, and not yet written, starts again on seeing it.
         entry = {"at": log.now(), "author": actor, "action": "upgrade"}
         connection.execute(insert(tables.Log), entry)
+        upgraded = Transaction(database, connection, actor)
+        upgraded.locked = True
+        finish(upgraded)
     return backup

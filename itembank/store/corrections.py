@@ -1,7 +1,5 @@
 """Corrections, in the order in which they were made."""
 
-from collections.abc import Iterable
-
 from sqlalchemy import select, update
 
 from itembank.domain.correction import Correction, NewKey
@@ -42,10 +40,10 @@ def of_sitting(tx: Transaction, sitting: Sitting, as_of: int | None = None) -> l
     ]
 
 
-def logged_for(tx: Transaction, candidate_ids: Iterable[int]) -> set[int]:
-    """The log ids of the corrections to these candidates alone."""
-    rows = tx.rows_for(select(_Correction.log_id), _Correction.candidate_id, candidate_ids)
-    return {row.log_id for row in rows}
+def of_candidates(tx: Transaction) -> list[tuple[int, int]]:
+    """The log entry and the candidate of each correction that applies to one person."""
+    query = select(_Correction.log_id, _Correction.candidate_id)
+    return [tuple(row) for row in tx.rows(query.where(_Correction.candidate_id.is_not(None)))]
 
 
 def add(tx: Transaction, sitting: Sitting, correction: Correction, logged: LoggedChange) -> None:

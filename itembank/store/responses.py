@@ -1,5 +1,6 @@
 """Who was entered for a sitting, and their marks and answers as imported."""
 
+import datetime as dt
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -24,6 +25,7 @@ class Attendance(NamedTuple):
     sitting_id: int
     candidate_id: int
     present: bool
+    sat_on: dt.date | None  # if not on the day of the sitting
 
 
 class Response(NamedTuple):
@@ -104,10 +106,22 @@ def any_came_after(tx: Transaction, sittings: Sequence[Sitting], moment: int) ->
     return tx.value(late) is not None
 
 
+def late_arrivals(tx: Transaction) -> list[tuple[int, int]]:
+    """Each log entry that added candidates to a stored sitting, with each of those candidates."""
+    query = select(_Attendance.marks_log_id, _Attendance.candidate_id).join(
+        tables.Sitting, tables.Sitting.id == _Attendance.sitting_id
+    )
+    return [
+        tuple(row) for row in tx.rows(query.where(_Attendance.marks_log_id > tables.Sitting.log_id))
+    ]
+
+
 def attendances(tx: Transaction, candidate_ids: Iterable[int]) -> list[Attendance]:
     query = select(_Attendance).order_by(_Attendance.id)
     return [
-        Attendance(row.id, row.sitting_id, row.candidate_id, row.marks_log_id is not None)
+        Attendance(
+            row.id, row.sitting_id, row.candidate_id, row.marks_log_id is not None, row.sat_on
+        )
         for row in tx.rows_for(query, _Attendance.candidate_id, candidate_ids)
     ]
 
@@ -131,7 +145,13 @@ def add_counts(tx: Transaction, sitting: Sitting, given: Counts) -> None:
     tx.insert_rows(tables.ImportedCount, ("sitting_id", "position", "successes", "failures"), rows)
 
 
-def add(tx: Transaction, sitting: Sitting, given: Responses, logged: LoggedChange) -> None:
+def add(
+    tx: Transaction,
+    sitting: Sitting,
+    given: Responses,
+    logged: LoggedChange,
+    sat_on: dt.date | None,
+) -> None:
     """For candidates who are enrolled, and are new to the sitting or were absent from it."""
     ids = cohorts.candidate_ids(tx, sitting.keys.cohort_id)
     was_absent = _attendance_ids(tx, sitting)
@@ -145,6 +165,9 @@ def add(tx: Transaction, sitting: Sitting, given: Responses, logged: LoggedChang
     rows += [(sitting.id, ids[code], logged.id, None, None) for code in given.absent]
     columns = ("sitting_id", "candidate_id", "log_id", "marks_log_id", "seal")
     tx.insert_rows(_Attendance, columns, rows)
+    if sat_on:
+        came_now = update(_Attendance).filter_by(sitting_id=sitting.id, marks_log_id=logged.id)
+        tx.change(came_now.values(sat_on=sat_on))
     attendance = _attendance_ids(tx, sitting)
     _add_marks(tx, np.array([attendance[code] for code in given.candidates], np.int64), given)
 

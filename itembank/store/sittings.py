@@ -87,6 +87,11 @@ def with_item(tx: Transaction, item_id: int) -> list[Sitting]:
     return _current(tx, _Sitting.exam_id.in_(using.where(version.item_id == item_id)))
 
 
+def with_an_unused_item(tx: Transaction) -> list[Sitting]:
+    unused = select(tables.ItemCount.sitting_id).filter_by(responses=0)
+    return _current(tx, tables.Sitting.id.in_(unused))
+
+
 def with_corrections(tx: Transaction) -> list[Sitting]:
     """Whatever their status."""
     return _load(tx, _Sitting.id.in_(select(tables.Correction.sitting_id)))

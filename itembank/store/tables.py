@@ -218,6 +218,7 @@ class Attendance(Base):
     log_id: Mapped[int] = points_to("log")
     marks_log_id: Mapped[int | None] = points_to("log")  # when the marks came in; NULL if absent
     seal: Mapped[str | None]  # of the responses
+    sat_on: Mapped[dt.date | None]  # for a late candidate, who sat on a day of their own
 
 
 class Response(Base):

@@ -8,7 +8,7 @@ all give what they gave, the other change was about something else, and the work
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import chain
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from sqlalchemy import Connection, Executable, Select, func, insert, select
@@ -38,9 +38,13 @@ class Transaction:
         self.actor = actor
         self.locked = False
         self._still_true: list[Callable[[], bool]] = []
-        database.check_schema(connection)
-        database.begin(connection, write=False)
-        self._began_at = self.moment() if actor else 0
+        self._began_at = 0
+
+    def begun(self) -> Self:
+        self.database.check_schema(self.connection)
+        self.database.begin(self.connection, write=False)
+        self._began_at = self.moment() if self.actor else 0
+        return self
 
     def moment(self) -> int:
         """The id of the latest change that this transaction can see."""
@@ -133,7 +137,7 @@ class Transaction:
 
 def read(database: Database, use_case: Callable[[Transaction], T]) -> T:
     with database.connect() as connection:
-        return use_case(Transaction(database, connection, None))
+        return use_case(Transaction(database, connection, None).begun())
 
 
 def change(database: Database, use_case: Callable[[Transaction], T], actor: str, keep: bool) -> T:
@@ -141,7 +145,7 @@ def change(database: Database, use_case: Callable[[Transaction], T], actor: str,
 
     def attempt(*, locked: bool) -> T:
         with database.connect() as connection:
-            transaction = Transaction(database, connection, actor)
+            transaction = Transaction(database, connection, actor).begun()
             if locked:
                 transaction.lock()
             result = use_case(transaction)

@@ -68,6 +68,7 @@ def _change_tables() -> None:
     op.execute("ALTER TABLE publication RENAME COLUMN result TO snapshot")
     op.add_column("item_version", sa.Column("seal", sa.Text()))
     op.add_column("attendance", sa.Column("seal", sa.Text()))
+    op.add_column("attendance", sa.Column("sat_on", sa.Date()))
     op.create_table(
         "key_change",
         sa.Column("item_id", sa.Integer(), nullable=False),

@@ -8,11 +8,10 @@ import numpy as np
 from itembank.domain.arrays import Ints
 from itembank.domain.marked_sitting import MarkedSitting
 from itembank.errors import BadInput
-from itembank.formats.attributes import read_attributes
+from itembank.formats.attributes import Attributes
 from itembank.measure import assumptions as checks
 from itembank.measure.arrays import defined, discoveries
 from itembank.measure.fit import Fit
-from itembank.options import File
 from itembank.results.review import Assumption, DifSize, Flag, FlagKind, ItemDif
 from itembank.wording import count, listing
 
@@ -20,7 +19,7 @@ _MODERATE, _LARGE = 1.0, 1.5
 
 
 def check_assumptions(
-    marked: MarkedSitting, fitted: Fit | None, groups: File | None
+    marked: MarkedSitting, fitted: Fit | None, groups: Attributes | None
 ) -> tuple[list[Assumption], list[ItemDif]]:
     ticks = marked.responses.ticks[:, marked.measuring]
     codes = list(compress(marked.paper.codes, marked.measuring))
@@ -40,13 +39,13 @@ def check_assumptions(
             found.append(Assumption(check=name, holds=holds, finding=finding, statistic=statistic))
     if groups is not None:
         marked.need_one_paper()
-        for attribute, values in read_attributes(groups).items():
+        for attribute, values in groups.items():
             labels = [
                 values.get(candidate, "").casefold() for candidate in marked.responses.candidates
             ]
             if not any(labels):
                 raise BadInput(
-                    f"{groups.name} gives no {attribute} for any candidate of {marked.sitting}."
+                    f"The groups give no {attribute} for any candidate of {marked.sitting}."
                 )
             assumption, items = _dif(attribute, labels, ticks, codes)
             found.append(assumption)

@@ -1,8 +1,9 @@
 """Gathering what a board's report shows."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import compress
+from typing import TypeVar
 
 import numpy as np
 
@@ -20,6 +21,7 @@ from itembank.bank.lookup import choose_papers
 from itembank.bank.scale import history_of
 from itembank.bank.standards.comparison import compare_on
 from itembank.bank.standards.describing import describe_standard
+from itembank.bank.upkeep.mentions import private_reasons
 from itembank.domain.arrays import Floats
 from itembank.domain.dates import Period
 from itembank.domain.exam import Paper
@@ -29,9 +31,12 @@ from itembank.domain.standard import StoredStandard
 from itembank.measure.bayesian import Posterior
 from itembank.measure.decisions import ScoreTable
 from itembank.options import Filters, SittingChoice
+from itembank.results.common import Signed
 from itembank.results.report import BankReport, Density, ExamReport, ModelCurves
 from itembank.results.standards import Standard
 from itembank.store.transaction import Transaction
+
+S = TypeVar("S", bound=Signed)
 
 _POINTS = 81
 _MOST_TOTALS = 600
@@ -64,12 +69,38 @@ def exam_report(
         comparison = compare_on(tx, papers[0].paper, papers[0], results.standards[0])
     people = store.cohorts.candidates(tx, sittings[0].keys.cohort_id) if names else []
     until = sittings[-1].period
-    return replace(
+    report = replace(
         _about_the_exam(tx, [each.paper for each in papers], results.standards, until, curves),
         classification=as_they_stand(tx, results, sittings, latest=edition is None),
         reviews=tuple(review_sitting(tx, paper) for paper in papers),
         comparison=comparison,
         names={person.code: person.name for person in people if person.name},
+    )
+    return _without(report, private_reasons(tx, sittings))
+
+
+def _without(report: ExamReport, private: Mapping[str, int]) -> ExamReport:
+    """The board sees that a change was made, and by whom, but no candidate's circumstances."""
+
+    def discreet(signed: S) -> S:
+        if signed.reason is None or signed.reason not in private:
+            return signed
+        return replace(signed, reason=f"private; see entry {private[signed.reason]} of the log")
+
+    def standards(given: Sequence[Standard]) -> tuple[Standard, ...]:
+        return tuple(replace(each, signed=discreet(each.signed)) for each in given)
+
+    results = report.classification
+    return replace(
+        report,
+        standards=standards(report.standards),
+        replaced_standards=standards(report.replaced_standards),
+        classification=results
+        and replace(
+            results,
+            corrections=tuple(map(discreet, results.corrections)),
+            edition=results.edition and discreet(results.edition),
+        ),
     )
 
 

@@ -1,6 +1,7 @@
 """The review of one sitting's items."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,21 +12,28 @@ from itembank.bank.analysis.item_statistics import ItemStatistics, item_statisti
 from itembank.bank.lookup import choose_sitting
 from itembank.domain.marked_sitting import MarkedSitting
 from itembank.domain.marks import to_marks
+from itembank.formats.attributes import Attributes, read_attributes
 from itembank.measure.arrays import defined
 from itembank.measure.calibration import FEWEST_RESPONSES
-from itembank.options import File, SittingChoice
+from itembank.options import File, Reading, SittingChoice
 from itembank.results.review import Choice, DifSize, Flag, ItemReview, ItemUse, Review
 from itembank.store.transaction import Transaction
 
 _FEWEST_FOR_FIFTHS = 100
 
 
-def review(tx: Transaction, which: SittingChoice, groups: File | None) -> Review:
+def review(tx: Transaction, which: SittingChoice, groups: File | None, reading: Reading) -> Review:
     marked = store.sittings.marked(tx, choose_sitting(tx, which), answers=True)
-    return review_sitting(tx, marked, groups)
+    if groups is None:
+        return review_sitting(tx, marked)
+    read = read_attributes(groups, reading, marked.responses.candidates)
+    found = review_sitting(tx, marked, read.held)
+    return replace(found, notes=(*read.notes, *found.notes))
 
 
-def review_sitting(tx: Transaction, marked: MarkedSitting, groups: File | None = None) -> Review:
+def review_sitting(
+    tx: Transaction, marked: MarkedSitting, groups: Attributes | None = None
+) -> Review:
     items = item_statistics(tx, marked)
     assumptions, dif = check_assumptions(marked, items.fitted, groups)
     flags = item_flags(items)

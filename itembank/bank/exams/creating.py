@@ -13,7 +13,7 @@ from itembank.domain.marks import to_marks
 from itembank.domain.names import checked_name, numbered_questions
 from itembank.errors import BadInput, BadOption, Conflict, Problems
 from itembank.formats.items import read_items
-from itembank.options import File
+from itembank.options import File, Reading
 from itembank.phrases import phrase
 from itembank.results.items import ExamView
 from itembank.store.transaction import Transaction
@@ -52,12 +52,12 @@ def create_exam(
 
 
 def add_exam(
-    tx: Transaction, name: str, file: File | None, like: str | None, sheet: str | None
+    tx: Transaction, name: str, file: File | None, like: str | None, reading: Reading
 ) -> ExamView:
     name = free_name(tx, name)
     notes: list[str] = []
     if file is not None and like is None:
-        revisions, notes = _from_file(tx, name, file, sheet)
+        revisions, notes = _from_file(tx, name, file, reading)
     elif like is not None and file is None:
         item_ids = store.exams.paper_named(tx, like).item_ids
         revisions = [Revision.keeping(version) for version in store.items.current(tx, item_ids)]
@@ -71,9 +71,9 @@ def add_exam(
 
 
 def _from_file(
-    tx: Transaction, name: str, file: File, sheet: str | None
+    tx: Transaction, name: str, file: File, reading: Reading
 ) -> tuple[list[Revision], list[str]]:
-    given = read_items(file, sheet)
+    given = read_items(file, reading)
     known = store.items.by_code(tx, [entry.code for entry in given.items])
     problems = Problems(file.name)
     defines_items = any(entry.max_ticks is not None or entry.key for entry in given.items)

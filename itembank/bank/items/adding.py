@@ -4,7 +4,7 @@ from itembank import store
 from itembank.bank.items.revisions import Effect, plan_revisions, store_revisions
 from itembank.errors import Problems
 from itembank.formats.items import read_items
-from itembank.options import File
+from itembank.options import File, Reading
 from itembank.phrases import phrase
 from itembank.results.items import ItemsAdded
 from itembank.store.transaction import Transaction
@@ -12,9 +12,9 @@ from itembank.wording import fold, listing
 
 
 def add_items(
-    tx: Transaction, file: File, sheet: str | None, rewritten: bool, same_items: bool
+    tx: Transaction, file: File, reading: Reading, rewritten: bool, same_items: bool
 ) -> ItemsAdded:
-    given = read_items(file, sheet)
+    given = read_items(file, reading)
     known = store.items.by_name(tx, [entry.code for entry in given.items])
     revisions = plan_revisions(
         tx, given.items, known, Problems(file.name), rewritten=rewritten, same_items=same_items

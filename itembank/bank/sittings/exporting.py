@@ -48,8 +48,8 @@ def export_marks(
 def _wide(marked: MarkedSitting, answers: bool) -> Iterator[Sequence[object]]:
     """An unanswered item is 0. One that was not presented is blank, which R reads as NA."""
     responses = marked.responses
-    columns = np.flatnonzero(marked.kept).tolist()
-    yield ["candidate", *compress(marked.paper.codes, marked.kept)]
+    columns = np.flatnonzero(~marked.dropped).tolist()
+    yield ["candidate", *compress(marked.paper.codes, ~marked.dropped)]
     for row, candidate in enumerate(responses.candidates):
         earned = responses.ticks[row] / TICKS
         cells: list[object] = np.where(responses.presented[row], earned, np.array(None)).tolist()
@@ -64,7 +64,7 @@ def _wide(marked: MarkedSitting, answers: bool) -> Iterator[Sequence[object]]:
 
 def _long(marked: MarkedSitting) -> Iterator[Sequence[object]]:
     responses, codes = marked.responses, marked.paper.codes
-    columns = np.flatnonzero(marked.kept).tolist()
+    columns = np.flatnonzero(~marked.dropped).tolist()
     yield ["candidate", "item", "marks", "answer", "status"]
     for row, candidate in enumerate(responses.candidates):
         earned = (responses.ticks[row] / TICKS).tolist()

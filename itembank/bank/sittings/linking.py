@@ -12,7 +12,7 @@ from itembank.domain.marks import parse_decimal, to_marks
 from itembank.errors import Problems
 from itembank.formats.blueprint import read_links
 from itembank.formats.table import Row
-from itembank.options import File
+from itembank.options import File, Reading
 from itembank.phrases import phrase
 from itembank.results.common import Done
 from itembank.store.transaction import Transaction
@@ -21,9 +21,10 @@ from itembank.wording import count, fold, listing, marks
 Links = dict[int, ItemVersion]  # by column
 
 
-def link_items(tx: Transaction, file: File) -> Done:
+def link_items(tx: Transaction, file: File, reading: Reading) -> Done:
     problems = Problems(file.name)
-    rows = read_links(file)
+    read = read_links(file, reading)
+    rows = read.held
     bank = store.items.by_code(tx, [row["item"] for row in rows])
     papers: dict[str, Paper | None] = {}
     links: dict[int, Links] = defaultdict(dict)
@@ -45,7 +46,10 @@ def link_items(tx: Transaction, file: File) -> Done:
     problems.raise_any()
     changed = [paper for paper in papers.values() if paper and links[paper.exam_id]]
     if not changed:
-        return Done(summary="These questions are already linked.")
+        return Done(
+            summary="Nothing to link: these questions are already linked, or have no item.",
+            notes=tuple(read.notes),
+        )
     store.log.record(
         tx,
         "link-items",
@@ -59,7 +63,10 @@ def link_items(tx: Transaction, file: File) -> Done:
     exams = listing(paper.exam for paper in changed)
     return Done(
         summary=f"Linked {linked} of {exams} to the bank's items.",
-        notes=("Stored standards stay as they were set.",),
+        notes=(
+            *read.notes,
+            "Stored standards stay as they were set.",
+        ),
     )
 
 

@@ -12,7 +12,10 @@ from itembank.domain.marks import parse_decimal, read_proportion, to_marks
 from itembank.domain.rating import GRADE_WORDS
 from itembank.errors import Problems
 from itembank.formats.records import RatingEntry
+from itembank.phrases import phrase
 from itembank.wording import fold, listing, marks
+
+_CHECK_THE_ID = phrase("Correct the id, or leave it out with {ignore}.")
 
 
 def check_given_once(ratings: Sequence[RatingEntry], problems: Problems) -> None:
@@ -33,7 +36,7 @@ def _on_paper(
     """The ratings of the exam's items, with each id written as the bank writes it."""
     codes = {fold(code): code for code in paper.codes}
     for item, place in {r.item: r.place for r in ratings if fold(r.item) not in codes}.items():
-        problems.add(f"{item or 'a blank'} is no item of {paper.exam}.", place)
+        problems.add(f"{item or 'a blank'} is no item of {paper.exam}.", place, _CHECK_THE_ID)
     return [replace(r, item=codes[fold(r.item)]) for r in ratings if fold(r.item) in codes]
 
 
@@ -68,7 +71,6 @@ def checked_angoff(
             problems.add(cause, rating.place, "Write a percentage with its sign, as 60%.")
     for item, who in rated.items():
         bare = [parse_decimal(rating.value) for rating in filled if rating.item == item]
-        # A spreadsheet shows 60%, and saves 0.6.
         if (
             maxima[item] > 1
             and all(n is not None and n <= 1 for n in bare)
@@ -78,9 +80,10 @@ def checked_angoff(
                 f"the ratings of item {item}, which is out of {marks(maxima[item])}, could be "
                 "marks or proportions."
             )
-            problems.add(cause, remedy="In cells formatted as text, write 60% or 0.6 marks.")
+            problems.add(cause, remedy="Write 60%, or 0.6 marks.")
         if who != judges:
-            problems.add(f"item {item} has no rating from {listing(sorted(judges - who))}.")
+            cause = f"there is no rating from {listing(sorted(judges - who))}."
+            problems.add(cause, f"item {item}")
     return ratings
 
 
@@ -146,7 +149,7 @@ def checked_grades(
     filled = [rating for rating in given if fold(rating.value) not in ("", "-", "abs", "absent")]
     strangers = {each.candidate: each.place for each in filled if each.candidate not in candidates}
     for who, place in strangers.items():
-        problems.add(f"candidate {who} is not in this cohort.", place)
+        problems.add(f"candidate {who} is not in this cohort.", place, _CHECK_THE_ID)
     filled = _on_paper(filled, paper, problems)
     values = {fold(rating.value) for rating in filled}
     # Among initials, P and G show that B is borderline and not second best.

@@ -1,6 +1,7 @@
 """Keeping judges' ratings and examiners' global grades, and the empty sheets for them."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from itembank import store
 from itembank.bank.lookup import choose_sitting
@@ -17,9 +18,10 @@ from itembank.domain.rating import JUDGEMENTS, PanelKind, Rating
 from itembank.errors import BadOption, Conflict, Problems, need_reason
 from itembank.formats.items.markup import words
 from itembank.formats.ratings import read_angoff, read_grades, read_rows
+from itembank.formats.records import Read
 from itembank.formats.saving import Destination
 from itembank.formats.sheets import SUFFIXES, table_bytes
-from itembank.options import File, SittingChoice
+from itembank.options import File, Reading, SittingChoice
 from itembank.phrases import Call, Field, Together, phrase
 from itembank.results.common import Done, Exported
 from itembank.store.transaction import Transaction
@@ -41,7 +43,7 @@ def add_ratings(
     which: SittingChoice,
     method: str,
     file: File,
-    sheet: str | None,
+    reading: Reading,
     replacing: bool,
     reason: str | None,
 ) -> Done:
@@ -56,15 +58,20 @@ def add_ratings(
         )
     problems = Problems(file.name)
     candidates: dict[str, int] = {}
+    read: Read[Any]
     if kind is PanelKind.ANGOFF:
-        entries = checked_angoff(read_angoff(file, sheet), paper, problems)
+        read = read_angoff(file, reading, paper.codes)
+        entries = checked_angoff(read.held, paper, problems)
     elif kind is PanelKind.EBEL:
-        entries = checked_ebel(read_rows(file, sheet, _EBEL), paper, problems)
+        read = read_rows(file, reading, _EBEL, paper.codes)
+        entries = checked_ebel(read.held, paper, problems)
     elif kind is PanelKind.GRADES:
         candidates = store.cohorts.candidate_ids(tx, choose_sitting(tx, which).keys.cohort_id)
-        entries = checked_grades(read_grades(file, sheet), paper, candidates, problems)
+        read = read_grades(file, reading, paper.codes, candidates)
+        entries = checked_grades(read.held, paper, candidates, problems)
     else:
-        entries = checked_judgements(read_rows(file, sheet, JUDGEMENTS[kind]), problems)
+        read = read_rows(file, reading, JUDGEMENTS[kind], paper.codes)
+        entries = checked_judgements(read.held, problems)
     check_given_once(entries, problems)
     problems.raise_any()
 
@@ -92,7 +99,8 @@ def add_ratings(
             what,
             paper.exam,
             Together((Call("set_standard"), Field("method", method))),
-        )
+        ),
+        notes=tuple(read.notes),
     )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from itembank import store
-from itembank.bank.upkeep.mentions import Identifiers
+from itembank.bank.upkeep.mentions import Mentions
 from itembank.domain.cohort import Candidate
 from itembank.errors import NotFound, StorageFailure
 from itembank.phrases import phrase
@@ -42,14 +42,13 @@ def erase(tx: Transaction, cohort_name: str, code: str | None, reason: str | Non
 
 
 def _redact_the_log(tx: Transaction, people: Sequence[Candidate]) -> None:
-    identifiers = Identifiers(tx, people)
-    personal = store.corrections.logged_for(tx, [person.id for person in people])
+    mentions = Mentions(tx, people)
     for change in store.log.changes(tx):
-        pattern = identifiers.pattern(change)
-        source = change.source and pattern.sub(_GONE, change.source)
-        reason = change.reason and pattern.sub(_GONE, change.reason)
+        identifiers = mentions.identifiers(change)
+        source = change.source and identifiers.hidden_in(change.source, _GONE)
+        reason = change.reason and identifiers.hidden_in(change.reason, _GONE)
         # Why one person's mark was changed, such as an illness, can identify them by itself.
-        if change.id in personal:
+        if reason and change.id in mentions.personal:
             reason = _GONE
         if (reason, source) != (change.reason, change.source):
             store.log.redact(tx, change.id, reason=reason, source=source)

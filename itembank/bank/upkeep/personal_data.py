@@ -1,17 +1,20 @@
 """Everything that the bank holds on one person."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from itembank import store
-from itembank.bank.upkeep.mentions import mentions
+from itembank.bank.upkeep.mentions import Mentions
 from itembank.domain.cohort import Candidate
+from itembank.domain.identifiers import Identifiers
 from itembank.domain.marks import to_marks
 from itembank.domain.sitting import Sitting
 from itembank.results.history import HeldRecord
 from itembank.store.responses import Attendance
 from itembank.store.transaction import Transaction
 from itembank.wording import marks
+
+_SOMEONE = "[another candidate]"
 
 
 class _Fact(NamedTuple):
@@ -31,26 +34,50 @@ def held_on(tx: Transaction, person: Candidate) -> Iterator[HeldRecord]:
             value=fact.value,
         )
 
+    classmates = [c for c in store.cohorts.candidates(tx, person.cohort.id) if c.id != person.id]
+    others = Identifiers.of(classmates).without(person)
     for kind, value in (("id", person.code), ("name", person.name), ("person", person.person)):
         if value:
             yield record(_Fact(kind, value))
     for attendance in store.responses.attendances(tx, [person.id]):
         (sitting,) = store.sittings.by_ids(tx, [attendance.sitting_id])
-        for fact in _in_sitting(tx, person, sitting, attendance):
+        for fact in _in_sitting(tx, person, sitting, attendance, others):
             yield record(fact, sitting)
     for station, grade in store.ratings.grades_of(tx, person.id):
         yield record(_Fact("global grade", grade, station))
-    for change in mentions(tx, [person]):
+    for fact in _in_the_log(tx, person, classmates, others):
+        yield record(fact)
+
+
+def _in_the_log(
+    tx: Transaction, person: Candidate, classmates: Sequence[Candidate], others: Identifiers
+) -> Iterator[_Fact]:
+    own, theirs = Mentions(tx, [person]), Mentions(tx, classmates)
+    corrected = {log_id for log_id, _ in store.corrections.of_candidates(tx)}
+    personal = corrected | {log_id for log_id, _ in store.responses.late_arrivals(tx)}
+    for change in store.log.changes(tx):
         text = change.reason or change.source
-        yield record(_Fact("mention in the log", f"entry {change.id}: {text}"))
+        if not (own.named_in(change) or (change.reason and change.id in own.personal - corrected)):
+            continue
+        if change.id in own.personal - theirs.personal:
+            text = others.hidden_in(text or "", _SOMEONE)
+        elif change.id in personal or theirs.named_in(change):
+            text = "not shown, since it may be about another candidate"
+        yield _Fact("mention in the log", f"entry {change.id}: {text}")
 
 
 def _in_sitting(
-    tx: Transaction, person: Candidate, sitting: Sitting, attendance: Attendance
+    tx: Transaction,
+    person: Candidate,
+    sitting: Sitting,
+    attendance: Attendance,
+    others: Identifiers,
 ) -> Iterator[_Fact]:
     paper = store.exams.paper(tx, sitting.keys.exam_id)
     codes = paper.codes
     there = "present" if attendance.present else "absent"
+    if attendance.sat_on:
+        there += f" on {attendance.sat_on}"
     yield _Fact("attendance", f"{there} ({sitting.status} marks)")
     for response in store.responses.script(tx, attendance):
         mark = "unanswered" if response.ticks is None else marks(to_marks(response.ticks))
@@ -59,7 +86,8 @@ def _in_sitting(
         yield _Fact("mark", mark, codes[response.position - 1])
     for correction in store.corrections.of_sitting(tx, sitting):
         if correction.candidate == person.code and correction.logged:
-            yield _Fact("correction", f"{correction.describe(paper)}: {correction.logged.reason}")
+            reason = others.hidden_in(correction.logged.reason or "", _SOMEONE)
+            yield _Fact("correction", f"{correction.describe(paper)}: {reason}")
     for line in store.editions.lines_for(tx, person.id, sitting):
         result = f"edition {line.edition}: {line.outcome}"
         if line.marks is not None:

@@ -4,11 +4,11 @@ from itembank.errors import Problems
 from itembank.formats.files import open_package
 from itembank.formats.items import moodle_xml, qti, table
 from itembank.formats.records import ItemsFile
-from itembank.options import File
+from itembank.options import File, Reading
 from itembank.wording import fold
 
 
-def read_items(source: File, sheet: str | None = None) -> ItemsFile:
+def read_items(source: File, reading: Reading) -> ItemsFile:
     problems = Problems(source.name)
     if _is_xml(source):
         file = moodle_xml.read(source, problems)
@@ -16,7 +16,7 @@ def read_items(source: File, sheet: str | None = None) -> ItemsFile:
         with open_package(source) as package:
             file = qti.read(source, package, problems)
     else:
-        file = table.read(source, sheet, problems)
+        file = table.read(source, reading, problems)
     first: dict[str, str] = {}
     for item in file.items:
         if not item.code:

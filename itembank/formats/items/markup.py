@@ -1,14 +1,15 @@
-"""The HTML of stems and options, and XML that is safe to parse."""
+"""The HTML of stems and options."""
 
 import html
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from html.parser import HTMLParser
-from xml.etree.ElementTree import Element, ParseError, SubElement, tostring
+from xml.etree.ElementTree import Element, SubElement, tostring
 
 from itembank.domain.item import Item
-from itembank.formats.files import refusal
-from itembank.options import File
+from itembank.errors import BadInput
+from itembank.formats.safe_xml import TOO_DEEP, nests_too_deeply
+from itembank.wording import fold
 
 _VOID = {"br", "hr", "img", "col", "wbr", "area"}
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
@@ -33,25 +34,21 @@ def plain_text(markup: str) -> str:
     return " ".join(html.unescape(nh3.clean(spaced, tags=set())).split())
 
 
+def readings(text: str) -> Iterator[str]:
+    """What an export's text may stand for, folded: itself, HTML, or Moodle's plain text.
+
+    Moodle writes italics as _this_, the entries of a list after a star, and pictures as [alt].
+    """
+    yield fold(text)
+    yield fold(plain_text(text))
+    unmarked = re.sub(r"(?m)(?<![^\W_])_+|_+(?![^\W_])|(^|\s)\* ", " ", text)
+    yield fold(unmarked)
+    yield fold(re.sub(r"\[[^\[\]]*\]", "", unmarked))
+
+
 def words(text: str | None, item: Item) -> str:
     """A stem or an option of an item, as plain text."""
     return plain_text(text or "") if item.html else text or ""
-
-
-def parse_xml(file: File, data: bytes, name: str = "") -> Element:
-    """The root element, with namespaces taken off the tags: real packages mix versions."""
-    from defusedxml import DefusedXmlException
-    from defusedxml.ElementTree import fromstring
-
-    try:
-        root: Element = fromstring(data)
-    except DefusedXmlException as error:
-        raise refusal(file, f"{name or 'it'} declares XML entities, which are refused.") from error
-    except (ParseError, LookupError, ValueError) as error:
-        raise refusal(file, f"{name or 'it'} is not valid XML ({error}).") from error
-    for element in root.iter():
-        element.tag = element.tag.rpartition("}")[2]
-    return root
 
 
 def write_xml(root: Element) -> bytes:
@@ -72,6 +69,9 @@ def inner_html(element: Element) -> str:
 
 def append_html(parent: Element, markup: str) -> None:
     """Add cleaned HTML to an XML tree, as XHTML."""
+    if nests_too_deeply(markup):
+        start = plain_text(markup[:20_000])[:40]
+        raise BadInput(f'The item with the text "{start}" {TOO_DEEP}', remedy="Simplify its text.")
     builder = _Builder(parent)
     builder.feed(markup)
     builder.close()

@@ -13,10 +13,11 @@ from itembank.domain.keys import TRUE_FALSE, is_true_false
 from itembank.domain.marks import TICKS, parse_decimal, parse_marks, write_marks
 from itembank.errors import Problems
 from itembank.formats.items import extras
-from itembank.formats.items.markup import child, clean, parse_xml, write_xml
+from itembank.formats.items.markup import child, clean, write_xml
 from itembank.formats.items.pictures import Pictures, decode
 from itembank.formats.items.scoring import all_or_nothing, option_shares, with_rule
 from itembank.formats.records import ItemEntry, ItemsFile
+from itembank.formats.safe_xml import parse_xml
 from itembank.options import File
 from itembank.wording import count
 

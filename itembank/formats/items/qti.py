@@ -11,10 +11,11 @@ from itembank.domain.marks import TICKS, parse_decimal, parse_marks
 from itembank.errors import Problems
 from itembank.formats.files import inside
 from itembank.formats.items import extras
-from itembank.formats.items.markup import inner_html, parse_xml
+from itembank.formats.items.markup import inner_html
 from itembank.formats.items.pictures import Pictures
 from itembank.formats.items.scoring import all_or_nothing, with_rule
 from itembank.formats.records import ItemEntry, ItemsFile
+from itembank.formats.safe_xml import parse_xml
 from itembank.options import File
 
 MANIFEST = "imsmanifest.xml"

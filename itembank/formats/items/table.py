@@ -12,9 +12,10 @@ from itembank.errors import Problems
 from itembank.formats.files import inside, opened, refusal
 from itembank.formats.items.pictures import Pictures
 from itembank.formats.records import ItemEntry, ItemsFile
-from itembank.formats.table import Row, plain_name, read_keyed, whole_number
-from itembank.options import File
-from itembank.wording import listing
+from itembank.formats.summaries import Noun, read_keyed
+from itembank.formats.table import Row, plain_name, whole_number
+from itembank.formats.workbooks.sheet import CALCULATE_IT, UNCALCULATED
+from itembank.options import File, Reading
 
 _COLUMNS = {
     "item": ("item", "itemid", "itemcode", "questionid", "id", "code"),
@@ -33,13 +34,15 @@ _COLUMNS = {
     **{letter: (letter.lower(), f"option{letter.lower()}") for letter in LETTERS},
     "S": ("s",),  # "option S" would read as "options"
 }
+_FIGURES = ("max_marks", "step", "penalty", "options")
 _MARKINGS = {"all": Marking.ALL, "peroption": Marking.PER_OPTION}
 
 
-def read(source: File, sheet: str | None, problems: Problems) -> ItemsFile:
-    table = read_keyed(source, _COLUMNS["item"], sheet)
+def read(source: File, reading: Reading, problems: Problems) -> ItemsFile:
+    table = read_keyed(source, _COLUMNS["item"], Noun.ITEM, reading)
     columns = {field: table.find(*names) for field, names in _COLUMNS.items()}
-    rows = list(table.records(columns))
+    worded = [column for field, column in columns.items() if field not in _FIGURES]
+    rows = list(table.as_shown(*worded).records(columns))
     if "" in table.headings:
         line = table.lines[table.cells.codes[:, table.headings.index("")] > 0][0]
         problems.add("there is a value in a column with no heading.", f"row {line}")
@@ -53,10 +56,16 @@ def read(source: File, sheet: str | None, problems: Problems) -> ItemsFile:
                 row.place("key"),
                 "Write FALSE, or give its options.",
             )
-    unused = [h for c, h in enumerate(table.headings) if c not in columns.values()]
-    notes = [f"Columns left out: {listing(unused)}."] if unused else []
+    notes = table.notes_beside(columns.values())
+    _check_calculated(rows, problems)
     items = [_item(source, row, f_is_false, problems, notes) for row in rows]
     return ItemsFile(table.source, items, notes)
+
+
+def _check_calculated(rows: Sequence[Row], problems: Problems) -> None:
+    for row in rows:
+        for field in (field for field in row.cells if row[field] == UNCALCULATED):
+            problems.add("this formula has no result.", row.place(field), CALCULATE_IT)
 
 
 def _item(

@@ -1,28 +1,47 @@
 """Files of results. Each layout is a module with `matches` and `read`."""
 
-from itembank.formats.records import CountsFile, ResultsFile
+from itembank.formats.records import CountsFile, ItemsAmong, ResultsFile
 from itembank.formats.results import (
+    auto_multiple_choice,
     blackboard,
     canvas_classic,
     canvas_new,
     counts,
+    google_forms,
     gradescope,
     inspera,
+    microsoft_forms,
     moodle,
+    nops,
     plain,
     zipgrade,
 )
 from itembank.formats.results.attempts import one_attempt_each
 from itembank.formats.results.identity import is_id_heading
-from itembank.formats.table import plain_name, read_table, without_labelled_foot
+from itembank.formats.summaries import without_ignored_rows, without_labelled_foot
+from itembank.formats.table import plain_name, read_table
 from itembank.options import File, Importing
 from itembank.phrases import phrase
 from itembank.wording import fold
 
-_EXPORTS = (moodle, canvas_classic, canvas_new, blackboard, inspera, gradescope, zipgrade)
+_EXPORTS = (
+    moodle,
+    canvas_classic,
+    canvas_new,
+    blackboard,
+    inspera,
+    gradescope,
+    zipgrade,
+    microsoft_forms,
+    google_forms,
+    nops,
+    auto_multiple_choice,
+)
 
 
-def read_results(file: File, options: Importing) -> ResultsFile | CountsFile:
+def read_results(
+    file: File, options: Importing, items_among: ItemsAmong = lambda ids: ()
+) -> ResultsFile | CountsFile:
     """Recognise the layout and read it, with one script for each candidate."""
 
     def is_key(heading: str) -> bool:
@@ -34,12 +53,15 @@ def read_results(file: File, options: Importing) -> ResultsFile | CountsFile:
             or plain_name(heading) in counts.SUCCESSES
         )
 
-    table = read_table(file, is_key, options.sheet)
+    table = read_table(file, is_key, options)
     export = next((layout for layout in _EXPORTS if layout.matches(table)), None)
     if options.responses and export is not moodle:
         raise table.refuse(
             phrase("{responses} goes with a Moodle Grades report, and this is not one.")
         )
     if export:
-        return one_attempt_each(export.read(without_labelled_foot(table), options), options.attempt)
-    return (counts if counts.matches(table) else plain).read(table, options)
+        table = without_ignored_rows(without_labelled_foot(table), None, options)
+        return one_attempt_each(export.read(table, options), options.attempt)
+    if counts.matches(table):
+        return counts.read(table.without(options.ignore), options, items_among)
+    return plain.read(table, options, items_among)

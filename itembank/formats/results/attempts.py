@@ -7,7 +7,7 @@ from typing import Any
 from itembank.domain.dates import readings
 from itembank.domain.marks import parse_decimal
 from itembank.errors import Problems
-from itembank.formats.records import UNMARKED, ResultsFile
+from itembank.formats.records import PERHAPS_UNMARKED, UNMARKED, ResultsFile
 from itembank.formats.results.identity import CHOOSE
 from itembank.formats.results.reshape import keep_scripts
 from itembank.phrases import phrase
@@ -44,7 +44,7 @@ def _choose(file: ResultsFile, rows: list[int], which: str | None, problems: Pro
         problems.add(f"{cause}.", place, phrase("Choose with {attempt} first, last or best."))
         return []
     if which == "best":
-        if any(UNMARKED in file.cells.row(row) for row in rows):
+        if file.cells.rows(rows).equal(UNMARKED, PERHAPS_UNMARKED).any():
             problems.add(f"{cause}, and one is not fully marked.", place, "Finish the marking.")
         totals = [sum(parse_decimal(cell) or 0 for cell in file.cells.row(row)) for row in rows]
         return [rows[totals.index(max(totals))]]

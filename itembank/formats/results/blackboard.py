@@ -1,19 +1,11 @@
 """Blackboard's downloaded results, by user or by question and user."""
 
-import re
-
 from itembank.domain.cells import BLANK
 from itembank.domain.marks import parse_decimal
 from itembank.formats.records import NOT_PRESENTED, UNMARKED, Question, ResultsFile
+from itembank.formats.results.accounting import accounted
 from itembank.formats.results.identity import id_column, scripts
-from itembank.formats.results.reshape import (
-    NO_TEXT,
-    Pivot,
-    by_text,
-    first_given,
-    with_unanswered,
-    without_unscored,
-)
+from itembank.formats.results.reshape import NO_TEXT, Pivot, by_text, first_given, with_unanswered
 from itembank.formats.table import Table
 from itembank.options import Importing
 from itembank.wording import fold
@@ -27,14 +19,16 @@ def matches(table: Table) -> bool:
 
 
 def read(table: Table, options: Importing) -> ResultsFile:
-    key = id_column(table, options, [table.find("username")])
+    key = id_column(table, options.id_column, [table.find("username")])
     if "questionid" in table.names:
         pivot = Pivot.of(table, key, table.need("questionid"))
         grids = [pivot.cells(table.need(field)) for field in _FIELDS]
+        read = table.all_named("questionid", *_FIELDS)
         table, lines = pivot.candidates, pivot.lines
     else:
-        slots = range(1, 1 + sum(bool(re.fullmatch(r"questionid\d+", n)) for n in table.names))
+        slots = range(1, 1 + len(table.all_like(r"questionid\d+")))
         grids = [table.cells.columns([table.need(f"{f}{n}") for n in slots]) for f in _FIELDS]
+        read = table.all_named(*(f"{f}{n}" for f in ("questionid", *_FIELDS) for n in slots))
         lines = None
     texts, answers, maxima, automatic, manual = grids
     if (wordless := texts.equal(BLANK) & ~maxima.equal(BLANK)).any():
@@ -56,4 +50,4 @@ def read(table: Table, options: Importing) -> ResultsFile:
         lines=lines,
     )
     # "Question ID n" is only a slot, which random order fills differently for each candidate.
-    return without_unscored(by_text(file, texts, fold, maxima))
+    return accounted(by_text(file, texts, fold, maxima), table, options, key=key, read=read)

@@ -2,12 +2,14 @@
 
 from itembank.domain.cells import BLANK
 from itembank.formats.records import NOT_PRESENTED, UNMARKED, Question, ResultsFile
+from itembank.formats.results.accounting import accounted
 from itembank.formats.results.identity import id_column, scripts
 from itembank.formats.results.reshape import with_unanswered
 from itembank.formats.table import Table
 from itembank.options import Importing
 
 _ANSWER, _MARK, _STATUS = 2, 3, 4
+_TOTALS = ("numberofcorrect", "numberofincorrect", "noresponse", "pointspossible", "overallscore")
 
 
 def _starts(table: Table) -> list[int]:
@@ -41,9 +43,9 @@ def read(table: Table, options: Importing) -> ResultsFile:
     answered = ~answers.equal(BLANK)
     waiting = answered & (marks.equal(BLANK) | ~status.mapped(str.casefold).equal("graded"))
     marks = with_unanswered(marks, ~answered).put(waiting, UNMARKED)
-    key = id_column(table, options, [table.find("sisid"), table.find("id")])
+    key = id_column(table, options.id_column, [table.find("sisid"), table.find("id")])
     total, when, attempt = map(table.find, ("overallscore", "submitted", "attempt"))
-    return ResultsFile(
+    file = ResultsFile(
         table.source,
         "Canvas New Quizzes",
         questions,
@@ -51,3 +53,5 @@ def read(table: Table, options: Importing) -> ResultsFile:
         marks.put(ids.equal(BLANK), NOT_PRESENTED),
         answers,
     )
+    read = [start + offset for start in starts for offset in range(_STATUS + 1)]
+    return accounted(file, table, options, key=key, read=read, own=table.all_named(*_TOTALS))

@@ -6,8 +6,8 @@ from dataclasses import replace
 from itembank.domain.cells import BLANK
 from itembank.domain.marks import parse_decimal
 from itembank.formats.records import UNMARKED, Question, ResultsFile
+from itembank.formats.results.accounting import accounted
 from itembank.formats.results.identity import id_column, scripts
-from itembank.formats.results.reshape import without_unscored
 from itembank.formats.table import Table
 from itembank.options import Importing
 
@@ -30,20 +30,16 @@ def matches(table: Table) -> bool:
 
 def read(table: Table, options: Importing) -> ResultsFile:
     questions = _questions(table)
-    key = id_column(table, options, [table.find("sid"), table.find("email")])
+    key = id_column(table, options.id_column, [table.find("sid"), table.find("email")])
     # The submission time is when a script was scanned, so it does not date the sitting.
     rows = scripts(table, key, total=table.find("totalscore"))
     statuses = table.texts(table.need("status"))
     marks = table.cells.columns(list(questions))
-    return without_unscored(
-        ResultsFile(
-            table.source,
-            "Gradescope",
-            list(questions.values()),
-            [
-                replace(r, absent=s.lower() == "missing")
-                for r, s in zip(rows, statuses, strict=True)
-            ],
-            marks.put(marks.equal(BLANK), UNMARKED),
-        )
+    file = ResultsFile(
+        table.source,
+        "Gradescope",
+        list(questions.values()),
+        [replace(r, absent=s.lower() == "missing") for r, s in zip(rows, statuses, strict=True)],
+        marks.put(marks.equal(BLANK), UNMARKED),
     )
+    return accounted(file, table, options, key=key, read=questions)

@@ -1,11 +1,10 @@
 """Who each row of a results file belongs to."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from itembank.formats.records import Script
 from itembank.formats.table import Table, plain_name
-from itembank.options import Importing
 from itembank.phrases import phrase
 from itembank.wording import fold, listing
 
@@ -21,6 +20,15 @@ _FIRST_NAME = ("firstname", "givenname", "forename")
 _LAST_NAME = ("lastname", "surname", "familyname")
 DATES = ("date", "examdate", "sittingdate")
 CHOOSE = phrase("Name the right one with {id_column}.")
+ASKED_FOR = phrase("If a question asked for the candidate's id, name its column with {id_column}.")
+_ASKS_WHO = re.compile(r"\byour (\w+ ){0,2}(name|id|number|e-?mail)\b", re.I)
+
+
+def asks_who(question: str) -> bool:
+    """Whether a question on a form only asks who the candidate is."""
+    parts = (*_FIRST_NAME, *_LAST_NAME, *_FULL_NAME)
+    named = is_id_heading(question) or plain_name(question) in parts
+    return named or bool(_ASKS_WHO.search(question))
 
 
 def is_id_heading(heading: str) -> bool:
@@ -32,13 +40,13 @@ def says_absent(text: str) -> bool:
     return len(text) < 20 and plain_name(text) in ("abs", "absent", "didnotattend", "noshow")
 
 
-def id_column(table: Table, options: Importing, preferred: Sequence[int | None] = ()) -> int:
+def id_column(table: Table, chosen: str | None, preferred: Sequence[int | None] = ()) -> int:
     """The user's choice; else an export's first id column that is in use; else the only one."""
-    if options.id_column:
+    if chosen:
         for column, heading in enumerate(table.headings):
-            if fold(heading) == fold(options.id_column):
+            if fold(heading) == fold(chosen):
                 return column
-        raise table.refuse(f"there is no column {options.id_column}.", CHOOSE)
+        raise table.refuse(f"there is no column {chosen}.", CHOOSE)
     used = table.cells.filled(0)
     for choice in preferred:
         if choice is not None and used[choice]:
@@ -69,13 +77,16 @@ def scripts(
     total: int | None = None,
     when: int | None = None,
     attempt: int | None = None,
+    items: Collection[str] = (),
 ) -> list[Script]:
-    columns = (table.find("person"), total, when, attempt)
+    """The columns that are `items` say nothing of who a candidate is, whatever their headings."""
+    about = table.as_shown(*table.all_named("person")).without(items)
     rows = zip(
-        table.texts(key),
+        table.as_shown(key).texts(key),
         table.lines.tolist(),
-        names(table),
-        *map(table.texts, columns),
+        names(about),
+        about.texts(about.find("person")),
+        *map(table.texts, (total, when, attempt)),
         strict=True,
     )
     return [Script(*row) for row in rows]

@@ -5,23 +5,26 @@ from dataclasses import replace
 from itembank.domain.cells import BLANK
 from itembank.domain.marks import parse_decimal
 from itembank.formats.records import NOT_PRESENTED, UNMARKED, Question, ResultsFile
+from itembank.formats.results.accounting import accounted
 from itembank.formats.results.identity import id_column, scripts
 from itembank.formats.results.reshape import Pivot, first_given, keep_questions
 from itembank.formats.table import Table
 from itembank.options import Importing
 
+_SCORES = ("manuallygradedscore", "autogradedscore")
+
 
 def matches(table: Table) -> bool:
-    return {"questionid", "autogradedscore", "manuallygradedscore"} <= set(table.names)
+    return {"questionid", *_SCORES} <= set(table.names)
 
 
 def read(table: Table, options: Importing) -> ResultsFile:
     table = replace(table, cells=table.cells.mapped(lambda t: BLANK if t.lower() == "null" else t))
-    key = id_column(table, options, [table.find("candidateexternalid"), table.find("userid")])
-    pivot = Pivot.of(table, key, table.need("questionid"))
-    manual, automatic = (
-        pivot.cells(table.need(name)) for name in ("manuallygradedscore", "autogradedscore")
+    key = id_column(
+        table, options.id_column, [table.find("candidateexternalid"), table.find("userid")]
     )
+    pivot = Pivot.of(table, key, table.need("questionid"))
+    manual, automatic = (pivot.cells(table.need(name)) for name in _SCORES)
     marks = first_given(manual, automatic)
     ids, titles, numbers = (
         pivot.questions.texts(table.find(name))
@@ -37,7 +40,9 @@ def read(table: Table, options: Importing) -> ResultsFile:
         in_order=_same_order(pivot, table.find("questionno")) and len(set(places)) == len(places),
         lines=pivot.lines,
     )
-    return keep_questions(file, sorted(range(len(places)), key=places.__getitem__))
+    file = keep_questions(file, sorted(range(len(places)), key=places.__getitem__))
+    read = table.all_named("questionid", "questiontitle", "questionno", *_SCORES)
+    return accounted(file, table, options, key=key, read=read, own=range(len(table.headings)))
 
 
 def _same_order(pivot: Pivot, number: int | None) -> bool:

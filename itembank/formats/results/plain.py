@@ -7,14 +7,25 @@ import numpy as np
 from itembank.domain.cells import BLANK
 from itembank.domain.marks import parse_decimal
 from itembank.errors import Problems
-from itembank.formats.records import NOT_PRESENTED, UNANSWERED, Question, ResultsFile
+from itembank.formats.records import (
+    NOT_PRESENTED,
+    UNANSWERED,
+    Hint,
+    ItemsAmong,
+    Question,
+    ResultsFile,
+)
 from itembank.formats.results import wide
 from itembank.formats.results.counts import ITEM
-from itembank.formats.results.identity import DATES, id_column, says_absent, scripts
-from itembank.formats.results.reshape import Pivot, one_version
-from itembank.formats.table import Table, plain_name, without_foot
+from itembank.formats.results.headings import question_headed
+from itembank.formats.results.identity import DATES, id_column, is_id_heading, says_absent, scripts
+from itembank.formats.results.reshape import Pivot
+from itembank.formats.results.versions import one_version
+from itembank.formats.summaries import Noun, only_records, without_ignored_rows
+from itembank.formats.table import Table, plain_name
 from itembank.options import Importing
-from itembank.wording import fold
+from itembank.phrases import phrase
+from itembank.wording import fold, listing
 
 _MARKS = ("marks", "mark", "resp", "score", "points")
 _ANSWER = ("answer", "response")
@@ -22,37 +33,55 @@ _BLANKS = ("-", "blank", "\N{EN DASH}", "\N{EM DASH}")
 _ABSENT = "ABS"
 
 
-def read(table: Table, options: Importing) -> ResultsFile:
-    unwanted = set(map(fold, options.ignore))
-    ignored = [heading for heading in table.headings if fold(heading) in unwanted]
-    table = table.without(options.ignore)
-    key = id_column(table, options)
-    table, notes = without_foot(table, key)
-    if unwanted:
-        table = table.keep(
-            [row for row, who in enumerate(table.texts(key)) if fold(who) not in unwanted]
-        )
-    if table.all_named(*ITEM) and table.all_named(*_MARKS, *_ANSWER):
-        file = _long(table, key)
-    else:
-        file = wide.read(one_version(table, options.key_version), key)
+def read(table: Table, options: Importing, items_among: ItemsAmong) -> ResultsFile:
+    codes = {question_headed(heading).codes[0]: heading for heading in table.headings}
+    named = [codes.get(code, code) for code in items_among([*codes, *table.headings])]
+    items = [*named, *options.keep]
+    rest = table.without([*items, *options.ignore])
+    is_long = rest.all_named(*ITEM) and rest.all_named(*_MARKS, *_ANSWER)
+    if not is_long:
+        _refuse_candidates_in_columns(rest, options)
+    table = one_version(table, options, items).without(options.ignore)
+    key = id_column(table, options.id_column)
+    file = _long(table, key, options) if is_long else wide.read(table, key, options, items)
     blanks = {*_BLANKS, *map(fold, options.blank_token)}
     cells = file.cells.mapped(
         lambda t: BLANK if fold(t) in blanks else _ABSENT if says_absent(t) else t
     )
-    return _with_absences(
-        replace(file, cells=cells, left_out=[*file.left_out, *ignored], notes=[*notes, *file.notes])
-    )
+    return _with_absences(replace(file, cells=cells))
 
 
-def _long(table: Table, key: int) -> ResultsFile:
-    item = table.need(*ITEM)
-    marks = table.find(*_MARKS)
-    answer = table.find(*_ANSWER)
+def _refuse_candidates_in_columns(table: Table, options: Importing) -> None:
+    has_ids = options.id_column or any(map(is_id_heading, table.headings))
+    if not has_ids and (items := table.all_named(*ITEM)):
+        raise table.refuse(
+            f"each row is an item, in column {table.headings[items[0]]}, and no column holds "
+            "candidates' ids. Candidates must be rows.",
+            phrase(
+                "Give each candidate a row and each item a column, as Excel's Transpose does. If "
+                "a column does hold their ids, name it with {id_column}."
+            ),
+        )
+
+
+def _marks_column(table: Table) -> int | None:
+    found = table.all_named(*_MARKS)
+    if len({table.cells.codes[:, column].tobytes() for column in found}) > 1:
+        headings = listing((table.headings[column] for column in found), last="or")
+        remedy = phrase("Leave the other out with {ignore}.")
+        raise table.refuse(f"the marks could be in column {headings}.", remedy)
+    return found[0] if found else None
+
+
+def _long(table: Table, key: int, options: Importing) -> ResultsFile:
+    item, marks, answer = table.need(*ITEM), _marks_column(table), table.find(*_ANSWER)
+    status, maximum = table.find("status"), table.find("maxmarks", "max")
+    table = without_ignored_rows(table.as_shown(item), item, options)
+    table = only_records(table, key, Noun.CANDIDATE, options, needs=item)
     pivot = Pivot.of(table, key, item)
-    cells = pivot.cells(table.need(*_MARKS, *_ANSWER))
+    cells = pivot.cells(table.need(*_ANSWER) if marks is None else marks)
     rows = scripts(pivot.candidates, key, when=table.find(*DATES))
-    if (status := table.find("status")) is not None:
+    if status is not None:
         statuses = pivot.cells(status).mapped(
             lambda t: _ABSENT if says_absent(t) else plain_name(t)
         )
@@ -60,9 +89,7 @@ def _long(table: Table, key: int) -> ResultsFile:
         cells = cells.put(statuses.equal("notpresented"), NOT_PRESENTED)
         away = np.asarray(statuses.equal(_ABSENT).any(axis=1)).tolist()
         rows = [replace(script, absent=absent) for script, absent in zip(rows, away, strict=True)]
-    codes, maxima = (
-        pivot.questions.texts(column) for column in (item, table.find("maxmarks", "max"))
-    )
+    codes, maxima = (pivot.questions.texts(column) for column in (item, maximum))
     return ResultsFile(
         table.source,
         "long table",
@@ -75,13 +102,15 @@ def _long(table: Table, key: int) -> ResultsFile:
         pivot.cells(answer) if marks is not None and answer is not None else None,
         export=False,
         lines=pivot.lines,
+        left_out=[*table.others([key, item, marks, answer, status, maximum]), *table.ignored],
+        notes=table.notes,
     )
 
 
 def _with_absences(file: ResultsFile) -> ResultsFile:
     """Someone absent has no marks, though a sheet may fill their row with zeros."""
     cells = file.cells.columns(
-        [n for n, question in enumerate(file.questions) if not question.aside]
+        [n for n, question in enumerate(file.questions) if question.hint is Hint.NONE]
     )
     nothing = cells.mapped(
         lambda t: BLANK if t in (_ABSENT, UNANSWERED) or parse_decimal(t) == 0 else t

@@ -8,12 +8,11 @@ from numpy.typing import NDArray
 
 from itembank.domain.cells import BLANK, Cells
 from itembank.domain.marks import parse_decimal
-from itembank.errors import Problems
+from itembank.errors import Problems, sampled
 from itembank.formats.files import MOST_CELLS
 from itembank.formats.records import NOT_PRESENTED, UNANSWERED, Question, ResultsFile
 from itembank.formats.table import Table
-from itembank.phrases import phrase
-from itembank.wording import fold, listing
+from itembank.wording import fold
 
 NO_TEXT = "\0no text"  # a question that was presented, but is only a picture
 
@@ -29,6 +28,7 @@ class Pivot:
 
     @classmethod
     def of(cls, table: Table, candidate: int, question: int) -> "Pivot":
+        table = table.as_shown(candidate, question)
         who, first_of_who = _numbered(table.cells.columns([candidate]))
         what, first_of_what = _numbered(table.cells.columns([question]).mapped(fold))
         if len(first_of_who) * len(first_of_what) > MOST_CELLS:
@@ -38,14 +38,16 @@ class Pivot:
         cells, first_rows = np.unique(who * rows.shape[1] + what, return_index=True)
         rows.flat[cells] = first_rows
         problems = Problems(table.source)
-        for row in np.flatnonzero(rows[who, what] != order)[: Problems.MOST_KEPT]:
+        for line, times in sampled(table.lines[table.cells.codes[:, question] == 0].tolist()):
+            problems.add("the item has no id.", f"row {line}", times=times)
+        problems.raise_any()
+        repeats = np.flatnonzero(rows[who, what] != order)
+        for row, times in sampled(repeats.tolist()):
             texts = table.cells.row(row)
             first = table.lines[rows[who[row], what[row]]]
             cause = f"candidate {texts[candidate]} and item {texts[question]} are also in row"
             remedy = "Of several attempts or markers, keep only the one that counts."
-            problems.add(f"{cause} {first}.", f"row {table.lines[row]}", remedy)
-        for line in table.lines[table.cells.codes[:, question] == 0][: Problems.MOST_KEPT]:
-            problems.add("the item has no id.", f"row {line}")
+            problems.add(f"{cause} {first}.", f"row {table.lines[row]}", remedy, times=times)
         problems.raise_any()
         return cls(table, rows, table.keep(first_of_who), table.keep(first_of_what))
 
@@ -98,11 +100,6 @@ def keep_questions(file: ResultsFile, columns: Sequence[int]) -> ResultsFile:
         answers=file.answers and file.answers.columns(columns),
         lines=None if file.lines is None else file.lines[:, columns],
     )
-
-
-def without_unscored(file: ResultsFile) -> ResultsFile:
-    """Drop the padding and the passages of text that an export lists as worth nothing."""
-    return keep_questions(file, [c for c, q in enumerate(file.questions) if q.maximum != 0])
 
 
 def by_text(
@@ -163,23 +160,3 @@ def by_text(
         lines=None,
         notes=[*file.notes, "Questions were drawn at random, and were put back on their items."],
     )
-
-
-def one_version(table: Table, wanted: str | None) -> Table:
-    """Versions of a paper have their questions in different orders, so they are never pooled."""
-    column = table.find("keyversion", "version", "form")
-    versions = table.texts(column)
-    present = sorted(set(versions) - {""})
-    rows = [row for row, version in enumerate(versions) if fold(version) == fold(wanted or "")]
-    if wanted and rows:
-        return table.keep(rows)
-    if wanted or len(present) > 1:
-        raise table.refuse(
-            f"the file has paper version {listing(present) or 'none'}, and nothing maps one to "
-            "another.",
-            phrase(
-                "Import each as an exam of its own, with {key_version}. In a plain table whose "
-                "columns are the same items for all, leave the version column out with {ignore}."
-            ),
-        )
-    return table

@@ -50,7 +50,7 @@ def candidate_history(
         row = CandidateSitting(
             exam=sitting.exam,
             cohort=sitting.cohort,
-            date=sitting.date,
+            date=str(attendance.sat_on or sitting.date),
             resit=sitting.resit,
             candidate=people[attendance.candidate_id].code,
             outcome="set aside" if attendance.present else "absent",

@@ -7,7 +7,7 @@ import numpy as np
 from itembank import store
 from itembank.bank.exams.assembly.forecast import outlook
 from itembank.bank.exams.assembly.pool import Pool, load_pool
-from itembank.bank.exams.assembly.request import check_assembly, requirements_from
+from itembank.bank.exams.assembly.request import blueprint_of, check_assembly, requirements_from
 from itembank.bank.exams.assembly.rules import (
     Barred,
     barred_items,
@@ -42,7 +42,8 @@ def assemble(tx: Transaction, name: str, options: Assembly) -> Assembled:
     name = free_name(tx, name)
     check_assembly(options)
     pool = load_pool(tx)
-    wanted = requirements_from(tx, name, options, pool)
+    blueprint = blueprint_of(options)
+    wanted = requirements_from(tx, name, options, pool, blueprint.held)
     barred = barred_items(tx, pool, wanted)
     rules = content_rules(tx, pool, wanted, barred)
     check_supply(pool, wanted, barred)
@@ -67,6 +68,7 @@ def assemble(tx: Transaction, name: str, options: Assembly) -> Assembled:
         raise clash(pool, wanted, rules, seconds)
     order = _order(pool, wanted, solution.chosen, random)
     result = outlook(tx, name, pool, order, wanted)
+    result = replace(result, notes=(*blueprint.notes, *result.notes))
 
     logged = store.log.record(tx, "assemble")
     revisions = [Revision.keeping(pool.versions[number]) for number in order]

@@ -9,10 +9,11 @@ from itembank.bank.exams.assembly.pool import Pool
 from itembank.domain.dates import parse_period
 from itembank.domain.exam import MOST_ITEMS
 from itembank.domain.marks import parse_proportion
-from itembank.domain.requirements import Requirements
+from itembank.domain.requirements import BlueprintRow, Requirements
 from itembank.errors import BadOption
 from itembank.formats.blueprint import read_blueprint
 from itembank.formats.files import opened
+from itembank.formats.records import Read
 from itembank.options import Assembly, split_names
 from itembank.phrases import phrase
 from itembank.store.transaction import Transaction
@@ -37,12 +38,19 @@ def check_assembly(options: Assembly) -> None:
         raise BadOption(phrase("{apart} and {together} each take two or more items, as A,B."))
 
 
-def requirements_from(tx: Transaction, exam: str, options: Assembly, pool: Pool) -> Requirements:
+def blueprint_of(options: Assembly) -> Read[list[BlueprintRow]]:
+    if options.blueprint is None:
+        return Read([], [])
+    return read_blueprint(opened(options.blueprint), options)
+
+
+def requirements_from(
+    tx: Transaction, exam: str, options: Assembly, pool: Pool, blueprint: Sequence[BlueprintRow]
+) -> Requirements:
     def items(names: Sequence[str]) -> tuple[int, ...]:
         return pool.item_ids(split_names(names))
 
     day = dt.date.today() if options.date is None else parse_period(options.date).first
-    blueprint = [] if options.blueprint is None else read_blueprint(opened(options.blueprint))
     return Requirements(
         target_mean=float(parse_proportion(options.target_mean, "target_mean")),
         seed=zlib.crc32(exam.encode()) % 10**6 if options.seed is None else options.seed,

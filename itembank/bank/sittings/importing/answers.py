@@ -1,11 +1,10 @@
 """Reading what a candidate chose, whether as letters or as the text of the options."""
 
-import re
 from string import ascii_uppercase as LETTERS
 
 from itembank.domain.item import Item
-from itembank.domain.keys import SEVERAL, is_true_false, parse_choice, parse_truth
-from itembank.formats.items.markup import plain_text, words
+from itembank.domain.keys import SEVERAL, as_letters, is_true_false, parse_choice, parse_truth
+from itembank.formats.items.markup import readings, words
 from itembank.phrases import phrase
 from itembank.wording import fold
 
@@ -24,16 +23,14 @@ class AnswerReader:
             if numbers and text in ("0", "1"):
                 return None  # 1 could be true, and 0 false or unanswered
             text = parse_truth(text) or text
-        if numbers and re.fullmatch(r"[1-9]([\s,;+]*[1-9])*", text):
-            text = "".join(LETTERS[int(digit) - 1] for digit in re.findall(r"\d", text))
-        choice = parse_choice(text)
+        choice = parse_choice(as_letters(text) if numbers else text)
         if choice and set(choice) <= set(self.letters):
             return choice
         return self.worded(text)
 
     def worded(self, text: str) -> str | None:
         """From an export, which joins the text of the chosen options in some order."""
-        for rest in (fold(text), fold(plain_text(text))):
+        for rest in readings(text):
             chosen = []
             for place in sorted(range(len(self.options)), key=lambda p: -len(self.options[p])):
                 option = self.options[place]

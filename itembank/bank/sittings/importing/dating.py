@@ -1,5 +1,6 @@
 """When a sitting took place, from the user, the file or the bank."""
 
+import datetime as dt
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -13,12 +14,14 @@ from itembank.phrases import phrase
 _SAMPLED_DATES = 12
 
 
-def same_sitting(own: Sequence[Sitting], resit: bool, period: Period | None) -> Sitting | None:
+def same_sitting(
+    own: Sequence[Sitting], resit: bool, period: Period | None, *, appending: bool
+) -> Sitting | None:
     """A cohort sits an exam once, and may resit it on several dates."""
     found = [sitting for sitting in own if sitting.resit == resit]
     if resit and period is not None:
         dated = [sitting for sitting in found if period.overlaps(sitting.period)]
-        found = dated or [sitting for sitting in found if sitting.date_assumed]
+        found = dated or [sitting for sitting in found if sitting.date_assumed or appending]
     if len(found) > 1:
         raise Conflict(
             "This cohort has several resits of the exam:",
@@ -26,6 +29,13 @@ def same_sitting(own: Sequence[Sitting], resit: bool, period: Period | None) -> 
             phrase("Give the day of this one with {date}."),
         )
     return found[0] if found else None
+
+
+def own_day(sitting: Sitting, period: Period | None) -> dt.date | None:
+    """The day on which late candidates sat, if that is not the day of their sitting."""
+    if period is None or sitting.date_assumed or period == sitting.period:
+        return None
+    return period.first if period.first == period.last else None
 
 
 def dated(
@@ -49,7 +59,10 @@ def dated(
         if not period.overlaps(sitting.period):
             raise Conflict(
                 f"The bank has this sitting as {sitting}, not on {period}.",
-                remedy=phrase("For a resit add {resit}. To correct the date add {replace reason}."),
+                remedy=phrase(
+                    "For late candidates add {append}, and for a resit {resit}. To correct the "
+                    "date add {replace reason}."
+                ),
             )
         if period.first != period.last:
             period = sitting.period

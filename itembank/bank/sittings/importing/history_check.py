@@ -1,4 +1,4 @@
-"""The check of every import against the history of its items."""
+"""The check of every import against the history and the keys of its items."""
 
 import numpy as np
 
@@ -16,6 +16,13 @@ from itembank.phrases import phrase
 from itembank.store.transaction import Transaction
 from itembank.wording import count, percent
 
+_CLEAR_LEAD = 3  # candidates
+_FEWEST_OUTVOTED = 4  # items
+_CHECK_OR_OVERRULE = phrase(
+    "Check the file and the key against the paper. If they are right, add {overrule reason}. The "
+    "bank is unchanged."
+)
+
 
 def check_against_history(tx: Transaction, plan: Plan, data: Responses | Counts) -> list[str]:
     """Refuse shifted or unrelated columns. Plain misfit is only noted."""
@@ -31,10 +38,7 @@ def check_against_history(tx: Transaction, plan: Plan, data: Responses | Counts)
         raise Conflict(
             f"{plan.file.source} was not imported: it disagrees with the history of its items.",
             [Problem(_explain(finding, paper))],
-            phrase(
-                "Check the file and the key against the paper. If they are right, add "
-                "{overrule reason}. The bank is unchanged."
-            ),
+            _CHECK_OR_OVERRULE,
         )
     now, before = given.share[known], past.share[known]
     varies = np.ptp(now) > 0 and np.ptp(before) > 0
@@ -44,6 +48,26 @@ def check_against_history(tx: Transaction, plan: Plan, data: Responses | Counts)
         f"{percent(now.mean(), 0)} beside {percent(before.mean(), 0)}{agreement}."
     )
     return [f"Overruled: {_explain(finding, paper)}"] if finding else [note]
+
+
+def check_against_keys(plan: Plan, data: Responses | Counts) -> None:
+    """Refuse answers that plainly follow another key, as those to another version do."""
+    if isinstance(data, Counts) or not (data.answers and data.marked_here) or plan.options.overrule:
+        return
+    keyed = {c: item for c, item in enumerate(plan.matching.items) if item.key}
+    outvoted = 0
+    for column, item in keyed.items():
+        votes = {data.answers.texts[code]: n for code, n in data.answers.distinct(column).items()}
+        right = sum(n for answer, n in votes.items() if answer and item.earns(answer) > 0)
+        wrong = [n for answer, n in votes.items() if answer and item.earns(answer) <= 0]
+        outvoted += max(wrong, default=0) >= max(2 * right, right + _CLEAR_LEAD)
+    if outvoted >= _FEWEST_OUTVOTED and 2 * outvoted > len(keyed):
+        cause = (
+            f"On {outvoted} of {len(keyed)} items, a wrong answer is twice as popular as the key. "
+            "The likely cause is another version of the paper, or another exam's file."
+        )
+        headline = f"{plan.file.source} was not imported: it disagrees with the keys."
+        raise Conflict(headline, [Problem(cause)], _CHECK_OR_OVERRULE)
 
 
 def _explain(finding: alignment.Finding, paper: Matching) -> str:

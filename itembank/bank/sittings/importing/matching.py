@@ -6,27 +6,39 @@ from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from fractions import Fraction
 from functools import cached_property
+from typing import TypeGuard
 
 import numpy as np
 
 from itembank.bank.exams.creating import local_if_numbered
 from itembank.bank.items.revisions import Effect, Revision, check_item
-from itembank.domain.arrays import Floats, Ints
-from itembank.domain.cells import BLANK
+from itembank.bank.sittings.importing.spare_columns import (
+    NOT_ON_THE_PAPER,
+    figures_in,
+    looks_like_an_item,
+    texts_in,
+    unsure,
+)
+from itembank.domain.arrays import Ints
 from itembank.domain.exam import Paper, maxima_of
 from itembank.domain.item import Item, ItemVersion
 from itembank.domain.keys import is_true_false, parse_key
-from itembank.domain.marks import TICKS, parse_decimal, parse_marks
+from itembank.domain.marks import MOST_MARKS, TICKS, parse_decimal, parse_marks, rounding
 from itembank.domain.names import numbered_questions
 from itembank.errors import Problems
-from itembank.formats.items.markup import plain_text, words
-from itembank.formats.records import CountsFile, Question, ResultsFile
+from itembank.formats.items.markup import plain_text, readings, words
+from itembank.formats.records import CountsFile, Hint, Question, ResultsFile
+from itembank.formats.summaries import Noun, settle_it
+from itembank.options import Importing
 from itembank.phrases import phrase
 from itembank.results.sittings import MatchedBy
 from itembank.wording import count, fold, listing
 
 Given = ResultsFile | CountsFile
-_IGNORE = phrase("If it is no item, leave it out with {ignore}.")
+_GIVE_MAXIMA = phrase(
+    "Give its max_marks with {add_exam()} or {add_items()} first. If it is no item, leave it out "
+    "with {ignore}."
+)
 
 
 @dataclass(frozen=True)
@@ -38,7 +50,7 @@ class Matching:
     revisions: list[Revision]
     questions: list[int]
     how: list[MatchedBy]
-    left_out: list[str]
+    spare: list[int]  # the questions that are no items, if that can be proved
 
     @cached_property
     def items(self) -> list[Item]:
@@ -58,20 +70,18 @@ def match_exam(file: Given, paper: Paper, problems: Problems) -> Matching:
     found, repeats = _recognise(file.questions, paper.versions, problems)
     taken = {column for column, _ in found.values()}
     spare = [n for n in range(len(file.questions)) if n not in found and n not in repeats]
-    left_out = [n for n in spare if _is_aside(file, n)]
     if len(taken) < len(paper):
-        found |= _by_position(file, paper, found, left_out, problems)
+        aside = [n for n in spare if _is_typed(file) and not looks_like_an_item(file, n)]
+        found |= _by_position(file, paper, found, aside, problems)
     question_of = {column: (number, how) for number, (column, how) in found.items()}
-    for column, version in enumerate(paper.versions):
-        if column not in question_of:
-            problems.add(f"item {version.code} of {paper.exam} is missing from the file.")
-    for number in sorted({*spare} - {*found, *left_out}):
-        heading = file.questions[number].heading
-        # Beside a whole paper, a column with no digit in its heading is some other figure.
-        if _has_digit(heading) or _is_export(file) or len(question_of) < len(paper):
-            problems.add(f"it is no item of {paper.exam}.", f"column {heading}", _IGNORE)
-        else:
-            left_out.append(number)
+    missing = [code for column, code in enumerate(paper.codes) if column not in question_of]
+    if missing:
+        problems.add(f"item {listing(missing, 20)} of {paper.exam} is missing from the file.")
+    spare = [number for number in spare if number not in found]
+    for number in spare:
+        if not _is_typed(file) or (missing and looks_like_an_item(file, number)):
+            heading = file.questions[number].heading
+            problems.add(f"it is no item of {paper.exam}.", f"column {heading}", NOT_ON_THE_PAPER)
     # Go on with the columns that did match, so that their problems are reported too.
     columns = sorted(question_of)
     numbers = [question_of[column][0] for column in columns]
@@ -81,25 +91,29 @@ def match_exam(file: Given, paper: Paper, problems: Problems) -> Matching:
         number, how = question_of[column]
         revisions.append(_with_key(Revision.keeping(version), file.questions[number], problems))
         ways.append(MatchedBy.POSITION if version.local_to and how is MatchedBy.ID else how)
-    headings = [file.questions[number].heading for number in left_out]
-    return Matching(paper.exam, paper, revisions, numbers, ways, headings)
+    return Matching(paper.exam, paper, revisions, numbers, ways, spare)
 
 
 def match_bank(
-    file: Given, exam: str, known: Sequence[ItemVersion], problems: Problems
+    file: Given, exam: str, known: Sequence[ItemVersion], options: Importing, problems: Problems
 ) -> Matching:
     """Make an exam out of the file, from the bank's items where it has them."""
+    kept = set(map(fold, options.keep))
     found, _ = _recognise(file.questions, known, problems)
-    numbers = [n for n in range(len(file.questions)) if n in found or not _is_aside(file, n)]
-    left_out = [q.heading for n, q in enumerate(file.questions) if n not in numbers]
+    spare = [
+        number
+        for number, question in enumerate(file.questions)
+        if number not in found
+        and fold(question.heading) not in kept
+        and _is_typed(file)
+        and not looks_like_an_item(file, number)
+    ]
+    numbers = sorted({*range(len(file.questions))} - {*spare})
     codes = {n: (file.questions[n].codes or [f"Q{place}"])[0] for place, n in enumerate(numbers, 1)}
     numbered = numbered_questions(list(codes.values()))
     if len(numbered) == len(numbers) == len(set(numbered.values())):
         numbers.sort(key=lambda number: numbered[codes[number]])
-    for number, question in enumerate(file.questions):
-        if number not in numbers and _could_be_an_item(file, number, sorted(numbers)):
-            problems.add(*_unsure(question))
-    maxima = _maxima(file, problems)
+    maxima = _maxima(file, numbers, problems)
     revisions = []
     for number in numbers:
         question, code = file.questions[number], codes[number]
@@ -109,12 +123,14 @@ def match_bank(
             )
             continue
         place = f"column {question.heading}"
-        if numbered and not _has_digit(code) and question.maximum is None:
-            problems.add(*_unsure(question))
-        if _adds_up(file, number):
-            problems.add("it is the sum of the columns before it.", place, _IGNORE)
+        if _is_typed(file) and fold(question.heading) not in kept:
+            if numbered and not re.search(r"\d", code) and question.maximum is None:
+                problems.add(*unsure(question))
+            if _adds_up(file, number):
+                remedy = settle_it(question.heading, Noun.ITEM)
+                problems.add("it is the sum of the columns before it.", place, remedy)
         stem = plain_text(question.text) if question.text else None
-        maximum = maxima.get(number) or _one_mark(file, number, problems)
+        maximum = maxima.get(number) or _one_mark(file, number, options, problems)
         item = Item(code, maximum, stem=stem)
         check_item(item, place, problems)
         added = Revision(Effect.ADDED, item, local_to=None if question.codes else exam)
@@ -123,7 +139,7 @@ def match_bank(
         raise problems.refuse("no column holds marks.")
     revisions = local_if_numbered(revisions, exam)
     how = [found[number][1] if number in found else MatchedBy.NEW for number in numbers]
-    return Matching(exam, None, revisions, numbers, how, left_out)
+    return Matching(exam, None, revisions, numbers, how, spare)
 
 
 def _recognise(
@@ -141,7 +157,7 @@ def _recognise(
         if place is None and texts:
             place = texts.find(question.text)
         identity: int | str | None = place
-        if place is None and question.codes and not question.aside:
+        if place is None and question.codes and question.hint is Hint.NONE:
             identity = fold(question.codes[0])
         if identity is not None and first.setdefault(identity, number) != number:
             repeats.append(number)
@@ -165,7 +181,7 @@ class _Texts:
                 self.stems.setdefault(stem[: self._START], []).append((stem, place))
 
     def find(self, text: str | None) -> int | None:
-        for reading in (fold(text or ""), fold(plain_text(text or ""))):
+        for reading in readings(text or ""):
             starts = (self.stems.get(reading[:size], []) for size in range(1, self._START + 1))
             fits = {
                 place: (len(stem), self._options_in(place, reading[len(stem) :]))
@@ -195,14 +211,14 @@ def _by_position(
     file: Given,
     paper: Paper,
     found: Mapping[int, tuple[int, MatchedBy]],
-    left_out: Sequence[int],
+    aside: Sequence[int],
     problems: Problems,
 ) -> dict[int, tuple[int, MatchedBy]]:
     """Positions serve only if they cover the paper and contradict nothing already matched."""
     if isinstance(file, ResultsFile) and file.export:
         places = dict(enumerate(range(len(file.questions)))) if file.in_order else {}
     else:
-        codes = {q.codes[0]: n for n, q in enumerate(file.questions) if n not in left_out}
+        codes = {q.codes[0]: n for n, q in enumerate(file.questions) if n not in aside}
         places = {codes[code]: n - 1 for code, n in numbered_questions(list(codes)).items()}
     if sorted(places.values()) != list(range(len(paper))):
         if places and not found:
@@ -241,93 +257,49 @@ def _with_key(revision: Revision, question: Question, problems: Problems) -> Rev
     return revision
 
 
-def _is_export(file: Given) -> bool:
-    return isinstance(file, ResultsFile) and file.export
+def _is_typed(file: Given) -> TypeGuard[ResultsFile]:
+    """A wide table, in which a column may be anything."""
+    return isinstance(file, ResultsFile) and not file.export and file.lines is None
 
 
-def _has_digit(text: str) -> bool:
-    return bool(re.search(r"\d", text))
-
-
-def _texts(file: Given, number: int) -> list[str]:
-    """What the candidates who were there have in a column."""
-    if isinstance(file, CountsFile):
-        return []
-    codes = np.unique(file.cells.codes[file.there, number]).tolist()
-    return [text for code in codes if (text := file.cells.texts[code]) != BLANK and text[0] != "\0"]
-
-
-def _is_aside(file: Given, number: int) -> bool:
-    """A total, or a column of words or of nothing, in a table that someone typed."""
-    if isinstance(file, CountsFile) or file.export or file.lines is not None:
-        return False
-    question = file.questions[number]
-    if question.aside:
-        return question.maximum is None
-    if _has_digit(question.heading) or question.key:
-        return False
-    return all(parse_decimal(text) is None for text in _texts(file, number))
-
-
-def _unsure(question: Question) -> tuple[str, str, str]:
-    remedy = phrase("{} Or use {add_exam()} first.", _IGNORE)
-    return "this may or may not be an item.", f"column {question.heading}", remedy
-
-
-def _figures(file: ResultsFile, numbers: Sequence[int]) -> Floats:
-    figures = np.array([parse_decimal(text) or 0 for text in file.cells.texts], float)
-    return figures[file.cells.codes[:, numbers]]
-
-
-def _could_be_an_item(file: Given, number: int, items: Sequence[int]) -> bool:
-    """A total that no run of the items adds up to, or a grade that is only right or wrong."""
-    if isinstance(file, CountsFile) or not file.questions[number].doubtful:
-        return False
-    own = _figures(file, [number])
-    if not own.any() or "total" not in fold(file.questions[number].heading):
-        return set(own.ravel()) == {0, 1}
-    sums = np.pad(_figures(file, items).cumsum(axis=1), ((0, 0), (1, 0)))
-    if items and not sums.any():  # answers, which are not yet marked
-        return False
-    starts, ends = ({row.tobytes() for row in (each.round(3) + 0).T} for each in (sums + own, sums))
-    return not starts & ends
-
-
-def _adds_up(file: Given, number: int) -> bool:
+def _adds_up(file: ResultsFile, number: int) -> bool:
     """Whether a column is a subtotal, in its maximum and in every row."""
-    if isinstance(file, CountsFile) or file.export or not (rest := file.questions[number].maximum):
+    if not (rest := file.questions[number].maximum):
         return False
     start = number
     while start and rest > 0:
         start, rest = start - 1, rest - (file.questions[start - 1].maximum or 1)
     if rest or number - start < 2 or len(file.scripts) < 3:
         return False
-    marks = _figures(file, range(start, number + 1))
+    marks = np.nan_to_num(figures_in(file, range(start, number + 1)))
     return bool(np.allclose(marks[:, :-1].sum(axis=1), marks[:, -1]))
 
 
-def _one_mark(file: Given, number: int, problems: Problems) -> int:
-    figures = {figure for text in _texts(file, number) if (figure := parse_decimal(text))}
-    if others := sorted(figures - {1}):
+def _one_mark(file: Given, number: int, options: Importing, problems: Problems) -> int:
+    if isinstance(file, CountsFile) or options.cells == "answers":
+        return TICKS
+    figures = {parse_decimal(text) or 0 for text in texts_in(file, number)}
+    # What is below 0 is reported cell by cell, since it may be a code for a blank.
+    if others := sorted(figure for figure in figures if figure > 0 and figure != 1):
         problems.add(
             f"this new item has marks such as {listing(others[-3:])}, and its maximum is not "
             "known.",
             f"column {file.questions[number].heading}",
-            phrase("Give its max_marks with {add_exam()} or {add_items()} first. {}", _IGNORE),
+            _GIVE_MAXIMA,
         )
-        return 1000 * TICKS  # so that its marks are not each reported as too high
+        return MOST_MARKS * TICKS  # so that its marks are not each reported as too high
     return TICKS
 
 
-def _maxima(file: Given, problems: Problems) -> dict[int, int | None]:
+def _maxima(file: Given, numbers: Sequence[int], problems: Problems) -> dict[int, int | None]:
     """The maxima in the headings. Moodle's may have been rescaled to the grade, and rounded."""
-    shown = {n: q.maximum for n, q in enumerate(file.questions) if q.maximum}
+    shown = {n: maximum for n in numbers if (maximum := file.questions[n].maximum)}
     grade = file.grade if isinstance(file, ResultsFile) and file.in_order else None
     if not grade or not shown or sum(shown.values()) == grade:
         return {number: parse_marks(str(maximum)) for number, maximum in shown.items()}
     marks = {number: round(maximum / min(shown.values())) for number, maximum in shown.items()}
     scale = Fraction(grade) / sum(marks.values())
-    if any(abs(marks[n] * scale - Fraction(shown[n])) > Fraction(1, 200) for n in shown):
+    if any(abs(marks[n] * scale - Fraction(shown[n])) > rounding(shown[n]) for n in shown):
         raise problems.refuse(
             "its marks were rescaled and rounded, and the items' own maxima are not known.",
             remedy=phrase("Give their max_marks with {add_exam()} first."),

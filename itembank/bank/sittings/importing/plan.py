@@ -1,5 +1,6 @@
 """What an import will do."""
 
+import datetime as dt
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -28,6 +29,7 @@ class Plan:
     effect: ImportEffect = ImportEffect.ADDED
     to_insert: Responses | Counts | None = None
     answers_to_attach: Responses | None = None
+    sat_on: dt.date | None = None  # the day of the late candidates, if it is not the sitting's
     notes: list[str] = field(default_factory=list)
 
     def on(self, paper: Paper) -> MarkedSitting:
@@ -54,7 +56,10 @@ class Plan:
             items=len(matching.items),
             mean_score=float(mean),
             matched_by=dict(Counter(matching.how)),
-            left_out=(*(results.left_out if results else ()), *matching.left_out),
+            left_out=(
+                *(self.file.questions[n].heading for n in matching.spare),
+                *self.file.left_out,
+            ),
             unfinished=tuple(results.unfinished if results else ()),
             notes=(*self.file.notes, *self.notes),
         )

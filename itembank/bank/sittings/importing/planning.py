@@ -1,6 +1,7 @@
 """Deciding what an import will do, without the write lock."""
 
 import datetime as dt
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,31 +10,35 @@ from itembank import store
 from itembank.bank.exams.creating import numbered_notes
 from itembank.bank.items.status import unusable_notes
 from itembank.bank.sittings.importing import differences
-from itembank.bank.sittings.importing.dating import dated, same_sitting
+from itembank.bank.sittings.importing.dating import dated, own_day, same_sitting
 from itembank.bank.sittings.importing.duplicates import (
     refuse_duplicate,
     refuse_erased,
     refuse_lookalikes,
 )
-from itembank.bank.sittings.importing.history_check import check_against_history
+from itembank.bank.sittings.importing.history_check import check_against_history, check_against_keys
 from itembank.bank.sittings.importing.matching import Matching, match_bank, match_exam
 from itembank.bank.sittings.importing.plan import Plan
 from itembank.bank.sittings.importing.scoring import Scoring
+from itembank.bank.sittings.importing.spare_columns import SpareColumns
+from itembank.bank.sittings.importing.totals import Totals
 from itembank.domain.dates import Period, parse_period
-from itembank.domain.exam import MOST_ITEMS
+from itembank.domain.exam import MOST_ITEMS, Paper
 from itembank.domain.item import ItemVersion
 from itembank.domain.marked_sitting import MarkedSitting
+from itembank.domain.marks import TICKS
 from itembank.domain.names import checked_name
 from itembank.domain.responses import Counts, Responses
 from itembank.domain.sitting import Sitting
 from itembank.errors import BadOption, Conflict, NotFound, Problems, need_reason
 from itembank.formats.records import CountsFile, ResultsFile
 from itembank.formats.results import read_results
+from itembank.formats.workbooks.sheet import UNCALCULATED
 from itembank.options import File, Importing, SittingChoice
 from itembank.phrases import phrase
 from itembank.results.sittings import ImportEffect, MatchedBy
 from itembank.store.transaction import Transaction
-from itembank.wording import count, fold
+from itembank.wording import count, fold, listing
 
 
 def plan_import(
@@ -45,18 +50,19 @@ def plan_import(
     period = None if which.date is None else parse_period(which.date)
     exam = store.exams.find(tx, which.exam)
     cohort = store.cohorts.find(tx, which.cohort)
-    file = read_results(source, options)
+    paper = store.exams.paper(tx, exam.id) if exam else None
+    file = read_results(source, options, lambda codes: _items_among(tx, paper, codes))
     problems = Problems(file.source)
     if len(file.questions) > MOST_ITEMS:
         raise problems.refuse(f"it is over the limit of {MOST_ITEMS:,} items.")
-    if exam:
-        matching = match_exam(file, store.exams.paper(tx, exam.id), problems)
+    if paper:
+        matching = match_exam(file, paper, problems)
     else:
         name = checked_name(which.exam, "exam")
-        matching = match_bank(file, name, _items_it_could_name(tx, file), problems)
+        matching = match_bank(file, name, _items_it_could_name(tx, file), options, problems)
     if not matching.questions:
         problems.raise_any()
-    given, notes = _read(file, matching, options, problems)
+    given, notes = _read(tx, file, matching, options, problems)
     problems.raise_any()
 
     earlier = store.sittings.of_exam(tx, exam.id) if exam else []
@@ -69,7 +75,7 @@ def plan_import(
                 "a name of its own."
             ),
         )
-    before = same_sitting(own, bool(which.resit), period)
+    before = same_sitting(own, bool(which.resit), period, appending=options.append)
     sitting = before or Sitting(
         exam=matching.exam,
         cohort=cohort.code if cohort else checked_name(which.cohort, "cohort"),
@@ -77,9 +83,10 @@ def plan_import(
         date_assumed=True,
         resit=bool(which.resit),
     )
-    sitting = dated(sitting, period, file, options, today=today)
+    sat_on = own_day(sitting, period) if options.append else None
+    sitting = dated(sitting, None if sat_on else period, file, options, today=today)
     sitting = replace(sitting, counts_only=isinstance(given, Counts))
-    plan = Plan(file, options, matching, sitting, given, notes=notes)
+    plan = Plan(file, options, matching, sitting, given, notes=notes, sat_on=sat_on)
 
     if cohort and isinstance(given, Responses) and not options.replace:
         known = list(store.cohorts.candidate_ids(tx, cohort.id))
@@ -94,9 +101,19 @@ def plan_import(
         if matching.paper:
             plan.notes += unusable_notes(matching.paper)
         plan.notes += numbered_notes(matching.revisions)
+    if isinstance(plan.marks, Responses):
+        unused = np.flatnonzero(~plan.marks.presented.any(axis=0))
+        if codes := listing(matching.items[column].code for column in unused):
+            plan.notes.append(f"Nobody was given item {codes}, which does not count.")
     if plan.to_insert is not None:
         plan.notes += check_against_history(tx, plan, plan.to_insert)
+        check_against_keys(plan, plan.to_insert)
     return plan
+
+
+def _items_among(tx: Transaction, paper: Paper | None, codes: Sequence[str]) -> list[str]:
+    known = set(map(fold, paper.codes)) if paper else store.items.by_code(tx, codes)
+    return [code for code in codes if fold(code) in known]
 
 
 def _items_it_could_name(tx: Transaction, file: ResultsFile | CountsFile) -> list[ItemVersion]:
@@ -107,13 +124,36 @@ def _items_it_could_name(tx: Transaction, file: ResultsFile | CountsFile) -> lis
 
 
 def _read(
-    file: ResultsFile | CountsFile, matching: Matching, options: Importing, problems: Problems
+    tx: Transaction,
+    file: ResultsFile | CountsFile,
+    matching: Matching,
+    options: Importing,
+    problems: Problems,
 ) -> tuple[Responses | Counts, list[str]]:
     if isinstance(file, CountsFile):
-        order = matching.questions
-        return Counts(np.array(file.successes)[order], np.array(file.failures)[order]), []
+        return Counts(*np.array([file.successes, file.failures])[:, matching.questions]), []
     scoring = Scoring(file, matching, options, problems)
-    return scoring.responses, scoring.notes
+    if problems.count:
+        return scoring.responses, []
+    given, notes = scoring.responses, scoring.notes
+    totals = Totals(scoring.file, given.ticks, matching.maxima, scoring.scale)
+    agree = options.cells != "answers" and totals.check(problems, new_exam=matching.paper is None)
+    if agree:
+        notes.append(f"The marks agree with the file's {count(len(totals.stated), 'total')}.")
+    elif any(script.total == UNCALCULATED for script in file.scripts):
+        notes.append(
+            "The file's totals are formulas that were never calculated, and check nothing."
+        )
+    order = np.argsort(matching.questions)
+    spare = SpareColumns(
+        scoring.present, given.ticks[:, order] / TICKS, matching.maxima[order] / TICKS, agree
+    )
+    if matching.paper is None:
+        spare.check_for_new_exam(matching.spare, problems)
+    else:
+        codes = [code for number in matching.spare for code in file.questions[number].codes]
+        spare.check_beside(matching.exam, matching.spare, store.items.by_code(tx, codes), problems)
+    return given, notes
 
 
 def _settle_with_stored(tx: Transaction, plan: Plan, before: Sitting) -> None:
@@ -175,5 +215,7 @@ def _append(plan: Plan, old: MarkedSitting, late: Responses) -> None:
                 "must come with their answers, not only their marks."
             )
     plan.effect, plan.to_insert = ImportEffect.APPENDED, late
+    if plan.sat_on:
+        plan.notes.append(f"Those who were added sat it on {plan.sat_on}.")
     if isinstance(old.imported, Responses):
         plan.marks = differences.with_late(old.imported, late)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from decimal import Decimal
 from fractions import Fraction
+from functools import cached_property
 
 import numpy as np
 
@@ -12,21 +13,31 @@ from itembank.bank.sittings.importing.matching import Matching
 from itembank.domain.arrays import Flags
 from itembank.domain.cells import BLANK, Cells
 from itembank.domain.item import likely_options
-from itembank.domain.marks import TICKS, decimals, parse_decimal, to_marks
+from itembank.domain.marks import TICKS, parse_decimal, places_shown, to_marks
 from itembank.domain.responses import Responses, mark_answers
-from itembank.errors import Problems, cell_place
-from itembank.formats.records import NOT_PRESENTED, UNANSWERED, UNMARKED, ResultsFile
+from itembank.errors import Problems, cell_place, sampled
+from itembank.formats.records import (
+    NOT_PRESENTED,
+    PERHAPS_UNMARKED,
+    UNANSWERED,
+    UNMARKED,
+    ResultsFile,
+)
+from itembank.formats.results.moodle import MORE_DECIMALS
 from itembank.formats.results.reshape import keep_questions, keep_scripts
 from itembank.formats.table import check_unique
+from itembank.formats.workbooks.sheet import CALCULATE_IT, UNCALCULATED
 from itembank.measure import snapping
 from itembank.options import Importing
 from itembank.phrases import Field, phrase
-from itembank.wording import count, fold, listing, marks, percent
+from itembank.wording import fold, listing, marks, percent
 
 _NO_RESPONSE = (BLANK, UNANSWERED, NOT_PRESENTED)
 _MOST_BLANK = 0.1
 _PERCENTAGES_FROM = 5  # marks
 _FEWEST_TO_MISS_A_COLUMN = 10
+_MOST_OPTION_NUMBER = 9
+_CODES_FOR_A_BLANK = (99, 999, 9999)
 _SAY_BLANK = phrase("Say what blanks mean: {blank=zero}, or {blank=not-presented}.")
 
 
@@ -46,8 +57,8 @@ class Scoring:
                 problems.add(cause, f"row {script.line}")
         if len(absent) == len(file.scripts):
             raise problems.refuse("no candidate has any marks.")
-        present = keep_scripts(file, [row for row, is_away in enumerate(away) if not is_away])
-        self.file = keep_questions(present, matching.questions)
+        self.present = keep_scripts(file, [row for row, gone in enumerate(away) if not gone])
+        self.file = keep_questions(self.present, matching.questions)
         self.matching, self.options, self.problems = matching, options, problems
         self.items = matching.items
         self.notes: list[str] = []
@@ -69,16 +80,11 @@ class Scoring:
             [script.candidate for script in absent],
             bool(self.to_mark.any()),
         )
-        if not problems.count and options.cells != "answers":
-            self._check_totals()
 
     def _report(self, column: int, rows: Flags, cause: str, remedy: str = "") -> None:
-        found = np.flatnonzero(rows)
-        shown = found[: max(0, Problems.MOST_KEPT - self.problems.count)]
-        for row in shown.tolist():
+        for row, times in sampled(np.flatnonzero(rows).tolist()):
             place = cell_place(self.file.line(row, column), self.file.questions[column].heading)
-            self.problems.add(cause, place, remedy)
-        self.problems.count += len(found) - len(shown)
+            self.problems.add(cause, place, remedy, times=times)
 
     def _given(self, column: int) -> dict[int, str]:
         texts = self.file.cells.texts
@@ -94,7 +100,7 @@ class Scoring:
             )
         cells = self._distinct[column]
         given = self._given(column)
-        letters = sum(cells[code] for code, text in given.items() if parse_decimal(text) is None)
+        letters = sum(cells[code] for code, text in given.items() if _is_no_figure(text))
         if not given:
             return bool(self.items[column].key)
         return 2 * letters > sum(cells[code] for code in given)
@@ -106,7 +112,7 @@ class Scoring:
         unread = []
         allowed = likely_options(self.items)
         several = frozenset(map(fold, self.options.multiple_token))
-        lettered = not self.file.export or any(question.key for question in self.file.questions)
+        lettered = self.file.lettered or not self.file.export
         for column, item in enumerate(self.items):
             to_mark = self.to_mark[column]
             if to_mark and not item.key:
@@ -147,19 +153,32 @@ class Scoring:
             )
         return Cells(codes, list(index)) if len(index) > 1 else None
 
+    @cached_property
+    def _places(self) -> int:
+        """The decimals to which Moodle rounded its marks."""
+        if not self.file.grade:
+            return 2
+        figures = [
+            *(question.maximum for question in self.file.questions),
+            *map(parse_decimal, self.file.cells.texts),
+        ]
+        return max(places_shown(figure) for figure in figures if figure is not None)
+
     def _scale(self) -> Fraction:
         """The file's marks for one of the bank's. Only Moodle rescales, and then all alike."""
         shown = {c: Fraction(q.maximum) for c, q in enumerate(self.file.questions) if q.maximum}
         maxima = [Fraction(int(maximum), TICKS) for maximum in self.matching.maxima]
+        slack = Fraction(1, 2 * 10 ** min(self._places, 2))
 
         def misfits(scale: Fraction) -> list[int]:
-            return [c for c in shown if abs(maxima[c] * scale - shown[c]) > Fraction(1, 200)]
+            return [c for c in shown if abs(maxima[c] * scale - shown[c]) > slack]
 
-        if self.problems.count or not misfits(Fraction(1)):
+        if self.problems.count or not shown:
             return Fraction(1)
         if self.file.grade:
             first = next(iter(shown))
-            for scale in (Fraction(self.file.grade) / sum(maxima), shown[first] / maxima[first]):
+            to_grade = Fraction(self.file.grade) / sum(maxima)
+            for scale in (to_grade, Fraction(1), shown[first] / maxima[first]):
                 if not misfits(scale):
                     return scale
         for column in misfits(Fraction(1)):
@@ -174,6 +193,7 @@ class Scoring:
         cells = self.file.cells
         columns = np.flatnonzero(~self.to_mark).tolist()
         figures = {column: self._figures(column) for column in columns}
+        self._check_no_part_marks_hide(columns)
         described = [self._describe(column, figures[column]) for column in columns]
         for column, snapped in zip(columns, self._snap(columns, described), strict=True):
             self._check_not_percentages(column, list(figures[column].values()))
@@ -182,11 +202,25 @@ class Scoring:
                 ticks = snapped[figure]
                 if isinstance(ticks, str):
                     self._report(column, cells.codes[:, column] == code, ticks)
-                elif cause := self._out_of_range(column, figure, ticks):
-                    self._report(column, cells.codes[:, column] == code, cause)
+                elif fault := self._out_of_range(column, figure, ticks):
+                    self._report(column, cells.codes[:, column] == code, *fault)
                 else:
                     worth[code] = ticks
             self.ticks[:, column] = worth[cells.codes[:, column]]
+
+    def _check_no_part_marks_hide(self, columns: Sequence[int]) -> None:
+        """Without decimals in either, neither a mark nor its total would show a half."""
+        if self.file.grade is None or self._places or places_shown(self.file.grade):
+            return
+        for column in columns:
+            item = self.items[column]
+            step = item.step_ticks or (item.max_ticks if item.all_or_nothing else 0)
+            if step * self.scale < TICKS:
+                self.problems.add(
+                    "its marks are rounded to whole numbers, so part marks could be hidden.",
+                    f"column {self.file.questions[column].heading}",
+                    phrase("{} Or give the items their step with {add_items()}.", MORE_DECIMALS),
+                )
 
     def _check_not_percentages(self, column: int, figures: Sequence[Decimal]) -> None:
         """A spreadsheet shows 65%, and saves 0.65."""
@@ -209,19 +243,7 @@ class Scoring:
             if (figure := parse_decimal(text)) is not None:
                 figures[code] = figure
                 continue
-            cause = (
-                "this answer has not been marked yet."
-                if text == UNMARKED
-                else f"{text} is not a number."
-            )
-            remedy = "Finish the marking, and export again." if text == UNMARKED else ""
-            if fold(text) in ("na", "n/a", "nan", "null", "."):
-                remedy = phrase("If it stands for a blank, use {}", Field("blank_token", text))
-            elif text == "#UNCALCULATED":
-                remedy = "It is a formula with no result yet: open the workbook and save it."
-            elif fold(text) == "dna":
-                remedy = "For an absent candidate, write ABS."
-            self._report(column, self.file.cells.codes[:, column] == code, cause, remedy)
+            self._report(column, self.file.cells.codes[:, column] == code, *_no_mark(text))
         return figures
 
     def _describe(self, column: int, figures: dict[int, Decimal]) -> snapping.Column:
@@ -234,38 +256,35 @@ class Scoring:
     def _snap(
         self, columns: Sequence[int], described: Sequence[snapping.Column]
     ) -> list[snapping.Snapped]:
-        if self.scale == 1:
+        if self.scale == 1 and self._places != 1:
             return snapping.unround(
                 described, {"rounded": True, "exact": False}.get(self.options.decimals or "")
             )
-        self.notes.append(f"The marks had been rescaled to a grade out of {self.file.grade}.")
+        if self.scale != 1:
+            self.notes.append(f"The marks had been rescaled to a grade out of {self.file.grade}.")
         shown = [self.file.questions[column].maximum or Decimal(0) for column in columns]
-        places = max(
-            2, *(decimals(f) for column in described for f in [Decimal(0), *column.figures])
-        )
         return [
-            snapping.unscale(d, m, self.scale, places)
+            snapping.unscale(d, m, self.scale, self._places)
             for d, m in zip(described, shown, strict=True)
         ]
 
-    def _out_of_range(self, column: int, figure: Decimal, ticks: int) -> str:
+    def _out_of_range(self, column: int, figure: Decimal, ticks: int) -> tuple[str, str] | None:
+        """The cause and the remedy."""
         item = self.items[column]
-        maximum, penalty = item.max_ticks, item.penalty_ticks
-        if ticks > maximum:
-            cause = f"the mark {figure} is above this item's maximum of {marks(to_marks(maximum))}."
-            if item.key:
-                return phrase("{} If these are option numbers, use {cells=answers}.", cause)
-            return cause
-        if ticks < -penalty:
-            lowest = marks(to_marks(-penalty))
-            return phrase(
-                "the mark {} is below {}. If that is right, give item {} its penalty with "
-                "{add_items()}.",
-                figure,
-                lowest,
-                self.matching.revisions[column].name,
-            )
-        return ""
+        maximum, lowest = (marks(to_marks(each)) for each in (item.max_ticks, -item.penalty_ticks))
+        if ticks > item.max_ticks:
+            cause = f"the mark {figure} is above this item's maximum of {maximum}."
+            remedy = phrase("Correct the mark, or the item's max_marks with {add_items()}.")
+            if item.key and figure <= _MOST_OPTION_NUMBER:
+                remedy = phrase("If these are option numbers, use {cells=answers}.")
+            is_a_code = figure in _CODES_FOR_A_BLANK
+        elif ticks < -item.penalty_ticks:
+            cause = f"the mark {figure} is below {lowest}."
+            remedy = phrase("If that is right, give the item its penalty with {add_items()}.")
+            is_a_code = ticks < -item.max_ticks
+        else:
+            return None
+        return cause, _blank_token(str(figure)) if is_a_code else remedy
 
     def _presented(self) -> Flags:
         blank = self.file.cells.equal(BLANK)
@@ -297,39 +316,35 @@ class Scoring:
             self._report(column, blank[:, column], cause, _SAY_BLANK)
         return presented
 
-    def _check_totals(self) -> None:
-        scripts = self.file.scripts
-        given = {
-            r: t
-            for r, script in enumerate(scripts)
-            if (t := parse_decimal(script.total)) is not None
-        }
-        if not given:
-            return
-        rows = list(given)
-        stated = np.array(list(given.values()), float)
-        ticks = self.ticks[rows]
-        totals = ticks.sum(axis=1) / TICKS
-        # A total may have been rounded itself, or have been added up from rounded thirds.
-        places = max(map(decimals, given.values()))
-        slack = 0.5 / 10**places + 0.01 * (ticks % (TICKS // 100) > 0).sum(axis=1) + 1e-9
-        shown = totals * float(self.scale)
-        wrong = (np.abs(shown - stated) > slack) & ~((stated == 0) & (shown < 0))
-        as_percent = 100 * totals * TICKS / self.matching.maxima.sum()
-        if wrong.any() and (self.file.export or (np.abs(as_percent - stated) > slack).any()):
-            remedy = (
-                "If a total was changed by hand, put that change on a question and export again."
-                if self.file.export
-                else phrase("If the total is out of date, leave it out with {ignore}.")
-            )
-            for at in np.flatnonzero(wrong).tolist():
-                cause = (
-                    f"the marks add up to {marks(shown[at])}, but the file's total is "
-                    f"{marks(stated[at])}."
-                )
-                self.problems.add(cause, f"row {scripts[rows[at]].line}", remedy)
-        else:
-            self.notes.append(f"The marks agree with the file's {count(len(rows), 'total')}.")
+
+def _is_no_figure(text: str) -> bool:
+    """A spreadsheet's error, or a percentage, stands where a mark was meant."""
+    return parse_decimal(text.removesuffix("%")) is None and not text.startswith("#")
+
+
+def _blank_token(text: str) -> str:
+    return phrase("If it stands for a blank, use {}.", Field("blank_token", text))
+
+
+def _no_mark(text: str) -> tuple[str, str]:
+    """Why a cell is no mark, and the remedy."""
+    if text == UNMARKED:
+        return "this answer has not been marked yet.", "Finish the marking, and export again."
+    if text == PERHAPS_UNMARKED:
+        return "this answer seems not to have been marked yet.", phrase(
+            "Finish the marking, and export again. If a marker did give it 0, add "
+            "{overrule reason}."
+        )
+    if text == UNCALCULATED:
+        return "this formula has no result.", CALCULATE_IT
+    remedy: str = "Give a mark, or leave it blank if it was unanswered."
+    if fold(text) in ("na", "n/a", "nan", "null", "."):
+        remedy = _blank_token(text)
+    elif fold(text) == "dna":
+        remedy = "For an absent candidate, write ABS."
+    elif text.endswith("%"):
+        remedy = "Give marks, not percentages."
+    return f"{text} is not a number.", remedy
 
 
 def _check_candidates(file: ResultsFile, problems: Problems) -> None:

@@ -56,7 +56,7 @@ def store_import(tx: Transaction, plan: Plan) -> MarkedSitting:
             for script in plan.file.scripts
         ]
         store.cohorts.enrol(tx, sitting.keys.cohort_id, people)
-        store.responses.add(tx, sitting, plan.to_insert, logged)
+        store.responses.add(tx, sitting, plan.to_insert, logged, plan.sat_on)
     if plan.answers_to_attach:
         store.responses.attach_answers(tx, sitting, plan.answers_to_attach)
     marked = MarkedSitting(sitting, paper, plan.marks, plan.corrections)

@@ -56,7 +56,7 @@ def _only_first_sit(context: Context) -> Sitting:
             [Problem(str(sitting)) for sitting in found],
             phrase("Choose with {cohorts}."),
         )
-    if any(sitting.resit for sitting in own):
+    if any(sitting.resit for sitting in context.own):
         raise NoAnswer(
             "This method needs a whole cohort's marks, and there is only a resit, whose "
             "candidates would pull the pass mark down."

@@ -1,0 +1,156 @@
+"""The columns of a typed sheet that are no items: each is left out on proof, or is refused."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+
+import numpy as np
+
+from itembank.domain.arrays import Floats
+from itembank.domain.cells import BLANK
+from itembank.domain.marks import MOST_MARKS, decimals
+from itembank.errors import Problems
+from itembank.formats.records import Hint, Question, ResultsFile
+from itembank.formats.summaries import Noun, figure, settle_it
+from itembank.phrases import phrase
+from itembank.wording import fold
+
+NOT_ON_THE_PAPER = phrase("If it should not count, leave it out with {ignore}.")
+
+# What could be a response: an option, a tick, a fraction, a spreadsheet's error or a stopgap.
+_RESPONSE = re.compile(
+    r"\w|[A-H][A-H ,;+]{1,12}|true|false|yes|no|[\d.,]+ ?/ ?[\d.,]+|#.*|\W+"
+    r"|tb[acd]|pending|n/?a",
+    re.I,
+)
+_FEWEST_TO_SHOW_A_CUT = 20  # candidates
+
+
+def texts_in(file: ResultsFile, number: int) -> list[str]:
+    """What the candidates who were there have in a column."""
+    codes = np.unique(file.cells.codes[file.there, number]).tolist()
+    return [text for code in codes if (text := file.cells.texts[code]) != BLANK and text[0] != "\0"]
+
+
+def figures_in(file: ResultsFile, numbers: Sequence[int]) -> Floats:
+    """With NaN for whatever is no number."""
+    cells = file.cells.columns(numbers).mapped(str)
+    return np.array([figure(text) for text in cells.texts], float)[cells.codes]
+
+
+def _holds_no_responses(file: ResultsFile, number: int) -> bool:
+    """Words, or numbers too large to be marks."""
+    texts = texts_in(file, number)
+    figures = [found for text in texts if (found := figure(text)) is not None]
+    if figures:
+        return min(figures) > MOST_MARKS
+    return not all(map(_RESPONSE.fullmatch, texts))
+
+
+def looks_like_an_item(file: ResultsFile, number: int) -> bool:
+    question = file.questions[number]
+    if question.key or question.is_a_station:
+        return True
+    if question.hint is not Hint.NONE:
+        return False
+    if question.maximum or re.search(r"\d", question.heading):
+        return True
+    return bool(texts_in(file, number)) and not _holds_no_responses(file, number)
+
+
+def unsure(question: Question) -> tuple[str, str, str]:
+    """The cause, the place and the remedy."""
+    remedy = settle_it(question.heading, Noun.ITEM)
+    return "this may or may not be an item.", f"column {question.heading}", remedy
+
+
+@dataclass(frozen=True)
+class SpareColumns:
+    """The columns that are left over, beside the marks of the candidates who were there."""
+
+    file: ResultsFile
+    marks: Floats  # candidates by items, in the file's order
+    maxima: Floats
+    totals_agree: bool  # whether the file's own totals are the sums of these marks
+
+    def check_beside(
+        self, exam: str, spare: Sequence[int], in_bank: Collection[str], problems: Problems
+    ) -> None:
+        """An exam that the bank has says what its items are, unless it has lost one."""
+        for number in spare:
+            question = self.file.questions[number]
+            place = f"column {question.heading}"
+            if any(fold(code) in in_bank for code in question.codes):
+                cause = f"it is an item of the bank, but no item of {exam}."
+                problems.add(cause, place, NOT_ON_THE_PAPER)
+            elif looks_like_an_item(self.file, number) and not self._is_a_subtotal(number):
+                problems.add(f"it is no item of {exam}.", place, NOT_ON_THE_PAPER)
+
+    def check_for_new_exam(self, spare: Sequence[int], problems: Problems) -> None:
+        for number in spare:
+            question = self.file.questions[number]
+            if question.heading != self.file.total_heading and not self._is_no_item(number):
+                problems.add(*unsure(question))
+
+    def _is_no_item(self, number: int) -> bool:
+        question, own = self.file.questions[number], self._figures(number)
+        if question.hint is Hint.NEVER_MARKS or _holds_no_responses(self.file, number):
+            return True
+        if question.hint is Hint.NONE:
+            return False
+        if np.isnan(own).all():
+            return question.maximum is None or question.hint is Hint.DERIVED
+        if self._is_a_subtotal(number) or self._is_the_total_rescaled(number):
+            return True
+        if question.hint is Hint.DERIVED and self.totals_agree:
+            return True
+        # Without a maximum, a new item can only have 0 and 1.
+        no_marks = question.maximum is None and not np.isin(own[~np.isnan(own)], (0, 1)).all()
+        if question.hint is Hint.DESCRIPTIVE:
+            return no_marks or (self.totals_agree and bool(np.nan_to_num(own).any()))
+        many = question.maximum is None and len(own) >= _FEWEST_TO_SHOW_A_CUT
+        return question.hint is Hint.DERIVED and (no_marks or many) and self._follows_total(own)
+
+    def _figures(self, number: int) -> Floats:
+        return figures_in(self.file, [number])[:, 0]
+
+    def _is_a_subtotal(self, number: int) -> bool:
+        """Whether a run of two or more items, or all of them, add up to it in every row."""
+        question, own = self.file.questions[number], np.nan_to_num(self._figures(number))
+        if own.max() <= (1 if question.hint is Hint.NONE else 0):
+            return False
+        sums = np.pad(self.marks.cumsum(axis=1), ((0, 0), (1, 0)))
+        available = np.pad(self.maxima.cumsum(), (1, 0))
+        ends = defaultdict(list)
+        for end, column in enumerate((sums.round(2) + 0).T):
+            ends[column.tobytes()].append(end)
+        shortest = min(2, len(self.maxima))
+        runs = [
+            available[end] - available[start]
+            for start, column in enumerate(((sums + own[:, None]).round(2) + 0).T)
+            for end in ends.get(column.tobytes(), ())
+            if end - start >= shortest
+        ]
+        return any(not question.maximum or np.isclose(run, float(question.maximum)) for run in runs)
+
+    def _is_the_total_rescaled(self, number: int) -> bool:
+        """Such as a percentage, or the mean of the stations."""
+        figures = (figure(text) for text in texts_in(self.file, number))
+        places = max(decimals(each or Decimal(0)) for each in figures)
+        shares = self.marks.sum(axis=1) / self.maxima.sum()
+        wholes = [100.0, *([1.0, self.maxima.mean()] if places else [])]
+        errors = np.abs(np.outer(wholes, shares) - self._figures(number))
+        return bool(
+            shares.any() and (errors <= 0.5 / 10 ** min(places, 6) + 1e-9).all(axis=1).any()
+        )
+
+    def _follows_total(self, own: Floats) -> bool:
+        """Whether it only ever rises, or only ever falls, with the total, as a grade or a rank."""
+        given = ~np.isnan(own)
+        totals = self.marks.sum(axis=1).round(6)[given]
+        return any(
+            (np.diff(each[np.lexsort((each, totals))]) >= 0).all()
+            for each in (own[given], -own[given])
+        )

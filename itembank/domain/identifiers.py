@@ -1,0 +1,135 @@
+"""Finding people in free text, however their names and ids are spelt."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
+
+from anyascii import anyascii
+
+from itembank.domain.cohort import Candidate
+
+# In lower case, these names are more likely to be the words of an exams office.
+_ALSO_WORDS = {"mark", "marks", "key", "will", "may", "long", "short", "page", "read", "the", "and"}
+_LABEL = re.compile(r"(candidate|student|id|no|number)[\W_]{1,3}$", re.I)
+# Thai, Japanese, Chinese and Korean put no space around a name, so each sign counts as a word.
+_SIGNS = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003ffff"
+_ACCENTS = "\u0300-\u036f\u064b-\u0652\u0900-\u0dff"
+_WORD = re.compile(rf"[{_SIGNS}]|(?:(?![{_SIGNS}])[^\W_]|[{_ACCENTS}])+")
+_SPELT_OUT = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa"})
+_SHORT = 4  # characters
+
+Span = tuple[int, int]
+
+
+class _Piece(NamedTuple):
+    """A word, or the part of one that a capital or a digit sets off, as in JoseGarcia2."""
+
+    start: int
+    end: int
+    letters: str
+    opens: bool  # a word
+    closes: bool
+
+
+def _letters(text: str) -> str:
+    """Without case, accents, spacing or punctuation."""
+    words = _WORD.findall(unicodedata.normalize("NFKC", text))
+    plain = (word if re.match(f"[{_SIGNS}]", word) else anyascii(word) for word in words)
+    return re.sub(r"[\x00-/:-`{-\x7f]", "", "".join(plain).lower())
+
+
+def _pieces(text: str) -> Iterator[_Piece]:
+    for word in _WORD.finditer(text):
+        first, last = word.span()
+        breaks = [at for at in range(first + 1, last) if _breaks(text[at - 1], text[at])]
+        for start, end in pairwise([first, *breaks, last]):
+            yield _Piece(start, end, _letters(text[start:end]), start == first, end == last)
+
+
+def _breaks(before: str, after: str) -> bool:
+    return before.isdigit() != after.isdigit() or (before.islower() and after.isupper())
+
+
+def _spellings(name: str) -> Iterator[str]:
+    for spelt in (name, unicodedata.normalize("NFC", name.lower()).translate(_SPELT_OUT)):
+        parts = [_letters(part) for part in re.split(r"[\s,]+", spelt)]
+        halves = [_letters(half) for half in re.split(r"[\s,\-\u2010-\u2015]+", spelt)]
+        whole = "".join(parts), "".join(reversed(parts)), parts[0] + parts[-1]
+        yield from (each for each in (*whole, *parts, *halves) if len(each) > 1)
+
+
+@dataclass(frozen=True)
+class Identifiers:
+    names: frozenset[str]
+    ids: frozenset[str]
+    labelled: frozenset[str] = frozenset()  # ids that count only after a word such as candidate
+
+    @classmethod
+    def of(cls, people: Iterable[Candidate]) -> "Identifiers":
+        names: set[str] = set()
+        ids: set[str] = set()
+        for person in people:
+            names.update(_spellings(person.name or ""))
+            ids.update(_letters(each) for each in (person.code, person.person) if each)
+            if not re.search(r"[\d@]", person.code):  # a name that serves as the id
+                names.update(_spellings(person.code))
+        return cls(frozenset(names), frozenset(ids - {""}))
+
+    def without(self, person: Candidate) -> "Identifiers":
+        own = Identifiers.of([person])
+        return Identifiers(self.names - own.names, self.ids - own.ids)
+
+    def away_from_home(self, taken: Iterable[str]) -> "Identifiers":
+        """In another cohort, whose own candidates have `taken` some of these exam numbers.
+
+        There a short number is more likely a date, a page or a vote.
+        """
+        ids = self.ids - set(map(_letters, taken))
+        short = frozenset(each for each in ids if each.isdigit() and len(each) <= _SHORT)
+        return Identifiers(self.names, ids - short, short)
+
+    @cached_property
+    def _longest(self) -> int:
+        return max(map(len, self.names | self.ids | self.labelled), default=0)
+
+    def spans(self, text: str) -> Iterator[Span]:
+        pieces = list(_pieces(text))
+        done = 0
+        for number, first in enumerate(pieces):
+            letters, end = "", 0
+            for last in pieces[number : number + self._longest]:
+                letters += last.letters
+                if len(letters) > self._longest:
+                    break
+                if self._is_someone(letters, text, first, last):
+                    end = last.end
+            if end > done:
+                yield max(first.start, done), end
+                done = end
+
+    def _is_someone(self, letters: str, text: str, first: _Piece, last: _Piece) -> bool:
+        written = text[first.start : last.end]
+        if set(written.lower().split()) <= _ALSO_WORDS and not written.istitle():
+            return False
+        if letters in self.names:
+            return True
+        if len(letters) > _SHORT and letters in self.ids:  # even in script004417
+            return True
+        # A short id is easily part of something else, as 112 is of Q112 or 1.12.
+        if not (first.opens and last.closes) or (letters.isdigit() and not written.isdigit()):
+            return False
+        if letters in self.labelled:
+            return bool(_LABEL.search(text[: first.start][-15:]))
+        return letters in self.ids
+
+    def found_in(self, text: str) -> bool:
+        return any(self.spans(text))
+
+    def hidden_in(self, text: str, mask: str) -> str:
+        for start, end in reversed(list(self.spans(text))):
+            text = text[:start] + mask + text[end:]
+        return text
