@@ -29,6 +29,8 @@ Readable = Location | bytes | File
 Proportion = str | float
 Date = str | int | dt.date
 
+SERIES = "The exam's series: the exams whose candidates are alike from year to year."
+
 
 def option(help: str, default: Any = None) -> Any:
     return field(default=default, metadata={"help": help})
@@ -76,6 +78,7 @@ class HowToRead(TypedDict, total=False):
 class Importing(Reading):
     """How to read a file of results, and what to do if the sitting is already stored."""
 
+    series: str | None = option(SERIES)
     append: bool = option("Add late candidates, or fill in absent ones.", False)
     replace: bool = option(phrase("Supersede the stored sitting. Needs {reason}."), False)
     overrule: bool = option(
@@ -117,6 +120,7 @@ class StandardSettings(Validated):
     )
     since: Date | None = option("Use only history from this date on.")
     cohorts: Sequence[str] = option("Use only these cohorts as history. Repeat or use commas.", ())
+    as_announced: bool | None = option("For bayesian: its figure governs whatever the marks show.")
     reference: str | None = option("For equated: carry this exam's standard over.")
     percentile: float | None = option("Default: 95 for cohen, 90 for modified-cohen.")
     guessing: Proportion | None = option("For cohen. Default: from the items' options.")
@@ -136,6 +140,7 @@ class StandardSettings(Validated):
 class Assembly(Reading):
     """What an assembled exam must satisfy, and how to read its blueprint."""
 
+    series: str | None = option(SERIES)
     items: int | None = option("The number of items.")
     marks: float | None = option("The total marks.")
     target_mean: Proportion = option("The mean score that history must predict.", "62.5%")
@@ -162,6 +167,7 @@ class Filters(Validated):
     until: Date | None = option("Only sittings up to this date.")
     cohort: Sequence[str] = option("Only this cohort. Repeat for several.", ())
     exam: Sequence[str] = option("Only this exam. Repeat for several.", ())
+    series: str | None = option("Only the exams of this series.")
     topic: Sequence[str] = option("Only items on this topic. Repeat for several.", ())
 
 

@@ -17,7 +17,7 @@ def sat(office):
     office.add("OLD", rasch(40, difficulties(20)), date=2024)
     office.run("set-standard --exam OLD --pass-mark 50%")
     office.run("add-exam E --like OLD")
-    office.run("set-standard --exam E")
+    office.run("set-standard --exam E --as-announced")
     office.answers = np.where(rasch(30, difficulties(20), seed=1), "A", "B")
     office.add("E", office.answers, cohort="C")
     return office
@@ -205,7 +205,7 @@ def test_withdraw_names_the_standards_that_used_a_sitting_however_it_has_changed
     marks = rasch(30, difficulties(10))
     office.add("OLD", marks, date=2024)
     office.run("add-exam E --like OLD")
-    office.run("set-standard --exam E")
+    office.run("set-standard --exam E --as-announced")
     save_marks("m.csv", marks[:-1] if "replace" in change else marks)
     office.run(f"add-cohort OLD m.csv --exam OLD {change}")
     (note,) = office.json("withdraw --exam OLD --reason mistaken")["notes"]

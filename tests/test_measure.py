@@ -129,7 +129,7 @@ def test_the_joint_fit_agrees_with_tams_multiple_group_fit(admission):
     tallies = [
         Tally.of(marks[sitting == s][:, p] * TICKS).renumbered(p) for s, p in enumerate(papers)
     ]
-    fitted = link(np.full(100, TICKS), tallies, find_shifts=False).fit
+    fitted = link(np.full(100, TICKS), tallies, plain=True).fit
     ours = [*fitted.curves.difficulties(), *(cohort.mean for cohort in fitted.cohorts)]
     assert ours == approx(reference["value"].tolist(), abs=0.02)
 
@@ -147,5 +147,8 @@ def test_pococks_level_for_two_looks():
 def test_the_borderline_methods_by_hand():
     marks = np.array([8.0, 12, 15, 11, 18, 14, 6, 16, 10, 13])
     grades = np.array([1.0, 2, 3, 2, 4, 3, 1, 3, 2, 3])
-    assert methods.borderline_regression(marks, grades, 2) == approx((10.833, 0.369), abs=5e-4)
-    assert methods.borderline_group(marks, grades, 2) == approx((11, 3**-0.5))
+    mark, moves = methods.borderline_regression(marks, grades, 2)
+    without_first = np.polyval(np.polyfit(grades[1:], marks[1:], 1), 2)
+    assert (mark, moves[0]) == approx((10.833, mark - without_first), abs=5e-4)
+    mark, moves = methods.borderline_group(marks, grades, 2)
+    assert (mark, moves[1]) == approx((11, 11 - 10.5))

@@ -32,6 +32,10 @@ def assert_gives_the_saved_answers(office, name):
         given = answer(office, question)
         if question == "log" and len(given["entries"]) > len(saved["entries"]):
             assert given["entries"].pop()["action"] == "upgrade"
+        if given.get("in_force") and given["settings"]["add_sem"] and "in_force" not in saved:
+            # Version 0.1.0 showed the figure before its standard errors were added.
+            assert given["announced_pass_mark"] == saved.pop("pass_mark")
+            del saved["marks_to_pass"], saved["total_marks"], saved["pass_mark_interval"]
         assert_holds(saved, given, question)
 
 

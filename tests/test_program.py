@@ -40,7 +40,7 @@ def test_the_demo_runs_from_a_wheel_and_never_touches_the_users_bank():
         b"simulated",
         b"46.8%",
         b"Probably miskeyed",
-        b"may have leaked",
+        b"or a leak could",
         b"weaker cohort",
         b"slipping",
     ):

@@ -58,7 +58,7 @@ def test_planted_flaws_are_flagged(sqlite):
     assert flags(sqlite.json("review --exam E")) == {
         item: [flag] for item, flag in zip(item_ids(6), expected, strict=True)
     }
-    assert "leaked" in sqlite.run("review --exam E")
+    assert "or a leak" in sqlite.run("review --exam E")
 
 
 def test_a_wrong_key_is_named_with_the_right_option_and_who_chose_what(office):

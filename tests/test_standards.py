@@ -228,8 +228,13 @@ def test_borderline_methods_serve_an_osce(office):
     )
     assert "--borderline-grade" in office.refused("set-standard --exam E --method borderline-group")
     found = office.json("set-standard --exam E --method borderline-regression --borderline-grade 2")
+    # Two copies of one station err together: twice the jackknife's error for one.
+    without = [
+        np.polyval(np.polyfit(np.delete(grades, n), np.delete(marks, n), 1), 2) for n in range(10)
+    ]
+    error = 2 * np.linalg.norm(np.array(without) - np.polyval(np.polyfit(grades, marks, 1), 2))
     assert (40 * found["pass_mark"], 40 * found["pass_mark_se"]) == approx(
-        (21.667, 0.369 * 2**0.5), abs=1e-3
+        (21.667, error), abs=1e-3
     )
     group = by("method", office.json("compare-standards --exam E")["methods"])["borderline-group"]
     assert (group["pass_mark"], group["pass_rate"]) == (0.55, 0.7)
@@ -253,10 +258,10 @@ def test_the_equated_pass_mark_allows_for_hard_new_items(office, hard_new_items)
     assert low < 0.8 * hard_new_items < high < low + 0.06
 
 
-def test_a_bayesian_pass_mark_that_misleads_comes_first_and_publishing_needs_a_reason(
+def test_an_announced_pass_mark_that_misleads_comes_first_and_publishing_needs_a_reason(
     office, hard_new_items
 ):
-    stored = office.json("set-standard --exam NEW")["pass_mark"]
+    stored = office.json("set-standard --exam NEW --as-announced")["pass_mark"]
     first_line = office.run("classify new.csv --cohort C --exam NEW").partition("\n")[0]
     assert "The 40 new items proved harder" in first_line
     found = office.json("classify --exam NEW")

@@ -1,4 +1,4 @@
-"""Rows of docs/evidence.md, made again with all their draws. Each must give the figures shown."""
+"""Rows of docs/evidence.md, made again: exactly, or for the slow studies from their first draws."""
 
 import re
 from pathlib import Path
@@ -7,12 +7,15 @@ import pytest
 from studies import (
     assembly,
     common,
-    equating,
+    governing,
     halves,
+    intervals,
+    levels,
     misalignment,
     miskeys,
     policies,
     small_cohorts,
+    wear,
 )
 
 EVIDENCE = (Path(__file__).parents[1] / "docs/evidence.md").read_text("utf-8")
@@ -45,10 +48,27 @@ def test_most_wrong_keys_are_named(admission):
     assert [f"{named:.1%}", f"{right_key:.1%}", f"{sound:.2f}", f"{flagged:.1f}"] == shown("70")
 
 
-def test_equating_mends_what_hard_new_items_do_to_the_bayesian_pass_mark(marks):
-    errors, covered = equating.errors(marks, "new", equating.DRAWS)
-    found = [*(f"{error:.1f}" for error in errors), f"{covered:.1%}"]
-    assert found == shown(equating.SITUATIONS["new"])
+def test_the_default_pass_mark_allows_for_hard_new_items(marks):
+    announced, governs, stood, covered, _ = governing.errors(marks, "new", 100)
+    assert announced > 5.5
+    assert governs < 2.3  # 2.0, and the error of a fifth of the draws
+    assert (stood < 0.05, covered >= 0.88) == (True, True)
+
+
+def test_a_junior_year_is_refused_or_kept_out_by_its_series():
+    assert levels.outcome(30, False, 0, 15) == (1, None)
+    refused, error = levels.outcome(30, True, 0, 15)
+    assert (refused, error < 2.6) == (0, True)
+
+
+def test_a_standard_is_carried_through_years_of_wear():
+    assert wear.error("Items gain 0.1 logits at each use", 6)[0] < 4
+
+
+def test_intervals_cover(marks):
+    found = intervals.coverage(marks, 23, 30)
+    assert len(found) == 10
+    assert min(covered for covered, _ in found.values()) >= 0.8
 
 
 def test_p_competent_is_calibrated():

@@ -13,6 +13,7 @@ from itembank.formats.saving import Destination
 from itembank.options import (
     Assembly,
     CorrectionRequest,
+    Date,
     Filters,
     HowToRead,
     Importing,
@@ -181,13 +182,28 @@ class Bank:
         file: Readable | None = None,
         *,
         like: str | None = None,
+        series: str | None = None,
         **reading: Unpack[HowToRead],
     ) -> ExamView:
         """Create an exam from a file of its items in order, or as a copy of another."""
         from itembank.bank.exams.creating import add_exam
 
         source = None if file is None else opened(file)
-        return self._change(add_exam, exam, source, like, Reading(**reading))
+        return self._change(add_exam, exam, source, like, series, Reading(**reading))
+
+    @validated
+    def edit_exam(
+        self,
+        exam: str,
+        *,
+        series: str | None = None,
+        date: Date | None = None,
+        title: str | None = None,
+    ) -> Done:
+        """Set an exam's series, planned date or title. Empty text takes one away."""
+        from itembank.bank.exams.editing import edit_exam
+
+        return self._change(edit_exam, exam, series, date, title)
 
     @validated
     def assemble(self, exam: str, options: Assembly) -> Assembled:

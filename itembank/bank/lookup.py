@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from itembank import store
 from itembank.domain.dates import parse_period
+from itembank.domain.names import checked_name
 from itembank.domain.sitting import Sitting
 from itembank.errors import BadOption, Conflict, NotFound, Problem
 from itembank.options import SittingChoice
@@ -51,3 +52,11 @@ def need_one_cohort(sittings: Sequence[Sitting]) -> None:
         raise BadOption("Name each exam once.")
     if len({sitting.cohort for sitting in sittings}) > 1:
         raise Conflict("These papers were sat by different cohorts, whose ids are unrelated.")
+
+
+def series_named(tx: Transaction, name: str | None) -> str | None:
+    """As the bank spells it, if it has such a series already."""
+    if name is None:
+        return None
+    name = checked_name(name, "series")
+    return next((each for each in store.exams.series_names(tx) if fold(each) == fold(name)), name)

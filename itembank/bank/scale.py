@@ -83,8 +83,14 @@ class Evidence:
         return replace(self, sittings=sittings, tallies=[self.tallies[n] for n in which])
 
     def with_sitting(self, marked: MarkedSitting) -> "Evidence":
-        """With a sitting that is in memory, as the last. Its items must have the first numbers."""
-        own = tally_of(marked).renumbered(np.flatnonzero(marked.measuring))
+        """With a sitting that is in memory, as the last. Its paper must have the first numbers.
+
+        An item that it marked by another key than the one here is left out.
+        """
+        same = [a == b for a, b in zip(marked.version_ids, self.version_ids, strict=False)]
+        columns = np.flatnonzero(marked.measuring & same)
+        given = marked.responses
+        own = Tally.of(given.ticks[:, columns], given.presented[:, columns]).renumbered(columns)
         return replace(
             self, sittings=[*self.sittings, marked.sitting], tallies=[*self.tallies, own]
         )
@@ -93,14 +99,16 @@ class Evidence:
         """The groups of sittings that shared items connect."""
         return [self.keep(group) for group in connected(self.tallies)] if self.tallies else []
 
-    def average(self) -> Floats:
-        """Each sitting's share of the candidates at first sits, if there are any."""
+    def average(self, series: str | None) -> Floats:
+        """Each sitting's share of a series' candidates: of those at first sits, if it has any."""
         sizes = np.array([tally.candidates for tally in self.tallies])
+        sizes *= [sitting.series == series for sitting in self.sittings]
         first = sizes * [not sitting.resit for sitting in self.sittings]
         return first / first.sum() if first.any() else sizes / sizes.sum()
 
-    def scale(self, *, find_shifts: bool = True) -> Scale:
-        return link(self.maxima, self.tallies, find_shifts=find_shifts)
+    def scale(self, *, plain: bool = False) -> Scale:
+        first_sits = np.array([not sitting.resit for sitting in self.sittings])
+        return link(self.maxima, self.tallies, first_sits, plain=plain)
 
 
 def load_evidence(

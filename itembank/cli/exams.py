@@ -8,6 +8,7 @@ import typer
 from itembank.cli.app import app
 from itembank.cli.command import Exam, ExamName, command
 from itembank.options import (
+    SERIES,
     Assembly,
     Reading,
 )
@@ -15,6 +16,8 @@ from itembank.options import (
 if TYPE_CHECKING:
     from itembank.bank.facade import Bank
     from itembank.results.common import Result
+
+Series = Annotated[str | None, typer.Option(metavar="NAME", help=SERIES)]
 
 
 @command(app, "add-exam", writes=True, table=True)
@@ -28,9 +31,25 @@ def add_exam(
     like: Annotated[
         str | None, typer.Option(metavar="EXAM", help="Copy this exam, for a fresh standard.")
     ] = None,
+    series: Series = None,
 ) -> "Result":
     """Create an exam from a list of items, or as a copy of another."""
-    return bank.add_exam(exam, file, like=like, **vars(reading))
+    return bank.add_exam(exam, file, like=like, series=series, **vars(reading))
+
+
+@command(app, "edit-exam", writes=True)
+def edit_exam(
+    bank: "Bank",
+    exam: ExamName,
+    series: Series = None,
+    date: Annotated[str | None, typer.Option(help="When it is planned for.")] = None,
+    title: Annotated[str | None, typer.Option(help="Its title, for people.")] = None,
+) -> "Result":
+    """Set an exam's series, planned date or title.
+
+    Empty text, as in --series "", takes one away.
+    """
+    return bank.edit_exam(exam, series=series, date=date, title=title)
 
 
 @command(app, "assemble", writes=True, table=True)

@@ -28,7 +28,7 @@ def item(
     item: Annotated[str, typer.Argument(metavar="ITEM", help="The item's id.")],
     filters: Filters,
 ) -> "Result":
-    """How has this item done each year, and has it leaked?"""
+    """How has this item done each year, and has it shifted?"""
     return bank.history_item(item, filters)
 
 

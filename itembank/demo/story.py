@@ -26,9 +26,9 @@ def story(sample: Sample) -> Iterator[str]:
             f"add-cohort simulated-{year} {sample.later_year(year)} --exam FINALS-{year} --date "
             f"{year}-06-14"
         )
-    yield "# The Bayesian pass mark cannot know that new items are hard. The equated one can."
+    yield "# Pooled counts cannot know that new items are hard, so the equated pass mark governs."
     yield "compare-standards --exam FINALS-2025"
-    yield "set-standard --exam FINALS-2025 --method equated"
+    yield "set-standard --exam FINALS-2025"
     yield "history cohorts"
     yield f"history item {LEAKED}"
     yield f"retire-item {LEAKED} --reason leaked"

@@ -13,7 +13,54 @@ from itembank.domain.decision import CandidateResult, Check, Interval, Outcome, 
 from itembank.domain.item import ItemKeys
 from itembank.domain.log import LoggedChange
 from itembank.domain.sitting import Sitting
-from itembank.domain.standard import StoredStandard
+from itembank.domain.standard import STANDS_WITHIN, StoredStandard
+
+
+class GapCause(StrEnum):
+    NEW_ITEMS = "new-items"
+    SHIFTED_ITEMS = "shifted-items"
+    UNEVEN_USE = "uneven-use"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Gap:
+    """Why the equated pass mark is not the announced one."""
+
+    cause: GapCause
+    easier: bool = False
+    new_items: int = 0
+    shifted: ItemKeys = field(default_factory=ItemKeys)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Levels:
+    """The keys of past sittings that are too far apart to be years of one course."""
+
+    lower: tuple[int, ...]
+    higher: tuple[int, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class EquatedFigure:
+    """An exam's equated pass mark, beside the one that was announced."""
+
+    by_item: tuple[float | None, ...]  # each item's part, in marks, if it was on the scale
+    se: float
+    link_se: float
+    difference: float  # from the announced figure
+    gap: Gap
+    levels: Levels | None = None
+
+    @property
+    def governs(self) -> bool:
+        return abs(self.difference) > STANDS_WITHIN
+
+
+class Unequated(StrEnum):
+    """Why there is no equated figure."""
+
+    NO_LINK = "no-link"
+    NO_FIT = "no-fit"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,6 +70,8 @@ class PassMarkSteps:
     pass_mark: float
     dropped: int = 0
     without_dropped: float | None = None
+    equated: EquatedFigure | Unequated | None = None
+    governing: float | None = None  # the equated figure, if it took the announced one's place
     sem: float | None = None
     with_sem: float | None = None
 
@@ -34,22 +83,6 @@ class PaperFindings:
     topics: tuple[str | None, ...]  # by position
     earlier_versions: ItemKeys  # items whose standard was set on an earlier version
     uncorrected: tuple[int, ...]  # items known to be flawed, which this sitting still counts
-
-
-class GapCause(StrEnum):
-    NEW_ITEMS = "new-items"
-    SHIFTED_ITEMS = "shifted-items"
-    UNEVEN_USE = "uneven-use"
-
-
-@dataclass(frozen=True, kw_only=True)
-class Gap:
-    """Why the equated pass mark is further from the stored one than chance explains."""
-
-    cause: GapCause
-    easier: bool = False
-    new_items: int = 0
-    shifted: ItemKeys = field(default_factory=ItemKeys)
 
 
 @dataclass(frozen=True, kw_only=True)

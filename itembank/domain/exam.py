@@ -19,6 +19,9 @@ MOST_ITEMS = 5000
 class Exam:
     id: int
     code: str
+    series: str | None = None  # the exams whose candidates are alike from year to year
+    title: str | None = None
+    date: str | None = None  # when it is planned for
 
 
 @dataclass(frozen=True)

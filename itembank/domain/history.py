@@ -19,6 +19,7 @@ class Exclusion(StrEnum):
     TOO_EARLY = "too-early"
     OTHER_COHORT = "other-cohort"
     OTHER_EXAM = "other-exam"
+    OTHER_SERIES = "other-series"
     # These two leave out some items of a sitting that otherwise counts.
     CORRECTED = "corrected"
     OTHER_VERSION = "other-version"
@@ -36,23 +37,24 @@ class HistoryRule:
     since: Period | None = None
     cohorts: frozenset[int] = frozenset()  # if any, only these
     exams: frozenset[int] = frozenset()
+    series: str | None = None  # if any, only its exams
 
     @classmethod
-    def for_standard(cls, exam_id: int, own: Sequence[Sitting]) -> Self:
-        """Other exams' first sits, up to the first time that this exam was sat."""
+    def for_standard(cls, exam_id: int, series: str | None, own: Sequence[Sitting]) -> Self:
+        """Other exams' first sits in its series, up to the first time that this exam was sat."""
         periods = (sitting.period for sitting in own)
         first = min(periods, default=None, key=lambda period: period.last)
-        return cls(own_exam=exam_id, until=first)
+        return cls(own_exam=exam_id, until=first, series=series)
 
     @classmethod
     def for_review(cls, own: Sitting) -> Self:
         """The first sits up to this one, against which its items are read."""
-        return cls(own_sittings=_ids([own]), until=own.period)
+        return cls(own_sittings=_ids([own]), until=own.period, series=own.series)
 
     @classmethod
     def for_import(cls, own: Sitting) -> Self:
         """All other first sits, since old years are loaded in any order."""
-        return cls(own_sittings=_ids([own]))
+        return cls(own_sittings=_ids([own]), series=own.series)
 
     @classmethod
     def for_scale(cls, *, until: Period | None = None, own: Iterable[Sitting] = ()) -> Self:
@@ -75,6 +77,8 @@ class HistoryRule:
             return Exclusion.OTHER_COHORT
         if self.exams and keys.exam_id not in self.exams:
             return Exclusion.OTHER_EXAM
+        if self.series and sitting.series != self.series:
+            return Exclusion.OTHER_SERIES
         return None
 
     def admits(self, sitting: Sitting) -> bool:

@@ -33,6 +33,7 @@ class Sitting:
     cohort: str
     period: Period
     resit: bool
+    series: str | None = None  # its exam's
     date_assumed: bool = False
     counts_only: bool = False
     status: SittingStatus = SittingStatus.CURRENT

@@ -13,6 +13,9 @@ from itembank.domain.log import LoggedChange
 from itembank.domain.marks import TICKS
 from itembank.domain.sitting import Sitting
 
+# An announced pass mark stands if the equated one is no further from it than this.
+STANDS_WITHIN = 0.01
+
 
 class Rounding(StrEnum):
     UP = "up"
@@ -35,6 +38,7 @@ class Settings:
     multiplier: float | None = None
     since: str | None = None
     cohorts: tuple[str, ...] = ()
+    as_announced: bool = False
     reference: str | None = None
     percentile: float | None = None
     guessing: float | None = None
@@ -95,6 +99,7 @@ class StandardTerms:
     interval: Interval | None
     marks_to_pass: float
     after_marks: bool
+    likely: float | None = None  # the equated figure, where history alone shows that it will govern
 
 
 @dataclass(frozen=True, kw_only=True)

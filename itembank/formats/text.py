@@ -139,9 +139,11 @@ def rows_of(file: File, text: str) -> Iterator[tuple[int, list[str]]]:
 
 
 def _separator(text: str) -> str:
+    lines = io.StringIO(text[: 2 * _SAMPLE], newline=None).readlines(_SAMPLE)
+    if "," in lines[0] and not any(";" in line or "\t" in line for line in lines):
+        return ","
     import clevercsv
 
-    lines = io.StringIO(text[: 2 * _SAMPLE], newline=None).readlines(_SAMPLE)
     # Long runs of text say nothing of the separator, and slow the detector down.
     sample = re.sub(r"([^,;\t\n\"]{60})[^,;\t\n\"]+", r"\1", "".join(lines))
     dialect = clevercsv.Detector().detect(sample, delimiters=list(_SEPARATORS))

@@ -50,7 +50,7 @@ class Curves:
     def take(self, items: Ints) -> "Curves":
         return Curves(self.marks.take(items), [self.weights[item] for item in items.tolist()])
 
-    def shifted(self, easier_by: float) -> "Curves":
+    def shifted(self, easier_by: float | Floats) -> "Curves":
         steps = easier_by * self.marks.step / TICKS
         weights = [w + s * np.arange(len(w)) for w, s in zip(self.weights, steps, strict=True)]
         return Curves(self.marks, weights)

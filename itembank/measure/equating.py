@@ -9,6 +9,8 @@ from itembank.domain.marks import TICKS
 from itembank.measure.arrays import sums_by
 from itembank.measure.linking import Scale
 
+_ROUNDING = 1e-4  # of the total marks
+
 
 @dataclass(frozen=True)
 class Equated:
@@ -19,16 +21,33 @@ class Equated:
     link_se: float  # leaving out which candidates the past cohorts happened to have
 
 
-def from_past_cohorts(scale: Scale, curves: Ints, past: Ints, multiplier: float) -> Equated:
-    """A multiple of what the candidates of the `past` sittings would earn on these items."""
-    shares = sums_by(past, scale.candidates[past], len(scale.candidates))
-    shares /= shares.sum()
+def weights_of(scale: Scale, curves: Ints, past: Ints) -> Floats:
+    """Each past sitting's share of the responses to these items, as in the pooled counts."""
+    on_exam = np.isin(scale.item, scale.item[np.isin(scale.link, scale.links[curves])])
+    counted = scale.responses * (on_exam & np.isin(scale.sitting, past))
+    return sums_by(scale.sitting, counted) / counted.sum()
+
+
+def from_past_cohorts(scale: Scale, curves: Ints, shares: Floats, multiplier: float) -> Equated:
+    """A multiple of what a mixture of the sittings' candidates would earn on these items."""
     marks, slopes = multiplier * scale.expected(curves, shares)
-    total = scale.fit.curves.marks.top[curves].sum() / TICKS
+    maxima = scale.fit.curves.marks.top[curves] / TICKS
+    marks += multiplier * (shares @ scale.unexplained()) * maxima
+    total = maxima.sum()
     weights = shares * slopes.sum() / total, scale.spread_over(curves, slopes / total)
     return Equated(
-        marks, scale.standard_error(*weights), scale.standard_error(*weights, sampling=False)
+        _unrounded(marks, scale, curves),
+        scale.standard_error(*weights),
+        scale.standard_error(*weights, sampling=False),
     )
+
+
+def _unrounded(marks: Floats, scale: Scale, curves: Ints) -> Floats:
+    """A sum that only the fit's rounding keeps from an attainable total is that total."""
+    possible = scale.fit.curves.marks.take(curves)
+    nearest = round(marks.sum() * TICKS / possible.unit) * possible.unit / TICKS
+    close = 0 < abs(nearest - marks.sum()) < _ROUNDING * possible.top.sum() / TICKS
+    return marks * nearest / marks.sum() if close else marks
 
 
 def from_reference(
@@ -38,6 +57,9 @@ def from_reference(
     fitted = scale.fit.curves
     total, reference_total = (fitted.marks.top[each].sum() / TICKS for each in (curves, reference))
     theta = np.array([fitted.take(reference).ability_for(pass_mark * reference_total)])
+    for _ in range(2):  # Newton's steps take away the error of interpolation
+        earned, slope = fitted.take(reference).by_item(theta).sum(axis=1)
+        theta += np.clip((pass_mark * reference_total - earned) / slope, -0.1, 0.1)
     marks, slopes = fitted.take(curves).by_item(theta)[:, :, 0]
     reference_slopes = fitted.take(reference).by_item(theta)[1, :, 0]
     ratio = slopes.sum() / reference_slopes.sum()
@@ -45,4 +67,4 @@ def from_reference(
     easiness -= scale.spread_over(reference, ratio * reference_slopes)
     link_se = scale.standard_error(np.zeros(len(scale.candidates)), easiness / total)
     carried = pass_mark_se * reference_total * ratio / total
-    return Equated(marks, float(np.hypot(link_se, carried)), link_se)
+    return Equated(_unrounded(marks, scale, curves), float(np.hypot(link_se, carried)), link_se)

@@ -79,9 +79,10 @@ class _Part:
     rows: Ints
     counts: Floats  # marks by items, with the prior mixed in
     responses: Floats
+    offset: Floats | float = 0.0  # known log weights, beside the fitted ones
 
     def weights(self) -> Floats:
-        return self.block.basis @ self.block.beta[self.rows].T
+        return self.block.basis @ self.block.beta[self.rows].T + self.offset
 
     def chances(self, theta: Floats) -> tuple[Floats, Floats]:
         return softmax(self.weights()[:, :, None] + self.block.marks[:, self.rows, None] * theta)
@@ -163,13 +164,24 @@ class _Sitting:
             self.spread = min(spread, self.widest)
 
 
-def fit(marks: Attainable, tallies: Sequence[Tally], *, spread: float | None = None) -> Fit:
+def fit(
+    marks: Attainable,
+    tallies: Sequence[Tally],
+    *,
+    spread: float | None = None,
+    easier: Floats | None = None,
+) -> Fit:
     """Fit sittings that are connected through shared items. Every item must have been sat.
 
     A sitting too small to show its own spread of ability takes that of the others; with no such
-    others it takes `spread`, or one logit over an item's range of marks.
+    others it takes `spread`, or one logit over an item's range of marks. `easier` says,
+    as sittings by items, how far each item is known to have moved from its curve, in logits a mark.
     """
     blocks, sittings = _arrange(marks, tallies, spread or 1 / marks.mean_range)
+    if easier is not None:
+        for sitting, moved in zip(sittings, easier, strict=True):
+            for part in sitting.parts:
+                part.offset = part.block.marks[:, part.rows] * moved[part.block.items[part.rows]]
     change = np.inf
     last = _parameters(blocks, sittings, marks)
     for _ in range(_MOST_ROUNDS):

@@ -3,6 +3,8 @@
 The estimates come from the joint fit. Their uncertainty comes from a two-way table in which each
 sitting's result on each item is the sitting's mean less the item's difficulty, with sampling
 error and with drift. A link of few items is then uncertain however large the cohorts are.
+
+Items wear: each use may make them a little easier. That is one more column in the same table.
 """
 
 from collections.abc import Sequence
@@ -12,7 +14,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import ndtr
 
-from itembank.domain.arrays import Floats, Ints
+from itembank.domain.arrays import Flags, Floats, Ints
 from itembank.domain.marks import TICKS
 from itembank.measure.arrays import MEDIAN_SQUARE, discoveries, sums_by
 from itembank.measure.calibration import FEWEST_RESPONSES
@@ -22,6 +24,10 @@ from itembank.measure.tally import Attainable, Tally
 # In logits over an item's range of marks. No item is taken to be perfectly stable.
 _DRIFTS = np.linspace(0.1, 1.5, 29)
 LEAST_SHIFT = 0.5
+_WEAR_PRIOR = 0.1  # its standard deviation, in logits a use
+# A wear that is less exactly known would add more error than it takes away, unless it is large.
+_WEAR_KNOWN_TO, _WEAR_BEYOND_CHANCE = 0.03, 2.5
+_WEAR_ROUNDS = 2
 
 
 def connected(tallies: Sequence[Tally]) -> list[list[int]]:
@@ -48,17 +54,43 @@ class Shift:
 
 
 @dataclass(frozen=True)
+class Wear:
+    """How much easier an item gets each time that it is sat, in logits over its range of marks."""
+
+    logits: float
+    se: float
+
+    @property
+    def is_usable(self) -> bool:
+        return self.se <= _WEAR_KNOWN_TO or abs(self.logits) > _WEAR_BEYOND_CHANCE * self.se
+
+
+@dataclass(frozen=True)
 class Scale:
-    """A joint fit. The arrays have one entry for each item in each sitting."""
+    """A joint fit. The arrays from `sitting` on have one entry for each item in each sitting."""
 
     fit: Fit
     candidates: Floats
+    links: Ints  # for each curve: those of one link differ only in how worn they are
+    worn: Floats  # for each curve: the uses behind it, over its range of marks
     sitting: Ints
     item: Ints  # as the caller numbered it
     curve: Ints  # as fitted: an item that has shifted has a curve for each sitting
+    next_curve: Ints  # the same, after this use
+    uses: Ints  # how often it had been sat before
+    responses: Floats
     information: Floats
     displacement: Floats  # how much easier than its curve the item was, in logits a mark
     shifts: Sequence[Shift] = ()
+    wear: Wear | None = None  # if the curves allow for it
+
+    @property
+    def means(self) -> Floats:
+        return np.array([cohort.mean for cohort in self.fit.cohorts])
+
+    @cached_property
+    def link(self) -> Ints:
+        return self.links[self.curve]
 
     @cached_property
     def _range(self) -> Floats:
@@ -71,11 +103,11 @@ class Scale:
     @cached_property
     def drift(self) -> float:
         """How much difficulties usually move between sittings, from the median residual."""
-        shared = np.bincount(self.curve)[self.curve] > 1
+        shared = np.bincount(self.link)[self.link] > 1
         for drift in _DRIFTS if shared.any() else _DRIFTS[:0]:
             weight = self._weights(drift)
-            total = np.bincount(self.curve, weight)[self.curve]
-            mean = np.bincount(self.curve, weight * self.displacement)[self.curve] / total
+            total = np.bincount(self.link, weight)[self.link]
+            mean = np.bincount(self.link, weight * self.displacement)[self.link] / total
             squares = weight * (self.displacement - mean) ** 2
             if np.median(squares[shared] / (1 - weight / total)[shared]) <= MEDIAN_SQUARE:
                 return float(drift)
@@ -84,8 +116,8 @@ class Scale:
     @cached_property
     def _design(self) -> tuple[Floats, Floats, Floats]:
         """Each sitting's share in each difficulty, their precisions, and the means' covariance."""
-        weights = np.zeros((len(self.candidates), len(self.fit.curves.marks)))
-        weights[self.sitting, self.curve] = self._weights(self.drift)
+        weights = np.zeros((len(self.candidates), self.links.max() + 1))
+        weights[self.sitting, self.link] = self._weights(self.drift)
         precision = weights.sum(axis=0)
         shares = weights / precision
         laplacian = np.diag(weights.sum(axis=1)) - shares @ weights.T
@@ -93,23 +125,47 @@ class Scale:
         covariance[1:, 1:] = np.linalg.inv(laplacian[1:, 1:])
         return shares, precision, covariance
 
+    @cached_property
+    def _uses_explained(self) -> tuple[Floats, Floats, Floats]:
+        """The uses, split into a part for each sitting, a part for each link, and what is left."""
+        shares, precision, covariance = self._design
+        weight, uses = self._weights(self.drift), self.uses / self._range
+        usual = sums_by(self.link, weight * uses) / precision
+        by_sitting = covariance @ sums_by(self.sitting, weight * (uses - usual[self.link]))
+        by_link = usual - by_sitting @ shares
+        return by_sitting, by_link, uses - by_sitting[self.sitting] - by_link[self.link]
+
+    def estimated_wear(self) -> Wear:
+        """Only items that are reused at different rates tell it from cohorts getting abler."""
+        weight, left = self._weights(self.drift), self._uses_explained[2]
+        seen = float(weight @ left**2)
+        allowed = self.wear.logits if self.wear else 0.0
+        precision = seen + _WEAR_PRIOR**-2
+        moved = float(weight * left @ self.displacement) + seen * allowed
+        return Wear(moved / precision, precision**-0.5)
+
     def standard_error(self, means: Floats, easiness: Floats, *, sampling: bool = True) -> float:
         """Of a weighted sum of sittings' means less a weighted sum of difficulties.
 
         With `sampling`, each cohort counts as a sample of the candidates it might have had.
         """
         shares, precision, covariance = self._design
-        through = means - shares @ easiness
-        variance = through @ covariance @ through + (easiness**2 / precision).sum()
+        of_links = sums_by(self.links, easiness)
+        through = means - shares @ of_links
+        variance = through @ covariance @ through + (of_links**2 / precision).sum()
+        if self.wear:
+            by_sitting, by_link, _ = self._uses_explained
+            slope = easiness @ self.worn - means @ by_sitting - of_links @ by_link
+            variance += (slope * self.wear.se) ** 2
         if sampling:
             spreads = np.array([cohort.spread for cohort in self.fit.cohorts])
             variance += (means**2 * spreads**2 / self.candidates).sum()
         return float(np.sqrt(max(variance, 0)))
 
     def curves_of(self, items: Ints, sitting: int | None = None) -> Ints:
-        """Each item's curve in this sitting, or else in its latest; -1 if it was never sat."""
+        """Each item's curve in this sitting, or else after its latest; -1 if it was never sat."""
         curves = np.full(max(int(self.item.max()), int(items.max())) + 1, -1)
-        curves[self.item] = self.curve
+        curves[self.item] = self.next_curve
         own = self.sitting == sitting
         curves[self.item[own]] = self.curve[own]
         return curves[items]
@@ -134,8 +190,8 @@ class Scale:
         """
         weight = self._weights(self.drift)
         time = times[self.sitting]
-        usual = np.bincount(self.curve, weight * time) / np.bincount(self.curve, weight)
-        since = (time - usual[self.curve]) * np.isin(self.item, items)
+        usual = np.bincount(self.link, weight * time) / np.bincount(self.link, weight)
+        since = (time - usual[self.link]) * np.isin(self.item, items)
         if not since.any():
             return 0.0, 0.0
         # The share of an item's marks that one logit is worth, on average.
@@ -144,20 +200,40 @@ class Scale:
             weight @ since**2 / worth**2
         )
 
+    def unexplained(self) -> Floats:
+        """For each sitting, the share of its marks by which it beat the fit, which shrinks."""
+        top = self.fit.curves.marks.top[self.curve] / TICKS
+        gained = sums_by(self.sitting, self.information * self.displacement)
+        return gained / sums_by(self.sitting, self.responses * top)
+
     def spread_over(self, curves: Ints, slopes: Floats) -> Floats:
         return sums_by(curves, slopes, len(self.fit.curves.marks))
 
 
-def link(maxima: Ints, tallies: Sequence[Tally], *, find_shifts: bool = True) -> Scale:
-    """Fit connected sittings, given oldest first, and then again without the links that shifted."""
+def link(
+    maxima: Ints, tallies: Sequence[Tally], wearing: Flags | None = None, *, plain: bool = False
+) -> Scale:
+    """Fit connected sittings, given oldest first. Those that are `wearing` count as a use.
+
+    Unless `plain`, fit them again without the links that shifted, and with the wear.
+    """
     marks = Attainable.of(maxima, tallies)
-    scale = _fit(marks, tallies, np.zeros(0, np.int64))
-    shifts = _shifts(scale) if find_shifts else []
-    if not shifts:
+    used = np.array([tally.per_item(len(marks)) > 0 for tally in tallies], np.int64)
+    if wearing is not None:
+        used *= wearing[:, None]
+    uses = np.pad(used.cumsum(axis=0), ((1, 0), (0, 0)))
+    apart = np.zeros(0, np.int64)
+    scale = _fit(marks, tallies, uses, apart)
+    if plain:
         return scale
-    shifted = np.array([shift.item for shift in shifts])
-    if len(connected(_separate(tallies, shifted, len(marks))[0])) == 1:
-        scale = _fit(marks, tallies, shifted)
+    if shifts := _shifts(scale):
+        shifted = np.array([shift.item for shift in shifts])
+        if len(connected(_separate(tallies, shifted, len(marks))[0])) == 1:
+            apart = shifted
+            scale = _fit(marks, tallies, uses, apart)
+    if scale.estimated_wear().is_usable:
+        for _ in range(_WEAR_ROUNDS):
+            scale = _fit(marks, tallies, uses, apart, scale.estimated_wear())
     return replace(scale, shifts=shifts)
 
 
@@ -169,21 +245,45 @@ def _separate(tallies: Sequence[Tally], shifted: Ints, items: int) -> tuple[list
     return [replace(t, item=np.searchsorted(distinct, key)) for t, key in pairs], distinct % items
 
 
-def _fit(marks: Attainable, tallies: Sequence[Tally], shifted: Ints) -> Scale:
+def _fit(
+    marks: Attainable, tallies: Sequence[Tally], uses: Ints, shifted: Ints, wear: Wear | None = None
+) -> Scale:
+    """`uses` counts those of each item before each sitting, and after the last."""
     tallies, item_of = _separate(tallies, shifted, len(marks))
-    fitted = fit(marks.take(item_of), tallies)
-    parts = []
-    for number, (tally, cohort) in enumerate(zip(tallies, fitted.cohorts, strict=True)):
-        curves = np.unique(tally.item)
-        responses, earned = (tally.per_item(0, power)[curves] for power in (0, 1))
-        mean, variance = responses * (
-            fitted.curves.take(curves).by_item(cohort.nodes) @ cohort.mass
-        )
-        variance = np.maximum(variance, 1e-12)
-        parts.append((np.full(len(curves), number), curves, variance, (earned - mean) / variance))
-    sitting, curve, information, displacement = map(np.concatenate, zip(*parts, strict=True))
-    candidates = np.array([tally.candidates for tally in tallies])
-    return Scale(fitted, candidates, sitting, item_of[curve], curve, information, displacement)
+    marks, uses = marks.take(item_of), uses[:, item_of]
+    ranges = (marks.top - marks.low) / TICKS
+    fitted = fit(marks, tallies, easier=wear.logits * uses[:-1] / ranges if wear else None)
+    sat = np.array([[tally.per_item(len(marks), power) for tally in tallies] for power in (0, 1)])
+    sitting, own = np.nonzero(sat[0])
+    responses, earned = sat[:, sitting, own]
+    # A curve for each link at each state of wear in which it was, or will next be, sat.
+    states = np.array([uses[sitting, own], uses[sitting + 1, own]]) * bool(wear)
+    keys, (curve, next_curve) = np.unique(own + len(marks) * states, return_inverse=True)
+    state, links = np.divmod(keys, len(marks))
+    worn = state / ranges[links]
+    if wear:
+        fitted = replace(fitted, curves=fitted.curves.take(links).shifted(wear.logits * worn))
+    moments = [
+        fitted.curves.take(curve[sitting == number]).by_item(cohort.nodes) @ cohort.mass
+        for number, cohort in enumerate(fitted.cohorts)
+    ]
+    mean, variance = responses * np.concatenate(moments, axis=1)
+    information = np.maximum(variance, 1e-12)
+    return Scale(
+        fit=fitted,
+        candidates=np.array([tally.candidates for tally in tallies]),
+        links=links,
+        worn=worn,
+        sitting=sitting,
+        item=item_of[own],
+        curve=curve,
+        next_curve=next_curve,
+        uses=uses[sitting, own],
+        responses=responses,
+        information=information,
+        displacement=(earned - mean) / information,
+        wear=wear,
+    )
 
 
 def _shifts(scale: Scale) -> list[Shift]:

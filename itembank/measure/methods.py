@@ -1,16 +1,18 @@
 """The established ways to set a pass mark. Scores and cuts are shares of the total marks."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import bdtr, ndtri, stdtrit
 
 from itembank.domain.arrays import Floats
 from itembank.errors import NoAnswer
 from itembank.measure.arrays import Z95
 
-_RESAMPLES = 1000
+_RESAMPLES = 200
+_STABLE = 0.8  # the share of them that must give an answer
 
 
 @dataclass(frozen=True)
@@ -20,12 +22,52 @@ class Estimate:
     interval: tuple[float, float] | None = None
 
     @classmethod
-    def around(cls, value: float, se: float | None, freedom: int | None = None) -> "Estimate":
+    def around(cls, value: float, se: float | None, freedom: float | None = None) -> "Estimate":
         """With a normal interval, or Student's where the error rests on few judges."""
         if se is None:
             return cls(value)
         half = se * (Z95 if freedom is None else float(stdtrit(freedom, 0.975)))
         return cls(value, se, (max(0.0, value - half), min(1.0, value + half)))
+
+    def moved(self, by: float) -> "Estimate":
+        figures = np.array([self.value, *(self.interval or (0, 0))])
+        value, low, high = np.clip(figures + by, 0, 1).tolist()
+        return Estimate(value, self.se, self.interval and (low, high))
+
+    def rounded_to(self, value: float) -> "Estimate":
+        """An interval always holds its own estimate."""
+        ends = self.interval and (min(self.interval[0], value), max(self.interval[1], value))
+        return Estimate(value, self.se, ends)
+
+
+def weighted(parts: Sequence[Estimate], shares: Floats) -> Estimate:
+    """Of parts that are taken to err in one direction."""
+    rows = [(each.value, each.se or 0, *(each.interval or [each.value] * 2)) for each in parts]
+    value, se, low, high = (shares @ np.array(rows)).tolist()
+    return Estimate(value, se, (low, high)) if se else Estimate(value)
+
+
+def cohen_estimate(
+    scores: Floats, percentile: float, multiplier: float, guessing: float = 0
+) -> Estimate:
+    """Its interval lies between two of the scores, which holds whatever their distribution.
+
+    A small cohort has no score far enough out, and there the normal distribution stands in.
+    """
+    value = cohen(scores, percentile, multiplier, guessing)
+    share, size = percentile / 100, len(scores)
+    if share == 1:
+        return Estimate(value)
+    ranked = np.sort(scores)
+    below = bdtr(np.arange(size + 1), size, share)  # the chance that so many scores or fewer are
+    first, last = np.searchsorted(below, [0.025, 0.975]).tolist()
+    z = ndtri(share)
+    error = np.sqrt(2 * np.pi * share * (1 - share) / size) * np.exp(z * z / 2) * scores.std(ddof=1)
+    middle, reach = np.percentile(scores, percentile), stdtrit(size - 1, 0.975) * error
+    low = ranked[first - 1] if first else max(0, min(ranked[0], middle - reach))
+    high = ranked[last] if last < size else min(1, max(ranked[-1], middle + reach))
+    low, high = (float(guessing + multiplier * (end - guessing)) for end in (low, high))
+    return Estimate(value, (high - low) / (2 * Z95), (low, high)).rounded_to(value)
 
 
 def cohen(scores: Floats, percentile: float, multiplier: float, guessing: float = 0) -> float:
@@ -64,6 +106,8 @@ def hofstee(scores: Floats, attainable: Floats, judges: Floats) -> float:
 
 def beuk(scores: Floats, attainable: Floats, judges: Floats) -> float:
     """Each judge gives a cut and a pass rate."""
+    if len(judges) < 2:
+        raise NoAnswer("Beuk's line needs two judges.")
     (cut, rate) = judges.mean(axis=0)
     (cut_sd, rate_sd) = judges.std(axis=0, ddof=1)
     if min(cut_sd, rate_sd) < 1e-12:
@@ -76,20 +120,31 @@ def beuk(scores: Floats, attainable: Floats, judges: Floats) -> float:
     return found
 
 
-def bootstrap(method: Callable[..., float], *samples: Floats) -> Estimate:
-    """A method's value, with the spread that it has over resampled candidates and judges."""
-    value = method(*samples)
+def compromise(
+    method: Callable[[Floats, Floats], float], scores: Floats, judges: Floats
+) -> Estimate:
+    """Hofstee or Beuk. Its error is from resampling candidates, and leaving out each judge."""
+    value = method(scores, judges)
     random = np.random.default_rng(0)
-    values = []
+    resampled = []
     for _ in range(_RESAMPLES):
-        try:
-            values.append(method(*(random.choice(each, len(each)) for each in samples)))
-        except NoAnswer:
-            continue
-    if len(values) < 2:
+        with suppress(NoAnswer):
+            resampled.append(method(random.choice(scores, len(scores)), judges))
+    size = len(judges)
+    try:
+        without = [method(scores, np.delete(judges, n, axis=0)) for n in range(size) if size > 1]
+    except NoAnswer:
         return Estimate(value)
-    low, high = np.percentile(values, [2.5, 97.5]).tolist()
-    return Estimate(value, float(np.std(values, ddof=1)), (min(low, value), max(high, value)))
+    if len(resampled) < _STABLE * _RESAMPLES:  # what is left of them would flatter the figure
+        return Estimate(value)
+    of_cohort = float(np.var(resampled, ddof=1))
+    of_panel = float((size - 1) * np.var(without)) if without else 0.0
+    if not of_cohort + of_panel:
+        return Estimate(value)
+    # Satterthwaite's degrees of freedom
+    spread = of_cohort**2 / (len(scores) - 1) + of_panel**2 / max(size - 1, 1)
+    variance = of_cohort + of_panel
+    return Estimate.around(value, variance**0.5, variance**2 / spread)
 
 
 def panel_total(panels: Sequence[Floats], total: float) -> Estimate:
@@ -103,23 +158,28 @@ def panel_total(panels: Sequence[Floats], total: float) -> Estimate:
     return Estimate.around(value, float(np.sqrt(variance)), fewest - 1)
 
 
-def borderline_regression(marks: Floats, grades: Floats, borderline: float) -> tuple[float, float]:
-    """One station's line of marks on grades, read at the borderline grade, with its error."""
+def borderline_regression(marks: Floats, grades: Floats, borderline: float) -> tuple[float, Floats]:
+    """One station's line of marks on grades, read at the borderline grade.
+
+    Also gives how far that figure would move without each candidate.
+    """
     if len(marks) < 3 or np.ptp(grades) == 0:
         raise NoAnswer("its grades do not vary, so there is no line to read")
-    spread = ((grades - grades.mean()) ** 2).sum()
-    slope = (grades - grades.mean()) @ marks / spread
-    residuals = marks - marks.mean() - slope * (grades - grades.mean())
-    distance = borderline - grades.mean()
-    variance = residuals @ residuals / (len(marks) - 2) * (1 / len(marks) + distance**2 / spread)
-    return float(marks.mean() + slope * distance), float(np.sqrt(variance))
+    centred, distance = grades - grades.mean(), borderline - grades.mean()
+    spread = centred @ centred
+    slope = centred @ marks / spread
+    residuals = marks - marks.mean() - slope * centred
+    leverage = np.minimum(1 / len(marks) + centred**2 / spread, 0.9)
+    weights = 1 / len(marks) + distance * centred / spread
+    return float(marks.mean() + slope * distance), weights * residuals / (1 - leverage)
 
 
-def borderline_group(marks: Floats, grades: Floats, borderline: float) -> tuple[float, float]:
-    """The mean mark of one station's borderline candidates, with its error."""
-    group = marks[grades == borderline]
-    if not len(group):
+def borderline_group(marks: Floats, grades: Floats, borderline: float) -> tuple[float, Floats]:
+    """The mean mark of one station's borderline candidates, and its move without each of them."""
+    inside = grades == borderline
+    if not inside.any():
         raise NoAnswer("nobody was graded borderline")
-    # One candidate shows no spread, so the whole station's stands in.
-    spread = (group if len(group) > 1 else marks).std(ddof=1)
-    return float(group.mean()), float(spread / np.sqrt(len(group)))
+    mean = float(marks[inside].mean())
+    if inside.sum() == 1:  # one candidate shows no spread, so the whole station's stands in
+        return mean, inside * marks.std(ddof=1)
+    return mean, inside * (marks - mean) / (inside.sum() - 1)

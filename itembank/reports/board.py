@@ -261,7 +261,7 @@ def _items(report: ExamReport, sheets: dict[str, Table]) -> list[Block | Figure]
 
 def _years(years: CohortsHistory, sheets: dict[str, Table]) -> list[Block | Figure]:
     if not years.sittings:
-        return ["No sitting has used these items."]
+        return ["There is no sitting yet."]
     document = history.cohorts(years)
     if document.table:
         sheets["Years"] = document.table

@@ -340,12 +340,40 @@ def years(sittings: Sequence[SittingRecord]) -> Figure:
             label=label,
         )
     plot.axvline(0, color=GREY, linewidth=0.8)
-    names = [f"{_short(r.exam, 18)}{' resit' * r.resit}, {r.date}" for r in rows]
-    plot.set_yticks(range(len(rows)), names)
-    plot.set_ylim(len(rows) - 0.5, -0.5)
+    _name_sittings(plot, rows)
     legend(plot)
     reading = (
         "Right is a stronger cohort or an easier paper; a line that crosses 0 may be no real "
         "difference."
     )
-    return finish(plot, "Cohorts and papers across the years", reading)
+    return finish(plot, _of_series("Cohorts and papers across the years", rows), reading)
+
+
+def standards(sittings: Sequence[SittingRecord]) -> Figure:
+    """Of linked sittings that have a pass mark."""
+    rows = sittings[-MOST_SITTINGS:]
+    plot = axes("Pass mark", "", 1.1 + 0.3 * len(rows), left=2.5)
+    places = np.arange(len(rows))
+    ends = np.array([row.standard_interval for row in rows])
+    plot.hlines(places, ends[:, 0], ends[:, 1], color=BLUE)
+    scores, own = np.array([(row.standard_score, row.pass_mark) for row in rows]).T
+    plot.plot(scores, places, "o", color=BLUE, markersize=4, label="On the average paper")
+    plot.plot(own, places, "x", color=GREY, markersize=4, label="On its own paper")
+    as_percent(plot.xaxis)
+    _name_sittings(plot, rows)
+    legend(plot)
+    reading = (
+        "Each dot is what a candidate exactly on that year's pass mark would score on the average "
+        "paper. Dots in a column mean a steady standard; further right is stricter."
+    )
+    return finish(plot, _of_series("Each year's pass mark on one scale", rows), reading)
+
+
+def _of_series(title: str, rows: Sequence[SittingRecord]) -> str:
+    return f"{title}: {rows[0].series}" if rows[0].series else title
+
+
+def _name_sittings(plot: Axes, rows: Sequence[SittingRecord]) -> None:
+    names = [f"{_short(r.exam, 18)}{' resit' if r.resit else ''}, {r.date}" for r in rows]
+    plot.set_yticks(range(len(rows)), names)
+    plot.set_ylim(len(rows) - 0.5, -0.5)

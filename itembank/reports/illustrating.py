@@ -71,7 +71,11 @@ def _exam(report: ExamReport) -> Iterator[Planned]:
 
 
 def _years(years: CohortsHistory) -> Iterator[Planned]:
-    """Only the latest group: sittings that share no items must not be read against each other."""
-    if linked := [sitting for sitting in years.sittings if sitting.cohort_effect is not None]:
-        latest = [sitting for sitting in linked if sitting.group == linked[-1].group]
+    """For each series, its latest group: unlike sittings must not be read against each other."""
+    linked = [sitting for sitting in years.sittings if sitting.cohort_effect is not None]
+    for series in dict.fromkeys(sitting.series for sitting in linked):
+        own = [sitting for sitting in linked if sitting.series == series]
+        latest = [sitting for sitting in own if sitting.group == own[-1].group]
         yield "Beside earlier years", "Shifted", partial(figures.years, latest)
+        if judged := [sitting for sitting in latest if sitting.standard_score is not None]:
+            yield "Beside earlier years", "Shifted", partial(figures.standards, judged)

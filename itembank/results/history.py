@@ -58,8 +58,9 @@ class ItemHistory(Result):
 
 @dataclass(frozen=True, kw_only=True)
 class SittingRecord(SittingName):
-    """`cohort_effect` and `paper_effect` are differences in score from the group's average."""
+    """`cohort_effect` and `paper_effect` are differences in score from its series' average."""
 
+    series: str | None
     candidates: int | None
     mean_score: float
     mean_interval: Interval | None
@@ -76,12 +77,27 @@ class SittingRecord(SittingName):
     pass_rate: float | None = None
     pass_rate_interval: Interval | None = None
     ambiguous: int | None = None
+    # The paper's pass mark on the bank's scale: as an ability, and as a score on the average paper.
+    standard_logits: float | None = None
+    standard_score: float | None = None
+    standard_interval: Interval | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ItemWear:
+    """How much easier an item gets each time that it is sat."""
+
+    group: int
+    logits: float
+    interval: Interval
+    allowed_for: bool  # false while the bank cannot yet measure it
 
 
 @dataclass(frozen=True, kw_only=True)
 class CohortsHistory(Result):
     sittings: tuple[SittingRecord, ...]
     groups: int
+    wear: tuple[ItemWear, ...]
     shifted: tuple[ShiftedItem, ...]
 
 

@@ -42,6 +42,9 @@ class ItemList(Result):
 @dataclass(frozen=True, kw_only=True)
 class ExamView(Result):
     exam: str
+    series: str | None
+    title: str | None
+    date: str | None  # when it is planned for
     total_marks: float
     items: tuple[ItemView, ...]
 

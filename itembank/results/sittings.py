@@ -73,6 +73,7 @@ class EquatedCheck:
     differs: bool
     results_affected: int
     cause: str
+    is_a_check: bool  # on a figure that governs as announced; otherwise the rule has applied it
 
     @property
     def needs_the_board(self) -> bool:
@@ -95,6 +96,7 @@ class Edition(Signed):
 @dataclass(frozen=True, kw_only=True)
 class Classification(Result, Check, SittingName):
     method: str
+    announced_pass_mark: float  # `pass_mark` is the one that governs
     pass_mark_se: float | None
     pass_mark_interval: Interval | None
     pass_mark_steps: tuple[str, ...]  # from the exam's standard to this sitting's pass mark

@@ -40,7 +40,20 @@ class Bayesian:
 
 
 @dataclass(frozen=True, kw_only=True)
+class InForce:
+    """What a standard has come to in its exam's first sitting."""
+
+    pass_mark: float
+    interval: Interval | None
+    marks_to_pass: float
+    total_marks: float
+    steps: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
 class Standard(Result):
+    """`pass_mark` is the announced figure, unless standard errors have since been added to it."""
+
     exam: str
     method: str
     pass_mark: float
@@ -56,6 +69,11 @@ class Standard(Result):
     left_out: tuple[SittingUsed, ...] = ()
     signed: Signed
     after_marks: bool
+    announced_pass_mark: float
+    provisional: bool  # whether the marks can still move it
+    may_give_way: bool  # to the equated figure
+    likely_pass_mark: float | None  # if history alone shows that it will
+    in_force: InForce | None = None
     already_stored: bool = False
 
 

@@ -173,6 +173,17 @@ def totals_in(tx: Transaction, sittings: Sequence[Sitting]) -> Ints:
     )
 
 
+def score_spreads(tx: Transaction, sittings: Sequence[Sitting]) -> Floats:
+    """For each sitting: its candidates, mean score, mean square, and ticks on offer."""
+    share = cast(_Score.ticks, Double) / _Score.available_ticks
+    offered = func.avg(cast(_Score.available_ticks, Double))
+    query = select(func.count(), func.avg(share), func.avg(share * share), offered).where(
+        _Score.sitting_id.in_(_ids(sittings)), _Score.available_ticks > 0
+    )
+    rows = tx.rows(query.group_by(_Score.sitting_id).order_by(_Score.sitting_id))
+    return np.array(rows, float).reshape(-1, 4)
+
+
 def responses_by_item(tx: Transaction) -> Ints:
     """Three arrays: a sitting's id, a version's id, and the responses that count for it."""
     query = select(_Count.sitting_id, _Count.version_id, _Count.responses)

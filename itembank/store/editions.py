@@ -9,9 +9,10 @@ from sqlalchemy import func, select
 
 from itembank import __version__
 from itembank.domain.decision import CandidateResult, Decision, NoResult, Outcome
-from itembank.domain.edition import CohortResults, Publication
+from itembank.domain.edition import CohortResults, PaperFindings, Publication
 from itembank.domain.log import LoggedChange
 from itembank.domain.sitting import Sitting
+from itembank.domain.standard import StoredStandard
 from itembank.store import cohorts, log, sittings, standards, tables
 from itembank.store.snapshots import EditionSnapshot, decode, encode
 from itembank.store.transaction import Transaction
@@ -78,6 +79,20 @@ def of_papers(tx: Transaction, papers: Sequence[Sitting]) -> list[int]:
 def covering(tx: Transaction, sitting: Sitting) -> list[int]:
     """The latest edition of everything published that has this sitting among its papers."""
     return [ids[-1] for ids in _series(tx, sitting).values()]
+
+
+def first_findings(
+    tx: Transaction, standard: StoredStandard, sittings: Sequence[Sitting]
+) -> PaperFindings | None:
+    """Those of the first edition that applied this standard to one of these sittings."""
+    query = (
+        select(_Paper.number, _Publication.snapshot)
+        .join(_Publication, _Publication.id == _Paper.publication_id)
+        .where(_Paper.standard_id == standard.id, _Paper.sitting_id.in_([s.id for s in sittings]))
+    )
+    for number, snapshot in tx.rows(query.order_by(_Publication.id).limit(1)):
+        return decode(snapshot, EditionSnapshot).findings.papers[number - 1]
+    return None
 
 
 def first_published(tx: Transaction, sitting: Sitting) -> int | None:

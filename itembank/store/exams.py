@@ -15,11 +15,12 @@ from itembank.store.transaction import Transaction
 from itembank.wording import fold
 
 _Exam, _Place = tables.Exam, tables.ExamItem
+_COLUMNS = (_Exam.id, _Exam.code, _Exam.series, _Exam.title, _Exam.date)
 _NOT_DELETED = _Exam.folded.is_not(None)
 
 
 def find(tx: Transaction, name: str) -> Exam | None:
-    rows = tx.rows(select(_Exam.id, _Exam.code).where(_Exam.folded == fold(name)))
+    rows = tx.rows(select(*_COLUMNS).where(_Exam.folded == fold(name)))
     return Exam(*rows[0]) if rows else None
 
 
@@ -31,7 +32,7 @@ def get(tx: Transaction, name: str) -> Exam:
 
 def by_ids(tx: Transaction, ids: Iterable[int]) -> list[Exam]:
     """Those that have not been deleted."""
-    query = select(_Exam.id, _Exam.code).where(_NOT_DELETED).order_by(_Exam.id)
+    query = select(*_COLUMNS).where(_NOT_DELETED).order_by(_Exam.id)
     return [Exam(*row) for row in tx.rows_for(query, _Exam.id, ids)]
 
 
@@ -58,8 +59,18 @@ def requirements(tx: Transaction, exam_id: int) -> Requirements | None:
     return None if document is None else decode(document, AssemblySnapshot).requirements
 
 
-def add(tx: Transaction, name: str) -> Exam:
-    return Exam(tx.insert(_Exam, code=name, folded=fold(name)), name)
+def series_names(tx: Transaction) -> list[str]:
+    query = select(_Exam.series).where(_NOT_DELETED, _Exam.series.is_not(None))
+    return sorted(tx.values(query.distinct()))
+
+
+def add(tx: Transaction, name: str, series: str | None) -> Exam:
+    return Exam(tx.insert(_Exam, code=name, folded=fold(name), series=series), name, series)
+
+
+def edit(tx: Transaction, exam: Exam) -> None:
+    values = {"series": exam.series, "title": exam.title, "date": exam.date}
+    tx.change(update(_Exam).filter_by(id=exam.id).values(values))
 
 
 def set_requirements(tx: Transaction, exam_id: int, wanted: Requirements) -> None:

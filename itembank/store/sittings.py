@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from sqlalchemy import ColumnElement, select, update
+from sqlalchemy import ColumnElement, func, select, update
 
 from itembank.domain.dates import Period
 from itembank.domain.log import LoggedChange
@@ -18,6 +18,7 @@ _Sitting = tables.Sitting
 def _load(tx: Transaction, *conditions: ColumnElement[bool]) -> list[Sitting]:
     query = (
         select(_Sitting, tables.Exam.code.label("exam"), tables.Cohort.code.label("cohort"))
+        .add_columns(tables.Exam.series)
         .join(tables.Exam, tables.Exam.id == _Sitting.exam_id)
         .join(tables.Cohort, tables.Cohort.id == _Sitting.cohort_id)
         .where(*conditions)
@@ -29,6 +30,7 @@ def _load(tx: Transaction, *conditions: ColumnElement[bool]) -> list[Sitting]:
             cohort=row.cohort,
             period=Period(row.first_day, row.last_day),
             resit=row.resit,
+            series=row.series,
             date_assumed=row.date_assumed,
             counts_only=row.counts_only,
             status=row.status,
@@ -61,6 +63,12 @@ def by_ids(tx: Transaction, ids: Sequence[int]) -> list[Sitting]:
 
 def current_among(tx: Transaction, ids: Sequence[int]) -> list[Sitting]:
     return _current(tx, _Sitting.id.in_(ids))
+
+
+def successors(tx: Transaction, earlier: Sequence[Sitting]) -> list[Sitting]:
+    """These sittings with their marks as they are now, unless they have been withdrawn."""
+    origins = [sitting.keys.origin_id for sitting in earlier]
+    return _current(tx, func.coalesce(_Sitting.origin_id, _Sitting.id).in_(origins))
 
 
 def of_exam(tx: Transaction, exam_id: int) -> list[Sitting]:

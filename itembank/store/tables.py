@@ -157,6 +157,9 @@ class Exam(Base):
     code: Mapped[str]
     folded: Mapped[str | None] = mapped_column(unique=True)  # NULL once a draft is deleted
     assembly: Mapped[Any | None] = mapped_column(JSON(none_as_null=True))
+    series: Mapped[str | None]  # the exams whose candidates are alike from year to year
+    title: Mapped[str | None]
+    date: Mapped[str | None]  # when it is planned for: a day or a year
 
 
 class ExamItem(Base):

@@ -67,6 +67,8 @@ def _change_tables() -> None:
     op.execute("ALTER TABLE standard RENAME COLUMN result TO snapshot")
     op.execute("ALTER TABLE publication RENAME COLUMN result TO snapshot")
     op.add_column("item_version", sa.Column("seal", sa.Text()))
+    for column in ("series", "title", "date"):
+        op.add_column("exam", sa.Column(column, sa.Text()))
     op.add_column("attendance", sa.Column("seal", sa.Text()))
     op.add_column("attendance", sa.Column("sat_on", sa.Date()))
     op.create_table(
@@ -236,7 +238,8 @@ def _item_keys(listed: str, codes: Mapping[str, int]) -> Document:
 def _convert_standard(bank: _Bank, row: Any) -> None:
     shown, items = row.snapshot, row.inputs["items"]
     terms = {
-        "settings": shown["settings"],
+        # Its candidates were told a figure that would not move.
+        "settings": shown["settings"] | {"as_announced": row.method == "bayesian"},
         "version_ids": [item["version_id"] for item in items],
         "maxima": [item["max_ticks"] for item in items],
         "pass_mark": shown["pass_mark"],

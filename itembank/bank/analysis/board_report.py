@@ -18,7 +18,6 @@ from itembank.bank.decisions.standing import marks_behind, results_of
 from itembank.bank.exams.assembly.forecast import expected_curves
 from itembank.bank.exams.creating import exam_view
 from itembank.bank.lookup import choose_papers
-from itembank.bank.scale import history_of
 from itembank.bank.standards.comparison import compare_on
 from itembank.bank.standards.describing import describe_standard
 from itembank.bank.upkeep.mentions import private_reasons
@@ -32,9 +31,11 @@ from itembank.measure.bayesian import Posterior
 from itembank.measure.decisions import ScoreTable
 from itembank.options import Filters, SittingChoice
 from itembank.results.common import Signed
+from itembank.results.history import CohortsHistory
 from itembank.results.report import BankReport, Density, ExamReport, ModelCurves
 from itembank.results.standards import Standard
 from itembank.store.transaction import Transaction
+from itembank.wording import listing
 
 S = TypeVar("S", bound=Signed)
 
@@ -121,12 +122,10 @@ def _about_the_exam(
     until: Period | None,
     curves: ModelCurves,
 ) -> ExamReport:
-    version_ids = [version_id for paper in papers for version_id in paper.version_ids]
-    years = history_of(tx, version_ids, HistoryRule.for_scale(until=until))
     described = [describe_standard(tx, standard) for standard in standards]
     replaced = [old for each in standards for old in store.standards.replaced_by(tx, each)]
     return ExamReport(
-        exams=tuple(map(exam_view, papers)),
+        exams=tuple(exam_view(tx, paper) for paper in papers),
         standards=tuple(described),
         replaced_standards=tuple(describe_standard(tx, old) for old in replaced),
         posterior=_posterior(described[0]) if len(described) == 1 else None,
@@ -134,9 +133,21 @@ def _about_the_exam(
         curves=curves,
         reviews=(),
         comparison=None,
-        years=side_by_side(tx, years, years),
+        years=_years(tx, papers, until),
         names={},
     )
+
+
+def _years(tx: Transaction, papers: Sequence[Paper], until: Period | None) -> CohortsHistory:
+    """Every sitting of the series so far, whether or not it shares an item with these papers."""
+    so_far = HistoryRule.for_scale(until=until).select(store.sittings.current(tx))
+    series = {store.exams.get(tx, paper.exam).series for paper in papers}
+    shown = [sitting for sitting in so_far if sitting.series in series or None in series]
+    years = side_by_side(tx, so_far, shown)
+    if not (others := [sitting.exam for sitting in so_far if sitting not in shown]):
+        return years
+    note = f"Not shown, as they are outside the series: {listing(dict.fromkeys(others))}."
+    return replace(years, notes=(*years.notes, note))
 
 
 def _posterior(standard: Standard) -> Density | None:

@@ -116,7 +116,10 @@ def _moved(before: float, now: float, *, easier: bool) -> Flag:
         "reused items."
     )
     if easier:
-        leaked = phrase("Find out whether it has leaked; if so, {retire_items()}.")
-        return Flag(flag=FlagKind.SUDDENLY_EASIER, reason=reason, next_step=leaked)
+        causes = phrase(
+            "It has shifted. New teaching, new wording or a leak could each explain that; if it "
+            "was a leak, {retire_items()}."
+        )
+        return Flag(flag=FlagKind.SUDDENLY_EASIER, reason=reason, next_step=causes)
     step = "Check the key, and whether the teaching or the guidance has changed."
     return Flag(flag=FlagKind.SUDDENLY_HARDER, reason=reason, next_step=step)

@@ -26,7 +26,7 @@ from itembank.domain.decision import (
     Policy,
     SecondLook,
 )
-from itembank.domain.edition import CohortResults, Findings
+from itembank.domain.edition import CohortResults, Findings, PassMarkSteps
 from itembank.domain.history import HistoryRule
 from itembank.domain.marked_sitting import MarkedSitting
 from itembank.domain.marks import TICKS
@@ -54,10 +54,10 @@ def decide(
     standards = standards or [store.standards.get(tx, paper.paper) for paper in papers]
     for paper in papers:
         paper.need_one_paper()
-    sems: Sequence[float | None] = [None] * len(papers)
+    earlier: Sequence[PassMarkSteps | None] = [None] * len(papers)
     if repeating:
         deferred = _deferred_then(repeating)
-        sems = [each.steps.sem for each in repeating.findings.papers]
+        earlier = [each.steps for each in repeating.findings.papers]
     else:
         if _follow_up_is_named_first(papers, standards):
             papers, standards = papers[::-1], standards[::-1]
@@ -66,8 +66,8 @@ def decide(
     settings = rules[0] if deferred else one_set_of_rules(rules)
     combined = combine(papers, deferred)
     cuts = [
-        cut_for(tx, standard, paper, sem)
-        for standard, paper, sem in zip(standards, papers, sems, strict=True)
+        cut_for(tx, standard, paper, steps)
+        for standard, paper, steps in zip(standards, papers, earlier, strict=True)
     ]
     cut = combined_cut(papers, cuts)
 
@@ -89,9 +89,7 @@ def decide(
         minimum = max(0, settings.min_stations - int((~papers[0].kept).sum()))
         candidates = _with_stations(candidates, papers[0], cut, minimum)
 
-    equated = None
-    if equate and len(papers) == 1:
-        equated = equated_finding(tx, papers[0], standards[0], cut)
+    equated = equated_finding(tx, combined, standards, cuts) if equate else None
     findings = Findings(
         check=rasch_check(table, calibration, tally, float(cut.pass_mark), alpha),
         model=frozen_model(table, cut.pass_mark),

@@ -1,26 +1,29 @@
 """A cohort's results, put into words. Published and provisional results are worded alike."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from statistics import fmean
 
 from itembank import store
 from itembank.bank.decisions.rasch_check import basis_notes
 from itembank.bank.items.catalogue import named_items
 from itembank.bank.standards.computing import basis_of, thin_history
+from itembank.bank.standards.equating import levels_in_words
+from itembank.bank.standards.governing import gap_in_words, rule_in_words
+from itembank.bank.standards.in_force import steps_in_words
 from itembank.bank.standards.methods import method_named
 from itembank.domain.correction import in_force
 from itembank.domain.edition import (
     CohortResults,
+    EquatedFigure,
     EquatedFinding,
-    Gap,
-    GapCause,
     PaperFindings,
     Publication,
 )
 from itembank.domain.standard import StoredStandard
 from itembank.results.sittings import Change, Classification, CorrectionEntry, Edition, EquatedCheck
 from itembank.store.transaction import Transaction
-from itembank.wording import count, listing, marks, percent
+from itembank.wording import listing, percent
 
 
 def classification(tx: Transaction, results: CohortResults) -> Classification:
@@ -53,13 +56,14 @@ def classification(tx: Transaction, results: CohortResults) -> Classification:
         items_from_history=check.items_from_history,
         items_assumed_equal=check.items_assumed_equal,
         method=" + ".join(dict.fromkeys(each.settings.method for each in results.standards)),
+        announced_pass_mark=_announced(results.standards),
         pass_mark_se=findings.pass_mark_se,
         pass_mark_interval=findings.pass_mark_interval,
-        pass_mark_steps=tuple(_steps(results)),
+        pass_mark_steps=tuple(_steps(tx, results)),
         policy=findings.policy,
         min_stations=findings.min_stations,
         outcomes=results.outcomes,
-        equated=_equated(tx, findings.equated) if findings.equated else None,
+        equated=_equated(tx, findings.equated, results.standards) if findings.equated else None,
         second_look=findings.second_look,
         cautions=tuple(cautions),
         uncorrected=tuple(store.items.codes(tx, uncorrected)),
@@ -83,28 +87,34 @@ def edition_view(publication: Publication) -> Edition:
     )
 
 
-def _steps(results: CohortResults) -> Iterator[str]:
+def _steps(tx: Transaction, results: CohortResults) -> Iterator[str]:
     papers = results.findings.papers
-    if len(papers) > 1:
-        parts = (
-            f"{percent(paper.steps.pass_mark, 2)} of {replace(sitting, period=paper.period)}"
-            for paper, sitting in zip(papers, results.sittings, strict=True)
-        )
-        yield f"The pass mark is {listing(parts)}, weighted by their marks."
+    if len(papers) == 1:
+        yield from steps_in_words(tx, results.standards[0], papers[0].steps)
         return
-    steps, settings = papers[0].steps, results.standards[0].settings
-    if steps.without_dropped is not None:
-        yield (
-            f"Without {count(steps.dropped, 'dropped item')}, the same method and inputs give "
-            f"{percent(steps.without_dropped, 2)}."
-        )
-    if steps.sem is not None and steps.with_sem is not None:
-        yield (
-            f"Adding {settings.add_sem:g} times the standard error of measurement "
-            f"({marks(steps.sem)} marks) gives {percent(steps.with_sem, 2)}."
-        )
-    if settings.round and (steps.dropped or settings.add_sem):
-        yield f"Rounding ({settings.round}) gives {percent(steps.pass_mark, 2)}."
+    parts = (
+        f"{percent(paper.steps.pass_mark, 2)} of {replace(sitting, period=paper.period)}"
+        for paper, sitting in zip(papers, results.sittings, strict=True)
+    )
+    yield f"The pass mark is {listing(parts)}, weighted by their marks."
+    for standard, paper in zip(results.standards, papers, strict=True):
+        if rule := rule_in_words(tx, standard, paper.steps):
+            yield f"{standard.exam}: {rule}"
+
+
+def _announced(standards: Sequence[StoredStandard]) -> float:
+    terms = [standard.terms for standard in standards]
+    if len(terms) == 1:
+        return terms[0].pass_mark
+    return fmean([each.pass_mark for each in terms], [sum(each.maxima) for each in terms])
+
+
+def mixed_levels_in(tx: Transaction, paper: PaperFindings) -> str | None:
+    """Levels that only this exam's own sitting could link, and so show."""
+    figure = paper.steps.equated
+    if isinstance(figure, EquatedFigure) and figure.levels:
+        return levels_in_words(tx, figure.levels)
+    return None
 
 
 def _cautions(tx: Transaction, standard: StoredStandard, paper: PaperFindings) -> Iterator[str]:
@@ -122,6 +132,8 @@ def _cautions(tx: Transaction, standard: StoredStandard, paper: PaperFindings) -
     if thin := thin_history(basis_of(standard)):
         share = percent(thin.share, 0)
         yield f"The pass mark of {exam} rests on history for only {share} of its marks."
+    if levels := mixed_levels_in(tx, paper):
+        yield levels
     if moved := paper.earlier_versions:
         yield f"The standard was set on earlier versions of {named_items(tx, moved)}."
 
@@ -136,26 +148,17 @@ def _rules(standard: StoredStandard) -> str:
     return f"{percent(standard.terms.pass_mark)} ({', '.join(rules)})"
 
 
-def _equated(tx: Transaction, found: EquatedFinding) -> EquatedCheck:
+def _equated(
+    tx: Transaction, found: EquatedFinding, standards: Sequence[StoredStandard]
+) -> EquatedCheck:
     return EquatedCheck(
         pass_mark=found.pass_mark,
         interval=found.interval,
         margin=found.margin,
         differs=found.gap is not None,
         results_affected=found.results_affected,
-        cause=_cause(tx, found.gap) if found.gap else "",
-    )
-
-
-def _cause(tx: Transaction, gap: Gap) -> str:
-    direction = "easier" if gap.easier else "harder"
-    if gap.cause is GapCause.NEW_ITEMS:
-        return f"The {count(gap.new_items, 'new item')} proved {direction} than the reused ones."
-    if gap.cause is GapCause.SHIFTED_ITEMS:
-        return f"Reused items have shifted in difficulty: {named_items(tx, gap.shifted, 5)}."
-    return (
-        f"The paper is {direction} than its pooled history suggests: some items were used far more "
-        "often than others, or by stronger cohorts."
+        cause=gap_in_words(tx, found.gap) if found.gap else "",
+        is_a_check=any(standard.settings.as_announced for standard in standards),
     )
 
 

@@ -1,27 +1,31 @@
 """What a board should know before it signs a sitting's results off."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import compress
+from math import ceil
 
 import numpy as np
 
 from itembank import store
-from itembank.bank.standards.computing import basis_of, estimate
-from itembank.bank.standards.equating import Equating, equate_to_history
-from itembank.bank.standards.method import Context
+from itembank.bank.decisions.combined_papers import CombinedPapers
+from itembank.bank.standards.computing import basis_of, estimate, summed_share
+from itembank.bank.standards.governing import equated_figure
 from itembank.bank.standards.methods import method_named
-from itembank.bank.standards.pass_mark import Cut
-from itembank.domain.arrays import Flags
+from itembank.bank.standards.pass_mark import Cut, combined_cut
 from itembank.domain.correction import in_force
-from itembank.domain.edition import EquatedFinding, Gap, GapCause, PaperFindings, PassMarkSteps
+from itembank.domain.edition import (
+    EquatedFigure,
+    EquatedFinding,
+    PaperFindings,
+    PassMarkSteps,
+)
 from itembank.domain.exam import Paper
 from itembank.domain.item import ItemKeys, ItemStatus
 from itembank.domain.marked_sitting import MarkedSitting
-from itembank.domain.marks import TICKS, exact, to_marks
+from itembank.domain.marks import exact
 from itembank.domain.standard import StoredStandard
-from itembank.errors import NoAnswer
 from itembank.measure.arrays import Z95
-from itembank.measure.methods import Estimate
+from itembank.measure.methods import Estimate, weighted
 from itembank.store.transaction import Transaction
 
 
@@ -70,42 +74,42 @@ def _uncorrected(tx: Transaction, marked: MarkedSitting) -> Iterator[int]:
 
 
 def equated_finding(
-    tx: Transaction, marked: MarkedSitting, standard: StoredStandard, cut: Cut
+    tx: Transaction,
+    combined: CombinedPapers,
+    standards: Sequence[StoredStandard],
+    cuts: Sequence[Cut],
 ) -> EquatedFinding | None:
-    """The equated pass mark beside one from pooled history, if it can be computed."""
-    paper = marked.paper
-    basis = basis_of(standard)
-    reused = method_named(standard.settings.method).with_history(basis.inputs)
-    if reused is None:
+    """The equated pass mark beside those from pooled history, if any can be computed."""
+    papers = combined.papers
+    total = sum(paper.total_ticks for paper in papers)
+    shares = np.array([paper.total_ticks / total for paper in papers])
+    estimates, margins = [cut.estimate for cut in cuts], np.zeros(len(papers))
+    gaps = np.zeros(len(papers))  # where a figure governs as it was announced
+    figures = {}
+    for n, (paper, standard, cut) in enumerate(zip(papers, standards, cuts, strict=True)):
+        figure = cut.steps[0].equated
+        if standard.settings.as_announced:
+            figure = equated_figure(tx, standard, paper)
+        if isinstance(figure, EquatedFigure):
+            value = summed_share(figure.by_item, paper.paper.maxima, paper.kept)
+            figures[n], estimates[n] = figure, Estimate.around(value, figure.se)
+            margins[n] = Z95 * figure.link_se
+            if standard.settings.as_announced:
+                gaps[n] = value - estimate(tx, basis_of(standard), paper.kept).value
+    if not figures:
         return None
-    sittings = store.sittings.of_exam(tx, paper.exam_id)
-    own = [*(each for each in sittings if each.stored != marked.sitting.stored), marked.sitting]
-    try:
-        found = equate_to_history(Context(tx, paper, standard.settings, own), marked)
-    except NoAnswer:
-        return None
-    value = float(found.result.marks.sum() / to_marks(paper.maxima[found.on_scale].sum()))
-    gap = value - estimate(tx, basis, marked.kept).value
-    margin = Z95 * found.result.link_se
+    found, gap, margin = weighted(estimates, shares), shares @ gaps, float(shares @ margins)
     # Standard errors added and rounding would apply to either pass mark alike.
-    affected = marked.passes(cut.pass_mark) != marked.passes(cut.pass_mark + exact(gap))
+    pass_mark = combined_cut(papers, cuts).pass_mark
+    totals = combined.measuring.sum(axis=1) + combined.credited
+    now, equated = (totals >= ceil(each * total) for each in (pass_mark, pass_mark + exact(gap)))
+    widest = max(figures, key=lambda n: abs(shares[n] * gaps[n]))
+    # One paper's gap is not excused by the width of another's margin.
+    differs = abs(gap) > margin or abs(gaps[widest]) > margins[widest]
     return EquatedFinding(
-        pass_mark=value,
-        interval=Estimate.around(value, found.result.se).interval or (value, value),
+        pass_mark=found.value,
+        interval=found.interval or (found.value, found.value),
         margin=margin,
-        results_affected=int(affected.sum()),
-        gap=_cause(paper, reused, found, gap) if abs(gap) > margin else None,
+        results_affected=int((now != equated).sum()),
+        gap=figures[widest].gap if differs else None,
     )
-
-
-def _cause(paper: Paper, reused: Flags, found: Equating, gap: float) -> Gap:
-    maxima = paper.maxima[found.on_scale] / TICKS
-    new = ~reused[found.on_scale]
-    parts = found.result.marks
-    if new.any() and not new.all():
-        by_new = parts.sum() / maxima.sum() - parts[~new].sum() / maxima[~new].sum()
-        if by_new / gap > 0.5:
-            return Gap(cause=GapCause.NEW_ITEMS, easier=gap > 0, new_items=int(new.sum()))
-    if found.shifted:
-        return Gap(cause=GapCause.SHIFTED_ITEMS, easier=gap > 0, shifted=found.shifted)
-    return Gap(cause=GapCause.UNEVEN_USE, easier=gap > 0)

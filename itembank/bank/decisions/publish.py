@@ -4,9 +4,16 @@ from collections.abc import Sequence
 
 from itembank import store
 from itembank.bank.decisions.deciding import decide
-from itembank.bank.decisions.describing import changes_between, classification, edition_view
+from itembank.bank.decisions.describing import (
+    changes_between,
+    classification,
+    edition_view,
+    mixed_levels_in,
+)
 from itembank.bank.decisions.standing import changed_since, published_results, topics_changed
 from itembank.bank.lookup import choose_papers
+from itembank.bank.standards.equating import CHOOSE_A_LEVEL
+from itembank.domain.edition import CohortResults
 from itembank.errors import NeedsReason
 from itembank.options import SittingChoice
 from itembank.phrases import phrase
@@ -30,6 +37,7 @@ def publish(tx: Transaction, papers: Sequence[SittingChoice], reason: str | None
         shown = classification(tx, results)
         if reason is None:
             _refuse_without_reason(shown, again=before is not None)
+            _refuse_mixed_levels(tx, results)
         logged = store.log.record(
             tx,
             "publish",
@@ -51,6 +59,17 @@ def publish(tx: Transaction, papers: Sequence[SittingChoice], reason: str | None
         changes=changes,
         notes=shown.cautions,
     )
+
+
+def _refuse_mixed_levels(tx: Transaction, results: CohortResults) -> None:
+    for paper in results.findings.papers:
+        if levels := mixed_levels_in(tx, paper):
+            remedy = phrase(
+                "{} Then use {set_standard() replace reason}. To keep the pass mark as it is, give "
+                "{reason}.",
+                CHOOSE_A_LEVEL,
+            )
+            raise NeedsReason(levels, remedy=remedy)
 
 
 def _refuse_without_reason(shown: Classification, *, again: bool) -> None:

@@ -7,6 +7,7 @@ from itembank import store
 from itembank.bank.items.catalogue import item_view
 from itembank.bank.items.revisions import Revision, plan_revisions, store_revisions
 from itembank.bank.items.status import unusable_notes
+from itembank.bank.lookup import series_named
 from itembank.domain.exam import MOST_ITEMS, Paper
 from itembank.domain.log import LoggedChange
 from itembank.domain.marks import to_marks
@@ -40,33 +41,44 @@ def local_if_numbered(revisions: Sequence[Revision], exam: str) -> list[Revision
 
 
 def create_exam(
-    tx: Transaction, name: str, revisions: Sequence[Revision], logged: LoggedChange
+    tx: Transaction,
+    name: str,
+    revisions: Sequence[Revision],
+    series: str | None,
+    logged: LoggedChange,
 ) -> tuple[Paper, list[str]]:
     """Store an exam, with any items that are new or changed."""
     if len(revisions) > MOST_ITEMS:
         raise BadInput(f"{name} would be over the limit of {MOST_ITEMS:,} items.")
-    exam = store.exams.add(tx, name)
+    exam = store.exams.add(tx, name, series)
     versions, notes = store_revisions(tx, revisions, logged, exam)
     store.exams.set_paper(tx, exam.id, versions)
     return Paper(name, exam.id, versions), notes
 
 
 def add_exam(
-    tx: Transaction, name: str, file: File | None, like: str | None, reading: Reading
+    tx: Transaction,
+    name: str,
+    file: File | None,
+    like: str | None,
+    series: str | None,
+    reading: Reading,
 ) -> ExamView:
     name = free_name(tx, name)
+    series = series_named(tx, series)
     notes: list[str] = []
     if file is not None and like is None:
         revisions, notes = _from_file(tx, name, file, reading)
     elif like is not None and file is None:
+        series = series or store.exams.get(tx, like).series
         item_ids = store.exams.paper_named(tx, like).item_ids
         revisions = [Revision.keeping(version) for version in store.items.current(tx, item_ids)]
     else:
         raise BadOption(phrase("Give either a {file} of items, or an exam with {like}."))
     logged = store.log.record(tx, "add-exam", source=file.name if file else None)
-    paper, moved = create_exam(tx, name, revisions, logged)
+    paper, moved = create_exam(tx, name, revisions, series, logged)
     store.log.point_at(tx, logged, exams=[paper.exam_id])
-    view = exam_view(paper)
+    view = exam_view(tx, paper)
     return replace(view, notes=(*notes, *moved, *view.notes, *numbered_notes(revisions)))
 
 
@@ -97,9 +109,13 @@ def numbered_notes(revisions: Sequence[Revision]) -> list[str]:
     return [note] if local else []
 
 
-def exam_view(paper: Paper) -> ExamView:
+def exam_view(tx: Transaction, paper: Paper) -> ExamView:
+    exam = store.exams.get(tx, paper.exam)
     return ExamView(
         exam=paper.exam,
+        series=exam.series,
+        title=exam.title,
+        date=exam.date,
         total_marks=to_marks(paper.maxima.sum()),
         items=tuple(replace(item_view(version), item=version.code) for version in paper.versions),
         notes=tuple(unusable_notes(paper)),
@@ -107,4 +123,4 @@ def exam_view(paper: Paper) -> ExamView:
 
 
 def show_exam(tx: Transaction, name: str) -> ExamView:
-    return exam_view(store.exams.paper_named(tx, name))
+    return exam_view(tx, store.exams.paper_named(tx, name))

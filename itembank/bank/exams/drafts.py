@@ -39,7 +39,7 @@ def reorder_exam(tx: Transaction, name: str, items: Sequence[str]) -> ExamView:
     order = [paper.versions[column] for column in dict.fromkeys([*first, *range(len(paper))])]
     store.log.record(tx, "reorder-exam", exams=[paper.exam_id])
     store.exams.set_paper(tx, paper.exam_id, order)
-    return exam_view(replace(paper, versions=order))
+    return exam_view(tx, replace(paper, versions=order))
 
 
 def delete_exam(tx: Transaction, name: str) -> Done:

@@ -8,9 +8,10 @@ import numpy as np
 
 from itembank import store
 from itembank.bank.lookup import choose_sitting
-from itembank.bank.scale import attainable, recorded_marks
 from itembank.bank.standards.computing import estimate, gather, thin_history
 from itembank.bank.standards.defaults import with_defaults
+from itembank.bank.standards.governing import rule_in_words
+from itembank.bank.standards.in_force import attainable_totals
 from itembank.bank.standards.method import Context
 from itembank.bank.standards.methods import method_named, method_names
 from itembank.bank.standards.pass_mark import cut_for
@@ -76,8 +77,12 @@ def compare_on(
     if standard:
         settings = standard.settings
         borderline_grade = borderline_grade or settings.borderline_grade
-        pass_mark = cut_for(tx, standard, marked).pass_mark if marked else standard.terms.pass_mark
-        found[settings.method] = Estimate(float(pass_mark), None, standard.terms.interval)
+        found[settings.method] = Estimate(standard.terms.pass_mark, None, standard.terms.interval)
+        if marked:
+            cut = cut_for(tx, standard, marked)
+            found[settings.method] = cut.estimate
+            if cut.steps[0].governing:
+                notes.append(rule_in_words(tx, standard, cut.steps[0]) or "")
         if marked and (settings.policy is not Policy.AS_MARKED or settings.min_stations):
             notes.append(
                 "These results are as marked, before the standard's policy and any minimum of "
@@ -90,8 +95,7 @@ def compare_on(
     estimates, unavailable = each_method(context, kept, others, borderline_grade)
     found.update(estimates)
 
-    possible = attainable(paper.versions, recorded_marks(tx, paper.versions))
-    totals = possible.take(np.flatnonzero(kept)).totals()
+    totals = attainable_totals(tx, paper, kept)
     base = next(iter(found), None)
     rows = []
     for name, each in found.items():

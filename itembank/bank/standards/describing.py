@@ -17,6 +17,7 @@ _BECAUSE = {
     Exclusion.LATER: "it is after this exam's first sitting",
     Exclusion.TOO_EARLY: phrase("it is before {since}"),
     Exclusion.OTHER_COHORT: phrase("it is not among {cohorts}"),
+    Exclusion.OTHER_SERIES: "it is not in this exam's series",
     Exclusion.CORRECTED: "these items were dropped or credited to everyone",
     Exclusion.OTHER_VERSION: "it used other versions of these items",
 }
@@ -30,7 +31,8 @@ def only_some_history(exam: str, thin: ThinHistory, items: int) -> str:
 def describe_standard(tx: Transaction, standard: StoredStandard) -> Standard:
     terms, logged = standard.terms, standard.logged
     basis = basis_of(standard)
-    explanation = method_named(terms.settings.method).explain(tx, basis)
+    method = method_named(terms.settings.method)
+    explanation, may_give_way = method.explain(tx, basis), method.is_provisional(terms.settings)
     notes = list(explanation.notes)
     if thin := thin_history(basis):
         notes.insert(0, f"{only_some_history(standard.exam, thin, len(terms.maxima))}.")
@@ -50,6 +52,10 @@ def describe_standard(tx: Transaction, standard: StoredStandard) -> Standard:
         left_out=tuple(map(_used, basis.with_role(SourceRole.LEFT_OUT))),
         signed=Signed(by=logged.author, at=logged.when, reason=logged.reason),
         after_marks=terms.after_marks,
+        announced_pass_mark=terms.pass_mark,
+        provisional=may_give_way or bool(terms.settings.add_sem),
+        may_give_way=may_give_way,
+        likely_pass_mark=terms.likely,
         notes=tuple(notes),
     )
 

@@ -1,7 +1,7 @@
 """Putting an exam on one Rasch scale with earlier sittings, and reading a pass mark off it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import compress
 
 import numpy as np
@@ -10,14 +10,19 @@ from itembank import store
 from itembank.bank.scale import Evidence, history_of, load_evidence
 from itembank.bank.standards.computing import basis_of, estimate
 from itembank.bank.standards.method import Context
-from itembank.domain.arrays import Flags, Ints
+from itembank.domain.arrays import Flags, Floats, Ints
+from itembank.domain.edition import Levels
 from itembank.domain.exam import Paper
+from itembank.domain.history import Exclusion
 from itembank.domain.item import ItemKeys
 from itembank.domain.marked_sitting import MarkedSitting
+from itembank.domain.marks import to_marks
 from itembank.domain.sitting import Sitting
-from itembank.domain.standard import Source, SourceRole, StoredStandard
+from itembank.domain.standard import Settings, Source, SourceRole, StoredStandard
 from itembank.errors import NoAnswer
 from itembank.measure import equating
+from itembank.measure.fit import NoFit
+from itembank.measure.levels import lower_level
 from itembank.measure.linking import Scale
 from itembank.measure.methods import Estimate
 from itembank.phrases import phrase
@@ -31,6 +36,13 @@ class Equating:
     result: equating.Equated
     sources: Sequence[Source]
     shifted: ItemKeys
+    levels: Levels | None = None
+
+    @property
+    def by_item(self) -> tuple[float | None, ...]:
+        """Each item's part of the pass mark, if it is on the scale."""
+        parts = iter(self.result.marks.tolist())
+        return tuple(next(parts) if on_scale else None for on_scale in self.on_scale)
 
 
 @dataclass(frozen=True)
@@ -45,18 +57,35 @@ class _AsSat:
         return evidence.numbers(self.version_ids)[self.counted]
 
 
-def equate_to_history(context: Context, marked: MarkedSitting | None = None) -> Equating:
-    """`marked` stands in for the stored state of one of the exam's own sittings."""
-    tx, paper = context.tx, context.paper
-    past = history_of(tx, paper.version_ids, context.history)
-    if marked:
-        own = [sitting for sitting in context.own if sitting.stored != marked.sitting.stored]
-        evidence = load_evidence(tx, [*past, *own], marked.version_ids, paper.maxima)
+def equate_to_history(context: Context) -> Equating:
+    tx, paper, rule = context.tx, context.paper, context.history
+    shared = history_of(tx, paper.version_ids, replace(rule, series=None))
+    evidence = load_evidence(tx, [*shared, *context.own], paper.version_ids, paper.maxima)
+    return _equate(evidence, _as_sat(tx, paper, context.own), rule.select(shared), context.settings)
+
+
+def equate_after_marking(
+    tx: Transaction, standard: StoredStandard, own: Sequence[MarkedSitting]
+) -> Equating:
+    """To the history that the standard was set from, through the exam's own sittings."""
+    sources = standard.sources
+    used = [each.sitting for each in sources if each.role is SourceRole.HISTORY]
+    others = [each.sitting for each in sources if each.exclusion is Exclusion.OTHER_SERIES]
+    origins = {sitting.keys.origin_id for sitting in used}
+    shared = store.sittings.successors(tx, [*used, *others])
+    first = own[0]
+    evidence = load_evidence(tx, shared, first.version_ids, first.paper.maxima)
+    for marked in own:
         evidence = evidence.with_sitting(marked)
-        wanted = _AsSat(paper, marked.version_ids, marked.measuring)
-    else:
-        evidence = load_evidence(tx, [*past, *context.own], paper.version_ids, paper.maxima)
-        wanted = _as_sat(tx, paper, context.own)
+    past = [sitting for sitting in shared if sitting.keys.origin_id in origins]
+    wanted = _AsSat(first.paper, first.version_ids, first.measuring)
+    return _equate(evidence, wanted, past, standard.settings)
+
+
+def _equate(
+    evidence: Evidence, wanted: _AsSat, past: Sequence[Sitting], settings: Settings
+) -> Equating:
+    """Sittings that are neither `past` nor the exam's own only show how hard the items are."""
     off_scale = [
         Source(sitting, SourceRole.OFF_SCALE)
         for sitting in past
@@ -64,13 +93,63 @@ def equate_to_history(context: Context, marked: MarkedSitting | None = None) -> 
     ]
     evidence, scale = _scale_through(evidence, wanted)
     earlier = [n for n, sitting in enumerate(evidence.sittings) if sitting in past]
-    if not earlier:
+    sources = _sources(evidence, wanted, earlier)
+    if not any(source.responses for source in sources):
         raise NoAnswer("This method needs earlier sittings that share items with this exam.")
     curves = _curves(evidence, scale, wanted)
-    multiplier = context.settings.number("multiplier")
-    result = equating.from_past_cohorts(scale, curves, np.array(earlier), multiplier)
-    sources = [*_sources(evidence, wanted, earlier), *off_scale]
-    return Equating(wanted.counted, result, sources, _shifted(evidence, scale, wanted))
+    shares = equating.weights_of(scale, curves, np.array(earlier))
+    return Equating(
+        wanted.counted,
+        equating.from_past_cohorts(scale, curves, shares, settings.number("multiplier")),
+        [*sources, *off_scale],
+        _shifted(evidence, scale, wanted),
+        _levels(evidence, scale, curves, shares, settings),
+    )
+
+
+def _levels(
+    evidence: Evidence, scale: Scale, curves: Ints, shares: Floats, settings: Settings
+) -> Levels | None:
+    """A series, or a list of cohorts, is the user's word that they are alike."""
+    past = np.flatnonzero(shares).tolist()
+    series = {evidence.sittings[n].series for n in past}
+    if settings.cohorts or (len(series) == 1 and None not in series):
+        return None
+    if (low := lower_level(scale, curves, shares, settings.number("multiplier"))) is None:
+        return None
+    return Levels(
+        lower=tuple(evidence.sittings[n].id for n in past if n in low),
+        higher=tuple(evidence.sittings[n].id for n in past if n not in low),
+    )
+
+
+def from_history_alone(
+    tx: Transaction, paper: Paper, past: Sequence[Sitting], settings: Settings
+) -> tuple[float | None, Levels | None]:
+    """What history alone says of the equated pass mark, and of its own levels."""
+    marks = available = 0.0
+    levels = None
+    for group in load_evidence(tx, past, paper.version_ids, paper.maxima).groups():
+        try:
+            scale = group.scale()
+        except NoFit:
+            return None, None
+        curves = scale.curves_of(np.arange(len(paper)))
+        if not len(known := curves[curves >= 0]):
+            continue
+        shares = equating.weights_of(scale, known, np.arange(len(group.sittings)))
+        found = equating.from_past_cohorts(scale, known, shares, settings.number("multiplier"))
+        marks += found.marks.sum()
+        available += to_marks(paper.maxima[curves >= 0].sum())
+        levels = levels or _levels(group, scale, known, shares, settings)
+    return (float(marks / available) if available else None), levels
+
+
+def levels_in_words(tx: Transaction, levels: Levels) -> str:
+    lower, higher = (
+        listing(store.sittings.by_ids(tx, ids), 6) for ids in (levels.lower, levels.higher)
+    )
+    return f"The history is of plainly different levels: {lower}, far below {higher}."
 
 
 def equate_to_reference(
@@ -79,10 +158,11 @@ def equate_to_reference(
     """Also gives the pass mark that was carried over."""
     tx = context.tx
     their_sittings = store.sittings.of_exam(tx, reference.exam_id)
+    any_series = replace(context.history, series=None)
     between = [
         sitting
         for sitting in store.sittings.current(tx)
-        if sitting in context.own or sitting in their_sittings or context.history.admits(sitting)
+        if sitting in context.own or sitting in their_sittings or any_series.admits(sitting)
     ]
     wanted = _as_sat(tx, context.paper, context.own)
     theirs = _as_sat(tx, reference, their_sittings)
@@ -156,3 +236,16 @@ def _shifted(evidence: Evidence, scale: Scale, wanted: _AsSat) -> ItemKeys:
     moved = np.isin(wanted.numbers(evidence), [shift.item for shift in scale.shifts])
     counted = compress(wanted.paper.item_ids, wanted.counted)
     return ItemKeys(tuple(compress(counted, moved)))
+
+
+CHOOSE_A_LEVEL = phrase(
+    "Put this exam and those like it in a series, with {edit_exam() series}, or name the cohorts "
+    "to use with {cohorts}."
+)
+
+
+def mixed_levels(tx: Transaction, levels: Levels) -> NoAnswer:
+    return NoAnswer(
+        f"{levels_in_words(tx, levels)} Pooling them would move the pass mark.",
+        remedy=CHOOSE_A_LEVEL,
+    )

@@ -40,8 +40,9 @@ class Context:
     @cached_property
     def history(self) -> HistoryRule:
         since, cohorts = self.settings.since, self.settings.cohorts
+        exam = store.exams.get(self.tx, self.paper.exam)
         return replace(
-            HistoryRule.for_standard(self.paper.exam_id, self.own),
+            HistoryRule.for_standard(exam.id, exam.series, self.own),
             strictly_before=self.replaying,
             since=parse_period(since) if since else None,
             cohorts=frozenset(store.cohorts.get(self.tx, name).id for name in cohorts),
@@ -110,6 +111,10 @@ class Method(Protocol[Inputs]):
     def with_history(self, inputs: Inputs) -> Flags | None:
         """For a method that pools past results and knows nothing of new items: which have any."""
         return None
+
+    def is_provisional(self, settings: Settings) -> bool:
+        """Whether its figure gives way to the equated one, once the marks show that they differ."""
+        return False
 
     def tied_to_versions(self, inputs: Inputs) -> Flags | None:
         """The items whose inputs would not hold for a new version of them."""

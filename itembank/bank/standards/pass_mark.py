@@ -1,23 +1,24 @@
 """A sitting's pass mark, from its exam's standard and its own corrections."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 import numpy as np
 
 from itembank import store
-from itembank.bank.standards.computing import basis_of, estimate
+from itembank.bank.standards.computing import basis_of, estimate, summed_share
+from itembank.bank.standards.governing import equated_figure
 from itembank.bank.standards.methods import method_named
 from itembank.bank.standards.methods.by_cohort import FEWEST_CANDIDATES
 from itembank.domain.arrays import Floats
-from itembank.domain.edition import PassMarkSteps
+from itembank.domain.edition import EquatedFigure, PassMarkSteps
 from itembank.domain.marked_sitting import MarkedSitting
 from itembank.domain.marks import TICKS, exact, to_marks
 from itembank.domain.responses import Counts, Responses
 from itembank.domain.standard import StoredStandard
 from itembank.errors import Conflict, NoAnswer
-from itembank.measure.methods import Estimate
+from itembank.measure.methods import Estimate, weighted
 from itembank.measure.tally import Tally
 from itembank.phrases import phrase
 from itembank.store.transaction import Transaction
@@ -26,15 +27,18 @@ from itembank.store.transaction import Transaction
 @dataclass(frozen=True)
 class Cut:
     pass_mark: Fraction
-    estimate: Estimate  # the method's own figure, before standard errors and rounding
+    estimate: Estimate  # the same, with its error
     station_marks: Floats
     steps: Sequence[PassMarkSteps]  # for each paper
 
 
 def cut_for(
-    tx: Transaction, standard: StoredStandard, marked: MarkedSitting, sem: float | None = None
+    tx: Transaction,
+    standard: StoredStandard,
+    marked: MarkedSitting,
+    earlier: PassMarkSteps | None = None,
 ) -> Cut:
-    """`sem` is the standard error of measurement that an earlier run used."""
+    """`earlier` supplies what a run that is being repeated took from the rest of the bank."""
     terms, settings, kept = standard.terms, standard.settings, marked.kept
     method = method_named(settings.method)
     basis = basis_of(standard)
@@ -43,32 +47,34 @@ def cut_for(
             f"The marks of {standard.exam}'s items have changed since its standard was set.",
             remedy=phrase("Set it again: use {set_standard() replace reason}."),
         )
-    dropped = int((~kept).sum())
     found = Estimate(terms.pass_mark, terms.se, terms.interval)
-    if dropped:
+    steps = PassMarkSteps(pass_mark=found.value, dropped=int((~kept).sum()))
+    if steps.dropped:
         found = estimate(tx, basis, kept)
-    pass_mark = exact(found.value)
-    with_sem = None
-    if settings.add_sem:
-        if sem is None:
-            sem = _standard_error_of_measurement(tx, marked)
-        added = settings.add_sem * sem / to_marks(marked.total_ticks)
-        pass_mark = exact(min(1, max(0, found.value + added)))
-        with_sem = float(pass_mark)
-    if dropped or settings.add_sem:
-        pass_mark = settings.rounded(pass_mark, marked.total_ticks)
-    steps = PassMarkSteps(
-        pass_mark=float(pass_mark),
-        dropped=dropped,
-        without_dropped=found.value if dropped else None,
-        sem=sem,
-        with_sem=with_sem,
-    )
+        steps = replace(steps, without_dropped=found.value)
+    if method.is_provisional(settings):
+        figure = earlier.equated if earlier else equated_figure(tx, standard, marked)
+        steps = replace(steps, equated=figure)
+        if isinstance(figure, EquatedFigure):
+            if figure.governs:
+                steps = replace(steps, governing=summed_share(figure.by_item, basis.maxima, kept))
+            # The announced interval knows nothing of new items, and this one does.
+            found = Estimate.around(steps.governing or found.value, figure.se)
     station_marks = found.value * (marked.paper.maxima / TICKS)
     for column, own in enumerate(method.item_pass_marks(basis.inputs) or ()):
         if own is not None:
             station_marks[column] = own
-    return Cut(pass_mark, found, station_marks, [steps])
+    if settings.add_sem:
+        sem = earlier.sem if earlier else None
+        if sem is None:
+            sem = _standard_error_of_measurement(tx, marked)
+        found = found.moved(settings.add_sem * sem / to_marks(marked.total_ticks))
+        steps = replace(steps, sem=sem, with_sem=float(exact(found.value)))
+    pass_mark = exact(found.value)
+    if steps.dropped or steps.governing or settings.add_sem:
+        pass_mark = settings.rounded(pass_mark, marked.total_ticks)
+    steps = replace(steps, pass_mark=float(pass_mark))
+    return Cut(pass_mark, found.rounded_to(float(pass_mark)), station_marks, [steps])
 
 
 def combined_cut(papers: Sequence[MarkedSitting], cuts: Sequence[Cut]) -> Cut:
@@ -76,14 +82,15 @@ def combined_cut(papers: Sequence[MarkedSitting], cuts: Sequence[Cut]) -> Cut:
     if len(cuts) == 1:
         return cuts[0]
     total = sum(paper.total_ticks for paper in papers)
-    pass_mark, se = Fraction(), 0.0
-    for paper, cut in zip(papers, cuts, strict=True):
-        share = Fraction(paper.total_ticks, total)
-        pass_mark += cut.pass_mark * share
-        se += (cut.estimate.se or 0) * float(share)
+    shares = [Fraction(paper.total_ticks, total) for paper in papers]
+    pass_mark = sum(
+        (cut.pass_mark * share for cut, share in zip(cuts, shares, strict=True)), Fraction()
+    )
     return Cut(
         pass_mark,
-        Estimate.around(float(pass_mark), se or None),
+        weighted([cut.estimate for cut in cuts], np.array(shares, float)).rounded_to(
+            float(pass_mark)
+        ),
         np.concatenate([cut.station_marks for cut in cuts]),
         [steps for cut in cuts for steps in cut.steps],
     )

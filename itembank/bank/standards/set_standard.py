@@ -6,16 +6,18 @@ from typing import Any
 
 from itembank import store
 from itembank.bank.items.status import unusable_notes
-from itembank.bank.scale import attainable, recorded_marks
 from itembank.bank.standards.computing import ThinHistory, gather, pass_mark_of, thin_history
 from itembank.bank.standards.defaults import chosen_options, given_options, with_defaults
-from itembank.bank.standards.describing import describe_standard, only_some_history
+from itembank.bank.standards.describing import only_some_history
+from itembank.bank.standards.equating import from_history_alone, mixed_levels
+from itembank.bank.standards.in_force import as_it_stands, attainable_totals
 from itembank.bank.standards.method import Basis, Context
+from itembank.bank.standards.methods import method_named
 from itembank.domain.correction import CorrectionKind, in_force
 from itembank.domain.exam import Paper
 from itembank.domain.marks import to_marks
 from itembank.domain.sitting import Sitting
-from itembank.domain.standard import StandardTerms, StoredStandard
+from itembank.domain.standard import STANDS_WITHIN, SourceRole, StandardTerms, StoredStandard
 from itembank.errors import BadOption, Conflict, NeedsReason, Problem, need_reason
 from itembank.measure.decisions import lowest_passing
 from itembank.options import StandardSettings
@@ -42,7 +44,7 @@ def set_standard(
     if old and not replacing:
         differ = [name for name, value in given.items() if getattr(old.settings, name) != value]
         if not differ:
-            return replace(describe_standard(tx, old), already_stored=True)
+            return replace(as_it_stands(tx, old), already_stored=True)
         if not trying:
             raise _already_set(old, differ)
     settings = with_defaults(given)
@@ -66,23 +68,38 @@ def set_standard(
     action = "replace-standard" if old else "set-standard"
     logged = store.log.record(tx, action, reason=reason, exams=[paper.exam_id])
     stored = store.standards.add(tx, paper.exam_id, terms, basis.inputs, basis.sources, logged)
-    result = describe_standard(tx, stored)
+    result = as_it_stands(tx, stored)
     return replace(result, notes=(*result.notes, *notes))
 
 
 def _terms(tx: Transaction, paper: Paper, basis: Basis[Any], *, after_marks: bool) -> StandardTerms:
     found, pass_mark = pass_mark_of(tx, basis)
-    totals = attainable(paper.versions, recorded_marks(tx, paper.versions)).totals()
     return StandardTerms(
         settings=basis.settings,
         version_ids=tuple(paper.version_ids),
         maxima=tuple(paper.maxima.tolist()),
         pass_mark=float(pass_mark),
         se=found.se,
-        interval=found.interval,
-        marks_to_pass=to_marks(lowest_passing(totals, pass_mark)),
+        interval=found.rounded_to(float(pass_mark)).interval,
+        marks_to_pass=to_marks(lowest_passing(attainable_totals(tx, paper), pass_mark)),
         after_marks=after_marks,
+        likely=_likely_to_govern(tx, paper, basis, found.value),
     )
+
+
+def _likely_to_govern(
+    tx: Transaction, paper: Paper, basis: Basis[Any], announced: float
+) -> float | None:
+    """Also refuses a history that pools different levels."""
+    method = method_named(basis.settings.method)
+    if method.with_history(basis.inputs) is None:
+        return None
+    past = [source.sitting for source in basis.with_role(SourceRole.HISTORY)]
+    likely, levels = from_history_alone(tx, paper, past, basis.settings)
+    if levels:
+        raise mixed_levels(tx, levels)
+    moves = likely is not None and abs(likely - announced) > STANDS_WITHIN
+    return likely if moves and method.is_provisional(basis.settings) else None
 
 
 def _already_set(old: StoredStandard, differing: Sequence[str]) -> Conflict:

@@ -25,6 +25,7 @@ from itembank.results.history import (
     CohortsHistory,
     ItemHistory,
     ItemsHistory,
+    ItemWear,
     ShiftedItem,
     TopicsHistory,
 )
@@ -48,6 +49,17 @@ def _shifts(shifted: Sequence[ShiftedItem]) -> list[Block]:
         *(s.finding for s in largest),
         *more,
     ]
+
+
+def _wear(wear: ItemWear, groups: int) -> str:
+    where = f"Wear in group {wear.group}" if groups > 1 else "Wear"
+    if not wear.allowed_for:
+        return f"{where}: too few items have been reused at different rates to measure it."
+    low, high = wear.interval
+    return (
+        f"{where}: an item gets {wear.logits:.3f} logits easier each time that it is sat (95% "
+        f"interval {low:.3f} to {high:.3f}). These figures allow for that."
+    )
 
 
 @describe.register
@@ -107,6 +119,7 @@ def cohorts(result: CohortsHistory) -> Document:
         _margin("mean_interval"),
     ]
     effects = [
+        *([Column("series", "Series")] if any(each.series for each in result.sittings) else []),
         *([whole("group", "Group")] if result.groups > 1 else []),
         points("cohort_effect", "Cohort"),
         _margin("cohort_interval"),
@@ -117,19 +130,26 @@ def cohorts(result: CohortsHistory) -> Document:
     outcomes = [
         Column("decided_on", "Decided on"),
         percent("pass_mark", "Pass mark"),
+        percent("standard_score", "On the average paper"),
+        _margin("standard_interval"),
         percent("pass_rate", "Pass rate", 0),
         interval("pass_rate_interval"),
         whole("ambiguous", "Ambiguous"),
     ]
     blocks: list[Block] = [
         f"{count(len(result.sittings), 'sitting')}. Cohort is how many percentage points above the "
-        "average cohort it would score on the same paper. Paper is how many points easier than the "
-        "average paper it was. Each +/- is a 95% margin.",
+        "average cohort of its series it would score on the same paper. Paper is how many points "
+        "easier than the average paper it was. Each +/- is a 95% margin.",
         Table([*SITTING, *size, *effects], result.sittings),
     ]
     if judged := [sitting for sitting in result.sittings if sitting.pass_mark is not None]:
         blocks.append(Table([*SITTING, *outcomes], judged))
-    logits = [number("ability", "Ability"), number("ability_se", "SE")]
+    blocks += (_wear(each, result.groups) for each in result.wear)
+    logits = [
+        number("ability", "Ability"),
+        number("ability_se", "SE"),
+        number("standard_logits", "Standard"),
+    ]
     everything = Table([*SITTING, *size, *effects, *logits, *outcomes], result.sittings)
     return Document([*blocks, *_shifts(result.shifted)], everything)
 

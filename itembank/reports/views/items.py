@@ -76,7 +76,9 @@ def _item(item: ItemView) -> Document:
 def _exam(result: ExamView) -> Document:
     size = f"{count(len(result.items), 'item')}, {wording.marks(result.total_marks)} marks"
     table = item_table(result.items, 10)
-    return Document([f"{result.exam}: {size}.", table], table)
+    known = {"Title": result.title, "Series": result.series, "Planned for": result.date}
+    facts = [f"{label}: {value}." for label, value in known.items() if value]
+    return Document([" ".join([f"{result.exam}: {size}.", *facts]), table], table)
 
 
 def outlook(result: Assembled) -> list[Block]:

@@ -36,7 +36,7 @@ _STORED = {
     ImportEffect.ADDED: "Stored {}",
     ImportEffect.UNCHANGED: "Already stored, and counted once: {}",
     ImportEffect.APPENDED: "Added candidates to {}",
-    ImportEffect.COMPLETED: "Filled in the answers or the date of {}",
+    ImportEffect.COMPLETED: "Filled in the answers, the date or the series of {}",
     ImportEffect.REPLACED: "Replaced the marks of {}",
 }
 _CANDIDATE = Column("candidate", "Candidate")
@@ -120,7 +120,7 @@ def pass_mark_blocks(result: Classification) -> list[Block]:
         result.pass_mark, result.marks_to_pass, result.total_marks, score_places(result)
     )
     blocks: list[Block] = [f"The pass mark ({result.method}) is {line}.", *result.pass_mark_steps]
-    if equated := result.equated:
+    if (equated := result.equated) and equated.is_a_check:
         verdict = (
             f"more than that, and {count(equated.results_affected, 'result')} would differ"
             if equated.differs

@@ -18,7 +18,7 @@ from itembank.reports.document import (
     whole,
 )
 from itembank.reports.views.base import MOST_ON_SCREEN, SITTING, describe, signature
-from itembank.results.standards import Bayesian, Comparison, Replay, Standard
+from itembank.results.standards import Bayesian, Comparison, InForce, Replay, Standard
 from itembank.wording import count, listing, percent_range
 
 POLICIES = {
@@ -71,12 +71,36 @@ def _history(result: Standard, found: Bayesian) -> list[Block]:
     ]
 
 
+def _figure(result: Standard) -> list[Block]:
+    stands: Standard | InForce = result.in_force or result
+    line = pass_mark_line(stands.pass_mark, stands.marks_to_pass, stands.total_marks)
+    if result.in_force:
+        ends, sequel = result.in_force.interval, [*result.in_force.steps]
+    else:
+        ends, sequel = result.pass_mark_interval, _how_it_may_move(result)
+        if result.settings.add_sem:
+            line += ", before standard errors of measurement are added"
+    which = "announced pass mark" if result.provisional and not result.in_force else "pass mark"
+    blocks: list[Block] = [f"The {which} of {result.exam} is {line}.", result.basis, *sequel]
+    return [*blocks, f"Its 95% interval is {percent_range(ends)}."] if ends else blocks
+
+
+def _how_it_may_move(result: Standard) -> list[str]:
+    if not result.may_give_way:
+        return ["It governs whatever the marks show."] if result.settings.as_announced else []
+    rule = (
+        "After marking it stands if it is within one point of the equated pass mark, which allows "
+        "for how hard this paper proves; otherwise that one governs."
+    )
+    if result.likely_pass_mark is None:
+        return [rule]
+    likely = wording.percent(result.likely_pass_mark)
+    return [rule, f"History alone shows that it is likely to move, to about {likely}."]
+
+
 @describe.register
 def standard(result: Standard) -> Document:
-    line = pass_mark_line(result.pass_mark, result.marks_to_pass, result.total_marks)
-    blocks: list[Block] = [f"The pass mark of {result.exam} is {line}.", result.basis]
-    if result.pass_mark_interval:
-        blocks.append(f"Its 95% interval is {percent_range(result.pass_mark_interval)}.")
+    blocks = _figure(result)
     blocks += _rules(result.settings)
     verb = "Already stored" if result.already_stored else "Set"
     blocks.append(f"{verb} {signature(result.signed)}")
@@ -94,7 +118,10 @@ def standard(result: Standard) -> Document:
         marks("marks_to_pass", ""),
         marks("total_marks", ""),
     ]
-    return Document(blocks, Table([Column("exam", ""), _METHOD, *figures], [result]))
+    row = vars(result)
+    if result.in_force:
+        row = row | vars(result.in_force) | {"pass_mark_interval": result.in_force.interval}
+    return Document(blocks, Table([Column("exam", ""), _METHOD, *figures], [row]))
 
 
 @describe.register

@@ -123,15 +123,15 @@ def _with_result(tx: Transaction, sitting: Sitting, row: CandidateSitting) -> Ca
 
 
 def _abilities(tx: Transaction, totals: Mapping[int, int]) -> dict[int, _Ability]:
-    """By sitting, on the bank's scale, where 0 is the average of the sittings that share items."""
+    """By sitting, on the bank's scale, where 0 is the average of its series."""
     found = {}
     for number, group in enumerate(load_evidence(tx, store.sittings.current(tx)).groups(), 1):
         own = [n for n, sitting in enumerate(group.sittings) if sitting.id in totals]
         if not own or max(tally.candidates for tally in group.tallies) < FEWEST_RESPONSES:
             continue
         scale = group.scale()
-        origin = group.average() @ [cohort.mean for cohort in scale.fit.cohorts]
         for n in own:
+            origin = group.average(group.sittings[n].series) @ scale.means
             sitting_id = group.sittings[n].id
             curves = scale.fit.curves.take(scale.curve[scale.sitting == n])
             (theta,), (sem,) = warm_estimates(curves, np.array([totals[sitting_id]]))

@@ -1,6 +1,6 @@
 """Sittings side by side: was the cohort weaker, or its paper harder?"""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ from itembank.bank.analysis.history.filters import chosen_sittings, chosen_topic
 from itembank.bank.analysis.history.items import shifted_items
 from itembank.bank.decisions.standing import standing_results
 from itembank.bank.scale import Evidence, load_evidence
+from itembank.domain.arrays import Floats
 from itembank.domain.decision import Interval, Outcome
 from itembank.domain.marks import TICKS
 from itembank.domain.sitting import Sitting
@@ -22,7 +23,7 @@ from itembank.measure.methods import Estimate
 from itembank.options import Filters
 from itembank.phrases import phrase
 from itembank.progress import tracked
-from itembank.results.history import CohortsHistory, ShiftedItem, SittingRecord
+from itembank.results.history import CohortsHistory, ItemWear, ShiftedItem, SittingRecord
 from itembank.store.transaction import Transaction
 from itembank.wording import listing
 
@@ -41,20 +42,26 @@ def cohorts_history(tx: Transaction, filters: Filters) -> CohortsHistory:
 def side_by_side(
     tx: Transaction, fitted: Sequence[Sitting], shown: Sequence[Sitting], topics: Sequence[str] = ()
 ) -> CohortsHistory:
-    records = {}
+    records, pass_marks = {}, {}
     for sitting in tracked(shown, "Reading results"):
         if record := _with_mean(tx, sitting, topics):
-            records[sitting.id] = _with_results(tx, sitting, record)
+            records[sitting.id], pass_marks[sitting.id] = _with_results(tx, sitting, record)
     groups = load_evidence(tx, fitted).groups()
     shifted: list[ShiftedItem] = []
+    wear = []
     for number, group in enumerate(tracked(groups, "Fitting the scale"), 1):
-        effects: Sequence[_Effects | None] = [None]
+        effects: dict[int, _Effects] = {}
+        if not any(sitting.id in records for sitting in group.sittings):
+            continue
         if len(group.sittings) > 1:
             scale = group.scale()
             shifted += shifted_items(tx, group, scale)
-            effects = list(_effects(group, scale))
-        for sitting, own in zip(group.sittings, effects, strict=True):
+            wear.append(_wear(number, scale))
+            for series in {sitting.series for sitting in group.sittings}:
+                effects.update(_effects(group, scale, series, pass_marks))
+        for sitting in group.sittings:
             if sitting.id in records:
+                own = effects.get(sitting.id)
                 records[sitting.id] = _on_the_scale(records[sitting.id], number, own)
     notes = []
     if len(groups) > 1:
@@ -69,7 +76,19 @@ def side_by_side(
         sittings=tuple(records.values()),
         groups=len(groups),
         shifted=tuple(shifted),
+        wear=tuple(wear),
         notes=tuple(notes),
+    )
+
+
+def _wear(group: int, scale: Scale) -> ItemWear:
+    found = scale.wear or scale.estimated_wear()
+    margin = Z95 * found.se
+    return ItemWear(
+        group=group,
+        logits=found.logits,
+        interval=(found.logits - margin, found.logits + margin),
+        allowed_for=scale.wear is not None,
     )
 
 
@@ -95,6 +114,7 @@ def _with_mean(tx: Transaction, sitting: Sitting, topics: Sequence[str]) -> Sitt
         cohort=sitting.cohort,
         date=sitting.date,
         resit=sitting.resit,
+        series=sitting.series,
         candidates=len(scores) or None,
         mean_score=mean,
         mean_interval=interval,
@@ -102,15 +122,19 @@ def _with_mean(tx: Transaction, sitting: Sitting, topics: Sequence[str]) -> Sitt
     )
 
 
-def _with_results(tx: Transaction, sitting: Sitting, record: SittingRecord) -> SittingRecord:
+def _with_results(
+    tx: Transaction, sitting: Sitting, record: SittingRecord
+) -> tuple[SittingRecord, float | None]:
+    """Also gives the pass mark of this paper alone."""
     if sitting.counts_only or (standard := store.standards.find(tx, sitting.keys.exam_id)) is None:
-        return record
+        return record, None
     try:
         results = standing_results(tx, sitting)
     except (NoAnswer, Conflict):  # such as candidates who were given different items
-        return replace(record, pass_mark=standard.terms.pass_mark)
+        return replace(record, pass_mark=standard.terms.pass_mark), None
     passes, people = results.outcomes[Outcome.PASS], len(results.candidates)
-    return replace(
+    own = [each.keys.origin_id for each in results.sittings].index(sitting.keys.origin_id)
+    decided = replace(
         record,
         decided_on=results.exam,
         pass_mark=results.findings.check.pass_mark,
@@ -118,6 +142,7 @@ def _with_results(tx: Transaction, sitting: Sitting, record: SittingRecord) -> S
         pass_rate_interval=share_interval(passes, people),
         ambiguous=results.findings.check.ambiguous,
     )
+    return decided, results.findings.papers[own].steps.pass_mark
 
 
 class _Difference(NamedTuple):
@@ -136,11 +161,17 @@ class _Difference(NamedTuple):
         return above if self.size > 0 else below
 
 
+class _Standard(NamedTuple):
+    logits: float
+    score: _Difference  # on the average paper, and not from any average
+
+
 class _Effects(NamedTuple):
     ability: float
     ability_se: float
     cohort: _Difference
     paper: _Difference
+    standard: _Standard | None
 
 
 def _on_the_scale(record: SittingRecord, group: int, effects: _Effects | None) -> SittingRecord:
@@ -150,6 +181,13 @@ def _on_the_scale(record: SittingRecord, group: int, effects: _Effects | None) -
         effects.cohort.in_words("weaker cohort", "stronger cohort"),
         effects.paper.in_words("harder paper", "easier paper"),
     )
+    if standard := effects.standard:
+        record = replace(
+            record,
+            standard_logits=standard.logits,
+            standard_score=standard.score.size,
+            standard_interval=standard.score.interval,
+        )
     return replace(
         record,
         group=group,
@@ -163,9 +201,11 @@ def _on_the_scale(record: SittingRecord, group: int, effects: _Effects | None) -
     )
 
 
-def _effects(group: Evidence, scale: Scale) -> Iterator[_Effects]:
-    """Each cohort on the average paper, and the average cohort on each paper."""
-    average = group.average()
+def _effects(
+    group: Evidence, scale: Scale, series: str | None, pass_marks: Mapping[int, float | None]
+) -> Iterator[tuple[int, _Effects]]:
+    """Each cohort of a series on its average paper, and its average cohort on each paper."""
+    average = group.average(series)
     curves, cohorts = scale.fit.curves, scale.fit.cohorts
     earned, slopes = scale.expected(np.arange(len(curves.marks)), average)
     papers = np.zeros((len(average), len(earned)))
@@ -177,16 +217,41 @@ def _effects(group: Evidence, scale: Scale) -> Iterator[_Effects]:
     grid = np.linspace(lowest, highest + 1e-9, _GRID_POINTS)
     score_at = usual_paper @ curves.by_item(grid, ())[0]
     scores = np.array([cohort.mass @ np.interp(cohort.nodes, grid, score_at) for cohort in cohorts])
-    means = np.array([cohort.mean for cohort in cohorts])
+    means = scale.means
     for number, (alone, paper) in enumerate(zip(np.eye(len(average)), papers, strict=True)):
+        sitting = group.sittings[number]
+        if sitting.series != series:
+            continue
+        standard = None
+        if pass_mark := pass_marks.get(sitting.id):
+            standard = _standard(scale, paper, usual_paper, pass_mark, float(average @ means))
         se = scale.standard_error(alone - average, np.zeros(len(earned)))
         easiness = (paper - usual_paper) * slopes
         paper_se = scale.standard_error(average * easiness.sum(), easiness, sampling=False)
-        yield _Effects(
-            ability=float(means[number] - average @ means),
-            ability_se=se,
-            cohort=_Difference(
-                float(scores[number] - average @ scores), float(Z95 * se * (usual_paper @ slopes))
+        yield (
+            sitting.id,
+            _Effects(
+                ability=float(means[number] - average @ means),
+                ability_se=se,
+                cohort=_Difference(
+                    float(scores[number] - average @ scores),
+                    float(Z95 * se * (usual_paper @ slopes)),
+                ),
+                paper=_Difference(float((paper - usual_paper) @ earned), Z95 * paper_se),
+                standard=standard,
             ),
-            paper=_Difference(float((paper - usual_paper) @ earned), Z95 * paper_se),
         )
+
+
+def _standard(
+    scale: Scale, paper: Floats, usual_paper: Floats, pass_mark: float, origin: float
+) -> _Standard:
+    """Where a pass mark lies on the scale. Papers are given as weights on the curves."""
+    curves = scale.fit.curves
+    own = curves.take(np.flatnonzero(paper))
+    theta = own.ability_for(pass_mark * own.marks.top.sum() / TICKS)
+    earned, slopes = curves.by_item(np.array([theta]))[:, :, 0]
+    ratio = (usual_paper @ slopes) / max(paper @ slopes, 1e-12)
+    easiness = (usual_paper - ratio * paper) * slopes
+    se = scale.standard_error(np.zeros(len(scale.candidates)), easiness)
+    return _Standard(theta - origin, _Difference(float(usual_paper @ earned), Z95 * se))

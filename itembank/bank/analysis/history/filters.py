@@ -1,18 +1,26 @@
 """Narrowing the history by date, cohort, exam and topic."""
 
+from collections.abc import Sequence
+
 from itembank import store
+from itembank.bank.lookup import series_named
 from itembank.domain.dates import parse_period
 from itembank.domain.history import HistoryRule
 from itembank.domain.names import unknown
 from itembank.domain.sitting import Sitting
 from itembank.options import Filters
+from itembank.phrases import phrase
 from itembank.store.transaction import Transaction
-from itembank.wording import fold
+from itembank.wording import fold, listing
 
 
 def chosen_sittings(tx: Transaction, filters: Filters) -> list[Sitting]:
     """Resits too, which are listed although they count for no item."""
+    series = series_named(tx, filters.series)
+    if series and series not in (known := store.exams.series_names(tx)):
+        raise unknown("series", series, known)
     rule = HistoryRule(
+        series=series,
         resits=True,
         since=None if filters.since is None else parse_period(filters.since, "since"),
         until=None if filters.until is None else parse_period(filters.until, "until"),
@@ -20,6 +28,15 @@ def chosen_sittings(tx: Transaction, filters: Filters) -> list[Sitting]:
         exams=frozenset(store.exams.get(tx, name).id for name in filters.exam),
     )
     return rule.select(store.sittings.current(tx))
+
+
+def mixed_series_notes(sittings: Sequence[Sitting]) -> tuple[str, ...]:
+    names = sorted({sitting.series for sitting in sittings if sitting.series})
+    note = phrase(
+        "These counts pool the series {}, whose candidates may differ. For one, give {series}.",
+        listing(names),
+    )
+    return (note,) if len(names) > 1 else ()
 
 
 def chosen_topics(tx: Transaction, filters: Filters) -> list[str]:

@@ -5,7 +5,11 @@ from collections.abc import Container
 import numpy as np
 
 from itembank import store
-from itembank.bank.analysis.history.filters import chosen_sittings, chosen_topics
+from itembank.bank.analysis.history.filters import (
+    chosen_sittings,
+    chosen_topics,
+    mixed_series_notes,
+)
 from itembank.bank.scale import Evidence, history_of, load_evidence, past_results
 from itembank.domain.history import HistoryRule
 from itembank.domain.item import full_name
@@ -26,7 +30,7 @@ def items_history(tx: Transaction, filters: Filters) -> ItemsHistory:
     dates = {sitting.period.first: sitting.date for sitting in chosen}
     last_used = store.counts.last_used(tx, chosen)
     # A numbered question, or any item when sittings are singled out, is listed only if it was sat.
-    narrowed = bool(filters.exam or filters.cohort)
+    narrowed = bool(filters.exam or filters.cohort or filters.series)
     items = [
         item
         for item in store.items.headings(tx, chosen_topics(tx, filters))
@@ -57,7 +61,7 @@ def items_history(tx: Transaction, filters: Filters) -> ItemsHistory:
                 flags=tuple(flag for flag, applies in flags.items() if applies),
             )
         )
-    return ItemsHistory(items=tuple(records))
+    return ItemsHistory(items=tuple(records), notes=mixed_series_notes(chosen))
 
 
 def item_history(tx: Transaction, name: str, filters: Filters) -> ItemHistory:
@@ -122,9 +126,11 @@ def shifted_items(
         sitting = group.sittings[shift.sitting]
         when = f"from {sitting} on" if shift.lasting else f"in {sitting} alone"
         if shift.logits > 0:
-            finding = f"{version.name} was easier {when}. It may have leaked."
+            causes = "New teaching, new wording or a leak could each explain it."
+            finding = f"{version.name} has shifted: it was easier {when}. {causes}"
         else:
-            finding = f"{version.name} was harder {when}. Check its key and the teaching."
+            causes = "Check its key and the teaching."
+            finding = f"{version.name} has shifted: it was harder {when}. {causes}"
         found.append(
             ShiftedItem(
                 item=version.name,

@@ -8,7 +8,11 @@ import numpy as np
 from scipy.special import ndtri
 
 from itembank import store
-from itembank.bank.analysis.history.filters import chosen_sittings, chosen_topics
+from itembank.bank.analysis.history.filters import (
+    chosen_sittings,
+    chosen_topics,
+    mixed_series_notes,
+)
 from itembank.bank.scale import load_evidence
 from itembank.domain.history import HistoryRule
 from itembank.domain.item import ItemStatus
@@ -62,7 +66,9 @@ def topics_history(tx: Transaction, filters: Filters) -> TopicsHistory:
                 flags=tuple(flag for flag, applies in flags.items() if applies),
             )
         )
-    notes = () if every else (phrase("No item has a topic. Give them with {add_items()}."),)
+    notes = mixed_series_notes(first_sits)
+    if not every:
+        notes = (phrase("No item has a topic. Give them with {add_items()}."),)
     return TopicsHistory(topics=tuple(records), years=tuple(years), notes=notes)
 
 
@@ -94,7 +100,7 @@ def _trends(tx: Transaction, first_sits: Sequence[Sitting]) -> dict[str, tuple[f
     for group in load_evidence(tx, first_sits).groups():
         if len(group.sittings) > 1:
             # A slipping topic's items are the very ones that would be cut loose as shifted.
-            scale = group.scale(find_shifts=False)
+            scale = group.scale(plain=True)
             years = np.array([sitting.period.first.year for sitting in group.sittings], float)
             for topic, ids in versions.items():
                 sums[topic] += scale.trend(group.numbers(ids), years)

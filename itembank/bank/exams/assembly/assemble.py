@@ -21,6 +21,7 @@ from itembank.bank.exams.assembly.rules import (
 from itembank.bank.exams.assembly.shortages import check_supply, clash
 from itembank.bank.exams.creating import create_exam, free_name
 from itembank.bank.items.revisions import Revision
+from itembank.bank.lookup import series_named
 from itembank.domain.arrays import Flags, Ints
 from itembank.domain.requirements import Requirements
 from itembank.errors import NoAnswer
@@ -41,7 +42,7 @@ _MOST_COHORTS_EVENED = 20
 def assemble(tx: Transaction, name: str, options: Assembly) -> Assembled:
     name = free_name(tx, name)
     check_assembly(options)
-    pool = load_pool(tx)
+    pool = load_pool(tx, series_named(tx, options.series))
     blueprint = blueprint_of(options)
     wanted = requirements_from(tx, name, options, pool, blueprint.held)
     barred = barred_items(tx, pool, wanted)
@@ -72,7 +73,7 @@ def assemble(tx: Transaction, name: str, options: Assembly) -> Assembled:
 
     logged = store.log.record(tx, "assemble")
     revisions = [Revision.keeping(pool.versions[number]) for number in order]
-    paper, _ = create_exam(tx, name, revisions, logged)
+    paper, _ = create_exam(tx, name, revisions, pool.series, logged)
     store.exams.set_requirements(tx, paper.exam_id, wanted)
     store.log.point_at(tx, logged, exams=[paper.exam_id])
     if not solution.timed_out:

@@ -66,7 +66,7 @@ def expected_curves(tx: Transaction, versions: Sequence[ItemVersion]) -> Curves:
 def outlook(tx: Transaction, exam: str, pool: Pool, order: Ints, wanted: Requirements) -> Assembled:
     """The exam, with the default standard that it would get and the check at that pass mark."""
     versions = [pool.versions[number] for number in order]
-    basis = bayesian.forecast(tx, versions)
+    basis = bayesian.forecast(tx, versions, pool.series)
     everything = np.ones(len(versions), bool)
     pass_mark = exact(estimate(tx, basis, everything).value)
     table = ScoreTable.of(expected_curves(tx, versions), pass_mark)

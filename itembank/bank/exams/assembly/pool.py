@@ -42,6 +42,7 @@ class Pool:
     history: PastResults
     sittings: Sequence[Sitting]
     exposure: dict[str, Floats]  # for each cohort, its responses to each item
+    series: str | None  # whose sittings are the history
 
     def __len__(self) -> int:
         return len(self.versions)
@@ -111,7 +112,7 @@ def _grouped(labels: Iterable[Iterable[str]]) -> dict[str, Ints]:
     return {name: np.array(numbers) for name, numbers in groups.items()}
 
 
-def load_pool(tx: Transaction) -> Pool:
+def load_pool(tx: Transaction, series: str | None) -> Pool:
     versions = store.items.in_bank(tx)
     if not versions:
         raise NotFound(
@@ -121,10 +122,10 @@ def load_pool(tx: Transaction) -> Pool:
             ),
         )
     sittings = store.sittings.current(tx)
-    first_sits = HistoryRule().select(sittings)
+    first_sits = HistoryRule(series=series).select(sittings)
     ids = [version.id for version in versions]
     history, _ = past_results(tx, ids, maxima_of(versions), first_sits)
-    return Pool(versions, history, sittings, _exposure(tx, ids, first_sits))
+    return Pool(versions, history, sittings, _exposure(tx, ids, first_sits), series)
 
 
 def _exposure(tx: Transaction, ids: list[int], sittings: Sequence[Sitting]) -> dict[str, Floats]:

@@ -34,7 +34,7 @@ _USUAL_MEAN = 0.625
 def swap_item(tx: Transaction, exam: str, item: str, replacement: str | None) -> Assembled:
     """Replace an item, with the rest of its case, and keep every requirement of the exam."""
     paper = draft_paper(tx, exam)
-    pool = load_pool(tx)
+    pool = load_pool(tx, store.exams.get(tx, paper.exam).series)
     if any(version.local_to for version in paper.versions):
         raise Conflict(
             f"The questions of {paper.exam} are only numbered.",

@@ -9,6 +9,7 @@ import numpy as np
 from itembank import store
 from itembank.bank.exams.creating import numbered_notes
 from itembank.bank.items.status import unusable_notes
+from itembank.bank.lookup import series_named
 from itembank.bank.sittings.importing import differences
 from itembank.bank.sittings.importing.dating import dated, own_day, same_sitting
 from itembank.bank.sittings.importing.duplicates import (
@@ -23,7 +24,7 @@ from itembank.bank.sittings.importing.scoring import Scoring
 from itembank.bank.sittings.importing.spare_columns import SpareColumns
 from itembank.bank.sittings.importing.totals import Totals
 from itembank.domain.dates import Period, parse_period
-from itembank.domain.exam import MOST_ITEMS, Paper
+from itembank.domain.exam import MOST_ITEMS, Exam, Paper
 from itembank.domain.item import ItemVersion
 from itembank.domain.marked_sitting import MarkedSitting
 from itembank.domain.marks import TICKS
@@ -83,6 +84,9 @@ def plan_import(
         date_assumed=True,
         resit=bool(which.resit),
     )
+    sitting = replace(sitting, series=_series(tx, exam, options.series))
+    if today and period is None and exam and exam.date and not earlier:
+        sitting = replace(sitting, period=parse_period(exam.date))
     sat_on = own_day(sitting, period) if options.append else None
     sitting = dated(sitting, None if sat_on else period, file, options, today=today)
     sitting = replace(sitting, counts_only=isinstance(given, Counts))
@@ -109,6 +113,18 @@ def plan_import(
         plan.notes += check_against_history(tx, plan, plan.to_insert)
         check_against_keys(plan, plan.to_insert)
     return plan
+
+
+def _series(tx: Transaction, exam: Exam | None, given: str | None) -> str | None:
+    series = series_named(tx, given)
+    if exam is None or exam.series is None:
+        return series
+    if series not in (None, exam.series):
+        raise Conflict(
+            f"{exam.code} is in the series {exam.series}, not {series}.",
+            remedy=phrase("To move it, use {edit_exam() series}."),
+        )
+    return exam.series
 
 
 def _items_among(tx: Transaction, paper: Paper | None, codes: Sequence[str]) -> list[str]:

@@ -42,10 +42,13 @@ def store_import(tx: Transaction, plan: Plan) -> MarkedSitting:
         action += " (overruled)"
     logged = store.log.record(tx, action, reason=plan.options.reason, source=plan.file.source)
     if matching.paper is None:
-        paper, _ = create_exam(tx, matching.exam, matching.revisions, logged)
+        paper, _ = create_exam(tx, matching.exam, matching.revisions, plan.sitting.series, logged)
     else:
         versions, _ = store_revisions(tx, matching.revisions, logged)
         paper = replace(matching.paper, versions=versions)
+        if plan.options.series:
+            exam = store.exams.get(tx, paper.exam)
+            store.exams.edit(tx, replace(exam, series=plan.sitting.series))
     sitting = _store_sitting(tx, plan, paper, logged)
     store.log.point_at(tx, logged, exams=[paper.exam_id], cohort=sitting.keys.cohort_id)
     if isinstance(plan.to_insert, Counts):

@@ -43,12 +43,19 @@ class PooledInputs:
     earned_ticks: tuple[int, ...]
     icc: float
     icc_candidates: int | None = None  # how many it was estimated from, if it was
+    icc_seen: float = 0.0  # in the history's totals, where the default was used without a look
 
 
 class Leppink(Method[PooledInputs]):
     inputs_type = PooledInputs
     defaults = MappingProxyType(
-        {"icc": DEFAULT_ICC, "multiplier": DEFAULT_MULTIPLIER, "since": None, "cohorts": ()}
+        {
+            "icc": DEFAULT_ICC,
+            "multiplier": DEFAULT_MULTIPLIER,
+            "since": None,
+            "cohorts": (),
+            "as_announced": False,
+        }
     )
 
     def gather(self, context: Context) -> Basis[PooledInputs]:
@@ -57,8 +64,9 @@ class Leppink(Method[PooledInputs]):
     def estimate(self, tx: Transaction, basis: Basis[PooledInputs], kept: Flags) -> Estimate:
         belief = _posterior(basis, kept, basis.inputs.icc)
         times = basis.settings.number("multiplier")
-        low, high = belief.interval
-        return Estimate(times * belief.median, times * belief.sd, (times * low, times * high))
+        doubt = _posterior(basis, kept, max(basis.inputs.icc, basis.inputs.icc_seen))
+        low, high = doubt.interval
+        return Estimate(times * belief.median, times * doubt.sd, (times * low, times * high))
 
     def explain(self, tx: Transaction, basis: Basis[PooledInputs]) -> Explanation:
         sittings = count(len(basis.with_role(SourceRole.HISTORY)), "sitting")
@@ -76,19 +84,29 @@ class Leppink(Method[PooledInputs]):
                 "Leppink gives the ICC of 0.10 for exams of 100 items or more. It hardly moves the "
                 "pass mark, but the interval depends on it."
             )
+        if basis.inputs.icc_seen > basis.inputs.icc + 0.005:
+            notes.append(
+                f"Past candidates' totals show an ICC of {basis.inputs.icc_seen:.2f}, and the pass "
+                "mark's own interval allows for that."
+            )
         return Explanation(sentence, notes, _figures(basis))
 
     def with_history(self, inputs: PooledInputs) -> Flags:
         return np.array(inputs.responses) > 0
 
+    def is_provisional(self, settings: Settings) -> bool:
+        return not settings.as_announced
+
 
 METHOD = Leppink()
 
 
-def forecast(tx: Transaction, versions: Sequence[ItemVersion]) -> Basis[PooledInputs]:
+def forecast(
+    tx: Transaction, versions: Sequence[ItemVersion], series: str | None
+) -> Basis[PooledInputs]:
     """For an exam that is not stored yet, at the defaults."""
     settings = Settings(method="bayesian", icc=DEFAULT_ICC, multiplier=DEFAULT_MULTIPLIER)
-    return _pool(tx, versions, settings, HistoryRule())
+    return _pool(tx, versions, settings, HistoryRule(series=series))
 
 
 def _pool(
@@ -114,19 +132,31 @@ def _pool(
         for why, each in sizes.items():
             role = SourceRole.LEFT_OUT if why else SourceRole.HISTORY
             sources.append(Source(sitting, role, len(each), sum(each), why))
+    used = [source.sitting for source in sources if source.role is SourceRole.HISTORY]
+    maxima = maxima_of(versions)
+    seen = _icc_in_totals(tx, used, float(maxima.mean())) if settings.icc == DEFAULT_ICC else 0.0
     if settings.icc == "estimate":
-        used = [source.sitting for source in sources if source.role is SourceRole.HISTORY]
         icc, candidates = _estimated_icc(tx, used)
     else:
         icc, candidates = settings.number("icc"), None
-    inputs = PooledInputs(tuple(responses), tuple(earned), icc, candidates)
-    return Basis(settings, maxima_of(versions), inputs, sources)
+    inputs = PooledInputs(tuple(responses), tuple(earned), icc, candidates, seen)
+    return Basis(settings, maxima, inputs, sources)
 
 
 def _item_exclusion(result: ItemResult, version: ItemVersion) -> Exclusion | None:
     if not result.in_history:
         return Exclusion.CORRECTED
     return None if result.version_id == version.id else Exclusion.OTHER_VERSION
+
+
+def _icc_in_totals(tx: Transaction, sittings: Sequence[Sitting], item_ticks: float) -> float:
+    """Candidates who differ more than the default assumes make the pass mark less sure."""
+    people, mean, square, offered = store.counts.score_spreads(tx, sittings).T
+    chance = (people - 1) @ (mean * (1 - mean))
+    if chance <= 0:
+        return 0.0
+    beyond = people @ (square - mean**2) - (people - 1) @ (mean * (1 - mean) * item_ticks / offered)
+    return float(np.clip(beyond / chance, 0, 1))
 
 
 def _estimated_icc(tx: Transaction, sittings: Sequence[Sitting]) -> tuple[float, int]:

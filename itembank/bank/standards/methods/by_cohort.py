@@ -16,7 +16,7 @@ from itembank.domain.rating import JUDGEMENTS, PanelKind
 from itembank.domain.sitting import Sitting
 from itembank.domain.standard import Source, SourceRole
 from itembank.errors import Conflict, NoAnswer, Problem
-from itembank.measure.methods import Estimate, bootstrap, cohen
+from itembank.measure.methods import Estimate, cohen_estimate, compromise
 from itembank.measure.tally import Attainable, Tally
 from itembank.phrases import phrase
 from itembank.store.transaction import Transaction
@@ -95,7 +95,7 @@ def share_of_the_top(
         basis.settings.number("percentile"),
         basis.settings.number("multiplier"),
     )
-    return bootstrap(lambda sample: cohen(sample, percentile, multiplier, guessing), scores)
+    return cohen_estimate(scores, percentile, multiplier, guessing)
 
 
 class Compromise(Method[CohortInputs]):
@@ -141,7 +141,7 @@ class Compromise(Method[CohortInputs]):
     def estimate(self, tx: Transaction, basis: Basis[CohortInputs], kept: Flags) -> Estimate:
         ticks, maxima = cohort_ticks(tx, basis, kept), basis.maxima[kept]
         possible = Attainable.of(maxima, [Tally.of(ticks)]).totals() / maxima.sum()
-        return bootstrap(
+        return compromise(
             lambda scores, judges: self.crossing(scores, possible, judges),
             ticks.sum(axis=1) / maxima.sum(),
             np.array(basis.inputs.judges),

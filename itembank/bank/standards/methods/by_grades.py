@@ -22,7 +22,7 @@ from itembank.phrases import phrase
 from itembank.store.transaction import Transaction
 from itembank.wording import count
 
-StationPassMark = Callable[[Floats, Floats, float], tuple[float, float]]
+StationPassMark = Callable[[Floats, Floats, float], tuple[float, Floats]]
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,9 @@ class GradedInputs:
     expected: tuple[float | None, ...]  # each station's pass mark, if it counted
     se: tuple[float | None, ...]
     ungraded: int
+    # Of the stations that counted. They share their candidates, and so err together.
+    covariance: tuple[tuple[float, ...], ...] = ()
+    freedom: int | None = None
 
 
 class Borderline(Method[GradedInputs]):
@@ -57,26 +60,38 @@ class Borderline(Method[GradedInputs]):
                 "Nobody was graded borderline, so there is no borderline performance to read."
             )
         expected: list[float | None] = [None] * len(paper)
-        se: list[float | None] = [None] * len(paper)
+        moves = np.zeros(grades.shape)
         for column in np.flatnonzero(marked.measuring).tolist():
             item = paper.versions[column].item
             graded = ~np.isnan(grades[:, column])
             earned = marked.responses.ticks[graded, column] / TICKS
             try:
-                mark, error = self.station_pass_mark(earned, grades[graded, column], borderline)
+                mark, move = self.station_pass_mark(earned, grades[graded, column], borderline)
             except NoAnswer as cause:
                 raise NoAnswer(f"Station {item.code} has no pass mark: {cause}.") from None
             expected[column] = min(max(mark, 0), to_marks(item.max_ticks))
-            se[column] = error
+            moves[graded, column] = move
         ungraded = int(np.isnan(grades[:, marked.measuring]).sum())
-        inputs = GradedInputs(tuple(expected), tuple(se), ungraded)
+        counted = moves[:, marked.measuring]
+        inputs = GradedInputs(
+            tuple(expected),
+            tuple(np.linalg.norm(moves, axis=0).tolist()),
+            ungraded,
+            tuple(map(tuple, (counted.T @ counted).tolist())),
+            max(1, int(counted.any(axis=1).sum()) - 2),
+        )
         return context.basis(inputs, [Source(marked.sitting, SourceRole.MARKS)])
 
     def estimate(self, tx: Transaction, basis: Basis[GradedInputs], kept: Flags) -> Estimate:
         value = summed_share(basis.inputs.expected, basis.maxima, kept)
-        counted = kept & np.array([part is not None for part in basis.inputs.expected])
-        se = float(np.linalg.norm([each or 0 for each in compress(basis.inputs.se, counted)]))
-        return Estimate.around(value, se / to_marks(basis.maxima[counted].sum()))
+        inputs = basis.inputs
+        counted = np.array([part is not None for part in inputs.expected])
+        # Version 0.1.0 kept each station's error alone.
+        errors = np.array(list(compress(inputs.se, counted)))
+        covariance = np.array(inputs.covariance) if inputs.covariance else np.diag(errors**2)
+        se = float(np.sqrt(max(0, kept[counted] @ covariance @ kept[counted])))
+        total = to_marks(basis.maxima[kept & counted].sum())
+        return Estimate.around(value, se / total, inputs.freedom)
 
     def explain(self, tx: Transaction, basis: Basis[GradedInputs]) -> Explanation:
         sentence = f"The sum over stations of the {self.described}, in {basis.sources[0].sitting}."

@@ -8,7 +8,7 @@ from typing import Any
 from itembank import store
 from itembank.bank.items.catalogue import named_items
 from itembank.bank.standards.computing import summed_share
-from itembank.bank.standards.equating import equate_to_history, equate_to_reference
+from itembank.bank.standards.equating import equate_to_history, equate_to_reference, mixed_levels
 from itembank.bank.standards.method import Basis, Context, Explanation, Method
 from itembank.domain.arrays import Flags
 from itembank.domain.exam import Paper
@@ -56,9 +56,9 @@ class Equated(Method[EquatedInputs]):
             carried = Carried(standard.id, pass_mark)
         else:
             found = equate_to_history(context)
-        by_item = iter(found.result.marks.tolist())
-        expected = tuple(next(by_item) if on_scale else None for on_scale in found.on_scale)
-        inputs = EquatedInputs(expected, found.result.se, found.shifted, carried)
+            if found.levels:
+                raise mixed_levels(context.tx, found.levels)
+        inputs = EquatedInputs(found.by_item, found.result.se, found.shifted, carried)
         return context.basis(inputs, found.sources)
 
     def estimate(self, tx: Transaction, basis: Basis[EquatedInputs], kept: Flags) -> Estimate:

@@ -1,0 +1,46 @@
+"""What can be changed of any exam, sat or not: its series, its title and its planned date."""
+
+from dataclasses import replace
+
+from itembank import store
+from itembank.bank.lookup import series_named
+from itembank.domain.dates import parse_period
+from itembank.domain.names import checked_name
+from itembank.errors import BadOption
+from itembank.options import Date
+from itembank.phrases import phrase
+from itembank.results.common import Done
+from itembank.store.transaction import Transaction
+from itembank.wording import listing
+
+
+def edit_exam(
+    tx: Transaction, name: str, series: str | None, date: Date | None, title: str | None
+) -> Done:
+    """Empty text takes a value away."""
+    if series is None and date is None and title is None:
+        raise BadOption(phrase("Give {series}, {date} or {title}."))
+    old = exam = store.exams.get(tx, name)
+    if series is not None:
+        exam = replace(exam, series=series_named(tx, series.strip() or None))
+    if date is not None:
+        exam = replace(exam, date=str(parse_period(date)) if str(date).strip() else None)
+    if title is not None:
+        exam = replace(exam, title=checked_name(title, "title") if title.strip() else None)
+    notes = []
+    if exam != old:
+        store.log.record(tx, "edit-exam", exams=[exam.id])
+        store.exams.edit(tx, exam)
+    if exam.series != old.series and store.standards.find(tx, exam.id):
+        notes.append(
+            phrase(
+                "Its standard keeps the history that it was set from. To set it again, use "
+                "{set_standard() replace reason}."
+            )
+        )
+    facts = [f"is in the series {exam.series}" if exam.series else "is in no series"]
+    if exam.date:
+        facts.append(f"is planned for {exam.date}")
+    if exam.title:
+        facts.append(f"has the title {exam.title}")
+    return Done(summary=f"{exam.code} {listing(facts)}.", notes=tuple(notes))

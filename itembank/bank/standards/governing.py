@@ -1,0 +1,111 @@
+"""The equated figure that an announced pass mark is held to. An exam has only one.
+
+It comes from the exam's first sits as they were imported, with corrections to items but not to
+candidates, and the first publication fixes it.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from itembank import store
+from itembank.bank.items.catalogue import named_items
+from itembank.bank.standards.computing import basis_of, estimate, summed_share
+from itembank.bank.standards.equating import Equating, equate_after_marking
+from itembank.bank.standards.methods import method_named
+from itembank.domain.arrays import Flags, Ints
+from itembank.domain.edition import EquatedFigure, Gap, GapCause, PassMarkSteps, Unequated
+from itembank.domain.marked_sitting import MarkedSitting
+from itembank.domain.marks import TICKS
+from itembank.domain.standard import StoredStandard
+from itembank.errors import NoAnswer
+from itembank.measure.fit import NoFit
+from itembank.store.transaction import Transaction
+from itembank.wording import count, percent
+
+_NO_FIGURE = {
+    Unequated.NO_LINK: "no past sitting can be put on one scale with this paper",
+    Unequated.NO_FIT: "the Rasch model could not be fitted, so there is no equated pass mark",
+}
+
+
+def equated_figure(
+    tx: Transaction, standard: StoredStandard, marked: MarkedSitting
+) -> EquatedFigure | Unequated:
+    """`marked` stands in for the stored state of one of the exam's sittings."""
+    stored = store.sittings.of_exam(tx, standard.exam_id)
+    published = store.editions.first_findings(tx, standard, stored)
+    if published and published.steps.equated:
+        return published.steps.equated
+    sittings = [marked.sitting if each.stored == marked.sitting.stored else each for each in stored]
+    if marked.sitting not in sittings:
+        sittings.append(marked.sitting)
+    with_marks = [each for each in sittings if not each.counts_only]
+    first_sits = [each for each in with_marks if not each.resit] or with_marks
+    own = [
+        _as_imported(marked if each is marked.sitting else store.sittings.marked(tx, each))
+        for each in first_sits
+    ]
+    try:
+        found = equate_after_marking(tx, standard, own)
+    except NoFit:
+        return Unequated.NO_FIT
+    except NoAnswer:
+        return Unequated.NO_LINK
+    basis = basis_of(standard)
+    value = summed_share(found.by_item, basis.maxima, found.on_scale)
+    difference = value - estimate(tx, basis, found.on_scale).value
+    reused = method_named(standard.settings.method).with_history(basis.inputs)
+    return EquatedFigure(
+        by_item=found.by_item,
+        se=found.result.se,
+        link_se=found.result.link_se,
+        difference=difference,
+        gap=_cause(basis.maxima, reused, found, difference),
+        levels=found.levels,
+    )
+
+
+def _as_imported(marked: MarkedSitting) -> MarkedSitting:
+    of_items = [each for each in marked.corrections if each.candidate is None]
+    return marked if of_items == marked.corrections else replace(marked, corrections=of_items)
+
+
+def _cause(maxima: Ints, reused: Flags | None, found: Equating, difference: float) -> Gap:
+    marks = maxima[found.on_scale] / TICKS
+    new = np.zeros(len(marks), bool) if reused is None else ~reused[found.on_scale]
+    parts, easier = found.result.marks, difference > 0
+    if new.any() and not new.all():
+        by_new = parts.sum() / marks.sum() - parts[~new].sum() / marks[~new].sum()
+        if by_new * difference > difference**2 / 2:
+            return Gap(cause=GapCause.NEW_ITEMS, easier=easier, new_items=int(new.sum()))
+    if found.shifted:
+        return Gap(cause=GapCause.SHIFTED_ITEMS, easier=easier, shifted=found.shifted)
+    return Gap(cause=GapCause.UNEVEN_USE, easier=easier)
+
+
+def gap_in_words(tx: Transaction, gap: Gap) -> str:
+    direction = "easier" if gap.easier else "harder"
+    if gap.cause is GapCause.NEW_ITEMS:
+        return f"The {count(gap.new_items, 'new item')} proved {direction} than the reused ones."
+    if gap.cause is GapCause.SHIFTED_ITEMS:
+        return f"Reused items have shifted in difficulty: {named_items(tx, gap.shifted, 5)}."
+    return (
+        f"The paper is {direction} than its pooled history suggests: some items were used far more "
+        "often than others, or by stronger cohorts."
+    )
+
+
+def rule_in_words(tx: Transaction, standard: StoredStandard, steps: PassMarkSteps) -> str | None:
+    """What became of the announced figure."""
+    announced = f"The announced {percent(standard.terms.pass_mark)}"
+    if steps.equated is None:
+        return None
+    if isinstance(steps.equated, Unequated):
+        return f"{announced} stands: {_NO_FIGURE[steps.equated]}."
+    if steps.governing is None:
+        return f"{announced} stands, as the equated pass mark is within a point of it."
+    return (
+        f"{announced} gives way to the equated {percent(steps.governing, 2)}, which is over a "
+        f"point from it. {gap_in_words(tx, steps.equated.gap)}"
+    )
