@@ -327,7 +327,7 @@ def test_a_row_of_zeros_that_says_absent_is_absent(sqlite, row):
         ("id,Form,Q1,Q2\ns1,A,1,0\ns2,B,0,1\n", "--key-version"),
         ("id,Q1,Q2,Total (out of 2)\ns1,1,0,2\n", "add up to 1"),
         ("id,HX /20\ns1,0.65\ns2,0.8\n", "may be percentages"),
-        ("id,A1,A2,Part A\nMax marks,1,1,2\ns1,1,0,1\ns2,1,1,2\ns3,0,0,0\n", "sum of the columns"),
+        ("id,A1,A2,Part A\nMax marks,1,1,2\ns1,1,0,1\ns2,1,1,2\ns3,0,0,0\n", "sum of the items"),
     ],
 )
 def test_a_typed_sheet_that_would_mislead_is_refused(sqlite, text, cause):
@@ -455,3 +455,61 @@ def test_groups_that_sat_one_paper_are_no_versions_of_it(sqlite, admission):
     sqlite.run("add-exam E", admission / "items.csv")
     save("m.csv", [["Stream", *headings], *sets])
     assert sqlite.json(ADD)["left_out"] == ["Stream"]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("id,Version,Q1,Q2\ns1,,1,0\ns2,B,0,1\ns3,,1,1\n", "the version is missing"),
+        ("id,item,marks,max\ns1,A,3,5\ns1,B,2,4\ns1,Total,5,9\n", "sum of the items"),
+        ("id,item,marks,max\ns1,HX,7,10\ns2,HX,8,20\n", "out of different marks"),
+        ("id,item,marks,moderated mark\ns1,HX,1,0\n", "the marks could be in column"),
+        ("id,item,marks,total\ns1,HX,1,2\ns1,EX,0,2\n", "add up to 1"),
+        ("id,HX,EX,Grand total\ns1,1,0,2\n", "add up to 1"),
+        ("id,HX,EX\ns1,1,0\ns2,1,1\nGroup 1 mean,1,0.5\n", "Group 1 mean could be a candidate"),
+        ("id,HX /10,Global (10 marks)\ns1,5,7\ns2,6,3\n", "may or may not be an item"),
+        ("id,HX,Explaining to examiner\ns1,1,7\ns2,0,3\n", "maximum is not known"),
+        ("id,HX,Essay\ns1,1,7 (late)\ns2,0,8 (late)\n", "column Essay"),
+        ("Timestamp,Email Address,Score,Why?\n1/2/26 9:00,a@x.org,1 / 2,1\n", "Google Forms"),
+    ],
+)
+def test_more_sheets_that_would_mislead_are_refused(sqlite, text, cause):
+    write("m.csv", text)
+    assert cause in sqlite.refused(ADD)
+
+
+def test_versions_are_found_in_a_long_table_and_among_true_and_false(sqlite):
+    sqlite.run("add-exam E", save("k.csv", [("item", "key"), *((i, "T") for i in item_ids(8))]))
+    people = [(f"c{n}", "AB"[n % 2], "TF"[n % 2]) for n in range(12)]
+    wide = [(who, paper, *[answer] * 8) for who, paper, answer in people]
+    long = [(who, paper, item, answer) for who, paper, answer in people for item in item_ids(8)]
+    for table in (
+        [("id", "Paper", *item_ids(8)), *wide],
+        [("id", "Paper", "item", "answer"), *long],
+    ):
+        save("m.csv", table)
+        assert "column Paper: groups A and B" in sqlite.refused(ADD)
+        assert sqlite.json(ADD, "--key-version", "A", "--dry-run")["mean_score"] == 1
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "id,HX,EX,Notes\ns1,1,0,Absent from one station\ns2,0,0,Absent (ill)\n",
+        "id,HX,EX,Status\ns1,1,0,\ns2,0,0,DNA\n",
+        "id,HX,EX,Present\ns1,1,0,Y\ns2,0,0,N\n",
+        "id,HX,EX,Absent?\ns1,1,0,\ns2,0,0,✓\n",
+        "id,item,marks,absent\ns1,HX,1,\ns2,HX,0,Y\n",
+    ],
+)
+def test_an_absentees_zeros_are_no_marks(sqlite, text):
+    write("m.csv", text)
+    assert sqlite.json(ADD)["absent"] == ["s2"]
+
+
+def test_ignore_does_not_take_a_row_and_a_column_at_once(sqlite):
+    write("m.csv", "id,1,2,3\n2,1,0,1\n3,0,1,1\n")
+    assert "both a row and a column" in sqlite.refused(ADD, "--ignore", "3")
+    found = sqlite.json(ADD, "--ignore", "column 3", "--ignore", "typo")
+    assert (found["candidates"], found["items"]) == (2, 2)
+    assert "Nothing is called typo" in found["notes"][0]

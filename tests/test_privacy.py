@@ -44,8 +44,8 @@ def test_a_candidates_reason_is_kept_from_the_board_and_from_a_namesake(publishe
 def test_a_candidates_own_record_does_not_name_another(published):
     published.run("adjust --exam E --candidate c1 --set-aside --reason 'copied from Jose Garcia'")
     own = published.run("history candidate c1 --all --json")
-    assert "copied from [another candidate]" in own
-    assert "Garcia" not in own
+    assert "Set candidate c1 aside" in own
+    assert "copied" not in own
     assert "copied" not in published.run("history candidate c3 --all --json")
 
 
@@ -57,7 +57,15 @@ def test_why_a_candidate_sat_late_is_private_and_their_day_is_kept(published):
     assert published.json("classify --exam E")["date"] == "2026-06-01"
     days = [published.json(f"history candidate {c}")["sittings"][0]["date"] for c in ("c1", "c12")]
     assert days == ["2026-06-01", "2026-06-20"]
+    published.run("erase --cohort C --candidate c12 --yes")
+    assert "surgery" not in published.run("log")
     published.run("verify")
+
+
+def test_a_reason_stays_private_once_its_name_is_erased(published):
+    published.run("adjust --exam E --item item-a --drop --reason 'appeal by Garcia, bereaved'")
+    published.run("erase --cohort C --candidate c3 --yes")
+    assert "bereaved" not in reports(published)
 
 
 @pytest.mark.parametrize(
@@ -72,7 +80,8 @@ def test_why_a_candidate_sat_late_is_private_and_their_day_is_kept(published):
         ("王小明", "考生王小明因病缺考", "考生#因病缺考"),
         ("王 小明", "考生王小明因病缺考", "考生#因病缺考"),
         ("Li Wei", "考生Li因病, 学号004417缺考", "考生#因病, 学号#缺考"),
-        ("Mark Long", "a long mark for Mark", "a long mark for #"),
+        ("Mark Long", "one mark for MARK, mark long", "one mark for #, #"),
+        ("王小明", "小明因病缺考", "#因病缺考"),
         ("Ann Lee", "the annual leeway", "the annual leeway"),
     ],
 )

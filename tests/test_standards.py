@@ -355,3 +355,21 @@ def test_penalties_lower_the_history_as_they_lower_the_totals(office):
 def test_comparison_says_that_it_leaves_out_the_policy(sqlite):
     sqlite.classify(rasch(30, difficulties(20)), options="--policy patient-safety")
     assert "before the standard's policy" in sqlite.json("compare-standards --exam E")["notes"][0]
+
+
+@pytest.mark.parametrize(("heading", "cells"), [("Marks", "11"), ("Max", "11"), ("Overall", "10")])
+def test_a_column_beside_the_judges_is_not_taken_for_one(sqlite, heading, cells):
+    sqlite.exam("E", [1, 1])
+    write(
+        "r.csv", f"item,Ann,Bob,{heading}\nitem-a,60%,70%,{cells[0]}\nitem-b,40%,50%,{cells[1]}\n"
+    )
+    assert f"--ignore {heading}" in sqlite.refused("add-ratings r.csv --exam E --method angoff")
+
+
+def test_a_subtotal_is_not_taken_for_an_item_nor_the_marks_for_grades(sqlite):
+    write("e.csv", "item,max_marks\nA1,10\nA2,10\nSection A total,20\nTotal hip replacement,5\n")
+    assert "1 problem.\n  row 4: Section A total" in sqlite.refused("add-exam E e.csv")
+    sqlite.add("F", [[1, 0], [0, 1]])
+    assert "every grade is" in sqlite.refused(
+        "add-ratings marks.csv --exam F --method borderline-group"
+    )

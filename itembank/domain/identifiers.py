@@ -20,6 +20,8 @@ _SIGNS = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003f
 _ACCENTS = "\u0300-\u036f\u064b-\u0652\u0900-\u0dff"
 _WORD = re.compile(rf"[{_SIGNS}]|(?:(?![{_SIGNS}])[^\W_]|[{_ACCENTS}])+")
 _SPELT_OUT = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa"})
+GONE = "[erased]"
+
 _SHORT = 4  # characters
 
 Span = tuple[int, int]
@@ -59,7 +61,8 @@ def _spellings(name: str) -> Iterator[str]:
         parts = [_letters(part) for part in re.split(r"[\s,]+", spelt)]
         halves = [_letters(half) for half in re.split(r"[\s,\-\u2010-\u2015]+", spelt)]
         whole = "".join(parts), "".join(reversed(parts)), parts[0] + parts[-1]
-        yield from (each for each in (*whole, *parts, *halves) if len(each) > 1)
+        given = [parts[0][1:]] if re.fullmatch(f"[{_SIGNS}]{{3}}", parts[0]) else []
+        yield from (each for each in (*whole, *given, *parts, *halves) if len(each) > 1)
 
 
 @dataclass(frozen=True)
@@ -113,7 +116,7 @@ class Identifiers:
 
     def _is_someone(self, letters: str, text: str, first: _Piece, last: _Piece) -> bool:
         written = text[first.start : last.end]
-        if set(written.lower().split()) <= _ALSO_WORDS and not written.istitle():
+        if written in _ALSO_WORDS:
             return False
         if letters in self.names:
             return True

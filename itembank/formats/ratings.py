@@ -9,6 +9,7 @@ from itembank.formats.results.counts import ITEM
 from itembank.formats.results.identity import id_column, is_id_heading
 from itembank.formats.summaries import (
     Noun,
+    figure,
     is_summary,
     only_records,
     read_keyed,
@@ -24,11 +25,12 @@ Ratings = Read[list[RatingEntry]]
 _JUDGE = ("judge", "rater", "panellist", "panelist")
 _GLOBAL = re.compile(r"(.+?)[\W_]+(global([\W_]+(grade|rating|score))?|grade)", re.I)
 # Beside the ratings, these only help the judges.
-_CONTEXT = ("position", "topic", "stem", "maxmarks", "key", "name", "notes", "comments", "remarks")
+_CONTEXT = ("position", "maxmarks")
+_WORDED_CONTEXT = ("topic", "stem", "key", "name", "notes", "comments", "remarks")
 # Figures that a panel is shown or comes to, which nothing in the table can prove.
 _OTHER_FIGURES = re.compile(
-    r"\b(facility|difficulty|discrimination|p.?value|consensus|agreed|final|previous|last year"
-    r"|cut.?(score|off)?|angoff|mean|average|total|(19|20)\d\d)\b",
+    r"\b(facility|difficulty|discrimination|p.?value|final|previous|last year"
+    r"|key|notes|cut|angoff|(19|20)\d\d)\b",
     re.I,
 )
 
@@ -95,7 +97,11 @@ def _stations(table: Table, columns: Sequence[int], items: Collection[str]) -> d
         if fold(heading) not in items and (found := _GLOBAL.fullmatch(heading))
     }
     if any(fold(station) in items for station in beside_marks.values()):
-        return beside_marks
+        return {
+            column: station
+            for column, station in beside_marks.items()
+            if fold(station) in items or fold(station) not in ("overall", "final")
+        }
     return {
         column: heading
         for column, heading in headings.items()
@@ -132,9 +138,15 @@ def _filled_columns(table: Table, key: int, kept: Collection[str]) -> list[int]:
         column
         for column, heading in enumerate(table.headings)
         if column != key
-        and (fold(heading) in names or table.names[column] not in _CONTEXT)
+        and (fold(heading) in names or not _is_context(table, column))
         and table.cells.codes[:, column].any()
     ]
+
+
+def _is_context(table: Table, column: int) -> bool:
+    if table.names[column] not in _WORDED_CONTEXT:
+        return table.names[column] in _CONTEXT
+    return any(text and figure(text) is None for text in table.texts(column))
 
 
 def _cells(table: Table, key: int, column: int) -> Iterator[tuple[str, str, str]]:

@@ -54,12 +54,12 @@ _LABELS: dict[str, Sequence[Statistic]] = {
     ],
     r"facility|difficulty|p.?value|(%|percent(age)?) ?(correct|right)?": [np.nanmean, _percent],
     r"median": [np.nanmedian],
-    r"sd|st(d|andard)?\.? ?dev(iation)?": [np.nanstd, partial(np.nanstd, ddof=1)],
+    r"s\.?d|st(d|andard)?\.? ?dev(iation)?": [np.nanstd, partial(np.nanstd, ddof=1)],
     r"variance": [np.nanvar, partial(np.nanvar, ddof=1)],
     r"count|n": [_filled],
     _HIGHEST: [np.nanmax],
     r"min(imum)?|lowest": [np.nanmin],
-    r"range": [_range],
+    r"range|spread": [_range],
     r"mode|discrimination|pass mark": [],
 }
 _QUALIFIED = (
@@ -68,6 +68,12 @@ _QUALIFIED = (
 )
 _PATTERNS = {re.compile(_QUALIFIED.format(label), re.I): how for label, how in _LABELS.items()}
 _ANY_LABEL = re.compile(_QUALIFIED.format("|".join(_LABELS)), re.I)
+# A longer label with one of these words, such as Section A total, or Panel median.
+_LOOSE_LABEL = re.compile(
+    r"\b((sub)?totals?|means?|averages?|avg|median|marks|cut.?(score|off)|borderline|consensus"
+    r"|agreed|overall)\b",
+    re.I,
+)
 _ALSO_NAMES = ("max", "min", "sd", "n")
 _FEWEST_RECORDS = 2
 _ENOUGH_DISTINCT_FIGURES = 4
@@ -92,6 +98,10 @@ class Verdict(Enum):
 
 def is_summary(label: str) -> bool:
     return len(label) < 60 and bool(_ANY_LABEL.fullmatch(label))
+
+
+def may_be_summary(label: str) -> bool:
+    return is_summary(label) or bool(_LOOSE_LABEL.search(label[:200]))
 
 
 def settle_it(name: str, noun: Noun) -> Phrase:
@@ -136,6 +146,9 @@ class Records:
         """`name` is the row's id, and `label` that or else its first words."""
         own, places = (each[codes] for each in self._numbers)
         given = ~np.isnan(own)
+        if name and not is_summary(name):
+            people = self.noun in (Noun.CANDIDATE, Noun.JUDGE)
+            return Verdict.UNSURE if people else Verdict.RECORD
         also_a_name = plain_name(name) in _ALSO_NAMES
         nobody = bool(name) and self.noun in (Noun.CANDIDATE, Noun.JUDGE) and not also_a_name
         if len(self.ids) < _FEWEST_RECORDS or not given.any():
@@ -187,7 +200,14 @@ def without_ignored_rows(table: Table, key: int | None, reading: Reading) -> Tab
     lines = [int(found[1]) for name in unwanted if (found := re.fullmatch(r"row(\d{1,9})", name))]
     named = np.isin(table.lines, lines)
     if key is not None:
-        named |= table.cells.columns([key]).mapped(fold).equal(*unwanted)[:, 0]
+        ids = table.cells.columns([key]).mapped(fold)
+        for heading in table.ignored:
+            if fold(heading) in unwanted and fold(heading) in ids.texts:
+                line = table.lines[ids.equal(fold(heading))[:, 0]][0]
+                ways = (Field("ignore", each) for each in (f"row {line}", f"column {heading}"))
+                remedy = phrase("Say which, with {} or {}.", *ways)
+                raise table.refuse(f"{heading} is both a row and a column.", remedy)
+        named |= ids.equal(*unwanted)[:, 0]
     return table.leaving_out(named, "as you asked")
 
 
@@ -208,7 +228,7 @@ def only_records(
     names = table.cells.columns([key]).mapped(str)
     body = table.cells.columns([c for c in range(len(table.headings)) if c != key])
     open_to_doubt = np.array([fold(name) not in settled for name in names.texts])
-    labelled = np.array([not name or is_summary(name) for name in names.texts]) & open_to_doubt
+    labelled = np.array([not name or may_be_summary(name) for name in names.texts]) & open_to_doubt
     suspect = labelled[names.codes[:, 0]]
     remark = _remarks(names, body) & open_to_doubt[names.codes[:, 0]] & ~suspect
     if not (suspect | remark).any():
@@ -227,6 +247,8 @@ def only_records(
         else:
             label = name or next((t for t in body.row(row) if t and figure(t) is None), "")
             verdict = records.judge(name, label, body.codes[row], in_the_foot=in_the_foot)
+            if verdict is Verdict.RECORD and name and _is_a_subtotal(body, beyond_doubt, row):
+                verdict = Verdict.UNSURE
         summary[row] = verdict is Verdict.SUMMARY
         if verdict is Verdict.UNSURE:
             cause = f"{name} could be {noun}, or a {'remark' if remark[row] else 'summary'}."
@@ -236,6 +258,16 @@ def only_records(
             problems.add(cause, f"row {table.lines[row]}", remedy)
     problems.raise_any()
     return table.leaving_out(summary, "as a summary of the other rows")
+
+
+def _is_a_subtotal(body: Cells, records: Flags, row: int) -> bool:
+    """Whether each of its figures is the sum of those in some run of the records above it."""
+    above = body.rows([row, *np.flatnonzero(records[:row])[::-1]]).mapped(str)
+    figures = np.array([figure(text) for text in above.texts], float)[above.codes]
+    own = figures[0]
+    given = ~np.isnan(own)
+    runs = np.nan_to_num(figures[1:, given]).cumsum(axis=0)[1:]
+    return bool(given.any() and np.isclose(runs, own[given]).all(axis=1).any())
 
 
 def _remarks(names: Cells, body: Cells) -> Flags:
@@ -252,7 +284,7 @@ def records_across(
 ) -> list[int]:
     """The same rule where the records are columns. The `doubtful` ones have no proof either way."""
     kept = set(map(fold, reading.keep))
-    labelled = [c for c in columns if c in doubtful or is_summary(table.headings[c])]
+    labelled = [c for c in columns if c in doubtful or may_be_summary(table.headings[c])]
     suspect = [c for c in labelled if fold(table.headings[c]) not in kept]
     found = [column for column in columns if column not in suspect]
     across = Cells(table.cells.codes.T, table.cells.texts)

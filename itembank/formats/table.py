@@ -17,10 +17,13 @@ from itembank.errors import BadInput, Problems, cell_place
 from itembank.formats.files import refusal
 from itembank.formats.grids import Grid, read_grids
 from itembank.options import File, Reading
-from itembank.phrases import phrase
+from itembank.phrases import Field, phrase
 from itembank.wording import fold, listing
 
 _MOST_TITLE_ROWS = 30
+_NO_ID = phrase(
+    "Fill it in, or leave the row out by its number, as in {}.", Field("ignore", "row 9")
+)
 
 
 def plain_name(heading: str) -> str:
@@ -100,7 +103,11 @@ class Table:
 
     def without(self, headings: Collection[str]) -> "Table":
         unwanted = {fold(heading) for heading in headings}
-        keep = [c for c, heading in enumerate(self.headings) if fold(heading) not in unwanted]
+        keep = [
+            column
+            for column, heading in enumerate(self.headings)
+            if not {fold(heading), f"column{fold(heading)}"} & unwanted
+        ]
         if len(keep) == len(self.headings):
             return self
         return replace(
@@ -147,6 +154,13 @@ def read_table(file: File, is_key: Callable[[str], bool], reading: Reading) -> T
     notes = list(grid.notes)
     if others := [each.sheet for each in grids if each is not grid]:
         notes.append(f"Read sheet {grid.sheet}, and not {listing(others)}.")
+    if reading.ignore:
+        known = {*map(fold, grid.shown.texts)}
+        names = (
+            n for n in reading.ignore if not re.match(r"(row|column) ", n) and fold(n) not in known
+        )
+        if unknown := listing(names):
+            notes.append(phrase("Nothing is called {}, which was given to {ignore}.", unknown))
     if top:
         notes.append(_rows_note("as titles", grid.shown.rows(range(top)), grid.lines[:top]))
     heading = grid.cells.codes[top]
@@ -233,7 +247,7 @@ def check_unique(names: Sequence[str], lines: Sequence[int], noun: str, problems
     first: dict[str, int] = {}
     for name, line in zip(names, lines, strict=True):
         if not name:
-            problems.add(f"the {noun} has no id.", f"row {line}")
+            problems.add(f"the {noun} has no id.", f"row {line}", _NO_ID)
         elif first.setdefault(fold(name), line) != line:
             cause = f"{noun} {name} is also in row {first[fold(name)]}."
             problems.add(cause, f"row {line}", f"Give each {noun} one row.")

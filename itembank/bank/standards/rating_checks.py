@@ -8,11 +8,12 @@ from itertools import pairwise
 from statistics import median_low
 
 from itembank.domain.exam import Paper
-from itembank.domain.marks import parse_decimal, read_proportion, to_marks
+from itembank.domain.marked_sitting import MarkedSitting
+from itembank.domain.marks import parse_decimal, parse_marks, read_proportion, to_marks
 from itembank.domain.rating import GRADE_WORDS
 from itembank.errors import Problems
 from itembank.formats.records import RatingEntry
-from itembank.phrases import phrase
+from itembank.phrases import Field, phrase
 from itembank.wording import fold, listing, marks
 
 _CHECK_THE_ID = phrase("Correct the id, or leave it out with {ignore}.")
@@ -69,6 +70,11 @@ def checked_angoff(
         else:
             cause = f"{rating.value} is not a mark from 0 to {marks(maximum)}."
             problems.add(cause, rating.place, "Write a percentage with its sign, as 60%.")
+    for judge in sorted(judges) if len(rated) > 1 else ():
+        own = [float(r.value) == maxima[r.item] for r in ratings if r.judge == judge]
+        if own and all(own):
+            remedy = phrase("If that is no judge, leave it out with {}.", Field("ignore", judge))
+            problems.add(f"{judge} expects full marks on every item.", remedy=remedy)
     for item, who in rated.items():
         bare = [parse_decimal(rating.value) for rating in filled if rating.item == item]
         if (
@@ -173,3 +179,19 @@ def checked_grades(
     if numbers and GRADE_WORDS.keys() & grades.values() and not problems.count:
         problems.add("some grades are words and some are numbers.", remedy="Use one or the other.")
     return [replace(rating, value=grades[fold(rating.value)]) for rating in filled]
+
+
+def check_not_the_marks(
+    grades: Sequence[RatingEntry], marked: MarkedSitting, problems: Problems
+) -> None:
+    row_of, ticks = marked.responses.row_of, marked.responses.ticks
+    column_of = {code: column for column, code in enumerate(marked.paper.codes)}
+    same = [
+        parse_marks(each.value) == ticks[row_of[each.candidate], column_of[each.item]]
+        for each in grades
+        if each.candidate in row_of
+    ]
+    if same and all(same):
+        problems.add(
+            "every grade is the candidate's mark.", remedy="Give the file of global grades."
+        )

@@ -8,6 +8,7 @@ from itembank.bank.lookup import choose_sitting
 from itembank.bank.standards.methods import rated_methods
 from itembank.bank.standards.rating_checks import (
     check_given_once,
+    check_not_the_marks,
     checked_angoff,
     checked_ebel,
     checked_grades,
@@ -66,9 +67,11 @@ def add_ratings(
         read = read_rows(file, reading, _EBEL, paper.codes)
         entries = checked_ebel(read.held, paper, problems)
     elif kind is PanelKind.GRADES:
-        candidates = store.cohorts.candidate_ids(tx, choose_sitting(tx, which).keys.cohort_id)
+        sitting = choose_sitting(tx, which)
+        candidates = store.cohorts.candidate_ids(tx, sitting.keys.cohort_id)
         read = read_grades(file, reading, paper.codes, candidates)
         entries = checked_grades(read.held, paper, candidates, problems)
+        check_not_the_marks(entries, store.sittings.marked(tx, sitting), problems)
     else:
         read = read_rows(file, reading, JUDGEMENTS[kind], paper.codes)
         entries = checked_judgements(read.held, problems)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from itembank import store
 from itembank.bank.upkeep.mentions import Mentions
 from itembank.domain.cohort import Candidate
+from itembank.domain.identifiers import GONE
 from itembank.errors import NotFound, StorageFailure
 from itembank.phrases import phrase
 from itembank.results.common import Done
@@ -13,8 +14,6 @@ from itembank.store.compaction import compact
 from itembank.store.database import Database
 from itembank.store.transaction import Transaction
 from itembank.wording import count, listing
-
-_GONE = "[erased]"
 
 
 def erase(tx: Transaction, cohort_name: str, code: str | None, reason: str | None) -> Done:
@@ -45,11 +44,11 @@ def _redact_the_log(tx: Transaction, people: Sequence[Candidate]) -> None:
     mentions = Mentions(tx, people)
     for change in store.log.changes(tx):
         identifiers = mentions.identifiers(change)
-        source = change.source and identifiers.hidden_in(change.source, _GONE)
-        reason = change.reason and identifiers.hidden_in(change.reason, _GONE)
+        source = change.source and identifiers.hidden_in(change.source, GONE)
+        reason = change.reason and identifiers.hidden_in(change.reason, GONE)
         # Why one person's mark was changed, such as an illness, can identify them by itself.
         if reason and change.id in mentions.personal:
-            reason = _GONE
+            reason = GONE
         if (reason, source) != (change.reason, change.source):
             store.log.redact(tx, change.id, reason=reason, source=source)
 

@@ -2,18 +2,37 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import pairwise
 
 from itembank import store
 from itembank.domain.cohort import Candidate
-from itembank.domain.identifiers import Identifiers
+from itembank.domain.identifiers import GONE, Identifiers
 from itembank.domain.log import LoggedChange
 from itembank.domain.sitting import Sitting
 from itembank.store.transaction import Transaction
 
 
+def personal_changes(tx: Transaction) -> list[tuple[int, int]]:
+    """Each entry whose reason is about a candidate though it may name nobody, with the candidate.
+
+    These are corrections to them, their late arrival, and the edition that brought them in.
+    """
+    late = store.responses.late_arrivals(tx)
+    cohort_of = store.log.cohorts_concerned(tx)
+    editions = store.editions.headings(tx)
+    brought_in = []
+    for log_id, candidate_id in late:
+        after = (
+            e
+            for e in editions
+            if e.log_id > log_id and cohort_of.get(e.log_id) == cohort_of[log_id]
+        )
+        if (edition := next(after, None)) and edition.edition > 1:
+            brought_in.append((edition.log_id, candidate_id))
+    return [*store.corrections.of_candidates(tx), *late, *brought_in]
+
+
 class Mentions:
-    """Some candidates of one cohort, in the log."""
+    """Some candidates, in the log."""
 
     def __init__(self, tx: Transaction, people: Sequence[Candidate]) -> None:
         self._cohort_of = store.log.cohorts_concerned(tx)
@@ -25,9 +44,9 @@ class Mentions:
             self._taken[other.cohort.id].add(other.code)
         self._abroad: dict[int | None, Identifiers] = {}
         ids = {person.id for person in people}
-        changes = [*store.corrections.of_candidates(tx), *store.responses.late_arrivals(tx)]
-        # These changed their marks alone, so their reasons are personal though they name nobody.
-        self.personal = {log_id for log_id, candidate_id in changes if candidate_id in ids}
+        self.personal = {
+            log_id for log_id, candidate_id in personal_changes(tx) if candidate_id in ids
+        }
 
     def identifiers(self, change: LoggedChange) -> Identifiers:
         cohort_id = self._cohort_of.get(change.id)
@@ -49,18 +68,12 @@ def private_reasons(tx: Transaction, sittings: Sequence[Sitting]) -> dict[str, i
     changes = [change for change in store.log.changes(tx) if change.reason]
     if not changes:
         return {}
-    cohort = Mentions(tx, store.cohorts.candidates(tx, sittings[0].keys.cohort_id))
-    # An edition that brings in a late candidate is likely to say why they were late.
-    editions = sorted(edition.log_id for edition in store.editions.headings(tx))
-    cohort_of = store.log.cohorts_concerned(tx)
-    own = [at for at in editions if cohort_of.get(at) == sittings[0].keys.cohort_id]
-    following = {
-        later
-        for earlier, later in pairwise(own)
-        if any(earlier < at < later for at in cohort.personal)
-    }
+    # A standard's reason is shown to every cohort that sat its exam.
+    sat = (each for own in sittings for each in store.sittings.of_exam(tx, own.keys.exam_id))
+    cohort_ids = {each.keys.cohort_id for each in sat}
+    everyone = Mentions(tx, [c for each in cohort_ids for c in store.cohorts.candidates(tx, each)])
     return {
         change.reason: change.id
         for change in changes
-        if change.reason and (change.id in following or cohort.concerned_by(change))
+        if change.reason and (GONE in change.reason or everyone.concerned_by(change))
     }

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from itembank import store
-from itembank.bank.upkeep.mentions import Mentions
+from itembank.bank.upkeep.mentions import Mentions, personal_changes
 from itembank.domain.cohort import Candidate
 from itembank.domain.identifiers import Identifiers
 from itembank.domain.marks import to_marks
@@ -14,7 +14,7 @@ from itembank.store.responses import Attendance
 from itembank.store.transaction import Transaction
 from itembank.wording import marks
 
-_SOMEONE = "[another candidate]"
+_WITHHELD = "not shown, since it may be about another candidate"
 
 
 class _Fact(NamedTuple):
@@ -54,16 +54,16 @@ def _in_the_log(
 ) -> Iterator[_Fact]:
     own, theirs = Mentions(tx, [person]), Mentions(tx, classmates)
     corrected = {log_id for log_id, _ in store.corrections.of_candidates(tx)}
-    personal = corrected | {log_id for log_id, _ in store.responses.late_arrivals(tx)}
+    personal = {log_id for log_id, _ in personal_changes(tx)}
     for change in store.log.changes(tx):
         text = change.reason or change.source
         if not (own.named_in(change) or (change.reason and change.id in own.personal - corrected)):
             continue
         if change.id in own.personal - theirs.personal:
-            text = others.hidden_in(text or "", _SOMEONE)
-        elif change.id in personal or theirs.named_in(change):
-            text = "not shown, since it may be about another candidate"
-        yield _Fact("mention in the log", f"entry {change.id}: {text}")
+            shared = others.found_in(text or "")
+        else:
+            shared = change.id in personal or theirs.named_in(change)
+        yield _Fact("mention in the log", f"entry {change.id}: {_WITHHELD if shared else text}")
 
 
 def _in_sitting(
@@ -86,7 +86,9 @@ def _in_sitting(
         yield _Fact("mark", mark, codes[response.position - 1])
     for correction in store.corrections.of_sitting(tx, sitting):
         if correction.candidate == person.code and correction.logged:
-            reason = others.hidden_in(correction.logged.reason or "", _SOMEONE)
+            reason = correction.logged.reason or ""
+            if others.found_in(reason):
+                reason = _WITHHELD
             yield _Fact("correction", f"{correction.describe(paper)}: {reason}")
     for line in store.editions.lines_for(tx, person.id, sitting):
         result = f"edition {line.edition}: {line.outcome}"

@@ -17,7 +17,12 @@ _WAITING = "--"
 
 def matches(table: Table) -> bool:
     has_scores = any(heading.endswith(_SCORE) for heading in table.headings)
-    return has_scores and "totalscore" in table.names
+    return (has_scores and "totalscore" in table.names) or _is_the_linked_sheet(table)
+
+
+def _is_the_linked_sheet(table: Table) -> bool:
+    scores = table.all_named("score")
+    return bool(scores and table.all_named("timestamp")) and " / " in table.texts(scores[0])[0]
 
 
 def _earned(score: str) -> str:
@@ -26,6 +31,11 @@ def _earned(score: str) -> str:
 
 def read(table: Table, options: Importing) -> ResultsFile:
     scores = [c for c, heading in enumerate(table.headings) if heading.endswith(_SCORE)]
+    if not scores:
+        raise table.refuse(
+            "this is the sheet that Google Forms links to, which has no marks for the questions.",
+            "In the form itself, choose Responses, and then Download responses.",
+        )
     questions = []
     for column in scores:
         text = table.headings[column].removesuffix(_SCORE)

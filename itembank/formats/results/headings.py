@@ -8,7 +8,11 @@ from itembank.formats.records import Hint, Question
 from itembank.formats.results.identity import is_id_heading
 from itembank.formats.table import plain_name
 
-TOTALS = ("total", "totalmarks", "totalmark", "totalscore", "totalpoints", "rawscore", "sum")
+# Of several, the first here is the whole paper's.
+TOTALS = (
+    *("grandtotal", "overalltotal"),
+    *("total", "totalmarks", "totalmark", "totalscore", "totalpoints", "rawscore", "sum"),
+)
 
 _KEY_ROW = re.compile(r"(answer|master)?keys?|master|(correct)?answers?|correct")
 _MAXIMA_ROW = re.compile(
@@ -35,11 +39,12 @@ _HINTS = {
         r"((first|last|given|family|middle|full|user|candidate|student)?|sur|fore)names?|initials?"
         r"|e?mail(address)?|person|gender|sex|age|dob|dateofbirth|cohort|class|(tutor)?group|site"
         r"|campus|cent(re|er)|room|seat|year|(course|programm?e?|module)(id|code)?|(exam|sitting)?"
-        r"date|time(taken)?|duration|status|no|row|index|circuit|.*(comments?|examiner|remarks?)"
+        r"date|time(taken)?|duration|status|no|row|index|circuit|.*(comments?|remarks?)"
+        r"|(.*\d)?examiner(id|no|number|code)?"
         r"|(test|exam|paper|key)?(version|form)(code)?"
     ),
     Hint.PERHAPS_DERIVED: re.compile(r".+(total|grade)"),
-    Hint.PERHAPS_A_STATION: re.compile(r"exam|paper|section|notes?|present|attendance"),
+    Hint.PERHAPS_A_STATION: re.compile(r"exam|paper|section|notes?|present|attend(ed|ance)"),
 }
 
 

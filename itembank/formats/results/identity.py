@@ -21,14 +21,16 @@ _LAST_NAME = ("lastname", "surname", "familyname")
 DATES = ("date", "examdate", "sittingdate")
 CHOOSE = phrase("Name the right one with {id_column}.")
 ASKED_FOR = phrase("If a question asked for the candidate's id, name its column with {id_column}.")
-_ASKS_WHO = re.compile(r"\byour (\w+ ){0,2}(name|id|number|e-?mail)\b", re.I)
+_ASKS_WHO = re.compile(
+    r"(what is |(please )?(enter|give|type) )?your (\w+ ){0,2}(name|id|number|e-?mail)\W*", re.I
+)
 
 
 def asks_who(question: str) -> bool:
     """Whether a question on a form only asks who the candidate is."""
     parts = (*_FIRST_NAME, *_LAST_NAME, *_FULL_NAME)
     named = is_id_heading(question) or plain_name(question) in parts
-    return named or bool(_ASKS_WHO.search(question))
+    return named or bool(_ASKS_WHO.fullmatch(question))
 
 
 def is_id_heading(heading: str) -> bool:

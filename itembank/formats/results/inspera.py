@@ -31,23 +31,17 @@ def read(table: Table, options: Importing) -> ResultsFile:
         for name in ("questionid", "questiontitle", "questionno")
     )
     places = [parse_decimal(number) or 0 for number in numbers]
+    number = table.find("questionno")
+    same_order = number is not None and pivot.is_constant(number, axis=0)
     file = ResultsFile(
         table.source,
         "Inspera",
         [Question(title or code, (code, title)) for code, title in zip(ids, titles, strict=True)],
         scripts(pivot.candidates, key),
         marks.put(marks.equal(BLANK), UNMARKED).put(pivot.missing, NOT_PRESENTED),
-        in_order=_same_order(pivot, table.find("questionno")) and len(set(places)) == len(places),
+        in_order=same_order and len(set(places)) == len(places),
         lines=pivot.lines,
     )
     file = keep_questions(file, sorted(range(len(places)), key=places.__getitem__))
     read = table.all_named("questionid", "questiontitle", "questionno", *_SCORES)
     return accounted(file, table, options, key=key, read=read, own=range(len(table.headings)))
-
-
-def _same_order(pivot: Pivot, number: int | None) -> bool:
-    """Whether every candidate met each question at the same place."""
-    if number is None:
-        return False
-    places = pivot.cells(number).codes
-    return bool(((places == places.max(axis=0)) | pivot.missing).all())

@@ -4,10 +4,12 @@ from decimal import Decimal
 
 from itembank.domain.cells import BLANK
 from itembank.domain.marks import parse_decimal
+from itembank.errors import Problems
 from itembank.formats.records import UNMARKED, Question, ResultsFile
 from itembank.formats.results.accounting import accounted
 from itembank.formats.results.identity import ASKED_FOR, asks_who, id_column, scripts
 from itembank.formats.results.reshape import with_unanswered
+from itembank.formats.summaries import Noun, settle_it
 from itembank.formats.table import Table
 from itembank.options import Importing
 from itembank.wording import fold
@@ -36,6 +38,15 @@ def read(table: Table, options: Importing) -> ResultsFile:
         Question(text, text=text, maximum=None if scored or not asks_who(text) else Decimal(0))
         for text, scored in zip(texts, earned.tolist(), strict=True)
     ]
+    settled = set(map(fold, (*options.keep, *options.ignore)))
+    problems = Problems(table.source)
+    for question, scored in zip(questions, earned.tolist(), strict=True):
+        if not scored and question.maximum is None and fold(question.heading) not in settled:
+            cause = "nobody has any points for it, so it may be ungraded or not yet marked."
+            problems.add(
+                cause, f"column {question.heading}", settle_it(question.heading, Noun.ITEM)
+            )
+    problems.raise_any()
     key = _who(table, options)
     when = table.find("starttime", "completiontime")
     no_answer = given.equal(BLANK)

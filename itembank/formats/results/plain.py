@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from itembank.domain.cells import BLANK
-from itembank.domain.marks import parse_decimal
-from itembank.errors import Problems
+from itembank.domain.marks import parse_decimal, parse_marks
+from itembank.errors import Problems, cell_place
 from itembank.formats.records import (
     NOT_PRESENTED,
     UNANSWERED,
@@ -16,8 +16,9 @@ from itembank.formats.records import (
     ResultsFile,
 )
 from itembank.formats.results import wide
+from itembank.formats.results.absence import absences, with_absences
 from itembank.formats.results.counts import ITEM
-from itembank.formats.results.headings import question_headed
+from itembank.formats.results.headings import TOTALS, question_headed
 from itembank.formats.results.identity import DATES, id_column, is_id_heading, says_absent, scripts
 from itembank.formats.results.reshape import Pivot
 from itembank.formats.results.versions import one_version
@@ -41,14 +42,16 @@ def read(table: Table, options: Importing, items_among: ItemsAmong) -> ResultsFi
     is_long = rest.all_named(*ITEM) and rest.all_named(*_MARKS, *_ANSWER)
     if not is_long:
         _refuse_candidates_in_columns(rest, options)
-    table = one_version(table, options, items).without(options.ignore)
+    table = one_version(
+        table, options, items, question=table.find(*ITEM) if is_long else None
+    ).without(options.ignore)
     key = id_column(table, options.id_column)
     file = _long(table, key, options) if is_long else wide.read(table, key, options, items)
     blanks = {*_BLANKS, *map(fold, options.blank_token)}
     cells = file.cells.mapped(
         lambda t: BLANK if fold(t) in blanks else _ABSENT if says_absent(t) else t
     )
-    return _with_absences(replace(file, cells=cells))
+    return _check_absences(replace(file, cells=cells))
 
 
 def _refuse_candidates_in_columns(table: Table, options: Importing) -> None:
@@ -66,6 +69,10 @@ def _refuse_candidates_in_columns(table: Table, options: Importing) -> None:
 
 def _marks_column(table: Table) -> int | None:
     found = table.all_named(*_MARKS)
+    if found:
+        found += table.all_like(
+            r"(moderated|final|adjusted|agreed|revised|new)(marks?|score|points)"
+        )
     if len({table.cells.codes[:, column].tobytes() for column in found}) > 1:
         headings = listing((table.headings[column] for column in found), last="or")
         remedy = phrase("Leave the other out with {ignore}.")
@@ -75,20 +82,27 @@ def _marks_column(table: Table) -> int | None:
 
 def _long(table: Table, key: int, options: Importing) -> ResultsFile:
     item, marks, answer = table.need(*ITEM), _marks_column(table), table.find(*_ANSWER)
-    status, maximum = table.find("status"), table.find("maxmarks", "max")
+    status, maximum = table.find("status"), table.find("maxmarks", "max", "maximum", "outof")
     table = without_ignored_rows(table.as_shown(item), item, options)
     table = only_records(table, key, Noun.CANDIDATE, options, needs=item)
     pivot = Pivot.of(table, key, item)
     cells = pivot.cells(table.need(*_ANSWER) if marks is None else marks)
-    rows = scripts(pivot.candidates, key, when=table.find(*DATES))
+    if maximum is not None:
+        _check_one_maximum(pivot, maximum)
+    total = table.find(*TOTALS)
+    if total is not None and not pivot.is_constant(total, axis=1):
+        total = None
+    rows = scripts(pivot.candidates, key, total=total, when=table.find(*DATES))
+    facts = [c for c in range(len(table.headings)) if c not in (key, item, marks, answer)]
+    said, hinted = (
+        np.asarray((each[pivot.rows] & ~pivot.missing).any(axis=1))
+        for each in absences(table, facts)
+    )
+    rows = with_absences(rows, said, hinted, cells)
     if status is not None:
-        statuses = pivot.cells(status).mapped(
-            lambda t: _ABSENT if says_absent(t) else plain_name(t)
-        )
+        statuses = pivot.cells(status).mapped(plain_name)
         cells = cells.put(statuses.equal("unanswered"), UNANSWERED)
         cells = cells.put(statuses.equal("notpresented"), NOT_PRESENTED)
-        away = np.asarray(statuses.equal(_ABSENT).any(axis=1)).tolist()
-        rows = [replace(script, absent=absent) for script, absent in zip(rows, away, strict=True)]
     codes, maxima = (pivot.questions.texts(column) for column in (item, maximum))
     return ResultsFile(
         table.source,
@@ -101,13 +115,26 @@ def _long(table: Table, key: int, options: Importing) -> ResultsFile:
         cells,
         pivot.cells(answer) if marks is not None and answer is not None else None,
         export=False,
+        total_heading="" if total is None else table.headings[total],
         lines=pivot.lines,
         left_out=[*table.others([key, item, marks, answer, status, maximum]), *table.ignored],
         notes=table.notes,
     )
 
 
-def _with_absences(file: ResultsFile) -> ResultsFile:
+def _check_one_maximum(pivot: Pivot, column: int) -> None:
+    given = pivot.cells(column).mapped(lambda text: text and str(parse_marks(text)))
+    for number in range(given.codes.shape[1]):
+        if len(given.distinct(number).keys() - {0}) > 1:
+            lines = pivot.lines[:, number][given.codes[:, number] > 0]
+            raise pivot.table.refuse(
+                "this item is out of different marks in different rows.",
+                "Give it one maximum, or give each version an id of its own.",
+                cell_place(lines[0], pivot.table.headings[column]),
+            )
+
+
+def _check_absences(file: ResultsFile) -> ResultsFile:
     """Someone absent has no marks, though a sheet may fill their row with zeros."""
     cells = file.cells.columns(
         [n for n, question in enumerate(file.questions) if question.hint is Hint.NONE]

@@ -59,6 +59,11 @@ class Pivot:
     def lines(self) -> NDArray[np.int64]:
         return np.where(self.missing, 0, self.table.lines[self.rows])
 
+    def is_constant(self, column: int, axis: int) -> bool:
+        """Whether a column says one thing of each question (axis 0) or of each candidate (1)."""
+        codes = self.cells(column).codes
+        return bool(((codes == codes.max(axis=axis, keepdims=True)) | self.missing).all())
+
     def cells(self, column: int) -> Cells:
         cells = self.table.cells
         return Cells(cells.codes[:, column][self.rows], cells.texts).put(self.missing, BLANK)

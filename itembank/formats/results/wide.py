@@ -12,6 +12,7 @@ from itembank.domain.keys import as_letters
 from itembank.domain.marks import parse_decimal
 from itembank.errors import Problems
 from itembank.formats.records import Hint, Question, ResultsFile
+from itembank.formats.results.absence import absences, with_absences
 from itembank.formats.results.headings import (
     TOTALS,
     bare_name,
@@ -20,9 +21,9 @@ from itembank.formats.results.headings import (
     hint_of,
     question_headed,
 )
-from itembank.formats.results.identity import DATES, says_absent, scripts
+from itembank.formats.results.identity import DATES, scripts
 from itembank.formats.summaries import Noun, only_records, settle_it, without_ignored_rows
-from itembank.formats.table import Table, plain_name
+from itembank.formats.table import Table
 from itembank.options import Importing
 from itembank.phrases import Field, phrase
 from itembank.wording import fold
@@ -45,19 +46,17 @@ def read(table: Table, key: int, options: Importing, items: Collection[str]) -> 
             "the file has totals, but no column for any item.",
             "Export the results question by question: totals alone cannot be checked or reused.",
         )
-    total = next((c for c, q in hinted.items() if bare_name(q.heading) in TOTALS), None)
+    totals = [c for c, q in hinted.items() if bare_name(q.heading) in TOTALS]
+    total = min(totals, key=lambda c: TOTALS.index(bare_name(table.headings[c])), default=None)
     when = next((column for column in hinted if table.names[column] in DATES), None)
     plain = [q.heading for q in questions if q.hint is Hint.NONE]
-    rows = zip(
-        scripts(table, key, total=total, when=when, items=plain),
-        _marked_absent(table, list(hinted)),
-        strict=True,
-    )
+    rows = scripts(table, key, total=total, when=when, items=plain)
+    marks = table.cells.columns([column for column in columns if column not in hinted])
     return ResultsFile(
         table.source,
         "wide table",
         questions,
-        [replace(script, absent=True) if absent else script for script, absent in rows],
+        with_absences(rows, *absences(table, list(hinted)), marks),
         table.cells.columns(columns),
         export=False,
         total_heading="" if total is None else table.headings[total],
@@ -109,15 +108,6 @@ def _series(headings: Sequence[str], hints: Sequence[Hint]) -> list[int]:
     longest = max(shapes.values(), key=len, default=[])
     others = hints.count(Hint.NONE) - sum(hints[column] is Hint.NONE for column in longest)
     return longest if len(longest) > max(others, 1) else []
-
-
-def _marked_absent(table: Table, columns: list[int]) -> list[bool]:
-    """Those whom a total, a status or a note calls absent."""
-    cells = table.cells.columns(columns)
-    away = np.array([says_absent(text) for text in cells.texts])[cells.codes].any(axis=1)
-    tick = next((column for column in columns if table.names[column] == "absent"), None)
-    ticked = [plain_name(text) in ("1", "y", "yes", "x", "true") for text in table.texts(tick)]
-    return (away | np.array(ticked)).tolist()
 
 
 def _without_label_rows(

@@ -1,6 +1,7 @@
 """What every kind of workbook is read into, and how a cell's value becomes text."""
 
 import datetime as dt
+import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -45,7 +46,10 @@ def value_text(value: object) -> str:
 def number_shown_as(value: float | dt.date | dt.time, shown: str) -> Formatted:
     """A percentage keeps its sign, or 65% would pass for 0.65 marks."""
     if isinstance(value, float) and shown.rstrip().endswith("%"):
-        return Formatted(f"{100 * value:.13g}%", shown)
+        digits = re.match(r"\d*", shown.lstrip("-( "))
+        # A sign that the format only appends, as 0"%" does, has not multiplied the value.
+        appended = digits and abs(value) >= 1 and abs(int(digits[0] or 0) - abs(value)) <= 1
+        return Formatted(f"{value if appended else 100 * value:.13g}%", shown)
     return Formatted(value_text(value), shown or value_text(value))
 
 

@@ -45,6 +45,7 @@ _BUILT_IN = {
     "39": "#,##0.00;(#,##0.00)",
     "40": "#,##0.00;(#,##0.00)",
     "45": "mm:ss",
+    "46": "[h]:mm:ss",
     "48": "##0.0E+0",
 }
 _CELL = rb"<(?:\w+:)?c "
@@ -169,6 +170,8 @@ def _rows(
                 columns.get(letters) or columns.setdefault(letters, _column_number(letters))
             ) - 1
             value = values[column] if column < len(values) else None
+            if isinstance(value, dt.timedelta):
+                value = value / dt.timedelta(days=1)
             if isinstance(value, float | dt.date | dt.time):
                 cells[column] = in_format(value, number_format)
         yield line, cells

@@ -31,9 +31,14 @@ def same_sitting(
     return found[0] if found else None
 
 
-def own_day(sitting: Sitting, period: Period | None) -> dt.date | None:
+def own_day(
+    sitting: Sitting, period: Period | None, file: ResultsFile | CountsFile
+) -> dt.date | None:
     """The day on which late candidates sat, if that is not the day of their sitting."""
-    if period is None or sitting.date_assumed or period == sitting.period:
+    if sitting.date_assumed:
+        return None
+    period = period or _date_in(file)
+    if period is None or period == sitting.period:
         return None
     return period.first if period.first == period.last else None
 

@@ -28,7 +28,7 @@ from itembank.domain.names import numbered_questions
 from itembank.errors import Problems
 from itembank.formats.items.markup import plain_text, readings, words
 from itembank.formats.records import CountsFile, Hint, Question, ResultsFile
-from itembank.formats.summaries import Noun, settle_it
+from itembank.formats.summaries import Noun, is_summary, settle_it
 from itembank.options import Importing
 from itembank.phrases import phrase
 from itembank.results.sittings import MatchedBy
@@ -123,12 +123,13 @@ def match_bank(
             )
             continue
         place = f"column {question.heading}"
-        if _is_typed(file) and fold(question.heading) not in kept:
-            if numbered and not re.search(r"\d", code) and question.maximum is None:
+        if isinstance(file, ResultsFile) and not file.export and fold(question.heading) not in kept:
+            stray = numbered and not re.search(r"\d", code) and question.maximum is None
+            if stray and _is_typed(file):
                 problems.add(*unsure(question))
             if _adds_up(file, number):
                 remedy = settle_it(question.heading, Noun.ITEM)
-                problems.add("it is the sum of the columns before it.", place, remedy)
+                problems.add("it is the sum of the items before it.", place, remedy)
         stem = plain_text(question.text) if question.text else None
         maximum = maxima.get(number) or _one_mark(file, number, options, problems)
         item = Item(code, maximum, stem=stem)
@@ -269,7 +270,11 @@ def _adds_up(file: ResultsFile, number: int) -> bool:
     start = number
     while start and rest > 0:
         start, rest = start - 1, rest - (file.questions[start - 1].maximum or 1)
-    if rest or number - start < 2 or len(file.scripts) < 3:
+    if (
+        rest
+        or number - start < 2
+        or (len(file.scripts) < 3 and not is_summary(file.questions[number].heading))
+    ):
         return False
     marks = np.nan_to_num(figures_in(file, range(start, number + 1)))
     return bool(np.allclose(marks[:, :-1].sum(axis=1), marks[:, -1]))

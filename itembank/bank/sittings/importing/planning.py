@@ -87,7 +87,7 @@ def plan_import(
     sitting = replace(sitting, series=_series(tx, exam, options.series))
     if today and period is None and exam and exam.date and not earlier:
         sitting = replace(sitting, period=parse_period(exam.date))
-    sat_on = own_day(sitting, period) if options.append else None
+    sat_on = own_day(sitting, period, file) if options.append else None
     sitting = dated(sitting, None if sat_on else period, file, options, today=today)
     sitting = replace(sitting, counts_only=isinstance(given, Counts))
     plan = Plan(file, options, matching, sitting, given, notes=notes, sat_on=sat_on)

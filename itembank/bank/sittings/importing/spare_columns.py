@@ -22,7 +22,7 @@ NOT_ON_THE_PAPER = phrase("If it should not count, leave it out with {ignore}.")
 # What could be a response: an option, a tick, a fraction, a spreadsheet's error or a stopgap.
 _RESPONSE = re.compile(
     r"\w|[A-H][A-H ,;+]{1,12}|true|false|yes|no|[\d.,]+ ?/ ?[\d.,]+|#.*|\W+"
-    r"|tb[acd]|pending|n/?a",
+    r"|[\d.,]+ ?[(*?].*|tb[acd]|pending|n/?a",
     re.I,
 )
 _FEWEST_TO_SHOW_A_CUT = 20  # candidates
@@ -96,8 +96,10 @@ class SpareColumns:
 
     def _is_no_item(self, number: int) -> bool:
         question, own = self.file.questions[number], self._figures(number)
-        if question.hint is Hint.NEVER_MARKS or _holds_no_responses(self.file, number):
+        if _holds_no_responses(self.file, number):
             return True
+        if question.hint is Hint.NEVER_MARKS:
+            return question.maximum is None or self.totals_agree
         if question.hint is Hint.NONE:
             return False
         if np.isnan(own).all():

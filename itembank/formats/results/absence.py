@@ -1,0 +1,44 @@
+"""Who a typed sheet calls absent. Such a sheet may well fill their row with zeros."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from itembank.domain.arrays import Flags
+from itembank.domain.cells import BLANK, Cells
+from itembank.domain.marks import parse_decimal
+from itembank.formats.records import Script
+from itembank.formats.results.identity import says_absent
+from itembank.formats.table import Table
+
+_HINT = re.compile(r"(abs|absent|dna|did not (attend|sit)|no.?show|not present)\b", re.I)
+_NO = ("n", "no", "0", "false")
+
+
+def absences(table: Table, columns: Sequence[int]) -> tuple[Flags, Flags]:
+    """The rows that these columns plainly call absent, and those whose note begins that way."""
+    cells = table.cells.columns(columns).mapped(str)
+    said, hinted = (
+        np.array([bool(test(text)) for text in cells.texts])[cells.codes].any(axis=1)
+        for test in (says_absent, _HINT.match)
+    )
+    for column in columns:
+        if table.names[column] in ("absent", "present", "attended", "attendance"):
+            ticks = table.cells.columns([column]).mapped(str.casefold)
+            no, blank = ticks.equal(*_NO)[:, 0], ticks.equal(BLANK, "-")[:, 0]
+            said |= ~no & ~blank if table.names[column] == "absent" else no
+    return np.asarray(said), np.asarray(hinted)
+
+
+def with_absences(
+    scripts: Sequence[Script], said: Flags, hinted: Flags, marks: Cells
+) -> list[Script]:
+    """A note such as "Absent from station 3" leaves the marks that a candidate has standing."""
+    earned = marks.mapped(lambda text: BLANK if parse_decimal(text) == 0 else text).filled(1)
+    away = (said | (hinted & ~earned)).tolist()
+    return [
+        replace(script, absent=True) if absent else script
+        for script, absent in zip(scripts, away, strict=True)
+    ]
