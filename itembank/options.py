@@ -29,6 +29,8 @@ Readable = Location | bytes | File
 Proportion = str | float
 Date = str | int | dt.date
 
+KEEP_PASSES = "Published passes stand, although the marks no longer give them."
+REVOKE_PASSES = "Published passes that the marks no longer give are taken away."
 SERIES = "The exam's series: the exams whose candidates are alike from year to year."
 
 
@@ -134,6 +136,7 @@ class StandardSettings(Validated):
     round: Rounding | str | None = option("Round the pass mark.")
     round_to: RoundTo | str | None = option("What to round to. Default: mark.")
     min_stations: int | None = option("Stations that must be passed as well as the total.")
+    no_detriment: bool | None = option("A dropped item still counts for those whom it helps.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -183,3 +186,5 @@ class CorrectionRequest(Validated):
     marks: str | float | None = option("The candidate's right mark on the item.")
     set_aside: bool = option("Leave the candidate out of the results and the history.", False)
     undo: bool = option("Undo the correction of this item, mark or candidate.", False)
+    keep_passes: bool = option(KEEP_PASSES, False)
+    revoke_passes: bool = option(REVOKE_PASSES, False)

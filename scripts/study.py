@@ -7,6 +7,8 @@ from pathlib import Path
 
 STUDIES = (
     "small_cohorts",
+    "other_models",
+    "bad_scripts",
     "assembly",
     "misalignment",
     "miskeys",

@@ -86,8 +86,8 @@ def written(office):
         "item-c --undo",
         "item-d --candidate c1 --marks 0.5",
     ):
-        office.run(f"adjust --exam E --item {correction} --reason flawed")
-    office.run("adjust --exam E --candidate c2 --set-aside --reason ill")
+        office.run(f"adjust --exam E --item {correction} --keep-passes --reason flawed")
+    office.run("adjust --exam E --candidate c2 --set-aside --revoke-passes --reason ill")
     save_marks("r.csv", [["A"] * 20])
     office.run("classify r.csv --cohort C --exam E --resit --date 2025-09-01")
     office.run("publish --exam E --resit --reason 'the old key stands'")

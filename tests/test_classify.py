@@ -111,7 +111,8 @@ def test_an_essay_beside_one_mark_items_widens_the_band_by_its_own_noise(office)
     essay = np.random.default_rng(1).normal(10, 3, 200).round().clip(0, 20)
     found = office.classify(np.c_[marks, essay].astype(int), [*[1] * 40, 20])
     # The items' variance is about 10, and the essay adds most of its 9.
-    assert 1 / found["sem_at_cut"] == approx(np.sqrt(10 + 7), rel=0.12)
+    lowest, highest = found["ambiguous_band"]
+    assert (highest - lowest + 1) / 2 / 1.96 == approx(np.sqrt(10 + 7), rel=0.12)
     assert found["marks_to_pass"] == 30
 
 

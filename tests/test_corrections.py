@@ -49,7 +49,9 @@ def test_a_correction_touches_one_sitting_and_undoing_restores_it_exactly(sat, c
     history = sat.json("history items")
     found = sat.json(f"adjust --exam E {correction} --reason flawed")
     assert totals(sat) == list(CORRECTIONS[correction](sat.answers == "A"))
-    assert (found["pass_mark_after"] == before["pass_mark"]) == ("--drop" not in correction)
+    assert (found["pass_mark_after"] == before["pass_mark"]) == (
+        "--drop" not in correction and "--credit-all" not in correction
+    )
     old = by("candidate", before["candidates"])
     new = by("candidate", sat.json("classify --exam E")["candidates"])
     flipped = {c for c in old if c not in new or old[c]["outcome"] != new[c]["outcome"]}
@@ -156,7 +158,8 @@ def test_published_results_never_change(office):
     assert found | {"notes": published["notes"]} == published
     assert "publish a new edition" in found["notes"][-1]
     assert "--reason" in office.refused("publish --exam E")
-    assert "late1" in by("candidate", office.json("publish --exam E --reason agreed")["changes"])
+    again = office.json("publish --exam E --reason agreed --revoke-passes")
+    assert "late1" in by("candidate", again["changes"])
     assert "changed after the marks came in" in office.json("classify --exam E")["cautions"][0]
     office.run("verify")
 

@@ -9,6 +9,7 @@ import sys
 import tempfile
 import time
 from contextlib import suppress
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
@@ -154,6 +155,7 @@ def test_an_upgrade_killed_halfway_leaves_the_old_bank_whole(restore):
 
 
 def empty(office):
+    office.sql("UPDATE sitting SET origin_id = NULL")
     with Database(office.db).connect() as connection:
         for table in reversed(Base.metadata.sorted_tables):
             connection.execute(table.delete())
@@ -282,6 +284,19 @@ def test_random_work_keeps_the_bank_sound_and_its_standards_unchanged(office):
             action(*arguments, **options)
             done.add(action.__name__)
 
+    passes = st.sampled_from([{}, {"keep_passes": True}, {"revoke_passes": True}])
+
+    def published(sitting):
+        with suppress(*REFUSALS):
+            if (found := bank.classify(sitting)).edition:
+                return {each.candidate: each for each in found.candidates}
+        return {}
+
+    def assert_no_pass_is_lost(before, after, passes):
+        for who, each in before.items():
+            if each.outcome == "pass" and "revoke_passes" not in passes:
+                assert after[who].outcome == "pass"
+
     class Work(RuleBasedStateMachine):
         def __init__(self):
             super().__init__()
@@ -291,6 +306,7 @@ def test_random_work_keeps_the_bank_sound_and_its_standards_unchanged(office):
             self.load(Sitting("A", "X", 2025), 0, 12, "new")
             bank.set_standard("A", StandardSettings(method="cohen"))
             bank.set_standard("B")
+            bank.publish("A")
             self.standards = office.sql(STANDARDS)
 
         @rule(
@@ -300,7 +316,7 @@ def test_random_work_keeps_the_bank_sound_and_its_standards_unchanged(office):
             how=st.sampled_from(["new", "append", "replace"]),
         )
         def load(self, sitting, seed, size, how):
-            answers = [["AB"[mark] for mark in row] for row in rasch(size, difficulties(5), seed)]
+            answers = [["BA"[mark] for mark in row] for row in rasch(size, difficulties(5), seed)]
             file = save_marks("m.csv", answers, who="late" if how == "append" else "c")
             attempt(
                 bank.add_cohort,
@@ -326,13 +342,23 @@ def test_random_work_keeps_the_bank_sound_and_its_standards_unchanged(office):
                 ),
                 st.builds(Correction, candidate=people, set_aside=st.just(True)),
             ),
+            passes=passes,
         )
-        def correct(self, sitting, correction):
-            attempt(bank.adjust, sitting, correction, reason="c1 asked")
+        def correct(self, sitting, correction, passes):
+            before = published(sitting)
+            attempt(bank.adjust, sitting, replace(correction, **passes), reason="c1 asked")
+            after = published(sitting)
+            assert_no_pass_is_lost(before, after, passes)
+            if correction.candidate:
+                assert all(
+                    after[who] == before[who] for who in before.keys() - {correction.candidate}
+                )
 
-        @rule(sitting=sittings)
-        def publish(self, sitting):
-            attempt(bank.publish, sitting, reason="agreed")
+        @rule(sitting=sittings, passes=passes)
+        def publish(self, sitting, passes):
+            before = published(sitting)
+            attempt(bank.publish, sitting, reason="agreed", **passes)
+            assert_no_pass_is_lost(before, published(sitting), passes)
 
         @rule(cohort=cohorts, candidate=people | st.none())
         def erase(self, cohort, candidate):

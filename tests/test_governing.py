@@ -67,7 +67,7 @@ def test_a_new_key_moves_it_until_it_is_published(sqlite):
     sqlite.add("OLD", rasch(300, HARDNESS[:60]), date=2024)
     sqlite.exam("NEW", [1] * 100)
     sqlite.run("set-standard --exam NEW")
-    sqlite.add("NEW", np.where(rasch(100, HARDNESS, seed=1), "A", "B"))
+    sqlite.add("NEW", np.where(rasch(100, HARDNESS, seed=1), "A", "B"), "--overrule --reason x")
     rekey = "adjust --exam NEW --item item-{} --key 'A or B' --reason x"
     found = sqlite.json(rekey.format("jj"))
     assert found["pass_mark_after"] - found["pass_mark_before"] == approx(0.8 * 0.0075, abs=0.001)

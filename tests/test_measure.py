@@ -61,7 +61,7 @@ def test_p_competent_is_widened_by_the_pass_marks_own_error():
     # At the cut of 100 equal items the information is 25, so 5 marks of error are 0.2 logits.
     table = ScoreTable.of(Curves.rasch(np.zeros(100)), Fraction(1, 2))
     expected = norm.cdf(np.log(60.5 / 40.5) / np.hypot(table.sem[60], 0.2))
-    assert table.p_competent(0.05)[60] == approx(expected, abs=1e-4)
+    assert table.p_competent(0.05, None)[60] == approx(expected, abs=1e-4)
 
 
 def test_a_tie_for_the_nearest_total_goes_up():

@@ -66,10 +66,12 @@ def test_an_upgraded_bank_goes_on_working(restore):
     office = restore("0001-school")
     office.run("upgrade")
     assert "LEAKY" in office.run("withdraw --exam PAST --reason mistaken")
-    assert office.json("adjust --exam HARD --item item-ca --drop --reason flawed")["editions"] == [
-        2
-    ]
-    assert office.json("adjust --exam OSCE --item HX --drop --reason flawed")["editions"] == [2]
+    assert office.json("adjust --exam HARD --item item-ca --drop --keep-passes --reason flawed")[
+        "editions"
+    ] == [2]
+    assert office.json("adjust --exam OSCE --item HX --drop --keep-passes --reason flawed")[
+        "editions"
+    ] == [2]
     office.run("verify")
 
 

@@ -31,7 +31,9 @@ def reports(office):
 
 def test_a_candidates_reason_is_kept_from_the_board_and_from_a_namesake(published):
     published.run("adjust --exam E --item item-a --drop --reason 'ambiguous stem'")
-    published.run("adjust --exam E --candidate c1 --set-aside --reason 'Smith had a bereavement'")
+    published.run(
+        "adjust --exam E --candidate c1 --set-aside --revoke-passes --reason 'Smith: bereavement'"
+    )
     shown = reports(published)
     assert "bereavement" not in shown
     assert "ambiguous stem" in shown
@@ -42,7 +44,9 @@ def test_a_candidates_reason_is_kept_from_the_board_and_from_a_namesake(publishe
 
 
 def test_a_candidates_own_record_does_not_name_another(published):
-    published.run("adjust --exam E --candidate c1 --set-aside --reason 'copied from Jose Garcia'")
+    published.run(
+        "adjust --exam E --candidate c1 --set-aside --revoke-passes --reason 'copied from Garcia'"
+    )
     own = published.run("history candidate c1 --all --json")
     assert "Set candidate c1 aside" in own
     assert "copied" not in own

@@ -206,7 +206,11 @@ def test_every_result_can_be_shown_as_text_and_as_json(demo):
         bank.add_cohort(Sitting("Z", "C", 2025), MARKS),
         bank.classify(exam),
         bank.review(exam),
-        bank.adjust(exam, Correction(candidate="SIM2026-01", set_aside=True), reason="ill"),
+        bank.adjust(
+            exam,
+            Correction(candidate="SIM2026-01", set_aside=True, revoke_passes=True),
+            reason="ill",
+        ),
         bank.publish(exam),
         bank.history_items(),
         bank.history_item("Q001"),

@@ -42,7 +42,7 @@ def visit(browser):
 
 
 def candidate_table(page):
-    return page.locator("table", has=page.get_by_role("button", name="P(competent)"))
+    return page.locator("table", has=page.get_by_role("button", name="Chance competent"))
 
 
 def cells(table):
@@ -56,12 +56,11 @@ def test_the_report_works_offline_and_sorts_and_filters(demo, visit):
     table = candidate_table(page)
     for sign in (1, -1):
         table.get_by_role("button", name="Ability").click()
-        abilities = [sign * float(row[5]) for row in cells(table)]
+        abilities = [sign * float(row[6]) for row in cells(table)]
         assert abilities == sorted(abilities)
-    table.locator("xpath=../preceding-sibling::input[1]").fill("ambiguous fail")
-    assert (
-        len(cells(table)) == demo.json("classify --exam FINALS-2026")["decisions"]["ambiguous_fail"]
-    )
+    table.locator("xpath=../preceding-sibling::input[1]").fill("too close")
+    found = demo.json("classify --exam FINALS-2026")["decisions"]
+    assert len(cells(table)) == found["ambiguous_fail"] + found["ambiguous_pass"]
     assert page.locator("figure svg").count() == page.locator("figcaption").count() >= 11
 
 
@@ -72,13 +71,13 @@ def test_the_reports_numbers_are_those_of_classify(demo, visit):
             c["candidate"],
             f"{c['marks']:g}",
             f"{c['score']:.1%}",
-            c["decision"].replace("_", " "),
             c["outcome"],
+            "clear" if "clear" in c["decision"] else "too close to call",
             f"{c['sem']:.2f}",
         ]
         for c in found["candidates"]
     ]
-    assert sorted([*row[:5], row[6]] for row in cells(candidate_table(page))) == expected
+    assert sorted([*row[:5], row[7]] for row in cells(candidate_table(page))) == expected
     passes = sum(each["passed"] for each in found["candidates"])
     assert page.locator(".tiles b").all_inner_texts()[:3] == [
         f"{found['pass_mark']:.1%}",
@@ -93,8 +92,10 @@ def test_the_workbook_has_the_same_numbers_as_numbers(demo):
     for row, expected in zip(
         rows, demo.json("classify --exam FINALS-2026")["candidates"], strict=True
     ):
-        assert dict(zip(headings, row, strict=True)) == pytest.approx(
-            {key: expected[key] for key in headings}
+        found = dict(zip(headings, row, strict=True))
+        keys = {"Marks": "marks", "Score": "score", "Ability": "theta", "P-value": "p_value"}
+        assert [found[heading] for heading in keys] == pytest.approx(
+            [expected[k] for k in keys.values()]
         )
 
 
@@ -166,7 +167,7 @@ def test_a_published_report_ignores_later_changes(demo):
     demo.run("set-standard --exam FINALS-2026 --pass-mark 90% --replace --reason later")
     demo.run(f"{REPORT} later.xlsx")
     summary = dict(openpyxl.load_workbook("later.xlsx")["Summary"].values)
-    assert summary["pass_mark"] == pytest.approx(0.5, abs=0.01)
+    assert summary["Pass mark"] == pytest.approx(0.5, abs=0.01)
 
 
 def test_feedback_holds_nothing_about_others_and_no_item(demo):

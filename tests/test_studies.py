@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from studies import (
     assembly,
+    bad_scripts,
     common,
     governing,
     halves,
@@ -13,6 +14,7 @@ from studies import (
     levels,
     misalignment,
     miskeys,
+    other_models,
     policies,
     small_cohorts,
     wear,
@@ -72,9 +74,25 @@ def test_intervals_cover(marks):
 
 
 def test_p_competent_is_calibrated():
-    tenths, _ = policies.simulate(policies.DRAWS)
-    for n, (_, stated, observed) in enumerate(tenths.T):
-        assert [f"{stated:.3f}", f"{observed:.3f}"] == shown(f"{n / 10} to {(n + 1) / 10}")[1:]
+    assert f"{policies.worst_tenth(200, 0.5, policies.DRAWS):.3f}" == shown("200 candidates")[1]
+
+
+def test_checklists_that_nothing_declares_get_an_honest_error():
+    name = "Those checklists, undeclared"
+    rate, _ = other_models.called_clear(other_models.EXAMS[name], 23, other_models.DRAWS)
+    assert f"{rate:.1%}" == shown(name)[0]
+
+
+def test_three_candidates_on_stations_get_a_useful_band():
+    rate, width = other_models.called_clear(other_models.stations, 3, other_models.DRAWS)
+    assert [f"{rate:.1%}", f"{width:.1f}"] == [
+        shown(label)[0] for label in ("Called clear", "Ambiguous band, in points")
+    ]
+
+
+def test_slips_are_queried_and_another_paper_is_refused(admission):
+    queried, untouched, refused = bad_scripts.rates(admission, 23, 40)
+    assert (queried >= 0.9, untouched <= 0.005, refused) == (True, True, 1)
 
 
 def test_clear_decisions_hold_on_the_other_half(admission):

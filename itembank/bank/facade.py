@@ -333,11 +333,18 @@ class Bank:
         return self._change(adjust, _one(which), correction, reason)
 
     @validated
-    def publish(self, papers: Papers, *, reason: str | None = None) -> Published:
+    def publish(
+        self,
+        papers: Papers,
+        *,
+        reason: str | None = None,
+        keep_passes: bool = False,
+        revoke_passes: bool = False,
+    ) -> Published:
         """Freeze the results, with their standard, corrections and settings."""
         from itembank.bank.decisions.publish import publish
 
-        return self._change(publish, _several(papers), reason)
+        return self._change(publish, _several(papers), reason, keep_passes, revoke_passes)
 
     @validated
     def withdraw(self, which: Which, *, reason: str) -> Done:

@@ -16,6 +16,7 @@ from itembank.errors import BadOption, ItembankError, StorageFailure
 from itembank.formats.saving import Destination
 from itembank.formats.sheets import SUFFIXES, table_bytes
 from itembank.phrases import joined
+from itembank.reports.document import Table
 from itembank.results.common import Result
 
 
@@ -61,10 +62,11 @@ def _protect(inputs: Sequence[Path], output: Path) -> None:
 
 def _write(result: Result, to: Destination) -> str:
     table = reports.describe(result).table
-    rows = list(table.cells(COMMAND_LINE)) if table else []
     try:
         suffix = to.need_suffix(SUFFIXES)
-        to.deliver(table_bytes(suffix, rows))
+        lay_out = Table.cells if suffix == ".csv" else Table.sheet
+        rows = list(lay_out(table, COMMAND_LINE)) if table else []
+        to.deliver(table_bytes(suffix, rows, to.stem))
     except ItembankError as error:
         remedy = joined(" ", "Any change to the bank was made.", error.remedy)
         raise StorageFailure(error.headline, remedy=remedy) from error

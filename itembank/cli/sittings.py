@@ -18,6 +18,8 @@ from itembank.cli.command import (
 )
 from itembank.errors import BadOption
 from itembank.options import (
+    KEEP_PASSES,
+    REVOKE_PASSES,
     CorrectionRequest,
     Importing,
     Reading,
@@ -99,10 +101,17 @@ def adjust(
 
 @command(app, "publish", writes=True, table=True)
 def publish(
-    bank: "Bank", exams: Exams, which: SittingOptions, reason: MaybeReason = None
+    bank: "Bank",
+    exams: Exams,
+    which: SittingOptions,
+    reason: MaybeReason = None,
+    keep_passes: Annotated[bool, typer.Option("--keep-passes", help=KEEP_PASSES)] = False,
+    revoke_passes: Annotated[bool, typer.Option("--revoke-passes", help=REVOKE_PASSES)] = False,
 ) -> "Result":
     """Freeze a sitting's results."""
-    return bank.publish(which.of_all(exams), reason=reason)
+    return bank.publish(
+        which.of_all(exams), reason=reason, keep_passes=keep_passes, revoke_passes=revoke_passes
+    )
 
 
 @command(app, "withdraw", writes=True)

@@ -55,6 +55,22 @@ class Policy(StrEnum):
         return Outcome.DEFERRED
 
 
+@dataclass(frozen=True)
+class Dispersion:
+    """The error variance of a total over the model's own, and its degrees of freedom if few."""
+
+    factor: float = 1.0
+    freedom: float | None = None
+
+
+@dataclass(frozen=True)
+class Abilities:
+    """A normal distribution of ability, in logits a mark."""
+
+    mean: float
+    spread: float
+
+
 @dataclass(frozen=True, slots=True)
 class CandidateResult:
     candidate: str
@@ -69,6 +85,8 @@ class CandidateResult:
     decision: Decision
     outcome: Outcome
     stations_passed: int | None = None
+    restored_marks: float = 0.0  # the maxima of dropped items that count for them after all
+    pass_kept: bool = False  # published as a pass, and kept so although the marks have changed
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -92,6 +110,9 @@ class Check:
     items: int
     items_from_history: int
     items_assumed_equal: int
+    error_observed: bool = False  # whether the marks themselves gave some of the error
+    cases: int = 0  # groups of items that were summed into one
+    cases_found: int = 0  # those of them that nothing declared
 
     @property
     def ambiguous(self) -> int:

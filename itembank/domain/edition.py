@@ -9,7 +9,16 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from itembank.domain.dates import Period
-from itembank.domain.decision import CandidateResult, Check, Interval, Outcome, Policy, SecondLook
+from itembank.domain.decision import (
+    Abilities,
+    CandidateResult,
+    Check,
+    Dispersion,
+    Interval,
+    Outcome,
+    Policy,
+    SecondLook,
+)
 from itembank.domain.item import ItemKeys
 from itembank.domain.log import LoggedChange
 from itembank.domain.sitting import Sitting
@@ -72,6 +81,8 @@ class PassMarkSteps:
     without_dropped: float | None = None
     equated: EquatedFigure | Unequated | None = None
     governing: float | None = None  # the equated figure, if it took the announced one's place
+    credited: int = 0  # ticks given to everyone, which the pass mark counts in full
+    credited_free: int = 0  # the same, under a pass mark that takes no account of items
     sem: float | None = None
     with_sem: float | None = None
 
@@ -104,6 +115,28 @@ class FittedModel:
     weights: tuple[tuple[float, ...], ...]
     credited: int
     pass_mark: str  # a fraction
+    groups: tuple[tuple[int, ...], ...] = ()  # the items of each curve, if any has several
+    dispersion: Dispersion = field(default_factory=Dispersion)
+    prior: Abilities | None = None
+
+
+class QueryKind(StrEnum):
+    SLIPPED = "slipped"
+    UNFINISHED = "unfinished"
+    SIMILAR_ID = "similar_id"
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScriptQuery:
+    """Something about one script for the office to look into. It is never a correction."""
+
+    kind: QueryKind
+    person: int  # their place among the candidates, and then the absent
+    paper: int
+    start: int = 0  # the columns concerned
+    end: int = 0
+    offset: int = 0
+    other: int | None = None  # another person
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -117,6 +150,7 @@ class Findings:
     second_look: SecondLook | None
     equated: EquatedFinding | None
     papers: tuple[PaperFindings, ...]
+    queries: tuple[ScriptQuery, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,13 @@ from enum import StrEnum
 from itembank.domain.keys import earned, options_needed
 from itembank.domain.marks import MOST_MARKS, TICKS
 from itembank.domain.names import LONGEST_NAME
+from itembank.wording import fold
 
 _USUAL_OPTIONS = 5
+
+
+def is_case_tag(tag: str) -> bool:
+    return fold(tag).startswith("case:")
 
 
 class Marking(StrEnum):
@@ -49,6 +54,11 @@ class Item:
             per_option=self.marking is Marking.PER_OPTION,
             penalty=self.penalty_ticks,
         )
+
+    @property
+    def case(self) -> str | None:
+        """The case or station that it is a part of."""
+        return next((fold(tag) for tag in self.tags if is_case_tag(tag)), None)
 
     @property
     def all_or_nothing(self) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
+from itertools import takewhile
 
 from itembank.errors import BadOption, NotFound
 from itembank.wording import fold, listing
@@ -36,3 +37,12 @@ def numbered_questions(codes: Sequence[str]) -> dict[str, int]:
         if runs_from_one and (len(family) > 1 or len(codes) == 1):
             numbered.update(family)
     return numbered
+
+
+def one_slip_apart(first: str, second: str) -> bool:
+    """Whether one character was changed, added or lost, or two were swapped."""
+    start = sum(
+        1 for _ in takewhile(lambda pair: pair[0] == pair[1], zip(first, second, strict=False))
+    )
+    a, b = first[start:], second[start:]
+    return a[1:] in (b[1:], b) or a == b[1:] or (a[:2] == b[1::-1] and a[2:] == b[2:])

@@ -50,6 +50,7 @@ class Settings:
     round: Rounding | None = None
     round_to: RoundTo = RoundTo.MARK
     min_stations: int | None = None
+    no_detriment: bool = False
 
     def number(self, name: str) -> float:
         """A setting that its method always has. If it is missing, the method lacks a default."""

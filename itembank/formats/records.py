@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from itembank.domain.cells import Cells
-from itembank.domain.item import Item, Marking
+from itembank.domain.item import Item, Marking, is_case_tag
 
 T = TypeVar("T")
 # Which of some ids name items that the bank has.
@@ -42,12 +42,16 @@ class ItemEntry:
     topic: str | None = None
     tags: tuple[str, ...] | None = None
     place: str = field(default="", compare=False)
+    case: str | None = None
 
     def over(self, old: Item) -> Item:
         """The item as the file would leave it: what is not given stays as it was."""
         names = (each.name for each in fields(Item) if each.name != "code")
         given = {name: value for name in names if (value := getattr(self, name)) is not None}
         item = replace(old, **given)
+        if self.case:
+            others = (tag for tag in item.tags if not is_case_tag(tag))
+            item = replace(item, tags=tuple(sorted([*others, f"case:{self.case}"])))
         if self.options and old.options and not any(self.options):
             # A bare count of options says nothing against their known text.
             item = replace(item, options=(*old.options, *self.options)[: len(self.options)])

@@ -4,6 +4,8 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
+from typing import NamedTuple
 
 from itembank.errors import BadInput
 
@@ -12,6 +14,18 @@ Rows = Iterable[Sequence[object]]
 
 _LOOKS_LIKE_A_FORMULA = re.compile(r"\s*'*[=+\-@]")
 _EXCEL_LIMITS = "Excel holds 1,048,576 rows, and 32,767 characters in a cell."
+
+
+class Shown(NamedTuple):
+    """A number that a workbook holds in full, and shows to so many decimals."""
+
+    value: float
+    places: int
+    percent: bool = False
+
+    @property
+    def format(self) -> str:
+        return f"{0:.{self.places}f}{'%' if self.percent else ''}"
 
 
 def table_bytes(suffix: str, rows: Rows, name: str = "Table") -> bytes:
@@ -41,13 +55,18 @@ def workbook(sheets: Mapping[str, Rows]) -> bytes:
     with xlsxwriter.Workbook(buffer, {"in_memory": True}) as book:
         heading = book.add_format({"bold": True, "bottom": 1, "num_format": "@"})
         text = book.add_format({"num_format": "@"})
+        style = cache(lambda pattern: book.add_format({"num_format": pattern}))
         for name, rows in sheets.items():
-            sheet = book.add_worksheet(re.sub(r"[\[\]:*?/\\']", " ", name)[:31])
+            sheet = book.add_worksheet(re.sub(r"[\[\]:*?/\\']", " ", name)[:31].strip() or None)
             sheet.set_column(0, 0, None, text)  # so that an id typed as 007 stays 007
             for number, row in enumerate(rows):
                 for column, value in enumerate(row):
                     if value == "":  # to be filled in, with 60% kept as typed
                         failed = sheet.write_blank(number, column, None, text)
+                    elif isinstance(value, Shown):
+                        failed = sheet.write_number(
+                            number, column, value.value, style(value.format)
+                        )
                     elif isinstance(value, str):
                         failed = sheet.write_string(
                             number, column, value, text if number else heading

@@ -5,13 +5,15 @@ from fractions import Fraction
 from math import ceil, floor
 
 import numpy as np
-from scipy.special import ndtr
+from scipy.special import ndtr, ndtri, stdtr
 
 from itembank.domain.arrays import Flags, Floats, Ints
+from itembank.domain.decision import Abilities, Dispersion
 from itembank.domain.marks import TICKS
 from itembank.measure.curves import Curves
 
 _MOST_ABILITIES = 300
+_AS_THE_MODEL = Dispersion()
 
 
 def lowest_passing(totals: Ints, pass_mark: Fraction) -> int:
@@ -48,25 +50,46 @@ class ScoreTable:
     cut: int  # the row of the total nearest to the pass mark
     ticks_to_pass: int
     credited: int
+    pass_mark: Fraction
+    dispersion: Dispersion
 
     @classmethod
-    def of(cls, curves: Curves, pass_mark: Fraction, credited: int = 0) -> "ScoreTable":
-        """`credited` ticks were given to everyone: they add to each total and measure nothing."""
-        earned = curves.marks.totals()
-        totals = earned + credited
-        theta, sem = warm_estimates(curves, earned)
-        cut = _nearest(totals, pass_mark * int(totals[-1]))
-        ticks, chances = curves.distribution(theta[cut])
-        chances = chances[np.searchsorted(ticks, earned)]
+    def of(
+        cls,
+        curves: Curves,
+        pass_mark: Fraction,
+        credited: int = 0,
+        dispersion: Dispersion = _AS_THE_MODEL,
+        also: Ints | None = None,
+    ) -> "ScoreTable":
+        """`credited` ticks were given to everyone: they add to each total and measure nothing.
+
+        `also` are totals that need a row although the curves may not give them.
+        """
+        attainable = curves.marks.totals() + credited
+        totals = attainable if also is None else np.union1d(attainable, also)
+        theta, sem = warm_estimates(curves, totals - credited)
+        sem *= np.sqrt(dispersion.factor)
+        own = np.searchsorted(totals, attainable)
+        cut = int(own[_nearest(attainable, pass_mark * int(attainable[-1]))])
+        ticks, of_each = curves.distribution(theta[cut])
+        chances = np.zeros(len(totals))
+        chances[own] = of_each[np.searchsorted(ticks, attainable - credited)]
         tails = np.minimum(chances.cumsum(), chances[::-1].cumsum()[::-1])
-        p_exact = np.minimum(1, 2 * tails)
-        p_value = 2 * ndtr(-np.abs(theta - theta[cut]) / sem)
+        p_exact = np.minimum(1, 2 * _dispersed(tails, dispersion))
+        z = -np.abs(theta - theta[cut]) / sem
+        p_value = 2 * (stdtr(dispersion.freedom, z) if dispersion.freedom else ndtr(z))
         # Standard errors balloon towards the ends, where the normal p-value would rise again.
         p_value[cut:] = np.minimum.accumulate(p_value[cut:])
         p_value[cut::-1] = np.minimum.accumulate(p_value[cut::-1])
-        p_value[[0, -1]] = p_exact[[0, -1]]
-        to_pass = lowest_passing(totals, pass_mark)
-        return cls(curves, totals, theta, sem, p_value, p_exact, chances, cut, to_pass, credited)
+        p_value[own[[0, -1]]] = p_exact[own[[0, -1]]]
+        to_pass = lowest_passing(attainable, pass_mark)
+        figures = theta, sem, p_value, p_exact, chances
+        return cls(curves, totals, *figures, cut, to_pass, credited, pass_mark, dispersion)
+
+    @property
+    def top(self) -> int:
+        return int(self.curves.marks.top.sum()) + self.credited
 
     @property
     def theta_cut(self) -> float:
@@ -78,7 +101,7 @@ class ScoreTable:
 
     @property
     def passed(self) -> Flags:
-        return self.totals >= self.ticks_to_pass
+        return self.totals >= ceil(self.pass_mark * self.top)
 
     def rows(self, totals: Ints) -> Ints:
         return np.searchsorted(self.totals, totals)
@@ -91,13 +114,23 @@ class ScoreTable:
     def band(self, alpha: float) -> tuple[float, float]:
         """The lowest and highest totals that are ambiguous, in marks."""
         ambiguous = self.totals[(self.p_value >= alpha) | (np.arange(len(self.totals)) == self.cut)]
+        ambiguous = ambiguous[(ambiguous - self.credited) % self.curves.marks.unit == 0]
         return float(ambiguous[0] / TICKS), float(ambiguous[-1] / TICKS)
 
-    def p_competent(self, pass_mark_se: float) -> Floats:
+    def p_competent(self, pass_mark_se: float, prior: Abilities | None) -> Floats:
         """The chance that ability is above a standard that is itself uncertain."""
         # Marks rise with ability at the rate of the information.
-        se_cut = pass_mark_se * self.totals[-1] / TICKS * self.sem_at_cut**2
-        return ndtr((self.theta - self.theta_cut) / np.hypot(self.sem, se_cut))
+        se_cut = pass_mark_se * self.top / TICKS * self.sem_at_cut**2 / self.dispersion.factor
+        if prior is None:
+            return ndtr((self.theta - self.theta_cut) / np.hypot(self.sem, se_cut))
+        standard = self.curves.ability_for(float(self.pass_mark * self.top - self.credited) / TICKS)
+        trust = prior.spread**2 / (prior.spread**2 + self.sem**2)
+        likely = prior.mean + trust * (self.theta - prior.mean)
+        chances = ndtr((likely - standard) / np.sqrt(trust * self.sem**2 + se_cut**2))
+        # Towards the ends the error balloons, which would leave only the prior.
+        chances[self.cut :] = np.maximum.accumulate(chances[self.cut :])
+        chances[self.cut :: -1] = np.minimum.accumulate(chances[self.cut :: -1])
+        return chances
 
     def rudner(self, rows: Ints, weights: Floats) -> tuple[float, float]:
         """Classification accuracy and consistency by the normal approximation (Rudner 2005)."""
@@ -118,9 +151,16 @@ class ScoreTable:
             tilted = log_chance + marks[possible] * (ability - self.theta_cut)
             chance = np.exp(tilted - tilted.max())
             passing[number] = chance @ passed / chance.sum()
-        passing = np.interp(theta, points, passing)
+        passing = _dispersed(np.interp(theta, points, passing), self.dispersion)
         competent = theta >= self.curves.ability_for((self.ticks_to_pass - self.credited) / TICKS)
         return _accuracy_and_consistency(np.where(competent, passing, 1 - passing), weights)
+
+
+def _dispersed(chances: Floats, dispersion: Dispersion) -> Floats:
+    """The model's chances of a tail, had its error the observed size."""
+    if dispersion.factor == 1:
+        return chances
+    return ndtr(ndtri(chances.clip(0, 1)) / np.sqrt(dispersion.factor))
 
 
 def _nearest(totals: Ints, target: Fraction) -> int:

@@ -19,7 +19,8 @@ from itembank.measure.tally import Attainable, Tally
 
 PSEUDO_RESPONSES = 0.5
 FEWEST_FOR_A_SPREAD = 10
-_ALWAYS_FREE, _NEVER_FREE, _RESPONSES_PER_FREE_MARK = 5, 26, 10
+FEW_MARKS = 5  # an item with no more possible marks has a weight for each
+_NEVER_FREE, _RESPONSES_PER_FREE_MARK = 26, 10
 _MOST_ROUNDS = 400
 
 
@@ -210,7 +211,7 @@ def _arrange(
     values = marks.values
     # A weight for every mark would fit the noise where there are few responses to each.
     sparse = (responses < _RESPONSES_PER_FREE_MARK * values) | (values >= _NEVER_FREE)
-    forms, form_of = np.unique(2 * values + (sparse & (values > _ALWAYS_FREE)), return_inverse=True)
+    forms, form_of = np.unique(2 * values + (sparse & (values > FEW_MARKS)), return_inverse=True)
     blocks = [
         _Block(np.flatnonzero(form_of == number), marks, bool(form % 2), len(tallies))
         for number, form in enumerate(forms)

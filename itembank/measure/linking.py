@@ -17,9 +17,8 @@ from scipy.special import ndtr
 from itembank.domain.arrays import Flags, Floats, Ints
 from itembank.domain.marks import TICKS
 from itembank.measure.arrays import MEDIAN_SQUARE, discoveries, sums_by
-from itembank.measure.calibration import FEWEST_RESPONSES
 from itembank.measure.fit import Fit, fit
-from itembank.measure.tally import Attainable, Tally
+from itembank.measure.tally import FEWEST_RESPONSES, Attainable, Tally
 
 # In logits over an item's range of marks. No item is taken to be perfectly stable.
 _DRIFTS = np.linspace(0.1, 1.5, 29)

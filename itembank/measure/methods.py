@@ -34,6 +34,12 @@ class Estimate:
         value, low, high = np.clip(figures + by, 0, 1).tolist()
         return Estimate(value, self.se, self.interval and (low, high))
 
+    def with_credit(self, share: float) -> "Estimate":
+        """On a paper of which this was a `share`, with full marks on the rest."""
+        if share == 1:
+            return self
+        return weighted([self, Estimate(1)], np.array([share, 1 - share]))
+
     def rounded_to(self, value: float) -> "Estimate":
         """An interval always holds its own estimate."""
         ends = self.interval and (min(self.interval[0], value), max(self.interval[1], value))

@@ -9,6 +9,9 @@ from itembank.domain.arrays import Flags, Floats, Ints
 from itembank.domain.marks import TICKS
 from itembank.measure.arrays import sums_by
 
+# Below this, a fit that trusts an item's responses calls too many borderline candidates clear.
+FEWEST_RESPONSES = 20
+
 _NOT_PRESENTED = np.iinfo(np.int64).min
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from itembank import wording
 from itembank.domain.decision import Decision, Outcome
 from itembank.domain.item import ItemStatus
+from itembank.formats.sheets import Shown
 from itembank.reports.document import Alert, Block, Column, Figure, Heading, Table, percent
 from itembank.reports.views import history, items, review, sittings, standards
 from itembank.reports.views.base import signature
@@ -16,6 +17,8 @@ from itembank.results.sittings import Classification
 from itembank.wording import count, listing
 
 _MOST_NAMED = 30
+_FIGURES = {"cronbach_alpha": "Cronbach's alpha", "eap_reliability": "EAP reliability"}
+_PERCENTAGES = ("pass_mark", "accuracy", "consistency")
 _BOARD_FLAGS = {
     FlagKind.MISKEYED: "probably miskeyed",
     FlagKind.NEGATIVE_DISCRIMINATION: "weaker candidates did better",
@@ -51,14 +54,30 @@ def exam_outline(report: ExamReport) -> Outline:
     outline.sections["The items"] = _items(report, outline.sheets)
     outline.sections["Beside earlier years"] = _years(report.years, outline.sheets)
     if result:
+        if result.queries:
+            outline.sheets["Queries"] = sittings.queries_table(result.queries)
         outline.sheets["Corrections"] = table = sittings.corrections_table(result)
         outline.sections["Corrections"] = [table] if table.rows else ["Nothing was corrected."]
     return outline
 
 
 def _headline(figures: dict[str, object]) -> Table:
-    rows = [{"figure": name, "value": value} for name, value in figures.items()]
-    return Table([Column("figure", "Figure"), Column("value", "Value")], rows)
+    rows = [
+        {
+            "figure": _FIGURES.get(name, name.replace("_", " ").capitalize()),
+            "value": _shown(name, value),
+        }
+        for name, value in figures.items()
+    ]
+    return Table([Column("figure", "Figure"), Column("value", "Value", numeric=True)], rows)
+
+
+def _shown(name: str, value: object) -> object:
+    if not isinstance(value, float):
+        return str(value) if isinstance(value, str) else value
+    if name in _PERCENTAGES:
+        return Shown(value, 2, percent=True)
+    return Shown(value, 2) if name.endswith(("_alpha", "reliability")) else value
 
 
 def _before(report: ExamReport) -> Outline:
@@ -202,27 +221,21 @@ def _candidates(
     report: ExamReport, result: Classification, sheets: dict[str, Table]
 ) -> list[Block | Figure]:
     full = sittings.full_table(result)
-    rows = [
-        {column.key: column.value(row) for column in full.columns}
-        | {"name": report.names.get(code)}
-        for row in full.rows
-        for code in [full.columns[0].value(row)]
-    ]
-    columns = [
-        full.columns[0],
-        *([Column("name", "Name")] if report.names else []),
-        *full.columns[1:],
-    ]
+    rows = [row | {"name": report.names.get(row["candidate"])} for row in full.rows]
+    by_key = {column.key: column for column in full.columns}
+    first, *brief = sittings.brief_columns(result)
+    figures = [by_key[key] for key in ("theta", "sem", "p_value", "p_exact", "p_competent")]
+    columns = [first, *([Column("name", "Name")] if report.names else []), *brief, *figures]
     sheets["Candidates"] = Table(columns, rows)
-    lowest_first = sorted(rows, key=lambda row: (row["marks"] is None, row["marks"]))
-    shown = [column for column in columns if column.key not in ("passed", "p_exact")]
+    lowest_first = sorted(rows, key=lambda row: ("marks" not in row, row.get("marks")))
+    shown = [column for column in columns if column.key != "p_exact"]
     return [
         sittings.reliability(result),
         *result.notes,
         Heading("Every candidate"),
-        "Ability and its error are on the scale of the figures. A p of "
-        f"{result.alpha:.3g} or more is ambiguous. P(competent) is the chance that the candidate's "
-        "true ability is above the standard.",
+        "Ability and its error are on the scale of the figures. A p-value of "
+        f"{result.alpha:.3g} or more is too close to call. The chance competent is that of "
+        "the candidate's true ability being above the standard.",
         Table(shown, lowest_first),
     ]
 
@@ -237,7 +250,7 @@ def _items(report: ExamReport, sheets: dict[str, Table]) -> list[Block | Figure]
         )
         return [sheets["Items"]]
     for number, each in enumerate(report.reviews, 1):
-        suffix = f" {number}" if len(report.reviews) > 1 else ""
+        suffix = f" {number} ({each.exam[:15]})" if len(report.reviews) > 1 else ""
         flags = review.flag_table(each)
         table = review.item_table(each)
         sheets |= {

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from itembank import wording
+from itembank.formats.sheets import Shown
 from itembank.phrases import PYTHON, Voice, worded
 
 MISSING = "-"
@@ -25,6 +26,22 @@ class Column:
     show: Callable[[Any], str] = _plain
     numeric: bool = False
     interval: bool = False
+    places: int | None = None  # the decimals that a workbook shows
+    percent: bool = False
+    for_people: bool = True  # otherwise only a file for programs has it
+
+    @property
+    def plain_heading(self) -> str:
+        """For a workbook, where a heading cannot lean on its neighbour."""
+        alone = self.heading[:1].isupper() and not self.interval
+        return self.heading if alone else self.key.replace("_", " ").capitalize()
+
+    def cell(self, row: Any, voice: Voice) -> object:
+        """For a workbook."""
+        value = self.value(row)
+        if self.places is not None and value is not None:
+            return Shown(value, self.places, self.percent)
+        return value if self.numeric or value is None else worded(self.show(value), voice)
 
     def value(self, row: Any) -> Any:
         return row.get(self.key) if isinstance(row, Mapping) else getattr(row, self.key)
@@ -35,7 +52,9 @@ class Column:
 
 
 def number(key: str, heading: str, places: int = 2) -> Column:
-    return Column(key, heading, lambda value: f"{round(value, places) + 0:,.{places}f}", True)
+    return Column(
+        key, heading, lambda value: f"{round(value, places) + 0:,.{places}f}", True, places=places
+    )
 
 
 def whole(key: str, heading: str) -> Column:
@@ -47,11 +66,25 @@ def marks(key: str, heading: str) -> Column:
 
 
 def percent(key: str, heading: str, places: int = 1) -> Column:
-    return Column(key, heading, lambda value: wording.percent(value, places), True)
+    return Column(
+        key,
+        heading,
+        lambda value: wording.percent(value, places),
+        True,
+        places=places,
+        percent=True,
+    )
 
 
 def points(key: str, heading: str) -> Column:
-    return Column(key, heading, lambda value: f"{round(100 * value, 1) + 0:+.1f}", True)
+    return Column(
+        key,
+        heading,
+        lambda value: f"{round(100 * value, 1) + 0:+.1f}",
+        True,
+        places=1,
+        percent=True,
+    )
 
 
 def interval(key: str, heading: str = "95% interval") -> Column:
@@ -59,7 +92,7 @@ def interval(key: str, heading: str = "95% interval") -> Column:
 
 
 def probability(key: str, heading: str) -> Column:
-    return Column(key, heading, lambda p: "<0.001" if p < 0.001 else f"{p:.3f}", True)
+    return Column(key, heading, lambda p: "<0.001" if p < 0.001 else f"{p:.3f}", True, places=3)
 
 
 def words(key: str, heading: str) -> Column:
@@ -77,11 +110,13 @@ class Table:
     def shown(self) -> list[Column]:
         """The columns that have something to show. A file keeps them all."""
         return [
-            c for c in self.columns if any(c.text(row) not in ("", MISSING) for row in self.rows)
+            c
+            for c in self.columns
+            if c.for_people and any(c.text(row) not in ("", MISSING) for row in self.rows)
         ]
 
     def cells(self, voice: Voice = PYTHON) -> Iterator[list[object]]:
-        """Headings and then unrounded values, for a file. An interval takes two columns."""
+        """Keys and then unrounded values, for a program. An interval takes two columns."""
         yield [
             column.key + end
             for column in self.columns
@@ -97,6 +132,25 @@ class Table:
                     cells.append(worded(_plain(value), voice))
                 else:
                     cells.append(value)
+            yield cells
+
+    def sheet(self, voice: Voice = PYTHON) -> Iterator[list[object]]:
+        """The same for people, with plain headings, words and percentages."""
+        columns = [column for column in self.columns if column.for_people]
+        yield [
+            column.plain_heading + end
+            for column in columns
+            for end in ((", from", ", to") if column.interval else ("",))
+        ]
+        for row in self.rows:
+            cells: list[object] = []
+            for column in columns:
+                if not column.interval:
+                    cells.append(column.cell(row, voice))
+                elif ends := column.value(row):
+                    cells += (Shown(end, 1, percent=True) for end in ends)
+                else:
+                    cells += (None, None)
             yield cells
 
 

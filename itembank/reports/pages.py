@@ -68,7 +68,7 @@ def render_report(
     to = Destination.of(None, format, "report")
     outline = bank_outline(report) if isinstance(report, BankReport) else exam_outline(report)
     if to.need_suffix(REPORT_SUFFIXES) == ".xlsx":
-        sheets = {name: table.cells(voice) for name, table in outline.sheets.items()}
+        sheets = {name: table.sheet(voice) for name, table in outline.sheets.items()}
         return File(to.name, workbook(sheets))
     from itembank.reports.illustrating import illustrate
 

@@ -74,7 +74,9 @@ class CandidateFeedback:
     candidate: str
     outcome: Outcome
     marks: float
+    total_marks: float  # more than the exam's, if a dropped item still counts for them
     score: float
+    pass_kept: bool
     stations_passed: int | None
     topics: tuple[TopicScore, ...]
 

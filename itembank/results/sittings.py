@@ -14,6 +14,7 @@ from itembank.domain.decision import (
     Policy,
     SecondLook,
 )
+from itembank.domain.edition import QueryKind
 from itembank.results.common import Result, Signed, SittingName
 
 if TYPE_CHECKING:
@@ -94,6 +95,16 @@ class Edition(Signed):
 
 
 @dataclass(frozen=True, kw_only=True)
+class CandidateQuery:
+    """A script for the office to look at. `outcome` is None for someone who has no result."""
+
+    candidate: str
+    kind: QueryKind
+    reason: str
+    outcome: Outcome | None
+
+
+@dataclass(frozen=True, kw_only=True)
 class Classification(Result, Check, SittingName):
     method: str
     announced_pass_mark: float  # `pass_mark` is the one that governs
@@ -107,6 +118,8 @@ class Classification(Result, Check, SittingName):
     second_look: SecondLook | None
     cautions: tuple[str, ...]  # for the board
     uncorrected: tuple[str, ...]  # items known to be flawed, which this sitting still counts
+    queries: tuple[CandidateQuery, ...] = ()
+    passed_by_credit: tuple[str, ...] = ()
     candidates: tuple[CandidateResult, ...] = ()
     absent: tuple[str, ...] = ()
     set_aside: tuple[str, ...] = ()
@@ -142,5 +155,7 @@ class Adjusted(Result, SittingName):
 class Published(Result, SittingName):
     edition: Edition
     already_published: bool
+    absent: tuple[str, ...]
+    queries: tuple[CandidateQuery, ...]
     outcomes: dict[Outcome, int]
     changes: tuple[Change, ...]

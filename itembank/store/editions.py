@@ -31,6 +31,8 @@ _FIGURES = (
     "passed",
     "decision",
     "stations_passed",
+    "restored_marks",
+    "pass_kept",
 )
 
 
@@ -155,6 +157,8 @@ def _candidate(line: Any) -> CandidateResult:
         decision=line.decision,
         outcome=Outcome(line.outcome),
         stations_passed=line.stations_passed,
+        restored_marks=line.restored_marks or 0.0,
+        pass_kept=bool(line.pass_kept),
     )
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from sqlalchemy import delete, select, update
+from sqlalchemy import delete, func, select, update
 
 from itembank.domain.arrays import Ints
 from itembank.domain.exam import Exam, Paper
@@ -34,6 +34,11 @@ def by_ids(tx: Transaction, ids: Iterable[int]) -> list[Exam]:
     """Those that have not been deleted."""
     query = select(*_COLUMNS).where(_NOT_DELETED).order_by(_Exam.id)
     return [Exam(*row) for row in tx.rows_for(query, _Exam.id, ids)]
+
+
+def of_length(tx: Transaction, items: int) -> list[Exam]:
+    ids = select(_Place.exam_id).group_by(_Place.exam_id).having(func.count() == items)
+    return by_ids(tx, tx.values(ids))
 
 
 def paper(tx: Transaction, exam_id: int) -> Paper:

@@ -373,3 +373,5 @@ class PublishedResult(Base):
     passed: Mapped[bool | None]
     decision: Mapped[Decision | None] = mapped_column(EnumText(Decision))
     stations_passed: Mapped[int | None]
+    restored_marks: Mapped[float | None]  # the maxima of dropped items that count for them
+    pass_kept: Mapped[bool | None]  # although the marks no longer give a pass

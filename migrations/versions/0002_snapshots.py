@@ -69,6 +69,8 @@ def _change_tables() -> None:
     op.add_column("item_version", sa.Column("seal", sa.Text()))
     for column in ("series", "title", "date"):
         op.add_column("exam", sa.Column(column, sa.Text()))
+    op.add_column("published_result", sa.Column("restored_marks", sa.Double()))
+    op.add_column("published_result", sa.Column("pass_kept", sa.Boolean()))
     op.add_column("attendance", sa.Column("seal", sa.Text()))
     op.add_column("attendance", sa.Column("sat_on", sa.Date()))
     op.create_table(

@@ -5,20 +5,19 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 import numpy as np
+from scipy.special import expit
 
 from itembank.domain.arrays import Flags, Floats, Ints
 from itembank.domain.decision import DECISIONS, Policy
 from itembank.domain.marks import TICKS
-from itembank.measure.calibration import calibrate
-from itembank.measure.curves import Curves
+from itembank.measure.calibration import History, calibrate
 from itembank.measure.decisions import ScoreTable
 from itembank.measure.looks import two_looks
-from itembank.measure.simulate import sit
-from itembank.measure.tally import Tally
-from studies.common import print_table
+from studies.common import answered, print_table, uneven_slopes
 
 NEEDS_DATA, DRAWS = False, 1000
-_CANDIDATES, _ITEMS, _ALPHA = 200, 100, 0.05
+SPREADS = (0.4, 0.5, 0.9)
+_ITEMS, _ALPHA = 100, 0.05
 # About the uncertainty of the pass mark from Leppink's Table 2.
 _PASS_MARK = Fraction(1, 2)
 _PASS_MARK_SE = 0.02
@@ -28,39 +27,48 @@ _PASS_MARK_SE = 0.02
 class Look:
     table: ScoreTable
     rows: Ints
+    p_competent: Floats
 
     @classmethod
     def at(cls, marks: Ints) -> "Look":
-        curves = calibrate(np.full(marks.shape[1], TICKS), Tally.of(marks)).curves
-        table = ScoreTable.of(curves, _PASS_MARK)
-        return cls(table, table.rows(marks.sum(axis=1)))
+        calibration = calibrate(marks * TICKS, History(np.full(marks.shape[1], TICKS)))
+        table = calibration.table(_PASS_MARK)
+        rows = table.rows(marks.sum(axis=1) * TICKS)
+        return cls(table, rows, table.p_competent(_PASS_MARK_SE, calibration.prior)[rows])
 
     def decisions(self, alpha: float) -> Ints:
         return self.table.decisions(alpha)[self.rows]
 
 
-def _draw(random: np.random.Generator) -> tuple[Flags, Look, Look]:
-    """Who is truly competent, and the check on one paper and on that with a follow-up as long."""
-    curves = Curves.rasch(np.tile(random.normal(0, 1, _ITEMS), 2))
-    abilities = curves.ability_for(2 * _ITEMS * float(_PASS_MARK)) + random.uniform(
-        -3, 3, _CANDIDATES
-    )
-    standard = curves.ability_for(2 * _ITEMS * random.normal(float(_PASS_MARK), _PASS_MARK_SE))
-    marks = sit(curves, abilities, random)
-    return abilities >= standard, Look.at(marks[:, :_ITEMS]), Look.at(marks)
+def _draw(people: int, spread: float, random: np.random.Generator) -> tuple[Flags, Ints]:
+    """Who is truly competent, and their marks on one paper and on a follow-up like it."""
+    difficulties, slopes = random.normal(-0.65, 1, _ITEMS), uneven_slopes(_ITEMS, random)
+    abilities = random.normal(0, spread, people)
+    true_scores = expit(slopes * (abilities[:, None] - difficulties)).mean(axis=1)
+    marks = answered(abilities, np.tile(difficulties, 2), np.tile(slopes, 2), random)
+    return true_scores >= random.normal(float(_PASS_MARK), _PASS_MARK_SE), marks
 
 
-def simulate(draws: int) -> tuple[Floats, dict[tuple[str, bool], Counter[str]]]:
-    """For each tenth its size, stated and observed share; and each policy's count of errors."""
+def worst_tenth(people: int, spread: float, draws: int) -> float:
+    """The largest gap, in any tenth, between the mean `p_competent` and the share competent."""
     random = np.random.default_rng(7)
-    looks = two_looks(_ALPHA, 0.5, planned=False)
     tenths = np.zeros((3, 10))
-    errors = defaultdict[tuple[str, bool], Counter[str]](Counter)
     for _ in range(draws):
-        competent, first, both = _draw(random)
-        stated = first.table.p_competent(_PASS_MARK_SE)[first.rows]
+        competent, marks = _draw(people, spread, random)
+        stated = Look.at(marks[:, :_ITEMS]).p_competent
         tenth = np.minimum((10 * stated).astype(int), 9)
         tenths += [np.bincount(tenth, each, 10) for each in (None, stated, competent)]
+    return float(np.abs((tenths[1] - tenths[2]) / tenths[0]).max())
+
+
+def policy_errors(draws: int) -> dict[tuple[str, bool], Counter[str]]:
+    """Each policy's count of errors, in cohorts of 200 with an SD of 0.5 logits."""
+    random = np.random.default_rng(7)
+    looks = two_looks(_ALPHA, 0.5, planned=False)
+    errors = defaultdict[tuple[str, bool], Counter[str]](Counter)
+    for _ in range(draws):
+        competent, marks = _draw(200, 0.5, random)
+        first, both = Look.at(marks[:, :_ITEMS]), Look.at(marks)
         alone = first.decisions(_ALPHA)
         again = np.where(np.isin(alone, (1, 2)), both.decisions(looks.second), alone)
         for policy in Policy:
@@ -74,17 +82,18 @@ def simulate(draws: int) -> tuple[Floats, dict[tuple[str, bool], Counter[str]]]:
                         "deferred": int((outcome == "deferred").sum()),
                     }
                 )
-    tenths[1:] /= tenths[0]
-    return tenths, errors
+    return errors
 
 
 def report(draws: int) -> None:
-    tenths, errors = simulate(draws)
     print_table(
-        ["p_competent", "Candidates", "Mean stated", "Observed"],
+        ["Cohort", *(f"SD {spread}" for spread in SPREADS)],
         (
-            [f"{n / 10} to {(n + 1) / 10}", f"{size:,.0f}", f"{said:.3f}", f"{seen:.3f}"]
-            for n, (size, said, seen) in enumerate(tenths.T)
+            [
+                f"{people} candidates",
+                *(f"{worst_tenth(people, s, times * draws):.3f}" for s in SPREADS),
+            ]
+            for people, times in ((200, 1), (23, 4))
         ),
     )
     print_table(
@@ -93,8 +102,8 @@ def report(draws: int) -> None:
             [
                 policy,
                 "yes" if follow_up else "no",
-                *(f"{n / (draws * _CANDIDATES):.2%}" for n in counts.values()),
+                *(f"{n / (draws * 200):.2%}" for n in counts.values()),
             ]
-            for (policy, follow_up), counts in errors.items()
+            for (policy, follow_up), counts in policy_errors(draws).items()
         ),
     )

@@ -1,4 +1,7 @@
-"""How often a candidate whose true score is at the cut is called clear. It should be about 5%."""
+"""How often a candidate whose true score is at the cut is called clear. It should be about 5%.
+
+These exams are drawn from the partial credit model itself. `other_models` has ones that are not.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -7,9 +10,8 @@ import numpy as np
 
 from itembank.domain.arrays import Floats
 from itembank.domain.marks import TICKS, exact
-from itembank.measure.calibration import calibrate
+from itembank.measure.calibration import History, calibrate
 from itembank.measure.curves import Curves
-from itembank.measure.decisions import ScoreTable
 from itembank.measure.simulate import sit
 from itembank.measure.tally import Attainable, Tally
 from studies.common import print_table
@@ -77,8 +79,8 @@ def called_clear(
         abilities = random.normal(0, exam.spread, size + history)
         abilities[0] = exam.curves.ability_for(cut * maxima.sum() / TICKS)
         marks = sit(exam.curves, abilities, random)
-        past = [Tally.of(marks[size:])] if history else []
-        table = ScoreTable.of(calibrate(maxima, Tally.of(marks[:size]), past).curves, exact(cut))
+        past = History(maxima, [Tally.of(marks[size:])] if history else [])
+        table = calibrate(marks[:size], past).table(exact(cut))
         clear += table.p_value[table.rows(marks[:1].sum(axis=1))][0] < 0.05
     return clear / draws
 

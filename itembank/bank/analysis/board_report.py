@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from fractions import Fraction
 from itertools import compress
 from typing import TypeVar
 
@@ -13,7 +14,7 @@ from itembank.bank.analysis.history.items import items_history
 from itembank.bank.analysis.history.topics import topics_history
 from itembank.bank.analysis.review import review_sitting
 from itembank.bank.decisions.classify import as_they_stand
-from itembank.bank.decisions.rasch_check import table_of
+from itembank.bank.decisions.rasch_check import calibration_of
 from itembank.bank.decisions.standing import marks_behind, results_of
 from itembank.bank.exams.assembly.forecast import expected_curves
 from itembank.bank.exams.creating import exam_view
@@ -63,7 +64,9 @@ def exam_report(
     papers = marks_behind(tx, results, answers=True)
     codes = [code for each in papers for code in compress(each.paper.codes, each.measuring)]
     abilities = np.array([each.theta for each in results.candidates])
-    table = table_of(results.findings.model)
+    model, calibration = results.findings.model, calibration_of(results.findings)
+    table = calibration.table(Fraction(model.pass_mark), model.credited)
+    codes = [listing((codes[column] for column in group), 1) for group in calibration.groups]
     curves = _curves(table, codes, results.findings.check.alpha, abilities)
     comparison = None
     if len(papers) == 1:

@@ -21,14 +21,16 @@ FEWEST_FOR_A_COHORT_MEAN = 10
 
 
 def feedback(tx: Transaction, papers: Sequence[SittingChoice]) -> Feedback:
-    results = results_of(tx, choose_papers(tx, papers), equate=False)
+    results = results_of(tx, choose_papers(tx, papers), for_the_board=False)
     large = len(results.candidates) >= FEWEST_FOR_A_COHORT_MEAN
     candidates = [
         CandidateFeedback(
             candidate=each.candidate,
             outcome=each.outcome,
             marks=each.marks,
+            total_marks=results.findings.check.total_marks + each.restored_marks,
             score=each.score,
+            pass_kept=each.pass_kept,
             stations_passed=each.stations_passed,
             topics=topics,
         )

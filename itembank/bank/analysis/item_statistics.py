@@ -12,11 +12,10 @@ from itembank.domain.marks import TICKS
 from itembank.domain.responses import Responses
 from itembank.measure import analysis
 from itembank.measure.arrays import correlations
-from itembank.measure.calibration import FEWEST_RESPONSES
 from itembank.measure.curves import check_size
 from itembank.measure.fit import Fit, NoFit, fit
 from itembank.measure.merit import PastResults
-from itembank.measure.tally import Attainable
+from itembank.measure.tally import FEWEST_RESPONSES, Attainable
 from itembank.store.transaction import Transaction
 
 

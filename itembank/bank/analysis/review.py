@@ -14,7 +14,7 @@ from itembank.domain.marked_sitting import MarkedSitting
 from itembank.domain.marks import to_marks
 from itembank.formats.attributes import Attributes, read_attributes
 from itembank.measure.arrays import defined
-from itembank.measure.calibration import FEWEST_RESPONSES
+from itembank.measure.tally import FEWEST_RESPONSES
 from itembank.options import File, Reading, SittingChoice
 from itembank.results.review import Choice, DifSize, Flag, ItemReview, ItemUse, Review
 from itembank.store.transaction import Transaction

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from itembank import store
 from itembank.bank.decisions.deciding import decide
-from itembank.bank.decisions.describing import changes_between
+from itembank.bank.decisions.describing import changes_between, notes_on_passes
+from itembank.bank.decisions.outcomes import settle_passes
 from itembank.bank.decisions.standing import changed_since
 from itembank.bank.lookup import choose_sitting
 from itembank.bank.sittings.corrections import correction_for, kind_of, store_correction
-from itembank.domain.correction import CorrectionKind
 from itembank.domain.edition import CohortResults
 from itembank.domain.marked_sitting import MarkedSitting
 from itembank.errors import Conflict, need_reason
@@ -26,7 +26,7 @@ def adjust(
     reason = need_reason(reason, Call("adjust"))
     kind = kind_of(request)
     sitting = choose_sitting(tx, which)
-    before = store.sittings.marked(tx, sitting, answers=kind is CorrectionKind.KEY)
+    before = store.sittings.marked(tx, sitting, answers=True)
     correction = correction_for(tx, before, request)
     after = replace(before, corrections=[*before.corrections, correction])
     nobody_left = not sitting.counts_only and not len(after.responses)
@@ -34,7 +34,7 @@ def adjust(
         raise Conflict(
             "That would leave nothing in the sitting.", remedy=phrase("Use {withdraw()}.")
         )
-    editions = _new_editions(tx, after)
+    editions = _new_editions(tx, after, request)
     effect = _effect_to_show(tx, before, after, editions)
 
     column = correction.column
@@ -51,6 +51,7 @@ def adjust(
     changes: tuple[Change, ...] = ()
     if effect:
         changes = changes_between(effect.before, effect.after, in_marks=bool(editions))
+        notes += notes_on_passes(effect.after)
     else:
         notes.append("This sitting is not classified, so no result is shown.")
     return Adjusted(
@@ -73,7 +74,9 @@ class _Effect(NamedTuple):
     after: CohortResults
 
 
-def _new_editions(tx: Transaction, after: MarkedSitting) -> list[_Effect]:
+def _new_editions(
+    tx: Transaction, after: MarkedSitting, request: CorrectionRequest
+) -> list[_Effect]:
     """One for everything published that has this sitting among its papers."""
     own = after.sitting
     effects = []
@@ -85,8 +88,18 @@ def _new_editions(tx: Transaction, after: MarkedSitting) -> list[_Effect]:
                 f"The marks or the standard of {own} have changed since it was published.",
                 remedy="Publish those changes first, so that each edition has its own reason.",
             )
-        papers = [after if each == own else store.sittings.marked(tx, each) for each in sittings]
-        corrected = decide(tx, papers, published.standards)
+        papers = [
+            after if each == own else store.sittings.marked(tx, each, answers=True)
+            for each in sittings
+        ]
+        # One candidate's correction must move nobody else's figures.
+        holding = published if request.candidate else None
+        corrected = settle_passes(
+            published,
+            decide(tx, papers, published.standards, holding=holding),
+            keep=request.keep_passes,
+            revoke=request.revoke_passes,
+        )
         effects.append(_Effect(published, _with_topics_of(published, corrected)))
     return effects
 
@@ -110,7 +123,9 @@ def _effect_to_show(
         return None
     if store.standards.find(tx, before.paper.exam_id) is None:
         return None
-    return _Effect(decide(tx, [before], equate=False), decide(tx, [after], equate=False))
+    return _Effect(
+        decide(tx, [before], for_the_board=False), decide(tx, [after], for_the_board=False)
+    )
 
 
 def _totals_changed(before: MarkedSitting, after: MarkedSitting) -> int:

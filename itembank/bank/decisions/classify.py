@@ -63,7 +63,9 @@ def classify_file(
     paper = store.exams.paper(tx, exam.id)
     store.standards.get(tx, paper)
     plan = plan_import(tx, last, file, options, today=True)
-    others = [store.sittings.marked(tx, choose_sitting(tx, which)) for which in earlier]
+    others = [
+        store.sittings.marked(tx, choose_sitting(tx, which), answers=True) for which in earlier
+    ]
     # New marks are decided before the lock is taken. Those that supersede others are stored
     # first, or the old ones would pass for history.
     supersedes = plan.effect is ImportEffect.REPLACED

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -28,7 +29,7 @@ class CombinedPapers:
         row_of = paper.responses.row_of
         return paper.responses.ticks[[row_of[candidate] for candidate in self.candidates]]
 
-    @property
+    @cached_property
     def measuring(self) -> Ints:
         return np.hstack([self.ticks(paper)[:, paper.measuring] for paper in self.papers])
 
@@ -80,6 +81,6 @@ def one_set_of_rules(settings: Sequence[Settings]) -> Settings:
             "These papers' standards differ in alpha or policy, so they cannot be one exam.",
             remedy=phrase("Give them the same: use {set_standard() replace reason}."),
         )
-    if len(settings) > 1 and any(each.min_stations for each in settings):
-        raise Conflict("A paper with a minimum of stations cannot be merged with another.")
+    if sum(bool(each.min_stations) for each in settings) > 1:
+        raise Conflict("Of papers taken as one exam, only one can have a minimum of stations.")
     return settings[0]

@@ -5,6 +5,8 @@ from dataclasses import replace
 from statistics import fmean
 
 from itembank import store
+from itembank.bank.decisions.outcomes import passes_kept
+from itembank.bank.decisions.queries import queries_in_words
 from itembank.bank.decisions.rasch_check import basis_notes
 from itembank.bank.items.catalogue import named_items
 from itembank.bank.standards.computing import basis_of, thin_history
@@ -20,6 +22,7 @@ from itembank.domain.edition import (
     PaperFindings,
     Publication,
 )
+from itembank.domain.marks import to_marks
 from itembank.domain.standard import StoredStandard
 from itembank.results.sittings import Change, Classification, CorrectionEntry, Edition, EquatedCheck
 from itembank.store.transaction import Transaction
@@ -38,23 +41,7 @@ def classification(tx: Transaction, results: CohortResults) -> Classification:
         cohort=last.cohort,
         date=str(findings.papers[-1].period),
         resit=last.resit,
-        pass_mark=check.pass_mark,
-        marks_to_pass=check.marks_to_pass,
-        total_marks=check.total_marks,
-        theta_cut=check.theta_cut,
-        sem_at_cut=check.sem_at_cut,
-        alpha=check.alpha,
-        ambiguous_band=check.ambiguous_band,
-        decisions=check.decisions,
-        cronbach_alpha=check.cronbach_alpha,
-        eap_reliability=check.eap_reliability,
-        accuracy=check.accuracy,
-        consistency=check.consistency,
-        lee_accuracy=check.lee_accuracy,
-        lee_consistency=check.lee_consistency,
-        items=check.items,
-        items_from_history=check.items_from_history,
-        items_assumed_equal=check.items_assumed_equal,
+        **vars(check),
         method=" + ".join(dict.fromkeys(each.settings.method for each in results.standards)),
         announced_pass_mark=_announced(results.standards),
         pass_mark_se=findings.pass_mark_se,
@@ -67,13 +54,31 @@ def classification(tx: Transaction, results: CohortResults) -> Classification:
         second_look=findings.second_look,
         cautions=tuple(cautions),
         uncorrected=tuple(store.items.codes(tx, uncorrected)),
+        queries=queries_in_words(results),
+        passed_by_credit=_passed_by_credit(results),
         candidates=results.candidates,
         absent=results.absent,
         set_aside=results.set_aside,
         corrections=tuple(_corrections(tx, results)),
         edition=edition_view(results.publication) if results.publication else None,
-        notes=(*results.notes, *basis_notes(check)),
+        notes=(*results.notes, *notes_on_passes(results), *basis_notes(check)),
     )
+
+
+def _passed_by_credit(results: CohortResults) -> tuple[str, ...]:
+    """Those who would fail if the credited items were dropped. A fixed pass mark allows that."""
+    check, steps = results.findings.check, [paper.steps for paper in results.findings.papers]
+    gift = sum((1 - each.pass_mark) * to_marks(each.credited_free) for each in steps)
+    needed = check.pass_mark * check.total_marks + gift - 1e-9
+    return tuple(c.candidate for c in results.candidates if gift and c.passed and c.marks < needed)
+
+
+def notes_on_passes(results: CohortResults) -> Iterator[str]:
+    lists = {
+        "These reach the pass mark only by the credit": _passed_by_credit(results),
+        "These keep a published pass that their marks no longer give": sorted(passes_kept(results)),
+    }
+    yield from (f"{what}: {listing(whose, 400)}." for what, whose in lists.items() if whose)
 
 
 def edition_view(publication: Publication) -> Edition:

@@ -91,11 +91,12 @@ def equated_finding(
         if standard.settings.as_announced:
             figure = equated_figure(tx, standard, paper)
         if isinstance(figure, EquatedFigure):
-            value = summed_share(figure.by_item, paper.paper.maxima, paper.kept)
-            figures[n], estimates[n] = figure, Estimate.around(value, figure.se)
+            value = summed_share(figure.by_item, paper.paper.maxima, paper.measuring)
+            share = float(paper.paper.maxima[paper.measuring].sum() / paper.total_ticks)
+            figures[n], estimates[n] = figure, Estimate.around(value, figure.se).with_credit(share)
             margins[n] = Z95 * figure.link_se
             if standard.settings.as_announced:
-                gaps[n] = value - estimate(tx, basis_of(standard), paper.kept).value
+                gaps[n] = share * (value - estimate(tx, basis_of(standard), paper.measuring).value)
     if not figures:
         return None
     found, gap, margin = weighted(estimates, shares), shares @ gaps, float(shares @ margins)

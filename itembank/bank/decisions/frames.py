@@ -13,8 +13,7 @@ from itembank.domain.decision import DECISIONS
 from itembank.domain.marks import MOST_MARKS, TICKS, parse_marks, parse_proportion
 from itembank.errors import BadInput, BadOption, Problem, Problems
 from itembank.measure import snapping
-from itembank.measure.calibration import calibrate
-from itembank.measure.decisions import ScoreTable
+from itembank.measure.calibration import History, calibrate
 from itembank.measure.tally import Tally
 from itembank.phrases import phrase
 from itembank.results.sittings import MarksCheck
@@ -45,8 +44,8 @@ def classify_marks(
     maxima = _maxima(marks, max_marks)
     ticks = _ticks(marks, maxima)
     tally = Tally.of(ticks)
-    calibration = calibrate(maxima, tally)
-    table = ScoreTable.of(calibration.curves, cut)
+    calibration = calibrate(ticks, History(maxima), own=tally)
+    table = calibration.table(cut)
     totals = ticks.sum(axis=1)
     rows = table.rows(totals)
     names = pd.Index([decision.value for decision in DECISIONS])
@@ -54,11 +53,11 @@ def classify_marks(
         "marks": totals / TICKS,
         "score": totals / maxima.sum(),
         **{name: getattr(table, name)[rows] for name in ("theta", "sem", "p_value", "p_exact")},
-        "p_competent": table.p_competent(0)[rows],
+        "p_competent": table.p_competent(0, calibration.prior)[rows],
         "passed": table.passed[rows],
         "decision": pd.Categorical.from_codes(table.decisions(alpha)[rows], names),
     }
-    check = rasch_check(table, calibration, tally, float(cut), alpha)
+    check = rasch_check(table, calibration, tally, rows, alpha)
     return MarksCheck.of(check, pd.DataFrame(columns, index=marks.index), basis_notes(check))
 
 

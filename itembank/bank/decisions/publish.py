@@ -9,12 +9,21 @@ from itembank.bank.decisions.describing import (
     classification,
     edition_view,
     mixed_levels_in,
+    notes_on_passes,
 )
-from itembank.bank.decisions.standing import changed_since, published_results, topics_changed
+from itembank.bank.decisions.outcomes import passes_kept, settle_passes
+from itembank.bank.decisions.standing import (
+    changed_since,
+    published_results,
+    superseded,
+    topics_changed,
+)
 from itembank.bank.lookup import choose_papers
 from itembank.bank.standards.equating import CHOOSE_A_LEVEL
+from itembank.domain.decision import Outcome
 from itembank.domain.edition import CohortResults
-from itembank.errors import NeedsReason
+from itembank.domain.sitting import Sitting
+from itembank.errors import NeedsReason, Problem
 from itembank.options import SittingChoice
 from itembank.phrases import phrase
 from itembank.results.sittings import Change, Classification, Published
@@ -22,21 +31,26 @@ from itembank.store.transaction import Transaction
 from itembank.wording import count, listing, percent
 
 
-def publish(tx: Transaction, papers: Sequence[SittingChoice], reason: str | None) -> Published:
+def publish(
+    tx: Transaction, papers: Sequence[SittingChoice], reason: str | None, keep: bool, revoke: bool
+) -> Published:
     sittings = choose_papers(tx, papers)
     reason = (reason or "").strip() or None
     before = published_results(tx, sittings)
     changes: tuple[Change, ...] = ()
-    stands = before is not None and not changed_since(tx, sittings, before)
-    regrouped = stands and before is not None and reason and topics_changed(tx, before)
-    if before and before.publication and stands and not regrouped:
+    if before and before.publication and not _is_outdated(tx, sittings, before, reason, revoke):
         results, publication = before, before.publication
         shown = classification(tx, results)
     else:
-        results = decide(tx, [store.sittings.marked(tx, sitting) for sitting in sittings])
+        if before and reason is None:
+            raise NeedsReason(
+                "These results are already published.",
+                remedy=phrase("A new edition needs {reason}."),
+            )
+        results = _next_edition(tx, sittings, before, keep, revoke)
         shown = classification(tx, results)
         if reason is None:
-            _refuse_without_reason(shown, again=before is not None)
+            _refuse_without_reason(shown)
             _refuse_mixed_levels(tx, results)
         logged = store.log.record(
             tx,
@@ -57,8 +71,41 @@ def publish(tx: Transaction, papers: Sequence[SittingChoice], reason: str | None
         already_published=results is before,
         outcomes=results.outcomes,
         changes=changes,
-        notes=shown.cautions,
+        absent=results.absent,
+        queries=shown.queries,
+        notes=(*shown.cautions, *notes_on_passes(results)),
     )
+
+
+def _is_outdated(
+    tx: Transaction,
+    sittings: Sequence[Sitting],
+    published: CohortResults,
+    reason: str | None,
+    revoke: bool,
+) -> bool:
+    regrouped = bool(reason) and topics_changed(tx, published)
+    revoking = revoke and bool(passes_kept(published))
+    return regrouped or revoking or changed_since(tx, sittings, published)
+
+
+def _next_edition(
+    tx: Transaction,
+    sittings: Sequence[Sitting],
+    before: CohortResults | None,
+    keep: bool,
+    revoke: bool,
+) -> CohortResults:
+    # Late candidates must move nobody else's figures.
+    holding = before if before and not superseded(tx, sittings, before) else None
+    papers = [
+        store.sittings.marked(tx, sitting, answers=True)
+        for sitting in (holding.sittings if holding else sittings)
+    ]
+    results = decide(tx, papers, holding=holding)
+    if before is None or (revoke and not keep):
+        return results
+    return settle_passes(before, results, keep=keep, revoke=revoke)
 
 
 def _refuse_mixed_levels(tx: Transaction, results: CohortResults) -> None:
@@ -72,10 +119,12 @@ def _refuse_mixed_levels(tx: Transaction, results: CohortResults) -> None:
             raise NeedsReason(levels, remedy=remedy)
 
 
-def _refuse_without_reason(shown: Classification, *, again: bool) -> None:
-    if again:
+def _refuse_without_reason(shown: Classification) -> None:
+    if at_stake := [each for each in shown.queries if each.outcome is not Outcome.PASS]:
         raise NeedsReason(
-            "These results are already published.", remedy=phrase("A new edition needs {reason}.")
+            "These candidates do not pass, and their scripts are queried:",
+            [Problem(each.reason, f"candidate {each.candidate}") for each in at_stake],
+            phrase("Look at each script. If the results stand, say why with {reason}."),
         )
     if shown.uncorrected:
         raise NeedsReason(

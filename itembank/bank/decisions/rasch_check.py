@@ -1,33 +1,36 @@
 """The figures of the Rasch check, for a bank's sitting and for a bare table of marks alike."""
 
-from fractions import Fraction
+from collections.abc import Iterator
 
 import numpy as np
 
-from itembank.domain.decision import DECISIONS, Check
-from itembank.domain.edition import FittedModel
+from itembank.domain.arrays import Ints
+from itembank.domain.decision import DECISIONS, Check, Dispersion
+from itembank.domain.edition import Findings, FittedModel
 from itembank.domain.marks import to_marks
-from itembank.measure.calibration import FEWEST_RESPONSES, Calibration
+from itembank.measure.calibration import Calibration
+from itembank.measure.cases import grouped
 from itembank.measure.curves import Curves
 from itembank.measure.decisions import ScoreTable
-from itembank.measure.tally import Attainable, Tally
+from itembank.measure.tally import FEWEST_RESPONSES, Attainable, Tally
 from itembank.wording import count
 
 USUAL_MINIMUM = 50
 
 
 def rasch_check(
-    table: ScoreTable, calibration: Calibration, tally: Tally, pass_mark: float, alpha: float
+    table: ScoreTable, calibration: Calibration, tally: Tally, rows: Ints, alpha: float
 ) -> Check:
-    rows = table.rows(tally.totals + table.credited)
-    weights = tally.total_count
+    """`rows` are the candidates' rows of the table."""
+    weights = np.bincount(rows).astype(float)
+    rows, weights = np.flatnonzero(weights), weights[weights > 0]
     accuracy, consistency = table.rudner(rows, weights)
     lee_accuracy, lee_consistency = table.lee(table.theta[rows], weights)
     decisions = np.bincount(table.decisions(alpha)[rows], weights, len(DECISIONS)).astype(int)
     return Check(
-        pass_mark=pass_mark,
+        pass_mark=float(table.pass_mark),
         marks_to_pass=to_marks(table.ticks_to_pass),
-        total_marks=to_marks(table.totals[-1]),
+        total_marks=to_marks(table.top),
         theta_cut=table.theta_cut,
         sem_at_cut=table.sem_at_cut,
         alpha=alpha,
@@ -39,22 +42,43 @@ def rasch_check(
         consistency=consistency,
         lee_accuracy=lee_accuracy,
         lee_consistency=lee_consistency,
-        items=len(calibration.curves.marks),
+        items=sum(map(len, calibration.groups)),
         items_from_history=calibration.from_history,
         items_assumed_equal=calibration.assumed_equal,
+        error_observed=calibration.dispersion != Dispersion(),
+        cases=sum(len(group) > 1 for group in calibration.groups),
+        cases_found=calibration.runs_found,
     )
 
 
 def basis_notes(check: Check) -> tuple[str, ...]:
+    return (*_case_notes(check), *_cohort_notes(check))
+
+
+def _case_notes(check: Check) -> Iterator[str]:
+    if declared := check.cases - check.cases_found:
+        yield f"The check sums the items of each of {count(declared, 'case')}, as they go together."
+    if check.cases_found:
+        yield (
+            f"In {count(check.cases_found, 'run')} of adjacent items the marks go together, as on "
+            "a checklist. The check sums each run, which widens the ambiguous band. To say which "
+            "items belong together, give them a case."
+        )
+
+
+def _cohort_notes(check: Check) -> tuple[str, ...]:
     """What the item difficulties rest on, where that is not a large cohort's own marks."""
     candidates = sum(check.decisions.values())
     used = []
     if check.items_from_history:
         used.append(f"the bank's history for {count(check.items_from_history, 'item')}")
-    if check.items_assumed_equal:
+    assumed = count(check.items_assumed_equal, "item")
+    if check.items_assumed_equal and check.error_observed:
+        used.append(f"equal difficulties for {assumed}, with the error that these marks show")
+    elif check.items_assumed_equal:
         used.append(
-            "equal difficulties, with every mark equally likely, for "
-            f"{count(check.items_assumed_equal, 'item')}, which widens the ambiguous band"
+            f"equal difficulties, with every mark equally likely, for {assumed}, which widens the "
+            "ambiguous band"
         )
     if used:
         few = candidates < FEWEST_RESPONSES
@@ -68,7 +92,7 @@ def basis_notes(check: Check) -> tuple[str, ...]:
     return ()
 
 
-def frozen_model(table: ScoreTable, pass_mark: Fraction) -> FittedModel:
+def frozen_model(table: ScoreTable, calibration: Calibration) -> FittedModel:
     possible = table.curves.marks
     return FittedModel(
         low=tuple(possible.low.tolist()),
@@ -76,14 +100,24 @@ def frozen_model(table: ScoreTable, pass_mark: Fraction) -> FittedModel:
         step=tuple(possible.step.tolist()),
         weights=tuple(tuple(each.tolist()) for each in table.curves.weights),
         credited=table.credited,
-        pass_mark=str(pass_mark),
+        pass_mark=str(table.pass_mark),
+        groups=calibration.groups if any(len(each) > 1 for each in calibration.groups) else (),
+        dispersion=calibration.dispersion,
+        prior=calibration.prior,
     )
 
 
-def curves_of(model: FittedModel) -> Curves:
+def calibration_of(findings: Findings) -> Calibration:
+    """As it was frozen."""
+    model, check = findings.model, findings.check
     possible = Attainable(np.array(model.low), np.array(model.top), np.array(model.step))
-    return Curves(possible, [np.array(each) for each in model.weights])
-
-
-def table_of(model: FittedModel) -> ScoreTable:
-    return ScoreTable.of(curves_of(model), Fraction(model.pass_mark), model.credited)
+    return Calibration(
+        Curves(possible, [np.array(each) for each in model.weights]),
+        model.groups or grouped([None] * len(possible)),
+        model.dispersion,
+        model.prior,
+        check.eap_reliability,
+        check.items_from_history,
+        check.items_assumed_equal,
+        check.cases_found,
+    )

@@ -25,16 +25,22 @@ def published_results(
     return store.editions.load(tx, editions[edition - 1])
 
 
-def changed_since(tx: Transaction, sittings: Sequence[Sitting], published: CohortResults) -> bool:
-    """Whether the marks or the standards are no longer those that were published."""
+def superseded(tx: Transaction, sittings: Sequence[Sitting], published: CohortResults) -> bool:
+    """Whether the marks or a standard that were published have been replaced."""
     if {each.id for each in sittings} != {each.id for each in published.sittings}:
         return True
     for standard in published.standards:
         now = store.standards.find(tx, standard.exam_id)
         if now is None or now.id != standard.id:
             return True
+    return False
+
+
+def changed_since(tx: Transaction, sittings: Sequence[Sitting], published: CohortResults) -> bool:
+    """The same, or whether candidates have been added."""
     as_of = published.as_of
-    return as_of is not None and store.responses.any_came_after(tx, sittings, as_of)
+    late = as_of is not None and store.responses.any_came_after(tx, sittings, as_of)
+    return late or superseded(tx, sittings, published)
 
 
 def topics_changed(tx: Transaction, published: CohortResults) -> bool:
@@ -47,11 +53,16 @@ def topics_changed(tx: Transaction, published: CohortResults) -> bool:
 
 
 def results_of(
-    tx: Transaction, sittings: Sequence[Sitting], edition: int | None = None, *, equate: bool = True
+    tx: Transaction,
+    sittings: Sequence[Sitting],
+    edition: int | None = None,
+    *,
+    for_the_board: bool = True,
 ) -> CohortResults:
     if published := published_results(tx, sittings, edition):
         return published
-    return decide(tx, [store.sittings.marked(tx, sitting) for sitting in sittings], equate=equate)
+    papers = [store.sittings.marked(tx, sitting, answers=for_the_board) for sitting in sittings]
+    return decide(tx, papers, for_the_board=for_the_board)
 
 
 def standing_results(tx: Transaction, sitting: Sitting) -> CohortResults:
@@ -60,7 +71,7 @@ def standing_results(tx: Transaction, sitting: Sitting) -> CohortResults:
         return alone
     if with_others := store.editions.covering(tx, sitting):
         return store.editions.load(tx, with_others[-1])
-    return decide(tx, [store.sittings.marked(tx, sitting)], equate=False)
+    return decide(tx, [store.sittings.marked(tx, sitting)], for_the_board=False)
 
 
 def marks_behind(

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 from itembank import store
+from itembank.domain.correction import in_force
 from itembank.domain.exam import Paper
-from itembank.domain.item import ItemStatus
+from itembank.domain.item import ItemStatus, ItemVersion
 from itembank.errors import BadOption, Conflict, need_reason
-from itembank.phrases import Call
+from itembank.phrases import Call, phrase
 from itembank.results.common import Done
 from itembank.store.transaction import Transaction
 from itembank.wording import listing
@@ -22,8 +23,29 @@ def retire_items(tx: Transaction, names: Sequence[str], reason: str) -> Done:
 
 def release_items(tx: Transaction, names: Sequence[str], reason: str) -> Done:
     reason = need_reason(reason, Call("release_items"))
+    for name in names:
+        _check_key_was_mended(tx, store.items.get(tx, name))
     codes = _set_status(tx, names, ItemStatus.ACTIVE, "release-item", reason)
     return Done(summary=f"Released {listing(codes)}.")
+
+
+def _check_key_was_mended(tx: Transaction, version: ItemVersion) -> None:
+    for sitting in store.sittings.with_item(tx, version.item_id):
+        for correction in in_force(store.corrections.of_sitting(tx, sitting)):
+            if correction.new_key is None or correction.column is None:
+                continue
+            sat = store.exams.paper(tx, sitting.keys.exam_id).versions[correction.column]
+            # A question that was rewritten to fit its key is mended too.
+            if sat.id == version.id:
+                key = (correction.new_key.item.key or "").replace("|", " or ")
+                raise Conflict(
+                    f"Item {version.code} still has the key {version.item.key}, which {sitting} "
+                    f"corrected to {key}.",
+                    remedy=phrase(
+                        "Give it the right key with {add_items()}, or new wording with "
+                        "{add_items() rewritten}. If the correction was wrong, {adjust() undo}."
+                    ),
+                )
 
 
 def _set_status(

@@ -15,7 +15,6 @@ from itembank.bank.standards.in_force import attainable_totals
 from itembank.bank.standards.method import Context
 from itembank.bank.standards.methods import method_named, method_names
 from itembank.bank.standards.pass_mark import cut_for
-from itembank.domain.arrays import Flags
 from itembank.domain.decision import Policy
 from itembank.domain.exam import Paper
 from itembank.domain.marked_sitting import MarkedSitting
@@ -31,9 +30,14 @@ from itembank.wording import percent
 
 
 def each_method(
-    context: Context, kept: Flags, names: Sequence[str], borderline_grade: str | None
+    context: Context,
+    marked: MarkedSitting | None,
+    names: Sequence[str],
+    borderline_grade: str | None,
 ) -> tuple[dict[str, Estimate], list[Unavailable]]:
     """Each method at its defaults."""
+    kept = marked.measuring if marked else np.ones(len(context.paper), bool)
+    share = marked.paper.maxima[kept].sum() / marked.total_ticks if marked else 1
     found, unavailable = {}, []
     for name in names:
         given = {"method": name}
@@ -42,9 +46,9 @@ def each_method(
         try:
             basis = gather(replace(context, settings=with_defaults(given)))
             if thin := thin_history(basis, kept):
-                share = percent(thin.share, 0)
-                raise NoAnswer(f"This method needs history for half of the marks, not {share}.")
-            found[name] = estimate(context.tx, basis, kept)
+                has = percent(thin.share, 0)
+                raise NoAnswer(f"This method needs history for half of the marks, not {has}.")
+            found[name] = estimate(context.tx, basis, kept).with_credit(float(share))
         except (NoAnswer, BadOption, Conflict) as error:
             unavailable.append(Unavailable(method=name, needs=error.headline))
     return found, unavailable
@@ -92,7 +96,7 @@ def compare_on(
     first_sit = marked if marked and not marked.sitting.resit else None
     context = Context(tx, paper, with_defaults({}), own, first_sit)
     others = [name for name in method_names() if name not in found]
-    estimates, unavailable = each_method(context, kept, others, borderline_grade)
+    estimates, unavailable = each_method(context, marked, others, borderline_grade)
     found.update(estimates)
 
     totals = attainable_totals(tx, paper, kept)

@@ -24,6 +24,7 @@ _FOR_EVERY_METHOD = (
     "round",
     "round_to",
     "min_stations",
+    "no_detriment",
 )
 _PROPORTIONS = ("pass_mark", "multiplier", "guessing", "alpha", "icc")
 _RANGES = {

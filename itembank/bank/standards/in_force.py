@@ -19,7 +19,7 @@ from itembank.errors import Conflict, NoAnswer
 from itembank.measure.decisions import lowest_passing
 from itembank.results.standards import InForce, Standard
 from itembank.store.transaction import Transaction
-from itembank.wording import count, marks, percent
+from itembank.wording import count, listing, marks, percent
 
 
 def attainable_totals(tx: Transaction, paper: Paper, kept: Flags | None = None) -> Ints:
@@ -65,8 +65,11 @@ def steps_in_words(
 ) -> Iterator[str]:
     settings = standard.settings
     if steps.without_dropped is not None:
+        without = [count(steps.dropped, "dropped item")] if steps.dropped else []
+        if steps.credited:
+            without.append("the items credited to everyone")
         yield (
-            f"Without {count(steps.dropped, 'dropped item')}, the same method and inputs give "
+            f"Without {listing(without)}, the same method and inputs give "
             f"{percent(steps.without_dropped, 2)}."
         )
     if rule := rule_in_words(tx, standard, steps):
@@ -76,5 +79,8 @@ def steps_in_words(
             f"Adding {settings.add_sem:g} times the standard error of measurement "
             f"({marks(steps.sem)} marks) gives {percent(steps.with_sem, 2)}."
         )
-    if settings.round and (steps.dropped or steps.governing or settings.add_sem):
+    if steps.credited:
+        credited = marks(to_marks(steps.credited))
+        yield f"With the credited marks ({credited}) in full, it is {percent(steps.pass_mark, 2)}."
+    elif settings.round and (steps.dropped or steps.governing or settings.add_sem):
         yield f"Rounding ({settings.round}) gives {percent(steps.pass_mark, 2)}."

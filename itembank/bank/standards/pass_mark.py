@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from itertools import compress
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from itembank.domain.marks import TICKS, exact, to_marks
 from itembank.domain.responses import Counts, Responses
 from itembank.domain.standard import StoredStandard
 from itembank.errors import Conflict, NoAnswer
+from itembank.measure.cases import grouped, summed
 from itembank.measure.methods import Estimate, weighted
 from itembank.measure.tally import Tally
 from itembank.phrases import phrase
@@ -39,28 +41,37 @@ def cut_for(
     earlier: PassMarkSteps | None = None,
 ) -> Cut:
     """`earlier` supplies what a run that is being repeated took from the rest of the bank."""
-    terms, settings, kept = standard.terms, standard.settings, marked.kept
+    terms, settings, maxima = standard.terms, standard.settings, marked.paper.maxima
     method = method_named(settings.method)
     basis = basis_of(standard)
-    if method.rests_on_items and (basis.maxima != marked.paper.maxima).any():
+    if method.rests_on_items and (basis.maxima != maxima).any():
         raise Conflict(
             f"The marks of {standard.exam}'s items have changed since its standard was set.",
             remedy=phrase("Set it again: use {set_standard() replace reason}."),
         )
+    # Editions of version 0.1.0 counted no credited item in full.
+    in_full = method.rests_on_items and (earlier is None or earlier.credited)
+    counted = marked.measuring if in_full else marked.kept
+    total = int(maxima[counted].sum())
     found = Estimate(terms.pass_mark, terms.se, terms.interval)
-    steps = PassMarkSteps(pass_mark=found.value, dropped=int((~kept).sum()))
-    if steps.dropped:
-        found = estimate(tx, basis, kept)
+    steps = PassMarkSteps(
+        pass_mark=found.value,
+        dropped=int((~marked.kept).sum()),
+        credited=marked.total_ticks - total,
+        credited_free=total - int(maxima[marked.measuring].sum()),
+    )
+    if not counted.all():
+        found = estimate(tx, basis, counted)
         steps = replace(steps, without_dropped=found.value)
     if method.is_provisional(settings):
         figure = earlier.equated if earlier else equated_figure(tx, standard, marked)
         steps = replace(steps, equated=figure)
         if isinstance(figure, EquatedFigure):
             if figure.governs:
-                steps = replace(steps, governing=summed_share(figure.by_item, basis.maxima, kept))
+                steps = replace(steps, governing=summed_share(figure.by_item, maxima, counted))
             # The announced interval knows nothing of new items, and this one does.
             found = Estimate.around(steps.governing or found.value, figure.se)
-    station_marks = found.value * (marked.paper.maxima / TICKS)
+    station_marks = found.value * (maxima / TICKS)
     for column, own in enumerate(method.item_pass_marks(basis.inputs) or ()):
         if own is not None:
             station_marks[column] = own
@@ -68,13 +79,15 @@ def cut_for(
         sem = earlier.sem if earlier else None
         if sem is None:
             sem = _standard_error_of_measurement(tx, marked)
-        found = found.moved(settings.add_sem * sem / to_marks(marked.total_ticks))
+        found = found.moved(settings.add_sem * sem / to_marks(total))
         steps = replace(steps, sem=sem, with_sem=float(exact(found.value)))
     pass_mark = exact(found.value)
-    if steps.dropped or steps.governing or settings.add_sem:
-        pass_mark = settings.rounded(pass_mark, marked.total_ticks)
-    steps = replace(steps, pass_mark=float(pass_mark))
-    return Cut(pass_mark, found.rounded_to(float(pass_mark)), station_marks, [steps])
+    if not counted.all() or steps.governing or settings.add_sem:
+        pass_mark = settings.rounded(pass_mark, total)
+    share = Fraction(total, marked.total_ticks)
+    pass_mark = 1 - (1 - pass_mark) * share
+    found = found.with_credit(float(share)).rounded_to(float(pass_mark))
+    return Cut(pass_mark, found, station_marks, [replace(steps, pass_mark=float(pass_mark))])
 
 
 def combined_cut(papers: Sequence[MarkedSitting], cuts: Sequence[Cut]) -> Cut:
@@ -99,7 +112,8 @@ def combined_cut(papers: Sequence[MarkedSitting], cuts: Sequence[Cut]) -> Cut:
 def _standard_error_of_measurement(tx: Transaction, marked: MarkedSitting) -> float:
     responses = _first_sit_as_imported(tx, marked)
     if isinstance(responses, Responses) and len(responses) >= FEWEST_CANDIDATES:
-        ticks = responses.ticks[:, marked.kept]
+        cases = grouped([item.case for item in compress(marked.items, marked.measuring)])
+        ticks = summed(responses.ticks[:, marked.measuring], cases)
         if (alpha := Tally.of(ticks).cronbach_alpha()) is not None:
             spread = ticks.sum(axis=1).std(ddof=1) / TICKS
             return float(spread * np.sqrt(1 - min(max(alpha, 0), 1)))

@@ -65,7 +65,7 @@ def _replayed(tx: Transaction, marked: MarkedSitting, borderline_grade: str | No
     if standard and not borderline_grade:
         borderline_grade = standard.settings.borderline_grade
     context = Context(tx, marked.paper, with_defaults({}), [sitting], marked, replaying=True)
-    found, _ = each_method(context, marked.kept, method_names(), borderline_grade)
+    found, _ = each_method(context, marked, method_names(), borderline_grade)
     mean = interval = None
     if (belief := found.get(DEFAULT_METHOD)) and belief.interval:
         mean = belief.value / DEFAULT_MULTIPLIER

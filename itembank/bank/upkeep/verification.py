@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from itembank import store
-from itembank.bank.decisions.deciding import decide
+from itembank.bank.decisions.deciding import decide_again
 from itembank.bank.decisions.standing import marks_behind
 from itembank.bank.sittings.counts import counts_of
 from itembank.bank.standards.computing import basis_of, pass_mark_of
@@ -139,7 +139,7 @@ def _standard(tx: Transaction, heading: StandardHeading) -> Iterator[str]:
 def _edition(tx: Transaction, heading: EditionHeading) -> Iterator[str]:
     published = store.editions.load(tx, heading.id)
     papers = marks_behind(tx, published)
-    again = decide(tx, papers, published.standards, equate=False, repeating=published)
+    again = decide_again(tx, papers, published)
 
     def headline(results: CohortResults) -> list[object]:
         check = results.findings.check

@@ -8,6 +8,7 @@ from string import ascii_uppercase as LETTERS
 from itembank.domain.item import Item, Marking
 from itembank.domain.keys import TRUE_FALSE, is_true_false, parse_key
 from itembank.domain.marks import parse_marks, to_marks
+from itembank.domain.names import LONGEST_NAME
 from itembank.errors import Problems
 from itembank.formats.files import inside, opened, refusal
 from itembank.formats.items.pictures import Pictures
@@ -16,6 +17,7 @@ from itembank.formats.summaries import Noun, read_keyed
 from itembank.formats.table import Row, plain_name, whole_number
 from itembank.formats.workbooks.sheet import CALCULATE_IT, UNCALCULATED
 from itembank.options import File, Reading
+from itembank.phrases import phrase
 
 _COLUMNS = {
     "item": ("item", "itemid", "itemcode", "questionid", "id", "code"),
@@ -41,6 +43,7 @@ _MARKINGS = {"all": Marking.ALL, "peroption": Marking.PER_OPTION}
 def read(source: File, reading: Reading, problems: Problems) -> ItemsFile:
     table = read_keyed(source, _COLUMNS["item"], Noun.ITEM, reading)
     columns = {field: table.find(*names) for field, names in _COLUMNS.items()}
+    columns["case"] = table.find("case", "station")
     worded = [column for field, column in columns.items() if field not in _FIGURES]
     rows = list(table.as_shown(*worded).records(columns))
     if "" in table.headings:
@@ -66,6 +69,14 @@ def _check_calculated(rows: Sequence[Row], problems: Problems) -> None:
     for row in rows:
         for field in (field for field in row.cells if row[field] == UNCALCULATED):
             problems.add("this formula has no result.", row.place(field), CALCULATE_IT)
+
+
+def _case(row: Row, problems: Problems) -> str | None:
+    """A column of that name may hold a vignette, or a semicolon that would split the tag."""
+    if len(row["case"]) > LONGEST_NAME:
+        remedy = phrase("Give the case a short name, or leave the column out with {ignore}.")
+        problems.add("this is too long to name a case.", row.place("case"), remedy)
+    return row["case"].replace(";", ",") or None
 
 
 def _item(
@@ -114,6 +125,7 @@ def _item(
         row["topic"] or None,
         _split(row["tags"]) or None,
         f"row {row.line}",
+        _case(row, problems),
     )
 
 

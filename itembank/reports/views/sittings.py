@@ -1,9 +1,11 @@
 """Imports, decisions, corrections and publications."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import fields
+from typing import Any
 
 from itembank import wording
-from itembank.domain.decision import Check, Decision, Outcome, Policy
+from itembank.domain.decision import CandidateResult, Check, Decision, Outcome, Policy
 from itembank.reports.document import (
     Alert,
     Block,
@@ -22,6 +24,7 @@ from itembank.reports.views.base import MOST_ON_SCREEN, SITTING, describe, signa
 from itembank.reports.views.standards import POLICIES, pass_mark_line
 from itembank.results.sittings import (
     Adjusted,
+    CandidateQuery,
     Change,
     Classification,
     Imported,
@@ -40,6 +43,8 @@ _STORED = {
     ImportEffect.REPLACED: "Replaced the marks of {}",
 }
 _CANDIDATE = Column("candidate", "Candidate")
+_RESULT, _REASON = Column("outcome", "Result"), Column("reason", "Reason")
+_MARGIN = Column("margin", "Margin on the total")
 
 
 @describe.register
@@ -69,31 +74,84 @@ def score_places(result: Classification) -> int:
     return wording.places_apart(result.pass_mark, (each.score for each in result.candidates))
 
 
+def _reason(each: CandidateResult, minimum: int | None) -> str:
+    """Why the result is a fail, or is not what the marks alone would give."""
+    if each.pass_kept:
+        return "A published pass, kept after a correction"
+    if each.outcome is Outcome.DEFERRED:
+        return "Too close to call"
+    if each.outcome is Outcome.PASS:
+        return "" if each.passed else "Below the pass mark, but given the benefit of the doubt"
+    reasons = [] if each.passed else ["Below the pass mark"]
+    if minimum and (each.stations_passed or 0) < minimum:
+        reasons.append(f"Passed {each.stations_passed} of the {minimum} stations needed")
+    return "; ".join(reasons) or "Too close to the pass mark to pass, under the policy"
+
+
+def candidate_rows(
+    result: Classification, people: Iterable[CandidateResult]
+) -> list[dict[str, Any]]:
+    names = [field.name for field in fields(CandidateResult)]
+    return [
+        {name: getattr(each, name) for name in names}
+        | {
+            "reason": _reason(each, result.min_stations),
+            "margin": "too close to call" if each.decision.is_ambiguous else "clear",
+            "total_marks": result.total_marks + each.restored_marks,
+        }
+        for each in people
+    ]
+
+
 def brief_columns(result: Classification) -> list[Column]:
-    """One decision for each candidate, as a board should see it."""
-    columns = [_CANDIDATE, marks("marks", "Marks"), percent("score", "Score", score_places(result))]
-    columns.append(words("decision", "Decision"))
+    """One result for each candidate, as a board should see it."""
+    columns = [_CANDIDATE, marks("marks", "Marks")]
+    if any(each.restored_marks for each in result.candidates):
+        columns.append(marks("total_marks", "Out of"))
+    columns.append(percent("score", "Score", score_places(result)))
     if result.min_stations is not None:
-        columns.append(whole("stations_passed", "Stations"))
-    differs = result.policy is not Policy.AS_MARKED or result.min_stations is not None
-    return [*columns, Column("outcome", "Outcome")] if differs else columns
+        columns.append(whole("stations_passed", "Stations passed"))
+    return [*columns, _RESULT, _MARGIN, _REASON]
 
 
 def full_table(result: Classification) -> Table:
     """Everyone, with the absent as such and not as zeros."""
-    columns = {column.key: column for column in brief_columns(result)}
-    details = [
-        Column("outcome", "Outcome"),
-        Column("passed", "Reached pass mark"),
+    *figures, _, _, _ = brief_columns(result)
+    columns = [
+        *figures[:3],
+        Column("decision", "", for_people=False),
+        *figures[3:],
+        _RESULT,
+        Column("passed", "", for_people=False),
         number("theta", "Ability"),
         number("sem", "Error"),
-        probability("p_value", "p"),
-        probability("p_exact", "Exact p"),
-        probability("p_competent", "P(competent)"),
+        probability("p_value", "P-value"),
+        probability("p_exact", "Exact p-value"),
+        probability("p_competent", "Chance competent"),
+        _MARGIN,
+        _REASON,
     ]
     others = [{"candidate": code, "outcome": "absent"} for code in result.absent]
     others += [{"candidate": code, "outcome": "set aside"} for code in result.set_aside]
-    return Table([*(columns | {c.key: c for c in details}).values()], [*result.candidates, *others])
+    return Table(columns, [*candidate_rows(result, result.candidates), *others])
+
+
+def queries_table(queries: Sequence[CandidateQuery]) -> Table:
+    return Table([_CANDIDATE, _RESULT, words("kind", "Query"), _REASON], queries)
+
+
+def query_blocks(queries: Sequence[CandidateQuery]) -> list[Block]:
+    def text(query: CandidateQuery) -> str:
+        stake = (
+            f"a {query.outcome}" if query.outcome in (Outcome.PASS, Outcome.FAIL) else "no result"
+        )
+        return f"Query on candidate {query.candidate}, who has {stake}. {query.reason}"
+
+    at_stake_first = sorted(queries, key=lambda query: query.outcome is Outcome.PASS)
+    blocks: list[Block] = [Alert(text(query)) for query in at_stake_first[:MOST_ON_SCREEN]]
+    if more := at_stake_first[MOST_ON_SCREEN:]:
+        blocks.append(Alert(f"Also queried: {listing((each.candidate for each in more), 400)}."))
+    return blocks
 
 
 def alerts(result: Classification) -> list[Block]:
@@ -112,7 +170,7 @@ def alerts(result: Classification) -> list[Block]:
             "stored pass mark governs until it is replaced."
         )
         found.insert(0, Alert(text))
-    return found
+    return [*query_blocks(result.queries), *found]
 
 
 def pass_mark_blocks(result: Classification) -> list[Block]:
@@ -212,7 +270,7 @@ def _classification(result: Classification) -> Document:
         doubtful.sort(key=lambda each: each.marks)
         blocks += [
             Heading("Candidates who fail or are ambiguous"),
-            Table(brief_columns(result), doubtful, 400),
+            Table(brief_columns(result), candidate_rows(result, doubtful), 400),
         ]
     for name, codes in (
         ("Absent", () if result.imported else result.absent),
@@ -247,11 +305,11 @@ def _changes(changes: Sequence[Change]) -> tuple[list[Block], Table]:
     columns = [
         _CANDIDATE,
         marks("marks_before", "Marks were"),
-        marks("marks_after", "are"),
-        Column("outcome_before", "Outcome was"),
-        Column("outcome_after", "is"),
+        marks("marks_after", "Marks now"),
+        Column("outcome_before", "Result was"),
+        Column("outcome_after", "Result now"),
         words("decision_before", "Decision was"),
-        words("decision_after", "is"),
+        words("decision_after", "Decision now"),
     ]
     table = Table(columns, changes, 400)
     flipped = sum(change.outcome_before != change.outcome_after for change in changes)
@@ -286,6 +344,9 @@ def _published(result: Published) -> Document:
     blocks: list[Block] = [
         f"{verb} {result.label} as edition {result.edition.number}: {_outcomes(result.outcomes)}."
     ]
+    if result.absent:
+        blocks.append(f"Absent, with no result: {listing(result.absent, 400)}.")
+    blocks += query_blocks(result.queries)
     changes, table = _changes(result.changes)
     new_edition = result.edition.number > 1 and not result.already_published
     return Document([*blocks, *changes] if new_edition else blocks, table)

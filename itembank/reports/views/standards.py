@@ -51,6 +51,8 @@ def _rules(settings: Settings) -> list[Block]:
         rules.append(f"The pass mark is rounded ({settings.round}) to a whole {settings.round_to}.")
     if settings.min_stations:
         rules.append(f"At least {count(settings.min_stations, 'station')} must be passed as well.")
+    if settings.no_detriment:
+        rules.append("A dropped item still counts for those whom it helps.")
     return [" ".join(rules)]
 
 

@@ -17,8 +17,8 @@ from itembank.domain.marks import to_marks
 from itembank.domain.sitting import Sitting
 from itembank.errors import BadOption, Conflict, NoAnswer, NotFound
 from itembank.measure.arrays import Z95
-from itembank.measure.calibration import FEWEST_RESPONSES
 from itembank.measure.decisions import warm_estimates
+from itembank.measure.tally import FEWEST_RESPONSES
 from itembank.options import Filters
 from itembank.phrases import phrase
 from itembank.results.history import CandidateHistory, CandidateSitting

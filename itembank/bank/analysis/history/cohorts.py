@@ -142,7 +142,12 @@ def _with_results(
         pass_rate_interval=share_interval(passes, people),
         ambiguous=results.findings.check.ambiguous,
     )
-    return decided, results.findings.papers[own].steps.pass_mark
+    steps = results.findings.papers[own].steps
+    if not (credited := steps.credited + steps.credited_free):
+        return decided, steps.pass_mark
+    # The scale has only the items that measured.
+    total = max(each.available_ticks for each in store.counts.scores_of(tx, sitting))
+    return decided, max(0, steps.pass_mark * total - credited) / (total - credited)
 
 
 class _Difference(NamedTuple):

@@ -18,10 +18,10 @@ from itembank.domain.item import ItemVersion
 from itembank.domain.marks import exact, to_marks
 from itembank.domain.requirements import Requirements
 from itembank.measure.arrays import defined
-from itembank.measure.calibration import FEWEST_RESPONSES
 from itembank.measure.curves import Curves, check_size
 from itembank.measure.decisions import ScoreTable
 from itembank.measure.fit import NoFit, fit
+from itembank.measure.tally import FEWEST_RESPONSES
 from itembank.phrases import phrase
 from itembank.results.items import Assembled, ChosenItem, Coverage
 from itembank.store.transaction import Transaction

@@ -1,8 +1,9 @@
-"""The check of every import against the history and the keys of its items."""
+"""The check of every import against the history of its items."""
 
 import numpy as np
 
 from itembank.bank.scale import history_of, past_results
+from itembank.bank.sittings.importing.chance import CHECK_OR_OVERRULE, key_that_fits
 from itembank.bank.sittings.importing.matching import Matching
 from itembank.bank.sittings.importing.plan import Plan
 from itembank.domain.arrays import Floats, Ints
@@ -12,16 +13,9 @@ from itembank.domain.sitting import Sitting
 from itembank.errors import Conflict, Problem
 from itembank.measure import alignment
 from itembank.measure.alignment import Facilities
-from itembank.phrases import phrase
+from itembank.phrases import joined
 from itembank.store.transaction import Transaction
 from itembank.wording import count, percent
-
-_CLEAR_LEAD = 3  # candidates
-_FEWEST_OUTVOTED = 4  # items
-_CHECK_OR_OVERRULE = phrase(
-    "Check the file and the key against the paper. If they are right, add {overrule reason}. The "
-    "bank is unchanged."
-)
 
 
 def check_against_history(tx: Transaction, plan: Plan, data: Responses | Counts) -> list[str]:
@@ -37,8 +31,8 @@ def check_against_history(tx: Transaction, plan: Plan, data: Responses | Counts)
     if finding and not plan.options.overrule:
         raise Conflict(
             f"{plan.file.source} was not imported: it disagrees with the history of its items.",
-            [Problem(_explain(finding, paper))],
-            _CHECK_OR_OVERRULE,
+            [Problem(joined(" ", _explain(finding, paper), key_that_fits(tx, data, paper.exam)))],
+            CHECK_OR_OVERRULE,
         )
     now, before = given.share[known], past.share[known]
     varies = np.ptp(now) > 0 and np.ptp(before) > 0
@@ -48,26 +42,6 @@ def check_against_history(tx: Transaction, plan: Plan, data: Responses | Counts)
         f"{percent(now.mean(), 0)} beside {percent(before.mean(), 0)}{agreement}."
     )
     return [f"Overruled: {_explain(finding, paper)}"] if finding else [note]
-
-
-def check_against_keys(plan: Plan, data: Responses | Counts) -> None:
-    """Refuse answers that plainly follow another key, as those to another version do."""
-    if isinstance(data, Counts) or not (data.answers and data.marked_here) or plan.options.overrule:
-        return
-    keyed = {c: item for c, item in enumerate(plan.matching.items) if item.key}
-    outvoted = 0
-    for column, item in keyed.items():
-        votes = {data.answers.texts[code]: n for code, n in data.answers.distinct(column).items()}
-        right = sum(n for answer, n in votes.items() if answer and item.earns(answer) > 0)
-        wrong = [n for answer, n in votes.items() if answer and item.earns(answer) <= 0]
-        outvoted += max(wrong, default=0) >= max(2 * right, right + _CLEAR_LEAD)
-    if outvoted >= _FEWEST_OUTVOTED and 2 * outvoted > len(keyed):
-        cause = (
-            f"On {outvoted} of {len(keyed)} items, a wrong answer is twice as popular as the key. "
-            "The likely cause is another version of the paper, or another exam's file."
-        )
-        headline = f"{plan.file.source} was not imported: it disagrees with the keys."
-        raise Conflict(headline, [Problem(cause)], _CHECK_OR_OVERRULE)
 
 
 def _explain(finding: alignment.Finding, paper: Matching) -> str:

@@ -11,13 +11,14 @@ from itembank.bank.exams.creating import numbered_notes
 from itembank.bank.items.status import unusable_notes
 from itembank.bank.lookup import series_named
 from itembank.bank.sittings.importing import differences
+from itembank.bank.sittings.importing.chance import check_against_keys
 from itembank.bank.sittings.importing.dating import dated, own_day, same_sitting
 from itembank.bank.sittings.importing.duplicates import (
     refuse_duplicate,
     refuse_erased,
     refuse_lookalikes,
 )
-from itembank.bank.sittings.importing.history_check import check_against_history, check_against_keys
+from itembank.bank.sittings.importing.history_check import check_against_history
 from itembank.bank.sittings.importing.matching import Matching, match_bank, match_exam
 from itembank.bank.sittings.importing.plan import Plan
 from itembank.bank.sittings.importing.scoring import Scoring
@@ -111,7 +112,7 @@ def plan_import(
             plan.notes.append(f"Nobody was given item {codes}, which does not count.")
     if plan.to_insert is not None:
         plan.notes += check_against_history(tx, plan, plan.to_insert)
-        check_against_keys(plan, plan.to_insert)
+        check_against_keys(tx, plan, plan.to_insert)
     return plan
 
 
@@ -175,8 +176,7 @@ def _read(
 def _settle_with_stored(tx: Transaction, plan: Plan, before: Sitting) -> None:
     """Settle what a file does to a sitting that the bank already has."""
     options, given = plan.options, plan.marks
-    with_answers = isinstance(given, Responses) and bool(given.answers)
-    old = store.sittings.marked(tx, before, answers=with_answers)
+    old = store.sittings.marked(tx, before, answers=True)
     stored = old.imported
     found = differences.between(old.paper, stored, given)
     published = bool(store.editions.covering(tx, before))
