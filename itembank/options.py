@@ -135,8 +135,13 @@ class StandardSettings(Validated):
     add_sem: float | None = option("Standard errors of measurement to add; negative to subtract.")
     round: Rounding | str | None = option("Round the pass mark.")
     round_to: RoundTo | str | None = option("What to round to. Default: mark.")
-    min_stations: int | None = option("Stations that must be passed as well as the total.")
+    min_stations: int | str | None = option(
+        "Stations that must be passed as well as the total, or 'auto' to derive it from the marks."
+    )
     no_detriment: bool | None = option("A dropped item still counts for those whom it helps.")
+    marker_tolerance: Proportion | None = option(
+        "The share of an item's marks by which two markers may differ. Default: 20%."
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -176,7 +181,7 @@ class Filters(Validated):
 
 @dataclass(frozen=True, kw_only=True)
 class CorrectionRequest(Validated):
-    """One change to one sitting: to an item, to one candidate's mark, or to who counts."""
+    """One change to one sitting: to an item, a candidate's mark, who counts, or the examiners."""
 
     item: str | None = option("The item to correct.")
     candidate: str | None = option("The candidate whose mark is corrected, or who is set aside.")
@@ -185,6 +190,7 @@ class CorrectionRequest(Validated):
     credit_all: bool = option("Give everyone full marks on the item.", False)
     marks: str | float | None = option("The candidate's right mark on the item.")
     set_aside: bool = option("Leave the candidate out of the results and the history.", False)
-    undo: bool = option("Undo the correction of this item, mark or candidate.", False)
+    examiners: bool = option("Take the examiners' estimated effects off the marks.", False)
+    undo: bool = option("Undo the correction of this item, mark, candidate or examiners.", False)
     keep_passes: bool = option(KEEP_PASSES, False)
     revoke_passes: bool = option(REVOKE_PASSES, False)

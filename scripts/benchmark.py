@@ -9,17 +9,17 @@ import platform
 import tempfile
 from pathlib import Path
 
-from benchmarks import commands, rivals
+from benchmarks import commands, examiners, rivals
 from benchmarks.timing import Figure
 
-SECTIONS = ("fit", "start", "import", "assemble", "years", "report")
+SECTIONS = ("fit", "examiners", "start", "import", "assemble", "years", "report")
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="*", help=f"any of {', '.join(SECTIONS)}; default: all")
     parser.add_argument("--data", type=Path, help="the folder of the real exams")
     parser.add_argument(
-        "--rscript", action="append", default=[], help="an Rscript with TAM or psychotools"
+        "--rscript", action="append", default=[], help="an Rscript with TAM, psychotools or lme4"
     )
     parser.add_argument("--python", help="a Python with RaschPy and girth")
     parser.add_argument("--postgres", metavar="URL", help="an empty database, for the import")
@@ -34,6 +34,7 @@ if __name__ == "__main__":
             folder = Path(name)
             figures = {
                 "fit": rivals.fits(folder, given.data, given.rscript, given.python),
+                "examiners": examiners.fits(folder, given.data, given.rscript),
                 "start": commands.start_up(folder),
                 "import": commands.importing(folder, given.postgres),
                 "assemble": commands.assembling(folder),

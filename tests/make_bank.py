@@ -11,7 +11,7 @@ from contextlib import chdir
 from pathlib import Path
 
 import numpy as np
-from office import BANKS, Office, difficulties, item_ids, rasch, save, save_marks, write
+from office import BANKS, FINALS, Office, difficulties, item_ids, rasch, save, save_marks, write
 from test_items import MOODLE
 
 from itembank import Sitting, reports
@@ -23,6 +23,7 @@ PUBLISHED = (
     "--exam E --exam OSCE",
     "--exam E --resit",
     "--exam STATIONS",
+    "--exam CLINICAL",
     "--exam HARD",
     "--exam LEAKY",
     "--exam FIRST",
@@ -113,6 +114,14 @@ def stations(office):
     office.run("publish --exam STATIONS")
 
 
+def examiners(office):
+    office.run("add-exam CLINICAL", FINALS / "osce-stations.csv")
+    office.run("set-standard --exam CLINICAL --method borderline-regression --min-stations auto")
+    office.run("add-cohort 2026 --exam CLINICAL --date 2026", FINALS / "osce-marks.csv")
+    office.run("adjust --exam CLINICAL --examiners --reason harsh")
+    office.run("publish --exam CLINICAL")
+
+
 def findings(office):
     """Hard new items, leaked ones, a late standard, and a standard on an earlier version."""
     sit(office, "HARD", [*range(20, 36), *range(60, 80)], 8, harder=np.repeat([0, 2], [16, 20]))
@@ -178,7 +187,7 @@ def methods(office):
 
 def fill(office):
     office.run("init")
-    for part in (history, written, stations, findings, follow_up, methods):
+    for part in (history, written, stations, examiners, findings, follow_up, methods):
         part(office)
     office.run(
         "assemble DRAFT --items 8 --include item-e --exclude item-f --apart item-g,item-h "

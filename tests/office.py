@@ -20,6 +20,7 @@ from itembank.store.tables import Base
 BANKS = Path(__file__).with_name("banks").absolute()
 CASES = Path(__file__).with_name("cases")
 EXPORTS = Path(__file__).with_name("exports")
+FINALS = Path(__file__).with_name("finals").absolute()
 REFERENCE = Path(__file__).with_name("reference")
 
 

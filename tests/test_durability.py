@@ -235,7 +235,7 @@ def test_eight_writers_lose_nothing_and_double_nothing(office):
     commands = [
         *(f"add-cohort Y{n} {n}.csv --exam X{n} --date 2020" for n in (0, 0, 1, 2, 3, 4)),
         "publish --exam E",
-        "adjust --exam E --item item-a --drop --reason flawed",
+        "adjust --exam E --item item-a --drop --revoke-passes --reason flawed",
     ]
     barrier = multiprocessing.get_context("fork").Barrier(8)
     started = [

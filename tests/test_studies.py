@@ -8,6 +8,7 @@ from studies import (
     assembly,
     bad_scripts,
     common,
+    examiners,
     governing,
     halves,
     intervals,
@@ -93,6 +94,16 @@ def test_three_candidates_on_stations_get_a_useful_band():
 def test_slips_are_queried_and_another_paper_is_refused(admission):
     queried, untouched, refused = bad_scripts.rates(admission, 23, 40)
     assert (queried >= 0.9, untouched <= 0.005, refused) == (True, True, 1)
+
+
+def test_a_harsh_examiner_is_flagged_and_few_others_are():
+    harsh, _, anyone = examiners.flag_rates(30)
+    assert (harsh >= 0.9, anyone <= 0.2) == (True, True)
+
+
+def test_adjusting_helps_where_circuits_differ_in_harshness():
+    raw, adjusted = examiners.errors("Circuits differ in harshness", 6)
+    assert adjusted < raw
 
 
 def test_clear_decisions_hold_on_the_other_half(admission):

@@ -68,7 +68,7 @@ def meaning(kind, path, encoding=None):
         return [replace(item, place="") for item in read_items(path, reading).items]
     if kind == "blueprint":
         return read_blueprint(path, reading).held
-    file = read_results(path, reading)
+    file = read_results([path], reading)
     headings = [fold(question.heading) for question in file.questions]
     if kind == "counts":
         return headings, file.successes, file.failures

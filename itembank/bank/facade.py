@@ -8,7 +8,7 @@ from itembank.actor import local_user
 from itembank.domain.item import ItemStatus
 from itembank.domain.names import checked_name
 from itembank.errors import BadOption
-from itembank.formats.files import opened
+from itembank.formats.files import all_opened, opened
 from itembank.formats.saving import Destination
 from itembank.options import (
     Assembly,
@@ -24,6 +24,7 @@ from itembank.options import (
     StandardSettings,
 )
 from itembank.results.common import Done, Exported, Log, Verified
+from itembank.results.examiners import ExaminersHistory
 from itembank.results.history import (
     CandidateHistory,
     CohortsHistory,
@@ -35,7 +36,7 @@ from itembank.results.items import Assembled, ExamView, ItemList, ItemsAdded, It
 from itembank.results.report import BankReport, ExamReport, Feedback
 from itembank.results.review import Review
 from itembank.results.sittings import Adjusted, Classification, Imported, Published
-from itembank.results.standards import Comparison, Replay, Standard
+from itembank.results.standards import ChosenStandard, Comparison, Replay, Standard
 from itembank.store import transaction
 from itembank.store.database import Database
 from itembank.store.transaction import Transaction
@@ -47,6 +48,7 @@ UseCase = Callable[Concatenate[Transaction, P], T]
 # An exam's name will do where it has one sitting. Several papers are taken as one exam.
 Which = str | SittingChoice
 Papers = Which | Sequence[Which]
+Files = Readable | Sequence[Readable]  # one sitting may come as a file for each station or site
 
 _AS_IT_COMES = Importing()
 _DEFAULT_STANDARD = StandardSettings()
@@ -250,8 +252,11 @@ class Bank:
         *,
         replace: bool = False,
         reason: str | None = None,
-    ) -> Standard:
-        """Set and store an exam's pass mark, or return the one that is stored."""
+    ) -> Standard | ChosenStandard:
+        """Set and store an exam's pass mark, or return the one that is stored.
+
+        Before the sitting, a method that needs the marks is only chosen, and has no figure yet.
+        """
         from itembank.bank.standards.set_standard import set_standard
 
         return self._change(set_standard, exam, settings, replace, reason, self.is_dry_run)
@@ -292,12 +297,12 @@ class Bank:
 
     @validated
     def add_cohort(
-        self, sitting: SittingChoice, file: Readable, options: Importing = _AS_IT_COMES
+        self, sitting: SittingChoice, file: Files, options: Importing = _AS_IT_COMES
     ) -> Imported:
         """Store a cohort's marks, answers or counts. An exam that the bank lacks is created."""
         from itembank.bank.sittings.importing.storing import add_cohort
 
-        return self._change(add_cohort, sitting, opened(file), options)
+        return self._change(add_cohort, sitting, all_opened(file), options)
 
     @validated
     def classify(self, papers: Papers, *, edition: int | None = None) -> Classification:
@@ -308,12 +313,12 @@ class Bank:
 
     @validated
     def classify_file(
-        self, papers: Papers, file: Readable, options: Importing = _AS_IT_COMES
+        self, papers: Papers, file: Files, options: Importing = _AS_IT_COMES
     ) -> Classification:
         """Store the file as the sitting of the last of the papers, and classify."""
         from itembank.bank.decisions.classify import classify_file
 
-        return self._change(classify_file, _several(papers), opened(file), options)
+        return self._change(classify_file, _several(papers), all_opened(file), options)
 
     @validated
     def review(
@@ -384,6 +389,13 @@ class Bank:
         return self._read(topics_history, filters)
 
     @validated
+    def history_examiners(self, filters: Filters = _EVERYTHING) -> ExaminersHistory:
+        """How harsh or lenient each examiner was, in each sitting."""
+        from itembank.bank.analysis.history.examiners import examiners_history
+
+        return self._read(examiners_history, filters)
+
+    @validated
     def history_candidate(
         self, candidate: str, filters: Filters = _EVERYTHING, *, everything: bool = False
     ) -> CandidateHistory:
@@ -408,11 +420,14 @@ class Bank:
         return self._read(bank_report)
 
     @validated
-    def feedback(self, papers: Papers) -> Feedback:
-        """Each candidate's result by topic, for `itembank.reports.pages.write_feedback`."""
+    def feedback(self, papers: Papers, *, comments: bool = False) -> Feedback:
+        """Each candidate's result by topic and station, for `reports.pages.write_feedback`.
+
+        With `comments`, what the examiners wrote, without their names.
+        """
         from itembank.bank.analysis.feedback import feedback
 
-        return self._read(feedback, _several(papers))
+        return self._read(feedback, _several(papers), comments)
 
     @validated
     def log(self, *, exam: str | None = None, item: str | None = None) -> Log:
@@ -473,6 +488,21 @@ class Bank:
         return self._read(export_marks, _one(which), to, long, answers)
 
     @validated
+    def export_examiner_marks(
+        self,
+        which: Which,
+        file: Location | None = None,
+        *,
+        format: str | None = None,
+        overwrite: bool = False,
+    ) -> Exported:
+        """Write every examiner's own marks, grades, domains and comments, as they were given."""
+        from itembank.bank.sittings.exporting import export_examiner_marks
+
+        to = Destination.of(file, format, "examiner-marks", overwrite)
+        return self._read(export_examiner_marks, _one(which), to)
+
+    @validated
     def export_rating_sheet(
         self,
         which: Which,
@@ -524,6 +554,14 @@ class Bank:
         from itembank.bank.upkeep.erasure import erase, without_traces
 
         erased = self._change(erase, cohort, candidate, reason)
+        return without_traces(self._database, erased) if self._keep else erased
+
+    @validated
+    def erase_examiner(self, examiner: str, *, reason: str | None = None) -> Done:
+        """Remove for good the name of an examiner. Their marks stay."""
+        from itembank.bank.upkeep.erasure import erase_examiner, without_traces
+
+        erased = self._change(erase_examiner, examiner, reason)
         return without_traces(self._database, erased) if self._keep else erased
 
     def compact(self) -> Done:

@@ -64,6 +64,18 @@ def marks(
     )
 
 
+@command(export, "examiner-marks")
+def examiner_marks(
+    bank: "Bank",
+    exam: ExamName,
+    output: Output,
+    which: SittingOptions,
+    overwrite: Overwrite = False,
+) -> "Result":
+    """Write each examiner's own marks, grades and comments, as .csv or .xlsx."""
+    return bank.export_examiner_marks(which.of(exam), output, overwrite=overwrite)
+
+
 @command(export, "ratings")
 def ratings(
     bank: "Bank",

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from itembank.bank.facade import Bank
     from itembank.results.common import Result
 
-history = group("Look at items, cohorts, topics or a candidate across the years.")
+history = group("Look at items, cohorts, topics, examiners or a candidate across the years.")
 app.add_typer(history, name="history")
 
 
@@ -42,6 +42,12 @@ def cohorts(bank: "Bank", filters: Filters) -> "Result":
 def topics(bank: "Bank", filters: Filters) -> "Result":
     """Which topics are slipping, or short of items?"""
     return bank.history_topics(filters)
+
+
+@command(history, "examiners", table=True)
+def examiners(bank: "Bank", filters: Filters) -> "Result":
+    """Which examiners are harsh or lenient, year after year?"""
+    return bank.history_examiners(filters)
 
 
 @command(history, "candidate", table=True)

@@ -62,9 +62,13 @@ def feedback(
     output: Annotated[
         Path, typer.Option("--output", metavar="FOLDER", help="A new or empty folder.")
     ],
+    comments: Annotated[
+        bool, typer.Option("--comments", help="Add the examiners' comments, without their names.")
+    ] = False,
     overwrite: Overwrite = False,
 ) -> "Result":
-    """Write each candidate a page with their result by topic."""
+    """Write each candidate a page with their result by topic and station."""
     from itembank.reports.pages import write_feedback
 
-    return write_feedback(bank.feedback(which.of_all(exams)), output, overwrite=overwrite)
+    found = bank.feedback(which.of_all(exams), comments=comments)
+    return write_feedback(found, output, overwrite=overwrite)

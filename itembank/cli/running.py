@@ -34,7 +34,7 @@ def execute(
 ) -> None:
     if output := table_file or given.get("output"):
         inputs = [v for name, v in given.items() if isinstance(v, Path) and name != "output"]
-        _protect(inputs, output)
+        _protect([*inputs, *(given.get("files") or ())], output)
     to = Destination.at(table_file, overwrite_table) if table_file else None
     if to:
         to.need_suffix(SUFFIXES)

@@ -10,7 +10,6 @@ from itembank.cli.command import (
     Edition,
     Exam,
     Exams,
-    File,
     MaybeReason,
     Reason,
     SittingOptions,
@@ -30,12 +29,17 @@ if TYPE_CHECKING:
     from itembank.bank.facade import Bank
     from itembank.results.common import Result
 
+_OR_SEVERAL = ", or one for each station or site."
+
 
 @command(app, "add-cohort", writes=True, table=True)
 def add_cohort(
     bank: "Bank",
     cohort: Annotated[str, typer.Argument(metavar="COHORT", help="The cohort's name.")],
-    file: File,
+    files: Annotated[
+        list[Path],
+        typer.Argument(metavar="FILE", readable=False, help=f"The file to read{_OR_SEVERAL}"),
+    ],
     exam: Exam,
     options: Importing,
     date: Annotated[
@@ -47,7 +51,7 @@ def add_cohort(
 
     An exam that the bank lacks is created from the file.
     """
-    return bank.add_cohort(SittingChoice(exam, cohort, date, resit), file, options)
+    return bank.add_cohort(SittingChoice(exam, cohort, date, resit), files, options)
 
 
 @command(app, "classify", writes=True, table=True)
@@ -56,8 +60,9 @@ def classify(
     exams: Exams,
     which: SittingOptions,
     options: Importing,
-    file: Annotated[
-        Path | None, typer.Argument(metavar="FILE", readable=False, help="Marks to store first.")
+    files: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="FILE", readable=False, help=f"Marks to store first{_OR_SEVERAL}"),
     ] = None,
     edition: Edition = None,
 ) -> "Result":
@@ -65,9 +70,9 @@ def classify(
 
     With FILE, store the sitting first; its date defaults to today.
     """
-    if file is not None and edition is None:
-        return bank.classify_file(which.of_all(exams), file, options)
-    if file is not None or options != Importing():
+    if files and edition is None:
+        return bank.classify_file(which.of_all(exams), files, options)
+    if files or options != Importing():
         raise BadOption("The options for reading a file go with FILE, and --edition without it.")
     return bank.classify(which.of_all(exams), edition=edition)
 
@@ -87,7 +92,7 @@ def review(
         ),
     ] = None,
 ) -> "Result":
-    """Show how each item behaved, and flag the doubtful ones."""
+    """Show how each item, station and examiner behaved, and flag the doubtful ones."""
     return bank.review(which.of(exam), groups=groups, **vars(reading))
 
 
@@ -95,7 +100,7 @@ def review(
 def adjust(
     bank: "Bank", exam: Exam, which: SittingOptions, correction: CorrectionRequest, reason: Reason
 ) -> "Result":
-    """Correct an item or a candidate's mark, in one sitting."""
+    """Correct an item, a candidate's mark or the examiners, in one sitting."""
     return bank.adjust(which.of(exam), correction, reason=reason)
 
 

@@ -14,7 +14,7 @@ from itembank.cli.command import (
     MaybeReason,
     command,
 )
-from itembank.errors import Conflict
+from itembank.errors import BadOption, Conflict
 
 if TYPE_CHECKING:
     from itembank.bank.facade import Bank
@@ -90,19 +90,31 @@ def compact(bank: "Bank") -> "Result":
 @command(app, "erase", writes=True)
 def erase(
     bank: "Bank",
-    cohort: Annotated[str, typer.Option("--cohort", help="The cohort.")],
+    cohort: Annotated[str | None, typer.Option("--cohort", help="The cohort.")] = None,
     candidate: Annotated[
         str | None, typer.Option(metavar="ID", help="Only this candidate.")
+    ] = None,
+    examiner: Annotated[
+        str | None, typer.Option(metavar="NAME", help="An examiner, in place of a cohort.")
     ] = None,
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
     reason: MaybeReason = None,
 ) -> "Result":
-    """Remove for good the identity of a candidate or a cohort. Marks stay."""
+    """Remove for good the identity of a candidate, a cohort or an examiner. Marks stay."""
+
+    def erase_in(bank: "Bank") -> "Result":
+        if examiner and not (cohort or candidate):
+            return bank.erase_examiner(examiner, reason=reason)
+        if cohort and not examiner:
+            return bank.erase(cohort, candidate, reason=reason)
+        raise BadOption("Give --cohort, with or without --candidate, or else --examiner.")
+
     if not (yes or bank.is_dry_run):
-        bank.dry_run().erase(cohort, candidate)
+        erase_in(bank.dry_run())
         progress.pause()
         who = f"candidate {candidate}" if candidate else "every candidate"
-        question = f"Erase {who} of cohort {cohort}? This cannot be undone."
+        who = f"examiner {examiner}" if examiner else f"{who} of cohort {cohort}"
+        question = f"Erase {who}? This cannot be undone."
         if not (sys.stdin.isatty() and typer.confirm(question, err=True)):
             raise Conflict("Nothing was erased.", remedy="To erase without being asked, add --yes.")
-    return bank.erase(cohort, candidate, reason=reason)
+    return erase_in(bank)

@@ -1,6 +1,6 @@
 """Corrections. Each applies to one sitting, and what was imported is never edited."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -8,7 +8,7 @@ from itembank.domain.exam import Paper
 from itembank.domain.item import Item
 from itembank.domain.log import LoggedChange
 from itembank.domain.marks import to_marks
-from itembank.wording import marks
+from itembank.wording import count, marks
 
 
 class CorrectionKind(StrEnum):
@@ -17,6 +17,7 @@ class CorrectionKind(StrEnum):
     CREDIT = "credit"
     MARK = "mark"
     SET_ASIDE = "set-aside"
+    EXAMINERS = "examiners"
     UNDO = "undo"
 
 
@@ -30,13 +31,14 @@ class NewKey:
 
 @dataclass(frozen=True)
 class Correction:
-    """It applies to an item, to a candidate, or to one candidate's mark on one item."""
+    """It applies to an item, a candidate, one candidate's mark on one item, or the examiners."""
 
     kind: CorrectionKind
     column: int | None = None
     candidate: str | None = None
     new_key: NewKey | None = None
     ticks: int | None = None
+    effects: Mapping[str, float] | None = None  # by examiner, as shares of an item's marks
     logged: LoggedChange | None = None  # None until it is stored
 
     @property
@@ -62,6 +64,10 @@ class Correction:
             return f"Credited everyone on {item}"
         if self.kind is CorrectionKind.SET_ASIDE:
             return f"Set {who} aside"
+        if self.effects is not None:
+            return f"Took the effects of {count(len(self.effects), 'examiner')} off the marks"
+        if not (who or item):
+            return "Undid the adjustment for examiners"
         return f"Undid the last correction of {' on '.join(filter(None, (who, item)))}"
 
 

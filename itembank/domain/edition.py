@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import Any
 
 from itembank.domain.dates import Period
 from itembank.domain.decision import (
@@ -85,6 +86,9 @@ class PassMarkSteps:
     credited_free: int = 0  # the same, under a pass mark that takes no account of items
     sem: float | None = None
     with_sem: float | None = None
+    adjusted_inputs: dict[str, Any] | None = None  # the method's, after examiners were adjusted
+    adjusted: float | None = None
+    stations_predicted: float | None = None  # of a candidate who is exactly on the pass mark
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -124,6 +128,7 @@ class QueryKind(StrEnum):
     SLIPPED = "slipped"
     UNFINISHED = "unfinished"
     SIMILAR_ID = "similar_id"
+    MARKERS_DISAGREE = "markers_disagree"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -137,6 +142,7 @@ class ScriptQuery:
     end: int = 0
     offset: int = 0
     other: int | None = None  # another person
+    marks: tuple[float, float] | None = None  # the lowest and the highest marker's
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -11,9 +11,23 @@ from typing import NamedTuple
 from anyascii import anyascii
 
 from itembank.domain.cohort import Candidate
+from itembank.domain.examiner import Examiner
 
 # In lower case, these names are more likely to be the words of an exams office.
 _ALSO_WORDS = {"mark", "marks", "key", "will", "may", "long", "short", "page", "read", "the", "and"}
+_TITLES = {
+    "dr",
+    "mr",
+    "mrs",
+    "ms",
+    "miss",
+    "mx",
+    "prof",
+    "professor",
+    "doctor",
+    "examiner",
+    "marker",
+}
 _LABEL = re.compile(r"(candidate|student|id|no|number)[\W_]{1,3}$", re.I)
 # Thai, Japanese, Chinese and Korean put no space around a name, so each sign counts as a word.
 _SIGNS = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003ffff"
@@ -81,6 +95,14 @@ class Identifiers:
             if not re.search(r"[\d@]", person.code):  # a name that serves as the id
                 names.update(_spellings(person.code))
         return cls(frozenset(names), frozenset(ids - {""}))
+
+    @classmethod
+    def of_examiners(cls, examiners: Iterable[Examiner]) -> "Identifiers":
+        """One with a digit is a code, such as `EX-04-Red`, whose parts name nobody."""
+        given = [examiner.name for examiner in examiners]
+        codes = {name for name in given if re.search(r"[\d@]", name)}
+        names = {each for name in given if name not in codes for each in _spellings(name)}
+        return cls(frozenset(names - _TITLES), frozenset(map(_letters, codes)))
 
     def without(self, person: Candidate) -> "Identifiers":
         own = Identifiers.of([person])

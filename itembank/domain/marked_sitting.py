@@ -1,6 +1,6 @@
 """A sitting with its paper and its marks, after corrections."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
@@ -11,6 +11,7 @@ import numpy as np
 from itembank.domain.arrays import Flags, Ints
 from itembank.domain.correction import Correction, CorrectionKind, NewKey, in_force
 from itembank.domain.exam import Paper
+from itembank.domain.examiner import ExaminerMark, by_response, leniency_in
 from itembank.domain.item import Item
 from itembank.domain.responses import Counts, Responses, mark_answers
 from itembank.domain.sitting import Sitting
@@ -75,6 +76,28 @@ class MarkedSitting:
         return ids
 
     @property
+    def examiner_effects(self) -> Mapping[str, float] | None:
+        """Those that have been taken off the marks."""
+        return next((each.effects for each in self._in_force if each.effects), None)
+
+    @property
+    def unadjusted(self) -> "MarkedSitting":
+        """With the marks as the examiners gave them."""
+        others = [each for each in self.corrections if each.target != (None, None)]
+        return replace(self, corrections=others) if self.examiner_effects else self
+
+    @cached_property
+    def examiner_marks(self) -> list[ExaminerMark]:
+        """Those that still stand: on items that measure, and not since corrected by hand."""
+        corrected = {(each.candidate, each.column) for each in self._in_force}
+        measuring = self.measuring.tolist()
+        return [
+            mark
+            for mark in self.responses.examiner_marks
+            if measuring[mark.column] and (mark.candidate, mark.column) not in corrected
+        ]
+
+    @property
     def set_aside(self) -> list[str]:
         return [
             each.candidate
@@ -100,6 +123,11 @@ class MarkedSitting:
             for column, new_key in self.new_keys.items():
                 ticks[:, column] = mark_answers(given.answers, column, new_key.item)
         row_of = given.row_of
+        if effects := self.examiner_effects:
+            for (candidate, column), marks in by_response(given.examiner_marks).items():
+                item, cell = self.items[column], (row_of[candidate], column)
+                adjusted = ticks[cell] - leniency_in(marks, effects, item.max_ticks)
+                ticks[cell] = min(max(adjusted, -item.penalty_ticks), item.max_ticks)
         for each in self._in_force:
             if each.ticks is not None and each.column is not None and each.candidate in row_of:
                 ticks[row_of[each.candidate], each.column] = each.ticks

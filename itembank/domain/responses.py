@@ -8,6 +8,7 @@ import numpy as np
 
 from itembank.domain.arrays import Flags, Index, Ints
 from itembank.domain.cells import Cells
+from itembank.domain.examiner import ExaminerMark
 from itembank.domain.item import Item
 
 
@@ -22,14 +23,18 @@ class Responses:
     answers: Cells | None = None
     absent: Sequence[str] = ()
     marked_here: bool = False  # by the bank's keys, in this import
+    examiner_marks: Sequence[ExaminerMark] = ()  # behind those that count
 
     def __len__(self) -> int:
         return len(self.candidates)
 
     def rows(self, rows: Index) -> "Responses":
+        candidates = [self.candidates[row] for row in np.arange(len(self))[rows]]
+        wanted = set(candidates)
         return replace(
             self,
-            candidates=[self.candidates[row] for row in np.arange(len(self))[rows]],
+            candidates=candidates,
+            examiner_marks=[mark for mark in self.examiner_marks if mark.candidate in wanted],
             ticks=self.ticks[rows],
             presented=self.presented[rows],
             answered=self.answered[rows],

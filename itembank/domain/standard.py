@@ -8,6 +8,7 @@ from math import ceil, floor
 from typing import Any, Literal
 
 from itembank.domain.decision import Interval, Policy
+from itembank.domain.examiner import USUAL_TOLERANCE
 from itembank.domain.history import Exclusion
 from itembank.domain.log import LoggedChange
 from itembank.domain.marks import TICKS
@@ -49,8 +50,9 @@ class Settings:
     add_sem: float = 0.0
     round: Rounding | None = None
     round_to: RoundTo = RoundTo.MARK
-    min_stations: int | None = None
+    min_stations: int | Literal["auto"] | None = None
     no_detriment: bool = False
+    marker_tolerance: float = USUAL_TOLERANCE
 
     def number(self, name: str) -> float:
         """A setting that its method always has. If it is missing, the method lacks a default."""
@@ -101,6 +103,15 @@ class StandardTerms:
     marks_to_pass: float
     after_marks: bool
     likely: float | None = None  # the equated figure, where history alone shows that it will govern
+    chosen: int | None = None  # the moment at which it was chosen, if that was before its figure
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A standard that has no figure until the marks are in."""
+
+    settings: Settings
+    logged: LoggedChange
 
 
 @dataclass(frozen=True, kw_only=True)

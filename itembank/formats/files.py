@@ -5,11 +5,12 @@ import os
 import posixpath
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import cast
 
-from itembank.errors import BadInput, Problems, StorageFailure
+from itembank.errors import BadInput, BadOption, Problems, StorageFailure
 from itembank.options import File, Readable
 
 MOST_BYTES = 500_000_000
@@ -59,6 +60,15 @@ def opened(given: Readable) -> File:
     if not file.data.strip():
         raise refusal(file, "the file is empty.")
     return file
+
+
+def all_opened(given: Readable | Sequence[Readable]) -> list[File]:
+    several = isinstance(given, Sequence) and not isinstance(given, str | bytes)
+    files = [opened(each) for each in cast(Sequence[Readable], given if several else [given])]
+    if not files:
+        raise BadOption("Give at least one file.")
+    _check_size(files[0].name, sum(len(file.data) for file in files))
+    return files
 
 
 def _check_size(name: str, size: int) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from decimal import Decimal
-from enum import Enum, auto
+from enum import Enum, StrEnum, auto
 from functools import cached_property
 from typing import Generic, TypeVar
 
@@ -22,6 +22,7 @@ UNANSWERED = "\0unanswered"
 NOT_PRESENTED = "\0not presented"
 UNMARKED = "\0not yet marked"
 PERHAPS_UNMARKED = "\0not yet marked, or given 0 by its marker"
+AGREED = "\0agreed"  # in place of an examiner
 
 
 @dataclass(frozen=True)
@@ -80,6 +81,16 @@ class Hint(Enum):
     NEVER_MARKS = auto()  # a global grade, or a tick for absence
 
 
+class Fact(StrEnum):
+    """What a file may say of a mark that a person gave."""
+
+    EXAMINER = "examiner"
+    GRADE = "global grade"
+    CIRCUIT = "circuit"
+    SITE = "site"
+    COMMENT = "comment"
+
+
 @dataclass(frozen=True)
 class Question:
     """A column of results, with whatever the file says about its item."""
@@ -109,6 +120,7 @@ class Script:
     when: str = ""
     attempt: str = ""
     absent: bool = False
+    layer: int = 0  # above 0 for a further marker's marks
 
 
 @dataclass(frozen=True)
@@ -131,6 +143,8 @@ class ResultsFile:
     left_out: Sequence[str] = ()
     unfinished: Sequence[str] = ()
     notes: Sequence[str] = ()
+    facts: Mapping[Fact, Cells] = field(default_factory=dict)  # each in the shape of `cells`
+    domains: Mapping[str, Cells] = field(default_factory=dict)
 
     @cached_property
     def there(self) -> NDArray[np.bool_]:

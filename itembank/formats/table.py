@@ -110,12 +110,14 @@ class Table:
         ]
         if len(keep) == len(self.headings):
             return self
+        return replace(self.only(keep), ignored=(*self.ignored, *self.others(keep)))
+
+    def only(self, columns: Sequence[int]) -> "Table":
         return replace(
             self,
-            headings=[self.headings[column] for column in keep],
-            cells=self.cells.columns(keep),
-            shown=self.shown.columns(keep),
-            ignored=(*self.ignored, *self.others(keep)),
+            headings=[self.headings[column] for column in columns],
+            cells=self.cells.columns(columns),
+            shown=self.shown.columns(columns),
         )
 
     def others(self, used: Iterable[int | None]) -> list[str]:
@@ -149,7 +151,12 @@ class Row:
 
 def read_table(file: File, is_key: Callable[[str], bool], reading: Reading) -> Table:
     """Read the sheet, and from the heading row, that has a heading that `is_key` accepts."""
-    grids = read_grids(file, reading.encoding)
+    return table_in(file, read_grids(file, reading.encoding), is_key, reading)
+
+
+def table_in(
+    file: File, grids: Sequence[Grid], is_key: Callable[[str], bool], reading: Reading
+) -> Table:
     grid, top = _choose_sheet(file, grids, is_key, reading.sheet)
     notes = list(grid.notes)
     if others := [each.sheet for each in grids if each is not grid]:

@@ -3,13 +3,15 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import stdtrit
 
 from itembank.domain.arrays import Floats, Ints
 from itembank.domain.marks import TICKS
-from itembank.measure.arrays import sums_by
+from itembank.measure.arrays import Z95, sums_by
 from itembank.measure.linking import Scale
 
 _ROUNDING = 1e-4  # of the total marks
+_FEWEST_FOR_A_SPREAD = 4  # candidates
 
 
 @dataclass(frozen=True)
@@ -35,11 +37,12 @@ def from_past_cohorts(scale: Scale, curves: Ints, shares: Floats, multiplier: fl
     marks += multiplier * (shares @ scale.unexplained()) * maxima
     total = maxima.sum()
     weights = shares * slopes.sum() / total, scale.spread_over(curves, slopes / total)
-    return Equated(
-        _unrounded(marks, scale, curves),
-        scale.standard_error(*weights),
-        scale.standard_error(*weights, sampling=False),
-    )
+    se, link_se = (scale.standard_error(*weights, sampling=each) for each in (True, False))
+    # Few past candidates show their own spread poorly, which Student's factor allows for.
+    people = max(1 / (shares**2 / np.maximum(scale.candidates, 1)).sum(), _FEWEST_FOR_A_SPREAD)
+    factor = stdtrit(people - 1, 0.975) / Z95 * np.sqrt(people / (people - 1))
+    widened = np.sqrt(link_se**2 + factor**2 * max(se**2 - link_se**2, 0))
+    return Equated(_unrounded(marks, scale, curves), float(widened), link_se)
 
 
 def _unrounded(marks: Floats, scale: Scale, curves: Ints) -> Floats:

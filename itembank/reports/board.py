@@ -8,7 +8,7 @@ from itembank.domain.decision import Decision, Outcome
 from itembank.domain.item import ItemStatus
 from itembank.formats.sheets import Shown
 from itembank.reports.document import Alert, Block, Column, Figure, Heading, Table, percent
-from itembank.reports.views import history, items, review, sittings, standards
+from itembank.reports.views import examiners, history, items, review, sittings, standards
 from itembank.reports.views.base import signature
 from itembank.results.history import CohortsHistory
 from itembank.results.report import BankReport, ExamReport
@@ -52,6 +52,7 @@ def exam_outline(report: ExamReport) -> Outline:
     if result:
         outline.sections["The candidates"] = _candidates(report, result, outline.sheets)
     outline.sections["The items"] = _items(report, outline.sheets)
+    _marked_by_people(report, outline)
     outline.sections["Beside earlier years"] = _years(report.years, outline.sheets)
     if result:
         if result.queries:
@@ -118,7 +119,7 @@ def _after(report: ExamReport, result: Classification) -> Outline:
         ),
         Tile(f"{result.ambiguous:,}", "ambiguous, among the passes and fails"),
     ]
-    decide = [*sittings.alerts(result), *_item_alerts(report)]
+    decide = [*sittings.alerts(result), *_item_alerts(report), *_examiner_alerts(report)]
     summary: list[Block] = [
         *(f"Where the pass mark comes from: {standard.basis}" for standard in report.standards),
         *result.pass_mark_steps,
@@ -171,6 +172,39 @@ def _item_alerts(report: ExamReport) -> list[Block]:
     ]
     text = f"Do these items stand? {listing(doubtful, 6)}. The reasons are under The items."
     return [Alert(text)] if doubtful else []
+
+
+def _examiner_alerts(report: ExamReport) -> list[Block]:
+    result = report.classification
+    if result and any(each.in_force and each.of_examiners for each in result.corrections):
+        return []
+    return [
+        Alert(f"{finding} Nothing has been adjusted. See The examiners.")
+        for each in report.reviews
+        for finding in examiners.flagged_examiners(each)
+    ]
+
+
+def _marked_by_people(report: ExamReport, outline: Outline) -> None:
+    for number, each in enumerate(report.reviews, 1):
+        if each.stations:
+            outline.sections.setdefault("The stations", []).extend(
+                [Heading(f"Stations of {each.exam}"), *examiners.station_blocks(each)]
+            )
+        if blocks := examiners.examiner_blocks(each):
+            outline.sections.setdefault("The examiners", []).extend(blocks)
+        tables = {
+            "Stations": examiners.station_table(each),
+            "Examiners": examiners.examiner_table(each),
+            "Circuits": examiners.venue_table(each),
+            "Markers": examiners.agreement_table(each),
+        }
+        suffix = _sheet_suffix(report, number)
+        outline.sheets.update({name + suffix: t for name, t in tables.items() if t.rows})
+
+
+def _sheet_suffix(report: ExamReport, number: int) -> str:
+    return f" {number} ({report.reviews[number - 1].exam[:15]})" if report.reviews[1:] else ""
 
 
 def _named(report: ExamReport, result: Classification, decision: Decision) -> str:
@@ -250,7 +284,7 @@ def _items(report: ExamReport, sheets: dict[str, Table]) -> list[Block | Figure]
         )
         return [sheets["Items"]]
     for number, each in enumerate(report.reviews, 1):
-        suffix = f" {number} ({each.exam[:15]})" if len(report.reviews) > 1 else ""
+        suffix = _sheet_suffix(report, number)
         flags = review.flag_table(each)
         table = review.item_table(each)
         sheets |= {

@@ -57,6 +57,10 @@ def number(key: str, heading: str, places: int = 2) -> Column:
     )
 
 
+def signed(key: str, heading: str) -> Column:
+    return Column(key, heading, lambda value: f"{round(value, 2) + 0:+.2f}", True, places=2)
+
+
 def whole(key: str, heading: str) -> Column:
     return number(key, heading, 0)
 

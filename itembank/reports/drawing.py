@@ -13,6 +13,7 @@ from matplotlib.figure import Figure as Canvas
 from matplotlib.ticker import PercentFormatter
 
 from itembank.reports.document import Figure
+from itembank.wording import harmless
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers. Shape or line always
 # repeats what a colour says.
@@ -52,6 +53,11 @@ def axes(x: str, y: str, height: float = 2.7, left: float = 0.65, right: float =
     canvas = Canvas(figsize=(_WIDTH, height))
     box = (left / _WIDTH, 0.5 / height, 1 - (left + right) / _WIDTH, 1 - 0.85 / height)
     return canvas.add_axes(box, xlabel=x, ylabel=y)
+
+
+def short(name: str, most: int = 28) -> str:
+    name = harmless(name).replace("\n", " ")
+    return name if len(name) <= most else f"{name[: most - 3]}..."
 
 
 def as_percent(*each: Any) -> None:

@@ -25,6 +25,7 @@ from itembank.reports.drawing import (
     axes,
     finish,
     legend,
+    short,
 )
 from itembank.results.history import SittingRecord
 from itembank.results.report import Density, ModelCurves, Series
@@ -41,11 +42,6 @@ _LOOKS = {
 }
 _MOST_INTERVALS = 90
 MOST_SITTINGS = 24
-
-
-def _short(name: str, most: int = 28) -> str:
-    name = wording.harmless(name).replace("\n", " ")
-    return name if len(name) <= most else f"{name[: most - 3]}..."
 
 
 def _cut(plot: Axes, at: float, label: str = "Pass mark") -> None:
@@ -199,7 +195,7 @@ def _each_item(curves: ModelCurves, lines: Sequence[Series], label: str) -> Axes
             lines[item],
             style,
             color=BLUE,
-            label=f"{name}: {_short(curves.items[item], 16)}",
+            label=f"{name}: {short(curves.items[item], 16)}",
         )
     _cut(plot, curves.theta_cut)
     plot.set_ylim(bottom=0)
@@ -374,6 +370,6 @@ def _of_series(title: str, rows: Sequence[SittingRecord]) -> str:
 
 
 def _name_sittings(plot: Axes, rows: Sequence[SittingRecord]) -> None:
-    names = [f"{_short(r.exam, 18)}{' resit' if r.resit else ''}, {r.date}" for r in rows]
+    names = [f"{short(r.exam, 18)}{' resit' if r.resit else ''}, {r.date}" for r in rows]
     plot.set_yticks(range(len(rows)), names)
     plot.set_ylim(len(rows) - 0.5, -0.5)

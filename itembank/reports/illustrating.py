@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from itembank.progress import tracked
-from itembank.reports import figures
+from itembank.reports import figures, station_figures
 from itembank.reports.board import Outline
 from itembank.reports.document import Figure, Heading
 from itembank.reports.drawing import styled
 from itembank.results.history import CohortsHistory
 from itembank.results.report import BankReport, ExamReport
-from itembank.results.review import FlagKind
+from itembank.results.review import FlagKind, Review
 
 _MOST_FLAGGED_ITEMS = 4
 
@@ -67,7 +67,21 @@ def _exam(report: ExamReport) -> Iterator[Planned]:
     )
     for item in flagged[:_MOST_FLAGGED_ITEMS]:
         yield "The items", "Every", partial(figures.options, item)
+    for each in report.reviews:
+        yield from _marked_by_people(each)
     yield from _years(report.years)
+
+
+def _marked_by_people(review: Review) -> Iterator[Planned]:
+    graded, most = (
+        [each for each in review.stations if each.points],
+        station_figures.STATIONS_A_FIGURE,
+    )
+    for start in range(0, len(graded), most):
+        yield "The stations", None, partial(station_figures.lines, graded[start : start + most])
+    if review.variances and review.variances.examiner:
+        draw = partial(station_figures.effects, review.exam, review.examiners)
+        yield "The examiners", f"Every examiner of {review.exam}", draw
 
 
 def _years(years: CohortsHistory) -> Iterator[Planned]:

@@ -27,6 +27,8 @@ REPORT_SUFFIXES = (".html", ".xlsx")
 _ORDER = (
     "The standard",
     "The candidates",
+    "The stations",
+    "The examiners",
     "The items",
     "How well the paper measures",
     "Beside earlier years",

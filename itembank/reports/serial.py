@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from itembank.phrases import PYTHON, Phrase, Voice, worded
 from itembank.results.common import Result
@@ -16,6 +17,8 @@ def as_json(result: Result, *, voice: Voice = PYTHON) -> str:
     def plain(value: Any) -> Any:
         if isinstance(value, Phrase):
             return worded(value, voice)
+        if isinstance(value, np.generic):
+            return value.item()
         raise TypeError(f"{type(value).__name__} has no JSON form")
 
     if isinstance(result, MarksCheck):

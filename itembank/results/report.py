@@ -70,6 +70,17 @@ class TopicScore:
 
 
 @dataclass(frozen=True, kw_only=True)
+class StationScore:
+    station: str
+    marks: float
+    total_marks: float
+    pass_marks: float
+    passed: bool
+    domains: dict[str, str]
+    comments: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
 class CandidateFeedback:
     candidate: str
     outcome: Outcome
@@ -79,6 +90,7 @@ class CandidateFeedback:
     pass_kept: bool
     stations_passed: int | None
     topics: tuple[TopicScore, ...]
+    stations: tuple[StationScore, ...]
 
 
 @dataclass(frozen=True, kw_only=True)

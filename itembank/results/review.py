@@ -4,6 +4,14 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from itembank.results.common import Result, SittingName
+from itembank.results.examiners import (
+    Agreement,
+    ExaminerReview,
+    Reliability,
+    StationReview,
+    VarianceParts,
+    Venue,
+)
 
 
 class FlagKind(StrEnum):
@@ -98,3 +106,10 @@ class Review(Result, SittingName):
     items: tuple[ItemReview, ...]
     assumptions: tuple[Assumption, ...]
     dif: tuple[ItemDif, ...]
+    stations: tuple[StationReview, ...]
+    examiners: tuple[ExaminerReview, ...]
+    variances: VarianceParts | None
+    reliability: tuple[Reliability, ...]
+    linking: str | None  # which circuits are linked, and what adjusting would assume
+    venues: tuple[Venue, ...]
+    agreement: tuple[Agreement, ...]

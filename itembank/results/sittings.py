@@ -86,6 +86,7 @@ class CorrectionEntry(Signed):
     exam: str
     change: str
     in_force: bool
+    of_examiners: bool
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -78,6 +78,19 @@ class Standard(Result):
 
 
 @dataclass(frozen=True, kw_only=True)
+class ChosenStandard(Result):
+    """A method that needs the marks, chosen before they are in."""
+
+    exam: str
+    method: str
+    pass_mark: None = None
+    provisional: bool = True
+    settings: Settings
+    signed: Signed
+    already_stored: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
 class MethodResult:
     method: str
     pass_mark: float

@@ -10,7 +10,7 @@ from itembank.errors import StorageFailure
 from itembank.store.database import Database
 
 PATIENCE_SECONDS = 10.0
-_HOLDING_NAMES = ("candidate", "log")
+_HOLDING_NAMES = ("candidate", "examiner", "examiner_mark", "log")
 # Readers queue behind a waiting VACUUM FULL, so it gives way at once and tries again.
 _LOCK_WAIT = "100ms"
 _PAUSE_SECONDS = 0.25
@@ -52,4 +52,4 @@ def _rewritten(connection: Connection, table: str) -> bool:
         if error.orig and failures.code_of(error.orig) == _LOCK_NOT_AVAILABLE:
             return False
         raise
-    return bool(copied == live)
+    return bool(max(copied or 0, 0) == live)  # an empty index has -1

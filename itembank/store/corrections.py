@@ -2,11 +2,11 @@
 
 from sqlalchemy import select, update
 
-from itembank.domain.correction import Correction, NewKey
+from itembank.domain.correction import Correction, CorrectionKind, NewKey
 from itembank.domain.item import ItemVersion
 from itembank.domain.log import LoggedChange
 from itembank.domain.sitting import Sitting
-from itembank.store import cohorts, items, log, tables
+from itembank.store import cohorts, examiners, items, log, tables
 from itembank.store.transaction import Transaction
 
 _Correction = tables.Correction
@@ -34,6 +34,9 @@ def of_sitting(tx: Transaction, sitting: Sitting, as_of: int | None = None) -> l
             candidate=row.code,
             new_key=new_keys.get(row.version_id),
             ticks=row.ticks,
+            effects=(
+                examiners.effects_of(tx, row.id) if row.kind is CorrectionKind.EXAMINERS else None
+            ),
             logged=logged[row.log_id],
         )
         for row in rows
@@ -50,7 +53,7 @@ def add(tx: Transaction, sitting: Sitting, correction: Correction, logged: Logge
     candidate_id = None
     if correction.candidate is not None:
         candidate_id = cohorts.candidate_ids(tx, sitting.keys.cohort_id)[correction.candidate]
-    tx.insert(
+    correction_id = tx.insert(
         _Correction,
         sitting_id=sitting.id,
         kind=correction.kind,
@@ -60,6 +63,8 @@ def add(tx: Transaction, sitting: Sitting, correction: Correction, logged: Logge
         ticks=correction.ticks,
         log_id=logged.id,
     )
+    if correction.effects:
+        examiners.add_effects(tx, correction_id, correction.effects)
 
 
 def move_to_version(tx: Transaction, logged: LoggedChange, version: ItemVersion) -> None:

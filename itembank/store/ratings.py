@@ -1,4 +1,7 @@
-"""Panels: each is one file of ratings or grades, and an exam's latest of each kind is in force."""
+"""Panels: each is one file of ratings or grades, and the latest of each kind is in force.
+
+Ratings belong to an exam, and grades to one sitting of it.
+"""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,6 +11,7 @@ from sqlalchemy import func, select, update
 from itembank.domain.item import ItemVersion
 from itembank.domain.log import LoggedChange
 from itembank.domain.rating import PanelKind, Rating
+from itembank.domain.sitting import Sitting
 from itembank.store import tables
 from itembank.store.transaction import Transaction
 
@@ -20,6 +24,14 @@ def _built(row: Any) -> Rating:
 
 def latest_panel(tx: Transaction, exam_id: int, kind: PanelKind) -> int | None:
     return tx.value(select(func.max(_Panel.id)).filter_by(exam_id=exam_id, kind=kind))
+
+
+def latest_grades(tx: Transaction, sitting: Sitting) -> tuple[int, int] | None:
+    """The panel's id, and the moment at which it came."""
+    if sitting.stored is None:
+        return None
+    query = select(_Panel.id, _Panel.log_id).filter_by(sitting_id=sitting.stored.origin_id)
+    return next(map(tuple, tx.rows(query.order_by(_Panel.id.desc()).limit(1))), None)
 
 
 def of_panel(tx: Transaction, panel_id: int) -> list[Rating]:
@@ -57,9 +69,17 @@ def grades_of(tx: Transaction, candidate_id: int) -> list[tuple[str, str]]:
 
 
 def add_panel(
-    tx: Transaction, exam_id: int, kind: PanelKind, ratings: Sequence[Rating], logged: LoggedChange
+    tx: Transaction,
+    exam_id: int,
+    kind: PanelKind,
+    ratings: Sequence[Rating],
+    logged: LoggedChange,
+    sitting: Sitting | None,
 ) -> None:
-    panel_id = tx.insert(_Panel, exam_id=exam_id, kind=kind, log_id=logged.id)
+    sitting_id = sitting.keys.origin_id if sitting else None
+    panel_id = tx.insert(
+        _Panel, exam_id=exam_id, kind=kind, sitting_id=sitting_id, log_id=logged.id
+    )
     columns = ("panel_id", "judge", "version_id", "candidate_id", "measure", "value")
     rows = (
         (panel_id, each.judge, each.version_id, each.candidate_id, each.measure, each.value)

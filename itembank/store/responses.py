@@ -12,7 +12,7 @@ from itembank.domain.cells import BLANK, Cells
 from itembank.domain.log import LoggedChange
 from itembank.domain.responses import Counts, Responses
 from itembank.domain.sitting import Sitting
-from itembank.store import cohorts, tables
+from itembank.store import cohorts, examiners, tables
 from itembank.store.seals import UNANSWERED, script_seals
 from itembank.store.transaction import Query, Transaction
 
@@ -84,7 +84,11 @@ def load(
     answered[at] = given != UNANSWERED
     ticks[at] = np.where(given == UNANSWERED, 0, given)
     chosen = _answers(tx, places, ids, items) if answers else None
-    return Responses([row.code for row in present], ticks, presented, answered, chosen, absent)
+    codes = {row.id: row.code for row in present}
+    by_examiners = examiners.marks_of(tx, sitting, codes)
+    return Responses(
+        list(codes.values()), ticks, presented, answered, chosen, absent, False, by_examiners
+    )
 
 
 def _answers(tx: Transaction, places: Query, attendance_ids: Ints, items: int) -> Cells | None:
@@ -170,6 +174,7 @@ def add(
         tx.change(came_now.values(sat_on=sat_on))
     attendance = _attendance_ids(tx, sitting)
     _add_marks(tx, np.array([attendance[code] for code in given.candidates], np.int64), given)
+    examiners.add_marks(tx, attendance, given.examiner_marks)
 
 
 def _add_marks(tx: Transaction, attendance_ids: Ints, given: Responses) -> None:
@@ -192,10 +197,8 @@ def _add_marks(tx: Transaction, attendance_ids: Ints, given: Responses) -> None:
         tx.insert_values(_Response, columns, values)
 
 
-def attach_answers(tx: Transaction, sitting: Sitting, given: Responses) -> None:
-    """Fill in the answers behind marks that are already stored."""
-    if given.answers is None:
-        return
+def attach(tx: Transaction, sitting: Sitting, given: Responses) -> None:
+    """Fill in the answers and the examiners behind marks that are already stored."""
     items = given.ticks.shape[1]
     attendance = _attendance_ids(tx, sitting)
     # A script that was already damaged must not get a good seal.
@@ -203,9 +206,10 @@ def attach_answers(tx: Transaction, sitting: Sitting, given: Responses) -> None:
     fill = update(_Response).values(answer=bindparam("given"))
     fill = fill.filter_by(attendance_id=bindparam("script"), position=bindparam("place"))
     for row, code in enumerate(given.candidates):
-        answers = enumerate(given.answers.row(row), 1)
+        answers = enumerate(given.answers.row(row) if given.answers else (), 1)
         script_id = attendance[code]
         tx.change(fill, [{"script": script_id, "place": n, "given": a} for n, a in answers if a])
+    examiners.add_marks(tx, attendance, given.examiner_marks)
     stored = load(tx, sitting, items, answers=True)
     seals = [
         {"script": attendance[code], "new_seal": seal}

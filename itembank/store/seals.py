@@ -5,6 +5,7 @@ They show an edit made by another tool. They are no defence against someone who 
 
 import hashlib
 import json
+from collections import defaultdict
 
 import numpy as np
 
@@ -28,11 +29,15 @@ def script_seals(responses: Responses) -> list[str]:
     """One for each candidate."""
     seals = []
     texts = np.array(responses.answers.texts if responses.answers else [], object)
+    behind = defaultdict(list)
+    for mark in responses.examiner_marks:
+        behind[mark.candidate].append(repr((mark.column, mark.ticks, mark.agreed, mark.grade)))
     for row, presented in enumerate(responses.presented):
         ticks = np.where(responses.answered[row], responses.ticks[row], UNANSWERED)
         marks = np.where(presented, ticks, _NOT_PRESENTED).astype("<i8").tobytes()
         answers = ""
         if responses.answers:
             answers = "\t".join(texts[responses.answers.codes[row] * presented].tolist())
-        seals.append(_digest(marks + answers.rstrip("\t").encode()))
+        text = answers.rstrip("\t") + "".join(sorted(behind.get(responses.candidates[row], ())))
+        seals.append(_digest(marks + text.encode()))
     return seals

@@ -7,10 +7,11 @@ change, here or in the values that they hold, needs a new version and a migratio
 from typing import Any, TypeVar
 
 import msgspec
+import numpy as np
 
 from itembank.domain.edition import Findings
 from itembank.domain.requirements import Requirements
-from itembank.domain.standard import StandardTerms
+from itembank.domain.standard import Settings, StandardTerms
 from itembank.errors import Damaged
 from itembank.phrases import phrase
 
@@ -23,6 +24,10 @@ class StandardSnapshot(msgspec.Struct, tag_field="version", tag=1, frozen=True):
     terms: StandardTerms
 
 
+class ChoiceSnapshot(msgspec.Struct, tag_field="version", tag=1, frozen=True):
+    settings: Settings
+
+
 class EditionSnapshot(msgspec.Struct, tag_field="version", tag=1, frozen=True):
     findings: Findings
 
@@ -32,7 +37,7 @@ class AssemblySnapshot(msgspec.Struct, tag_field="version", tag=1, frozen=True):
 
 
 def encode(value: object) -> Any:
-    return msgspec.to_builtins(value)
+    return msgspec.to_builtins(value, enc_hook=np.generic.item)  # NumPy's numbers as plain ones
 
 
 def decode(document: object, kind: type[T]) -> T:

@@ -4,17 +4,17 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, func, insert, select, update
+from sqlalchemy import ColumnElement, delete, func, insert, select, update
 
 from itembank.domain.dates import Period
 from itembank.domain.exam import Paper
 from itembank.domain.log import LoggedChange
 from itembank.domain.sitting import Sitting
-from itembank.domain.standard import Source, SourceRole, StandardTerms, StoredStandard
+from itembank.domain.standard import Choice, Source, SourceRole, StandardTerms, StoredStandard
 from itembank.errors import NotFound
 from itembank.phrases import Call, Field, Together, phrase
 from itembank.store import log, sittings, tables
-from itembank.store.snapshots import StandardSnapshot, decode, encode
+from itembank.store.snapshots import ChoiceSnapshot, StandardSnapshot, decode, encode
 from itembank.store.transaction import Transaction
 
 _Standard, _Source = tables.Standard, tables.StandardSource
@@ -75,12 +75,35 @@ def find(tx: Transaction, exam_id: int) -> StoredStandard | None:
 def get(tx: Transaction, paper: Paper) -> StoredStandard:
     if found := find(tx, paper.exam_id):
         return found
+    if choice := chosen(tx, paper.exam_id):
+        raise NotFound(
+            f"The standard of {paper.exam} ({choice.settings.method}) has no figure yet.",
+            remedy=phrase("To see what it is waiting for, use {set_standard()}."),
+        )
     raise NotFound(
         f"{paper.exam} has no standard yet.",
         remedy=phrase(
             "Set one first, with {}.", Together((Call("set_standard"), Field("exam", paper.exam)))
         ),
     )
+
+
+def chosen(tx: Transaction, exam_id: int) -> Choice | None:
+    for row in tx.rows(select(tables.ChosenStandard).filter_by(exam_id=exam_id)):
+        return Choice(decode(row.snapshot, ChoiceSnapshot).settings, log.by_id(tx, row.log_id))
+    return None
+
+
+def forget_choice(tx: Transaction, exam_id: int) -> None:
+    tx.change(delete(tables.ChosenStandard).filter_by(exam_id=exam_id))
+
+
+def choose(tx: Transaction, exam_id: int, choice: Choice) -> None:
+    """It supersedes the exam's last standard."""
+    forget_choice(tx, exam_id)
+    tx.change(update(_Standard).filter_by(exam_id=exam_id).values(superseded=True))
+    snapshot = encode(ChoiceSnapshot(choice.settings))
+    tx.insert(tables.ChosenStandard, exam_id=exam_id, snapshot=snapshot, log_id=choice.logged.id)
 
 
 def replaced_by(tx: Transaction, standard: StoredStandard) -> list[StoredStandard]:

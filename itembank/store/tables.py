@@ -235,6 +235,31 @@ class Response(Base):
     answer: Mapped[str | None]
 
 
+class Examiner(Base):
+    __tablename__ = "examiner"
+    id: Mapped[Id]
+    name: Mapped[str]
+    folded: Mapped[str] = mapped_column(unique=True)
+    erased: Mapped[bool]
+
+
+class ExaminerMark(Base):
+    """As imported. The response holds the mark that counts: the agreed one, or else the mean."""
+
+    __tablename__ = "examiner_mark"
+    id: Mapped[Id]
+    attendance_id: Mapped[int] = points_to("attendance", index=True)
+    position: Mapped[int]
+    examiner_id: Mapped[int | None] = points_to("examiner")
+    agreed: Mapped[bool]
+    ticks: Mapped[Ticks]
+    grade: Mapped[str | None]
+    circuit: Mapped[str | None]
+    site: Mapped[str | None]
+    comment: Mapped[str | None]
+    domains: Mapped[Any | None] = mapped_column(JSON(none_as_null=True))
+
+
 class ImportedCount(Base):
     __tablename__ = "imported_count"
     sitting_id: Mapped[int] = points_to("sitting", primary_key=True)
@@ -246,7 +271,9 @@ class ImportedCount(Base):
 class Correction(Base):
     __tablename__ = "correction"
     __table_args__ = (
-        CheckConstraint("kind IN ('drop', 'key', 'credit', 'mark', 'set-aside', 'undo')", "kind"),
+        CheckConstraint(
+            "kind IN ('drop', 'key', 'credit', 'mark', 'set-aside', 'examiners', 'undo')", "kind"
+        ),
     )
     id: Mapped[Id]
     sitting_id: Mapped[int] = points_to("sitting", index=True)
@@ -256,6 +283,15 @@ class Correction(Base):
     version_id: Mapped[int | None] = points_to("item_version")  # with the corrected key
     ticks: Mapped[Ticks | None]
     log_id: Mapped[int] = points_to("log")
+
+
+class ExaminerEffect(Base):
+    """What a correction takes off an examiner's marks, as a share of each item's maximum."""
+
+    __tablename__ = "examiner_effect"
+    correction_id: Mapped[int] = points_to("correction", primary_key=True)
+    examiner_id: Mapped[int] = points_to("examiner", primary_key=True)
+    share: Mapped[float]
 
 
 class ItemCount(Base):
@@ -296,6 +332,7 @@ class Panel(Base):
     id: Mapped[Id]
     exam_id: Mapped[int] = points_to("exam")
     kind: Mapped[PanelKind] = mapped_column(EnumText(PanelKind))
+    sitting_id: Mapped[int | None] = points_to("sitting")  # for grades: the first of its lineage
     log_id: Mapped[int] = points_to("log")
 
 
@@ -320,6 +357,15 @@ class Standard(Base):
     inputs: Mapped[Document]
     snapshot: Mapped[Document]
     superseded: Mapped[bool] = mapped_column(default=False)
+    log_id: Mapped[int] = points_to("log")
+
+
+class ChosenStandard(Base):
+    """Settings that were chosen before the marks, for a method that needs them."""
+
+    __tablename__ = "chosen_standard"
+    exam_id: Mapped[int] = points_to("exam", primary_key=True, autoincrement=False)
+    snapshot: Mapped[Document]
     log_id: Mapped[int] = points_to("log")
 
 

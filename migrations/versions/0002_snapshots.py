@@ -1,4 +1,4 @@
-"""Snapshots of facts and keys in place of stored sentences, and seals on items and responses.
+"""Snapshots of facts in place of stored sentences, seals, examiners and assessments.
 
 The documents of 0001 are the results as they were shown. Some facts stand only in their sentences,
 so those are read back here, to the digits and the names that they gave.
@@ -45,6 +45,7 @@ _DATE = r"(\d{4}(?:-\d\d-\d\d)?)"
 
 def upgrade() -> None:
     _change_tables()
+    _add_examiners()
     bank = _Bank(op.get_bind())
     _seal_versions(bank)
     _seal_scripts(bank)
@@ -97,6 +98,72 @@ def _change_tables() -> None:
         sa.PrimaryKeyConstraint("standard_id", "number", name="pk_standard_source"),
     )
     op.create_index("ix_standard_source_sitting_id", "standard_source", ["sitting_id"])
+
+
+def _table(name: str, *parts: Any, key: Sequence[str] = ("id",)) -> None:
+    op.create_table(name, *parts, sa.PrimaryKeyConstraint(*key, name=f"pk_{name}"))
+
+
+def _needed(name: str, kind: Any = sa.Integer) -> sa.Column[Any]:
+    return sa.Column(name, kind, nullable=False, autoincrement="auto" if name == "id" else False)
+
+
+def _add_examiners() -> None:
+    _table(
+        "examiner",
+        _needed("id"),
+        _needed("name", sa.Text),
+        _needed("folded", sa.Text),
+        _needed("erased", sa.Boolean),
+        sa.UniqueConstraint("folded", name="uq_examiner_folded"),
+    )
+    _table(
+        "examiner_mark",
+        *map(_needed, ("id", "attendance_id", "position")),
+        sa.Column("examiner_id", sa.Integer),
+        _needed("agreed", sa.Boolean),
+        _needed("ticks", sa.BigInteger),
+        *(sa.Column(name, sa.Text) for name in ("grade", "circuit", "site", "comment")),
+        sa.Column("domains", sa.JSON(none_as_null=True)),
+        _points("examiner_mark", "attendance_id", "attendance"),
+        _points("examiner_mark", "examiner_id", "examiner"),
+    )
+    op.create_index("ix_examiner_mark_attendance_id", "examiner_mark", ["attendance_id"])
+    with op.batch_alter_table("correction") as table:
+        table.drop_constraint(op.f("ck_correction_kind"), type_="check")
+        table.create_check_constraint(
+            op.f("ck_correction_kind"),
+            "kind IN ('drop', 'key', 'credit', 'mark', 'set-aside', 'examiners', 'undo')",
+        )
+    _table(
+        "examiner_effect",
+        *map(_needed, ("correction_id", "examiner_id")),
+        _needed("share", sa.Double),
+        _points("examiner_effect", "correction_id", "correction"),
+        _points("examiner_effect", "examiner_id", "examiner"),
+        key=("correction_id", "examiner_id"),
+    )
+    _table(
+        "chosen_standard",
+        _needed("exam_id"),
+        _needed("snapshot", sa.JSON),
+        _needed("log_id"),
+        _points("chosen_standard", "exam_id", "exam"),
+        _points("chosen_standard", "log_id", "log"),
+        key=("exam_id",),
+    )
+    with op.batch_alter_table("panel") as table:
+        table.add_column(sa.Column("sitting_id", sa.Integer))
+        table.create_foreign_key(
+            "fk_panel_sitting_id", "sitting", ["sitting_id"], ["id"], ondelete="RESTRICT"
+        )
+    # 0001 kept grades with the exam, and read them against their cohort's first sit.
+    op.execute(
+        """UPDATE panel SET sitting_id = (
+            SELECT MAX(COALESCE(s.origin_id, s.id)) FROM sitting s
+            JOIN candidate c ON c.cohort_id = s.cohort_id JOIN rating r ON r.candidate_id = c.id
+            WHERE r.panel_id = panel.id AND s.exam_id = panel.exam_id AND NOT s.resit)"""
+    )
 
 
 class _Bank:

@@ -54,7 +54,7 @@ def _exams(data: Path | None) -> Iterator[tuple[str, pd.DataFrame]]:
     yield "simulated 20,000 by 200", simulated(20_000, np.arange(200))
 
 
-def _time(programs: Sequence[str], flag: str, script: str, folder: Path) -> float | str:
+def seconds_in(programs: Sequence[str], flag: str, script: str, folder: Path) -> float | str:
     """The seconds, or why there are none."""
     failure = "not installed"
     for program in programs:
@@ -85,7 +85,7 @@ def fits(
             programs, flag = (
                 (rscripts, "-e") if "library(" in script else ([python] if python else [], "-c")
             )
-            other = _time(programs, flag, script, folder)
+            other = seconds_in(programs, flag, script, folder)
             what = f"`classify_marks` and {rival}, {name}"
             if isinstance(other, str):
                 yield Figure(what, f"{1000 * own:.1f} ms; {rival}: {other}")

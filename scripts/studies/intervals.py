@@ -10,6 +10,7 @@ from itembank import Bank, Sitting, StandardSettings
 from itembank.domain.arrays import Floats, Ints
 from itembank.errors import NoAnswer
 from itembank.measure.methods import beuk, cohen, hofstee
+from itembank.results.standards import Standard
 from studies.common import add_sitting, codes, each_draw, print_table, read, scratch_bank, table
 
 NEEDS_DATA, DRAWS = True, 300
@@ -26,9 +27,10 @@ _JUDGEMENTS = {
 def _covers(bank: Bank, exam: str, method: str, target: float, **options: str) -> bool | None:
     try:
         settings = StandardSettings(method=method, **options)  # type: ignore[arg-type]
-        interval = bank.dry_run().set_standard(exam, settings).pass_mark_interval
+        found = bank.dry_run().set_standard(exam, settings)
     except NoAnswer:
         return None
+    interval = found.pass_mark_interval if isinstance(found, Standard) else None
     return interval and bool(interval[0] <= target <= interval[1])
 
 

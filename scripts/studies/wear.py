@@ -7,6 +7,7 @@ from scipy.optimize import brentq
 from scipy.special import expit
 
 from itembank import StandardSettings
+from itembank.results.standards import Standard
 from studies.common import (
     add_sitting,
     answered,
@@ -48,6 +49,7 @@ def _draw(weakening: float, wear: float, random: np.random.Generator) -> list[fl
             add_sitting(bank, f"E{year}", 2000 + year, marks, paper)
         bank.set_standard("E0", StandardSettings(pass_mark=_PASS_MARK))
         found = bank.set_standard(f"E{_YEARS - 1}", StandardSettings(reference="E0"))
+    assert isinstance(found, Standard)
     low, high = found.pass_mark_interval or (0, 0)
     return [found.pass_mark - score(standard), low <= score(standard) <= high]
 

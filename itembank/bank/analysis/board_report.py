@@ -76,7 +76,12 @@ def exam_report(
     report = replace(
         _about_the_exam(tx, [each.paper for each in papers], results.standards, until, curves),
         classification=as_they_stand(tx, results, sittings, latest=edition is None),
-        reviews=tuple(review_sitting(tx, paper) for paper in papers),
+        reviews=tuple(
+            review_sitting(tx, paper, standard, found.steps)
+            for paper, standard, found in zip(
+                papers, results.standards, results.findings.papers, strict=True
+            )
+        ),
         comparison=comparison,
         names={person.code: person.name for person in people if person.name},
     )

@@ -1,27 +1,40 @@
-"""Each candidate's result, by topic."""
+"""Each candidate's result, by topic and by station."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import compress
 
 import numpy as np
 
+from itembank import store
+from itembank.bank.analysis.stations import has_stations
 from itembank.bank.decisions.combined_papers import CombinedPapers
 from itembank.bank.decisions.standing import marks_behind, results_of, topics_changed
 from itembank.bank.lookup import choose_papers
+from itembank.bank.standards.pass_mark import cut_for
 from itembank.domain.edition import CohortResults
 from itembank.domain.exam import maxima_of
-from itembank.domain.marks import TICKS
+from itembank.domain.examiner import ExaminerMark, by_response
+from itembank.domain.identifiers import Identifiers
+from itembank.domain.marked_sitting import MarkedSitting
+from itembank.domain.marks import TICKS, to_marks
 from itembank.options import SittingChoice
 from itembank.phrases import phrase
-from itembank.results.report import CandidateFeedback, Feedback, TopicScore
+from itembank.results.report import CandidateFeedback, Feedback, StationScore, TopicScore
 from itembank.store.transaction import Transaction
 
 # In a smaller cohort, the mean and one's own marks give away too much of the others'.
 FEWEST_FOR_A_COHORT_MEAN = 10
 
 
-def feedback(tx: Transaction, papers: Sequence[SittingChoice]) -> Feedback:
-    results = results_of(tx, choose_papers(tx, papers), for_the_board=False)
+def feedback(tx: Transaction, which: Sequence[SittingChoice], comments: bool) -> Feedback:
+    results = results_of(tx, choose_papers(tx, which), for_the_board=False)
+    return feedback_on(tx, results, comments)
+
+
+def feedback_on(tx: Transaction, results: CohortResults, comments: bool) -> Feedback:
+    papers = marks_behind(tx, results)
+    stations = _by_station(tx, results, papers, comments)
     large = len(results.candidates) >= FEWEST_FOR_A_COHORT_MEAN
     candidates = [
         CandidateFeedback(
@@ -33,8 +46,9 @@ def feedback(tx: Transaction, papers: Sequence[SittingChoice]) -> Feedback:
             pass_kept=each.pass_kept,
             stations_passed=each.stations_passed,
             topics=topics,
+            stations=tuple(stations[each.candidate]),
         )
-        for each, topics in zip(results.candidates, _by_topic(tx, results, large), strict=True)
+        for each, topics in zip(results.candidates, _by_topic(results, papers, large), strict=True)
     ]
     last, check = results.sittings[-1], results.findings.check
     notes: list[str] = []
@@ -64,9 +78,8 @@ def feedback(tx: Transaction, papers: Sequence[SittingChoice]) -> Feedback:
 
 
 def _by_topic(
-    tx: Transaction, results: CohortResults, with_means: bool
+    results: CohortResults, papers: Sequence[MarkedSitting], with_means: bool
 ) -> Iterator[tuple[TopicScore, ...]]:
-    papers = marks_behind(tx, results)
     combined = CombinedPapers(papers, [each.candidate for each in results.candidates])
     ticks = np.hstack([combined.ticks(paper)[:, paper.kept] for paper in papers])
     items = [item for paper in papers for item in compress(paper.paper.items, paper.kept)]
@@ -81,3 +94,44 @@ def _by_topic(
             TopicScore(topic=topic, marks=got, total_marks=of, score=got / of, cohort_score=mean)
             for topic, got, of, mean in zip(topics, own, available.tolist(), means, strict=True)
         )
+
+
+def _by_station(
+    tx: Transaction, results: CohortResults, papers: Sequence[MarkedSitting], comments: bool
+) -> dict[str, list[StationScore]]:
+    scores = defaultdict(list)
+    examiners = Identifiers.of_examiners(store.examiners.everyone(tx) if comments else [])
+    for paper, standard, found in zip(
+        papers, results.standards, results.findings.papers, strict=True
+    ):
+        if not has_stations(tx, paper, standard.settings):
+            continue
+        cut, responses = cut_for(tx, standard, paper, found.steps), paper.responses
+        reached, given = (
+            cut.stations_reached(responses.ticks),
+            by_response(responses.examiner_marks),
+        )
+        codes = paper.paper.codes
+        for row, column in np.argwhere(responses.presented & paper.kept).tolist():
+            own = given.get((responses.candidates[row], column), [])
+            said = (mark.comment for mark in own if comments and mark.comment)
+            scores[responses.candidates[row]].append(
+                StationScore(
+                    station=codes[column],
+                    marks=to_marks(responses.ticks[row, column]),
+                    total_marks=to_marks(paper.paper.maxima[column]),
+                    pass_marks=float(cut.station_marks[column]),
+                    passed=bool(reached[row, column]),
+                    domains=_domains(own),
+                    comments=tuple(examiners.hidden_in(text, "[examiner]") for text in said),
+                )
+            )
+    return scores
+
+
+def _domains(marks: Sequence[ExaminerMark]) -> dict[str, str]:
+    given = defaultdict(list)
+    for mark in marks:
+        for name, value in mark.domains:
+            given[name].append(value)
+    return {name: " / ".join(values) for name, values in given.items()}

@@ -1,17 +1,25 @@
 """The review of one sitting's items."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
 from itembank import store
 from itembank.bank.analysis.assumptions import check_assumptions, dif_flag
+from itembank.bank.analysis.examiners import review_agreement, review_examiners, review_venues
 from itembank.bank.analysis.flags import FEWEST_FOR_FLAGS, item_flags
 from itembank.bank.analysis.item_statistics import ItemStatistics, item_statistics
+from itembank.bank.analysis.stations import has_stations, review_stations
 from itembank.bank.lookup import choose_sitting
+from itembank.bank.standards.pass_mark import cut_for
+from itembank.domain.edition import PassMarkSteps
+from itembank.domain.examiner import USUAL_TOLERANCE
 from itembank.domain.marked_sitting import MarkedSitting
 from itembank.domain.marks import to_marks
+from itembank.domain.standard import StoredStandard
+from itembank.errors import Conflict, NoAnswer
 from itembank.formats.attributes import Attributes, read_attributes
 from itembank.measure.arrays import defined
 from itembank.measure.tally import FEWEST_RESPONSES
@@ -24,16 +32,27 @@ _FEWEST_FOR_FIFTHS = 100
 
 def review(tx: Transaction, which: SittingChoice, groups: File | None, reading: Reading) -> Review:
     marked = store.sittings.marked(tx, choose_sitting(tx, which), answers=True)
+    standard = store.standards.find(tx, marked.paper.exam_id)
     if groups is None:
-        return review_sitting(tx, marked)
+        return review_sitting(tx, marked, standard)
     read = read_attributes(groups, reading, marked.responses.candidates)
-    found = review_sitting(tx, marked, read.held)
+    found = review_sitting(tx, marked, standard, groups=read.held)
     return replace(found, notes=(*read.notes, *found.notes))
 
 
 def review_sitting(
-    tx: Transaction, marked: MarkedSitting, groups: Attributes | None = None
+    tx: Transaction,
+    marked: MarkedSitting,
+    standard: StoredStandard | None,
+    steps: PassMarkSteps | None = None,
+    groups: Attributes | None = None,
 ) -> Review:
+    """`steps` are those of the results that the review goes with."""
+    settings, cut = standard.settings if standard else None, None
+    if standard and has_stations(tx, marked, standard.settings):
+        with suppress(NoAnswer, Conflict):  # `classify` says why
+            cut = cut_for(tx, standard, marked, steps)
+    people = review_examiners(marked)
     items = item_statistics(tx, marked)
     assumptions, dif = check_assumptions(marked, items.fitted, groups)
     flags = item_flags(items)
@@ -47,7 +66,7 @@ def review_sitting(
         notes.append(f"There are no Rasch figures: they need {FEWEST_RESPONSES} candidates.")
     if len(marked.responses) < FEWEST_FOR_FLAGS:
         notes.append(f"With fewer than {FEWEST_FOR_FLAGS} candidates, no item can be judged.")
-    if marked.responses.answers is None:
+    if marked.responses.answers is None and not marked.responses.examiner_marks:
         notes.append(
             "Only marks are stored, so options cannot be shown nor a better key suggested."
         )
@@ -61,7 +80,16 @@ def review_sitting(
         items=tuple(_item(items, column, own) for column, own in enumerate(flags)),
         assumptions=tuple(assumptions),
         dif=tuple(dif),
-        notes=tuple(notes),
+        stations=review_stations(tx, marked, cut, settings),
+        examiners=people.examiners,
+        variances=people.variances,
+        reliability=people.reliability,
+        linking=people.linking,
+        venues=review_venues(marked, cut.pass_mark if cut else None),
+        agreement=review_agreement(
+            marked, settings.marker_tolerance if settings else USUAL_TOLERANCE
+        ),
+        notes=(*notes, *people.notes),
     )
 
 

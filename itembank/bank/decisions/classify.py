@@ -15,6 +15,7 @@ from itembank.bank.decisions.standing import (
 from itembank.bank.lookup import choose_papers, choose_sitting, need_one_cohort
 from itembank.bank.sittings.importing.planning import plan_import
 from itembank.bank.sittings.importing.storing import store_import
+from itembank.bank.standards.chosen import need_figure
 from itembank.domain.edition import CohortResults
 from itembank.domain.sitting import Sitting
 from itembank.errors import NotFound
@@ -49,7 +50,7 @@ def as_they_stand(
 
 
 def classify_file(
-    tx: Transaction, papers: Sequence[SittingChoice], file: File, options: Importing
+    tx: Transaction, papers: Sequence[SittingChoice], files: Sequence[File], options: Importing
 ) -> Classification:
     """The file holds the last of the papers."""
     *earlier, last = papers
@@ -61,18 +62,22 @@ def classify_file(
             ),
         )
     paper = store.exams.paper(tx, exam.id)
-    store.standards.get(tx, paper)
-    plan = plan_import(tx, last, file, options, today=True)
+    awaited = store.standards.chosen(tx, paper.exam_id) is not None
+    if not awaited:
+        store.standards.get(tx, paper)
+    plan = plan_import(tx, last, files, options, today=True)
     others = [
         store.sittings.marked(tx, choose_sitting(tx, which), answers=True) for which in earlier
     ]
     # New marks are decided before the lock is taken. Those that supersede others are stored
-    # first, or the old ones would pass for history.
-    supersedes = plan.effect is ImportEffect.REPLACED
-    marked = store_import(tx, plan) if supersedes else plan.on(paper)
+    # first, or the old ones would pass for history; and so are those that a standard awaits.
+    stored_first = awaited or plan.effect is ImportEffect.REPLACED
+    marked = store_import(tx, plan) if stored_first else plan.on(paper)
+    if awaited:
+        need_figure(tx, paper)
     sittings = [each.sitting for each in (*others, marked)]
     need_one_cohort(sittings)
     results = published_results(tx, sittings) or decide(tx, [*others, marked])
-    if not supersedes:
+    if not stored_first:
         store_import(tx, plan)
     return replace(as_they_stand(tx, results, sittings, latest=True), imported=plan.summary())

@@ -15,14 +15,13 @@ from itembank.bank.decisions.fitting import calibration_for
 from itembank.bank.decisions.outcomes import (
     candidate_results,
     passes_kept,
-    stations_reached,
     totals_of,
     with_passes_kept,
     with_stations,
 )
 from itembank.bank.decisions.queries import queries_on
 from itembank.bank.decisions.rasch_check import calibration_of, frozen_model, rasch_check
-from itembank.bank.standards.pass_mark import combined_cut, cut_for
+from itembank.bank.standards.pass_mark import combined_cut, cut_for, stations_needed
 from itembank.domain.decision import (
     Policy,
     SecondLook,
@@ -83,10 +82,9 @@ def decide(
     candidates = candidate_results(combined.candidates, totals, table, p_competent, alpha, policy)
     minimum = None
     for paper, own_rules, own_cut in zip(papers, rules, cuts, strict=True):
-        if own_rules.min_stations and not deferred:
-            # A dropped station lowers the minimum, so that as many may be failed as before.
-            minimum = max(0, own_rules.min_stations - int((~paper.kept).sum()))
-            passed = stations_reached(combined.ticks(paper), own_cut)[:, paper.kept].sum(axis=1)
+        if not deferred and (needed := stations_needed(own_rules, paper, own_cut)) is not None:
+            minimum = needed
+            passed = own_cut.stations_reached(combined.ticks(paper))[:, paper.kept].sum(axis=1)
             candidates = with_stations(candidates, passed, minimum)
 
     findings = Findings(
@@ -102,7 +100,7 @@ def decide(
             paper_findings(tx, paper, standard, steps)
             for paper, standard, steps in zip(papers, standards, cut.steps, strict=True)
         ),
-        queries=queries_on(combined) if for_the_board else (),
+        queries=queries_on(combined, rules) if for_the_board else (),
     )
     return CohortResults(
         sittings=[paper.sitting for paper in papers],

@@ -179,6 +179,7 @@ def _corrections(tx: Transaction, results: CohortResults) -> Iterator[Correction
                     exam=paper.exam,
                     change=correction.describe(paper),
                     in_force=correction in standing,
+                    of_examiners=correction.effects is not None,
                     by=logged.author,
                     at=logged.when,
                     reason=logged.reason,

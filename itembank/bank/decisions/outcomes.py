@@ -7,7 +7,7 @@ import numpy as np
 
 from itembank.bank.decisions.combined_papers import CombinedPapers
 from itembank.bank.standards.pass_mark import Cut
-from itembank.domain.arrays import Flags, Floats, Ints
+from itembank.domain.arrays import Floats, Ints
 from itembank.domain.decision import DECISIONS, CandidateResult, Decision, Outcome, Policy
 from itembank.domain.edition import CohortResults
 from itembank.domain.marks import TICKS
@@ -74,10 +74,6 @@ def candidate_results(
             (totals.restored / TICKS).tolist(),
         )
     )
-
-
-def stations_reached(ticks: Ints, cut: Cut) -> Flags:
-    return ticks >= np.round(cut.station_marks * TICKS)
 
 
 def with_stations(

@@ -6,16 +6,21 @@ import numpy as np
 
 from itembank.bank.decisions.combined_papers import CombinedPapers
 from itembank.domain.cells import BLANK
+from itembank.domain.decision import Interval
 from itembank.domain.edition import CohortResults, QueryKind, ScriptQuery
+from itembank.domain.examiner import by_response, gap_between
 from itembank.domain.marked_sitting import MarkedSitting
+from itembank.domain.marks import exact, to_marks
 from itembank.domain.names import one_slip_apart
+from itembank.domain.standard import Settings
 from itembank.measure.scripts import Run, slips, unfinished
 from itembank.results.sittings import CandidateQuery
+from itembank.wording import marks
 
 _MOST_STRANGERS = 100  # more are another class, and no slips of the pen
 
 
-def queries_on(combined: CombinedPapers) -> tuple[ScriptQuery, ...]:
+def queries_on(combined: CombinedPapers, rules: Sequence[Settings]) -> tuple[ScriptQuery, ...]:
     place = {code: n for n, code in enumerate([*combined.candidates, *combined.absent])}
     found = []
     for number, paper in enumerate(combined.papers):
@@ -27,6 +32,17 @@ def queries_on(combined: CombinedPapers) -> tuple[ScriptQuery, ...]:
             for row, start, end, offset in own
             if (person := place.get(given.candidates[row])) is not None
         ]
+        found += (
+            ScriptQuery(
+                kind=QueryKind.MARKERS_DISAGREE,
+                person=person,
+                paper=number,
+                start=column,
+                marks=ends,
+            )
+            for candidate, column, ends in _disagreements(paper, rules[number].marker_tolerance)
+            if (person := place.get(candidate)) is not None
+        )
         # Each pair would be found from both sides.
         found += (
             query
@@ -53,6 +69,14 @@ def _unfinished(paper: MarkedSitting) -> list[Run]:
         Run(run.row, int(columns[run.start]), int(columns[run.end]))
         for run in unfinished(paper.responses.answered[:, columns])
     ]
+
+
+def _disagreements(paper: MarkedSitting, tolerance: float) -> Iterator[tuple[str, int, Interval]]:
+    allowed = [exact(tolerance) * int(maximum) for maximum in paper.paper.maxima]
+    for (candidate, column), own in by_response(paper.examiner_marks).items():
+        if len(own) > 1 and gap_between(own) > allowed[column] and not any(m.agreed for m in own):
+            given = [to_marks(mark.ticks) for mark in own]
+            yield candidate, column, (min(given), max(given))
 
 
 def _similar_ids(
@@ -91,6 +115,12 @@ def _reason(query: ScriptQuery, exam: str, people: Sequence[str]) -> str:
         return (
             f"Their answers to about questions {span} fit the question {side} far better. Check "
             "whether they slipped a line on the answer sheet."
+        )
+    if query.marks:
+        lowest, highest = map(marks, query.marks)
+        return (
+            f"The markers gave {lowest} and {highest} on question {query.start + 1} of {exam}, and "
+            "no mark was agreed, so their mean counts. Have them agree one."
         )
     if query.kind is QueryKind.UNFINISHED:
         return (

@@ -45,5 +45,6 @@ def reorder_exam(tx: Transaction, name: str, items: Sequence[str]) -> ExamView:
 def delete_exam(tx: Transaction, name: str) -> Done:
     paper = draft_paper(tx, name)
     store.log.record(tx, "delete-exam", exams=[paper.exam_id])
+    store.standards.forget_choice(tx, paper.exam_id)
     store.exams.delete_draft(tx, paper.exam_id)
     return Done(summary=f"Deleted the draft {paper.exam}. Its items stay in the bank.")

@@ -5,6 +5,7 @@ from dataclasses import replace
 from itembank import store
 from itembank.bank.items.revisions import check_item, corrected_version
 from itembank.bank.sittings.counts import recount
+from itembank.bank.sittings.examiners import effects_to_take_off, what_adjusting_assumes
 from itembank.domain.correction import Correction, CorrectionKind, NewKey, in_force
 from itembank.domain.item import ItemStatus, ItemVersion, likely_options
 from itembank.domain.keys import is_true_false, options_needed, parse_key
@@ -25,7 +26,8 @@ _TARGETS = {
     CorrectionKind.CREDIT: [(True, False)],
     CorrectionKind.MARK: [(True, True)],
     CorrectionKind.SET_ASIDE: [(False, True)],
-    CorrectionKind.UNDO: [(True, False), (True, True), (False, True)],
+    CorrectionKind.EXAMINERS: [(False, False)],
+    CorrectionKind.UNDO: [(True, False), (True, True), (False, True), (False, False)],
 }
 
 
@@ -36,15 +38,17 @@ def kind_of(request: CorrectionRequest) -> CorrectionKind:
         CorrectionKind.CREDIT: request.credit_all,
         CorrectionKind.MARK: request.marks is not None,
         CorrectionKind.SET_ASIDE: request.set_aside,
+        CorrectionKind.EXAMINERS: request.examiners and not request.undo,
         CorrectionKind.UNDO: request.undo,
     }
     kinds = [kind for kind, chosen in given.items() if chosen]
     target = bool(request.item), bool(request.candidate)
-    if len(kinds) != 1 or target not in _TARGETS[kinds[0]]:
+    if len(kinds) != 1 or target not in _TARGETS[kinds[0]] or request.examiners == any(target):
         raise BadOption(
             phrase(
                 "Make one correction: {item} with {drop}, {key} or {credit_all}; {candidate} with "
-                "{item} and {marks}; {candidate} with {set_aside}; or the same names with {undo}."
+                "{item} and {marks}; {candidate} with {set_aside}; {examiners}; or the same names "
+                "with {undo}."
             )
         )
     return kinds[0]
@@ -68,12 +72,15 @@ def correction_for(
         correction = replace(correction, new_key=_new_key(tx, marked, column, request.key))
     if request.marks is not None and column is not None and who:
         correction = replace(correction, ticks=_new_mark(marked, column, who, str(request.marks)))
+    if correction.kind is CorrectionKind.EXAMINERS:
+        correction = replace(correction, effects=effects_to_take_off(marked))
     standing = {each.target: each for each in in_force(marked.corrections)}.get(correction.target)
     if correction.kind is CorrectionKind.UNDO and standing is None:
         raise NotFound(
             "There is no such correction to undo.", remedy=phrase("They are all in {log()}.")
         )
-    if standing and standing.describe(marked.paper) == correction.describe(marked.paper):
+    same = standing and standing.effects == correction.effects
+    if standing and same and standing.describe(marked.paper) == correction.describe(marked.paper):
         raise Conflict(f"That is already done: {standing.describe(marked.paper)}.")
     return correction
 
@@ -93,7 +100,9 @@ def _new_mark(marked: MarkedSitting, column: int, candidate: str, text: str) -> 
             f"{text} is not a mark of item {item.code}, which runs from "
             f"{marks(to_marks(-item.penalty_ticks))} to {marks(to_marks(item.max_ticks))}{steps}."
         )
-    if responses.ticks[row, column] == ticks:
+    # Agreeing on the markers' mean settles their query.
+    disputed = len([m for m in marked.examiner_marks if m[:2] == (candidate, column)]) > 1
+    if responses.ticks[row, column] == ticks and not disputed:
         raise Conflict(f"Candidate {candidate} already has that mark.")
     return ticks
 
@@ -148,6 +157,8 @@ def store_correction(
         correction = replace(correction, new_key=NewKey(new_key.item, version.id))
     store.corrections.add(tx, before.sitting, correction, logged)
     recount(tx, replace(before, corrections=[*before.corrections, correction]))
+    if correction.effects:
+        return what_adjusting_assumes(before)
     if column is None:
         return []
     return _hold_or_release(tx, before.paper.versions[column], correction)

@@ -8,7 +8,7 @@ import numpy as np
 from itembank import store
 from itembank.bank.lookup import choose_sitting
 from itembank.domain.marked_sitting import MarkedSitting
-from itembank.domain.marks import TICKS
+from itembank.domain.marks import TICKS, parse_decimal, to_marks
 from itembank.domain.responses import Counts
 from itembank.errors import NotFound
 from itembank.formats.saving import Destination
@@ -42,6 +42,32 @@ def export_marks(
         file=to.deliver(table_bytes(suffix, rows, "Marks")),
         summary=f"Wrote {count(len(marked.responses), 'candidate')} of {marked.sitting} to {to}.",
         notes=(note,) if marked.corrections else (),
+    )
+
+
+def export_examiner_marks(tx: Transaction, which: SittingChoice, to: Destination) -> Exported:
+    """As they were given, in a table that an import reads back."""
+    suffix = to.need_suffix(SUFFIXES)
+    marked = store.sittings.marked(tx, choose_sitting(tx, which))
+    given = () if isinstance(marked.imported, Counts) else marked.imported.examiner_marks
+    if not given:
+        raise NotFound(f"{marked.sitting} has no examiners' marks.")
+    domains = list(dict.fromkeys(name for mark in given for name, _ in mark.domains))
+    facts, codes = ("grade", "circuit", "site", "comment"), marked.paper.codes
+    rows: list[Sequence[object]] = [["candidate", "item", "examiner", "marks", *facts, *domains]]
+    for mark in given:
+        rated = (dict(mark.domains).get(name, "") for name in domains)
+        rows.append(
+            [
+                *(mark.candidate, codes[mark.column], "agreed" if mark.agreed else mark.examiner),
+                to_marks(mark.ticks),
+                *(getattr(mark, fact) for fact in facts),
+                *(text if (n := parse_decimal(text)) is None else float(n) for text in rated),
+            ]
+        )
+    return Exported(
+        file=to.deliver(table_bytes(suffix, rows, "Marks")),
+        summary=f"Wrote {count(len(given), 'mark')} of {marked.sitting}, as given, to {to}.",
     )
 
 

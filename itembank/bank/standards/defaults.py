@@ -25,15 +25,15 @@ _FOR_EVERY_METHOD = (
     "round_to",
     "min_stations",
     "no_detriment",
+    "marker_tolerance",
 )
-_PROPORTIONS = ("pass_mark", "multiplier", "guessing", "alpha", "icc")
+_PROPORTIONS = ("pass_mark", "multiplier", "guessing", "alpha", "icc", "marker_tolerance")
 _RANGES = {
     "alpha": (1e-6, 0.5),
     "multiplier": (0.01, 1),
     "pass_mark": (0.0001, 1),
     "percentile": (1, 100),
     "add_sem": (-5, 5),
-    "min_stations": (1, MOST_ITEMS),
 }
 
 
@@ -51,7 +51,16 @@ def given_options(options: StandardSettings) -> dict[str, Any]:
             values[name] = float(parse_proportion(values[name], name))
     for name, (low, high) in _RANGES.items():
         check_range(name, values.get(name), low, high)
+    if values.get("min_stations", "auto") != "auto":
+        values["min_stations"] = _stations(values["min_stations"])
     return values
+
+
+def _stations(given: int | str) -> int:
+    if not str(given).strip().isdecimal():
+        raise BadOption(phrase("{min_stations} must be a whole number or auto, not {}.", given))
+    check_range("min_stations", int(given), 1, MOST_ITEMS)
+    return int(given)
 
 
 def with_defaults(given: Mapping[str, Any]) -> Settings:

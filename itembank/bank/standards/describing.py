@@ -1,5 +1,6 @@
 """A stored standard, put into words."""
 
+from itembank import store
 from itembank.bank.standards.computing import ThinHistory, basis_of, thin_history
 from itembank.bank.standards.methods import method_named
 from itembank.domain.history import Exclusion
@@ -29,7 +30,8 @@ def only_some_history(exam: str, thin: ThinHistory, items: int) -> str:
 
 
 def describe_standard(tx: Transaction, standard: StoredStandard) -> Standard:
-    terms, logged = standard.terms, standard.logged
+    terms = standard.terms
+    logged = store.log.by_id(tx, terms.chosen) if terms.chosen else standard.logged
     basis = basis_of(standard)
     method = method_named(terms.settings.method)
     explanation, may_give_way = method.explain(tx, basis), method.is_provisional(terms.settings)

@@ -30,7 +30,9 @@ def attainable_totals(tx: Transaction, paper: Paper, kept: Flags | None = None) 
 def as_it_stands(tx: Transaction, standard: StoredStandard) -> Standard:
     shown = describe_standard(tx, standard)
     sittings = [s for s in store.sittings.of_exam(tx, standard.exam_id) if not s.counts_only]
-    if not (shown.provisional and sittings):
+    corrected = (c for each in sittings for c in store.corrections.of_sitting(tx, each))
+    adjusted = any(correction.effects for correction in corrected)
+    if not ((shown.provisional or adjusted) and sittings):
         return shown
     marked = store.sittings.marked(tx, min(sittings, key=lambda sitting: sitting.resit))
     try:
@@ -64,6 +66,8 @@ def steps_in_words(
     tx: Transaction, standard: StoredStandard, steps: PassMarkSteps
 ) -> Iterator[str]:
     settings = standard.settings
+    if steps.adjusted is not None:
+        yield f"From the marks as adjusted for examiners, it is {percent(steps.adjusted, 2)}."
     if steps.without_dropped is not None:
         without = [count(steps.dropped, "dropped item")] if steps.dropped else []
         if steps.credited:
@@ -82,5 +86,10 @@ def steps_in_words(
     if steps.credited:
         credited = marks(to_marks(steps.credited))
         yield f"With the credited marks ({credited}) in full, it is {percent(steps.pass_mark, 2)}."
-    elif settings.round and (steps.dropped or steps.governing or settings.add_sem):
+    elif settings.round and (steps.dropped or steps.governing or steps.adjusted or steps.sem):
         yield f"Rounding ({settings.round}) gives {percent(steps.pass_mark, 2)}."
+    if steps.stations_predicted is not None:
+        yield (
+            "A candidate exactly on the pass mark is predicted to pass "
+            f"{steps.stations_predicted:.2f} stations. Rounded down, that is the minimum."
+        )

@@ -18,7 +18,7 @@ from itembank.domain.exam import Paper
 from itembank.domain.history import HistoryRule
 from itembank.domain.marked_sitting import MarkedSitting
 from itembank.domain.sitting import Sitting
-from itembank.domain.standard import Settings, Source, SourceRole
+from itembank.domain.standard import Settings, Source, SourceRole, StoredStandard
 from itembank.measure.methods import Estimate
 from itembank.results.standards import Bayesian
 from itembank.store.transaction import Transaction
@@ -86,6 +86,8 @@ class Method(Protocol[Inputs]):
     defaults: Mapping[str, Any] = MappingProxyType({})
     # Whether it uses the marks by its nature, so that it is no surprise if it is set afterwards.
     needs_the_marks: bool = False
+    # Whether it can be chosen before the sitting, to take its figure when the marks come in.
+    may_wait: bool = False
     # Whether its pass mark means nothing once the items' maxima have changed.
     rests_on_items: bool = True
 
@@ -106,6 +108,12 @@ class Method(Protocol[Inputs]):
 
     def item_pass_marks(self, inputs: Inputs) -> Sequence[float | None] | None:
         """Each item's own part of the pass mark, in marks, if the method has such a thing."""
+        return None
+
+    def adjusted_inputs(
+        self, tx: Transaction, standard: StoredStandard, marked: MarkedSitting
+    ) -> Inputs | None:
+        """Its inputs again, if they come from marks that have since been adjusted for examiners."""
         return None
 
     def with_history(self, inputs: Inputs) -> Flags | None:

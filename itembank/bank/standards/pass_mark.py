@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import compress
+from math import floor
 
 import numpy as np
 
@@ -12,17 +13,19 @@ from itembank.bank.standards.computing import basis_of, estimate, summed_share
 from itembank.bank.standards.governing import equated_figure
 from itembank.bank.standards.methods import method_named
 from itembank.bank.standards.methods.by_cohort import FEWEST_CANDIDATES
-from itembank.domain.arrays import Floats
+from itembank.domain.arrays import Flags, Floats, Ints
 from itembank.domain.edition import EquatedFigure, PassMarkSteps
 from itembank.domain.marked_sitting import MarkedSitting
 from itembank.domain.marks import TICKS, exact, to_marks
-from itembank.domain.responses import Counts, Responses
-from itembank.domain.standard import StoredStandard
+from itembank.domain.responses import Responses
+from itembank.domain.standard import Settings, StoredStandard
 from itembank.errors import Conflict, NoAnswer
 from itembank.measure.cases import grouped, summed
 from itembank.measure.methods import Estimate, weighted
+from itembank.measure.stations import stations_passed_at
 from itembank.measure.tally import Tally
 from itembank.phrases import phrase
+from itembank.store.snapshots import decode, encode
 from itembank.store.transaction import Transaction
 
 
@@ -32,6 +35,9 @@ class Cut:
     estimate: Estimate  # the same, with its error
     station_marks: Floats
     steps: Sequence[PassMarkSteps]  # for each paper
+
+    def stations_reached(self, ticks: Ints) -> Flags:
+        return ticks >= np.round(self.station_marks * TICKS)
 
 
 def cut_for(
@@ -60,6 +66,14 @@ def cut_for(
         credited=marked.total_ticks - total,
         credited_free=total - int(maxima[marked.measuring].sum()),
     )
+    if earlier is None:
+        adjusted = encode(method.adjusted_inputs(tx, standard, marked))
+    else:
+        adjusted = earlier.adjusted_inputs
+    if adjusted:
+        basis = replace(basis, inputs=decode(adjusted, method.inputs_type))
+        found = estimate(tx, basis, np.ones(len(maxima), bool))
+        steps = replace(steps, adjusted_inputs=adjusted, adjusted=found.value)
     if not counted.all():
         found = estimate(tx, basis, counted)
         steps = replace(steps, without_dropped=found.value)
@@ -82,12 +96,45 @@ def cut_for(
         found = found.moved(settings.add_sem * sem / to_marks(total))
         steps = replace(steps, sem=sem, with_sem=float(exact(found.value)))
     pass_mark = exact(found.value)
-    if not counted.all() or steps.governing or settings.add_sem:
+    if not counted.all() or steps.governing or adjusted or settings.add_sem:
         pass_mark = settings.rounded(pass_mark, total)
     share = Fraction(total, marked.total_ticks)
     pass_mark = 1 - (1 - pass_mark) * share
     found = found.with_credit(float(share)).rounded_to(float(pass_mark))
-    return Cut(pass_mark, found, station_marks, [replace(steps, pass_mark=float(pass_mark))])
+    cut = Cut(pass_mark, found, station_marks, [])
+    if settings.min_stations == "auto":
+        predicted = earlier.stations_predicted if earlier else _stations_predicted(tx, marked, cut)
+        steps = replace(steps, stations_predicted=predicted)
+    return replace(cut, steps=[replace(steps, pass_mark=float(pass_mark))])
+
+
+def stations_needed(settings: Settings, marked: MarkedSitting, cut: Cut) -> int | None:
+    if settings.min_stations == "auto":
+        return floor((cut.steps[0].stations_predicted or 0) + 1e-9)
+    if settings.min_stations is None:
+        return None
+    # A dropped station lowers the minimum, so that as many may be failed as before.
+    return max(0, settings.min_stations - int((~marked.kept).sum()))
+
+
+def _stations_predicted(tx: Transaction, marked: MarkedSitting, cut: Cut) -> float:
+    """From the first sit, with its examiners adjusted if they were, and this sitting's items."""
+    first = _first_sit_as_imported(tx, marked)
+    if first is None or len(first.responses) < FEWEST_CANDIDATES:
+        raise NoAnswer(
+            f"The standard of {marked.paper.exam} derives its minimum of stations from a first "
+            f"sitting of at least {FEWEST_CANDIDATES} candidates.",
+            remedy=phrase("Replace the standard with one that gives {min_stations} as a number."),
+        )
+    of_examiners = [each for each in first.corrections if each.target == (None, None)]
+    ticks = replace(first, corrections=of_examiners).responses.ticks
+    ticks = np.where(marked.measuring, ticks, marked.paper.maxima)
+    return stations_passed_at(
+        ticks @ marked.kept / marked.total_ticks,
+        cut.stations_reached(ticks)[:, marked.kept].sum(axis=1),
+        int(marked.kept.sum()),
+        float(cut.pass_mark),
+    )
 
 
 def combined_cut(papers: Sequence[MarkedSitting], cuts: Sequence[Cut]) -> Cut:
@@ -110,7 +157,8 @@ def combined_cut(papers: Sequence[MarkedSitting], cuts: Sequence[Cut]) -> Cut:
 
 
 def _standard_error_of_measurement(tx: Transaction, marked: MarkedSitting) -> float:
-    responses = _first_sit_as_imported(tx, marked)
+    first = _first_sit_as_imported(tx, marked)
+    responses = first and first.imported
     if isinstance(responses, Responses) and len(responses) >= FEWEST_CANDIDATES:
         cases = grouped([item.case for item in compress(marked.items, marked.measuring)])
         ticks = summed(responses.ticks[:, marked.measuring], cases)
@@ -124,7 +172,7 @@ def _standard_error_of_measurement(tx: Transaction, marked: MarkedSitting) -> fl
     )
 
 
-def _first_sit_as_imported(tx: Transaction, marked: MarkedSitting) -> Responses | Counts | None:
+def _first_sit_as_imported(tx: Transaction, marked: MarkedSitting) -> MarkedSitting | None:
     """Up to its publication, so that a resit shares it and no appeal or late script moves it."""
     source = marked.sitting
     if source.resit:
@@ -136,5 +184,8 @@ def _first_sit_as_imported(tx: Transaction, marked: MarkedSitting) -> Responses 
         source = (own or first_sits)[0]
     published = store.editions.first_published(tx, source)
     if source is marked.sitting and published is None:
-        return marked.imported
-    return store.responses.load(tx, source, len(marked.paper), as_of=published)
+        return marked
+    given = store.responses.load(tx, source, len(marked.paper), as_of=published)
+    if source is marked.sitting:
+        return replace(marked, imported=given)
+    return MarkedSitting(source, marked.paper, given, store.corrections.of_sitting(tx, source))

@@ -4,13 +4,11 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
-from statistics import median_low
 
 from itembank.domain.exam import Paper
 from itembank.domain.marked_sitting import MarkedSitting
 from itembank.domain.marks import parse_decimal, parse_marks, read_proportion, to_marks
-from itembank.domain.rating import GRADE_WORDS
+from itembank.domain.rating import NO_GRADE, grade_scale
 from itembank.errors import Problems
 from itembank.formats.records import RatingEntry
 from itembank.phrases import Field, phrase
@@ -152,33 +150,16 @@ def checked_judgements(
 def checked_grades(
     given: Sequence[RatingEntry], paper: Paper, candidates: dict[str, int], problems: Problems
 ) -> list[RatingEntry]:
-    filled = [rating for rating in given if fold(rating.value) not in ("", "-", "abs", "absent")]
+    filled = [rating for rating in given if fold(rating.value) not in NO_GRADE]
     strangers = {each.candidate: each.place for each in filled if each.candidate not in candidates}
     for who, place in strangers.items():
         problems.add(f"candidate {who} is not in this cohort.", place, _CHECK_THE_ID)
     filled = _on_paper(filled, paper, problems)
-    values = {fold(rating.value) for rating in filled}
-    # Among initials, P and G show that B is borderline and not second best.
-    initials = {word[0]: word for word in GRADE_WORDS} if values & {"p", "g"} else {}
-    grades = {}
-    for value in values:
-        word = initials.get(value, value.removeprefix("clear"))
-        number = parse_decimal(value)
-        if number is not None:
-            grades[value] = str(number)
-        else:
-            grades[value] = word if word in GRADE_WORDS else ""
-    numbers = sorted({number for value in values if (number := parse_decimal(value)) is not None})
-    gaps = [high - low for low, high in pairwise(numbers)]
-    stray = [n for n, gap in zip(numbers[1:], gaps, strict=True) if gap > 3 * median_low(gaps)]
-    for value, place in {fold(rating.value): rating.place for rating in reversed(filled)}.items():
-        if not grades[value]:
-            problems.add(f"{value} is not a number, nor {listing(GRADE_WORDS, last='or')}.", place)
-        elif stray and (parse_decimal(value) or 0) >= stray[0]:
-            problems.add(f"the grade {value} is far above the others.", place)
-    if numbers and GRADE_WORDS.keys() & grades.values() and not problems.count:
-        problems.add("some grades are words and some are numbers.", remedy="Use one or the other.")
-    return [replace(rating, value=grades[fold(rating.value)]) for rating in filled]
+    places = {rating.value: rating.place for rating in reversed(filled)}
+    scale, faults = grade_scale(places)
+    for value, fault in faults.items():
+        problems.add(fault, places[value])
+    return [replace(rating, value=scale[rating.value]) for rating in filled]
 
 
 def check_not_the_marks(

@@ -5,6 +5,7 @@ from typing import Any
 
 from itembank import store
 from itembank.bank.lookup import choose_sitting
+from itembank.bank.standards.chosen import take_figure
 from itembank.bank.standards.methods import rated_methods
 from itembank.bank.standards.rating_checks import (
     check_given_once,
@@ -14,22 +15,24 @@ from itembank.bank.standards.rating_checks import (
     checked_grades,
     checked_judgements,
 )
+from itembank.domain.marked_sitting import MarkedSitting
 from itembank.domain.marks import to_marks
-from itembank.domain.rating import JUDGEMENTS, PanelKind, Rating
+from itembank.domain.rating import JUDGEMENTS, PanelKind, Rating, grade_scale
 from itembank.errors import BadOption, Conflict, Problems, need_reason
 from itembank.formats.items.markup import words
 from itembank.formats.ratings import read_angoff, read_grades, read_rows
-from itembank.formats.records import Read
+from itembank.formats.records import RatingEntry, Read
 from itembank.formats.saving import Destination
 from itembank.formats.sheets import SUFFIXES, table_bytes
 from itembank.options import File, Reading, SittingChoice
-from itembank.phrases import Call, Field, Together, phrase
+from itembank.phrases import Call, Field, Together, joined, phrase
 from itembank.results.common import Done, Exported
 from itembank.store.transaction import Transaction
 from itembank.wording import count, listing
 
 _EBEL = ("difficulty", "relevance", "rate")
 _JUDGES_ON_A_SHEET = 8
+_REPLACE = phrase("Use {replace reason}.")
 
 
 def _panel_for(method: str) -> PanelKind:
@@ -50,13 +53,15 @@ def add_ratings(
 ) -> Done:
     kind = _panel_for(method)
     paper = store.exams.paper_named(tx, which.exam)
+    graded = None
+    if kind is PanelKind.GRADES:
+        graded = store.sittings.marked(tx, choose_sitting(tx, which))
     if replacing:
         need_reason(reason, Field("replace"))
-    elif store.ratings.latest_panel(tx, paper.exam_id, kind):
-        raise Conflict(
-            f"{paper.exam} already has {kind} ratings.",
-            remedy=phrase("Use {replace reason}."),
-        )
+    elif graded and store.ratings.latest_grades(tx, graded.sitting):
+        raise Conflict(f"{graded.sitting} already has global grades.", remedy=_REPLACE)
+    elif not graded and store.ratings.latest_panel(tx, paper.exam_id, kind):
+        raise Conflict(f"{paper.exam} already has {kind} ratings.", remedy=_REPLACE)
     problems = Problems(file.name)
     candidates: dict[str, int] = {}
     read: Read[Any]
@@ -66,17 +71,18 @@ def add_ratings(
     elif kind is PanelKind.EBEL:
         read = read_rows(file, reading, _EBEL, paper.codes)
         entries = checked_ebel(read.held, paper, problems)
-    elif kind is PanelKind.GRADES:
-        sitting = choose_sitting(tx, which)
-        candidates = store.cohorts.candidate_ids(tx, sitting.keys.cohort_id)
+    elif graded:
+        candidates = store.cohorts.candidate_ids(tx, graded.sitting.keys.cohort_id)
         read = read_grades(file, reading, paper.codes, candidates)
         entries = checked_grades(read.held, paper, candidates, problems)
-        check_not_the_marks(entries, store.sittings.marked(tx, sitting), problems)
+        check_not_the_marks(entries, graded, problems)
     else:
         read = read_rows(file, reading, JUDGEMENTS[kind], paper.codes)
         entries = checked_judgements(read.held, problems)
     check_given_once(entries, problems)
     problems.raise_any()
+    if graded and not replacing:
+        _check_same_grades(entries, graded)
 
     version_ids = dict(zip(paper.codes, paper.version_ids, strict=True))
     ratings = [
@@ -92,19 +98,25 @@ def add_ratings(
     logged = store.log.record(
         tx, f"add-ratings ({kind})", reason=reason, source=file.name, exams=[paper.exam_id]
     )
-    store.ratings.add_panel(tx, paper.exam_id, kind, ratings, logged)
+    store.ratings.add_panel(
+        tx, paper.exam_id, kind, ratings, logged, graded.sitting if graded else None
+    )
     what = count(len(ratings), "rating")
     if judges := sorted({rating.judge for rating in ratings if rating.judge}):
         what = f"the ratings of {count(len(judges), 'judge')} ({listing(judges, 30)})"
-    return Done(
-        summary=phrase(
-            "Stored {} for {}. Now use {}.",
-            what,
-            paper.exam,
-            Together((Call("set_standard"), Field("method", method))),
-        ),
-        notes=tuple(read.notes),
-    )
+    taken = list(take_figure(tx, paper, logged))
+    next_step = phrase("Now use {}.", Together((Call("set_standard"), Field("method", method))))
+    summary = joined(" ", f"Stored {what} for {paper.exam}.", *(taken or [next_step]))
+    return Done(summary=summary, notes=tuple(read.notes))
+
+
+def _check_same_grades(entries: Sequence[RatingEntry], marked: MarkedSitting) -> None:
+    """The file that brought the marks may have brought its grades too."""
+    own = [mark for mark in marked.responses.examiner_marks if mark.grade]
+    scale, codes = grade_scale({mark.grade or "" for mark in own})[0], marked.paper.codes
+    stored = {(mark.candidate, codes[mark.column]): scale[mark.grade or ""] for mark in own}
+    if any(stored.get((each.candidate, each.item), each.value) != each.value for each in entries):
+        raise Conflict(f"{marked.sitting} came with other global grades.", remedy=_REPLACE)
 
 
 def export_rating_sheet(

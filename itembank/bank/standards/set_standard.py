@@ -2,27 +2,29 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
 
 from itembank import store
 from itembank.bank.items.status import unusable_notes
-from itembank.bank.standards.computing import ThinHistory, gather, pass_mark_of, thin_history
+from itembank.bank.standards.chosen import describe_choice
+from itembank.bank.standards.computing import ThinHistory, gather, thin_history
 from itembank.bank.standards.defaults import chosen_options, given_options, with_defaults
 from itembank.bank.standards.describing import only_some_history
-from itembank.bank.standards.equating import from_history_alone, mixed_levels
-from itembank.bank.standards.in_force import as_it_stands, attainable_totals
-from itembank.bank.standards.method import Basis, Context
+from itembank.bank.standards.in_force import as_it_stands
+from itembank.bank.standards.method import Context
 from itembank.bank.standards.methods import method_named
+from itembank.bank.standards.terms import terms_of
 from itembank.domain.correction import CorrectionKind, in_force
 from itembank.domain.exam import Paper
-from itembank.domain.marks import to_marks
 from itembank.domain.sitting import Sitting
-from itembank.domain.standard import STANDS_WITHIN, SourceRole, StandardTerms, StoredStandard
+from itembank.domain.standard import (
+    Choice,
+    Settings,
+    StoredStandard,
+)
 from itembank.errors import BadOption, Conflict, NeedsReason, Problem, need_reason
-from itembank.measure.decisions import lowest_passing
 from itembank.options import StandardSettings
 from itembank.phrases import Field, Phrase, joined, phrase
-from itembank.results.standards import Standard
+from itembank.results.standards import ChosenStandard, Standard
 from itembank.store.transaction import Transaction
 from itembank.wording import percent
 
@@ -34,27 +36,32 @@ def set_standard(
     replacing: bool,
     reason: str | None,
     trying: bool,
-) -> Standard:
+) -> Standard | ChosenStandard:
     """With `trying`, as in a dry run, other settings than the stored ones need no `replacing`."""
     given = given_options(options)
     if replacing:
         reason = need_reason(reason, Field("replace"))
     paper = store.exams.paper_named(tx, exam)
     old = store.standards.find(tx, paper.exam_id)
-    if old and not replacing:
-        differ = [name for name, value in given.items() if getattr(old.settings, name) != value]
-        if not differ:
+    stored = old or store.standards.chosen(tx, paper.exam_id)
+    if stored and not replacing:
+        differ = [name for name, value in given.items() if getattr(stored.settings, name) != value]
+        if not differ and isinstance(stored, Choice):
+            return replace(describe_choice(tx, paper, stored), already_stored=True)
+        if not differ and old:
             return replace(as_it_stands(tx, old), already_stored=True)
         if not trying:
-            raise _already_set(old, differ)
+            raise _already_set(paper, stored, differ)
     settings = with_defaults(given)
-    if (settings.min_stations or 0) > len(paper):
+    if isinstance(settings.min_stations, int) and settings.min_stations > len(paper):
         raise BadOption(
             phrase("{min_stations} is above the {} items of {}.", len(paper), paper.exam)
         )
     own = store.sittings.of_exam(tx, paper.exam_id)
+    if not own and method_named(settings.method).may_wait:
+        return _choose(tx, paper, settings, reason)
     basis = gather(Context(tx, paper, settings, own))
-    terms = _terms(tx, paper, basis, after_marks=bool(own))
+    terms = terms_of(tx, paper, basis, after_marks=bool(own))
     if (thin := thin_history(basis)) and not (reason and reason.strip()):
         raise _too_little_history(paper, thin, terms.pass_mark)
     notes = [*unusable_notes(paper), *_effects(tx, own)]
@@ -67,49 +74,31 @@ def set_standard(
         )
     action = "replace-standard" if old else "set-standard"
     logged = store.log.record(tx, action, reason=reason, exams=[paper.exam_id])
-    stored = store.standards.add(tx, paper.exam_id, terms, basis.inputs, basis.sources, logged)
-    result = as_it_stands(tx, stored)
+    store.standards.forget_choice(tx, paper.exam_id)
+    new = store.standards.add(tx, paper.exam_id, terms, basis.inputs, basis.sources, logged)
+    result = as_it_stands(tx, new)
     return replace(result, notes=(*result.notes, *notes))
 
 
-def _terms(tx: Transaction, paper: Paper, basis: Basis[Any], *, after_marks: bool) -> StandardTerms:
-    found, pass_mark = pass_mark_of(tx, basis)
-    return StandardTerms(
-        settings=basis.settings,
-        version_ids=tuple(paper.version_ids),
-        maxima=tuple(paper.maxima.tolist()),
-        pass_mark=float(pass_mark),
-        se=found.se,
-        interval=found.rounded_to(float(pass_mark)).interval,
-        marks_to_pass=to_marks(lowest_passing(attainable_totals(tx, paper), pass_mark)),
-        after_marks=after_marks,
-        likely=_likely_to_govern(tx, paper, basis, found.value),
+def _choose(
+    tx: Transaction, paper: Paper, settings: Settings, reason: str | None
+) -> ChosenStandard:
+    choice = Choice(
+        settings, store.log.record(tx, "choose-standard", reason=reason, exams=[paper.exam_id])
     )
+    store.standards.choose(tx, paper.exam_id, choice)
+    return describe_choice(tx, paper, choice)
 
 
-def _likely_to_govern(
-    tx: Transaction, paper: Paper, basis: Basis[Any], announced: float
-) -> float | None:
-    """Also refuses a history that pools different levels."""
-    method = method_named(basis.settings.method)
-    if method.with_history(basis.inputs) is None:
-        return None
-    past = [source.sitting for source in basis.with_role(SourceRole.HISTORY)]
-    likely, levels = from_history_alone(tx, paper, past, basis.settings)
-    if levels:
-        raise mixed_levels(tx, levels)
-    moves = likely is not None and abs(likely - announced) > STANDS_WITHIN
-    return likely if moves and method.is_provisional(basis.settings) else None
-
-
-def _already_set(old: StoredStandard, differing: Sequence[str]) -> Conflict:
+def _already_set(paper: Paper, old: StoredStandard | Choice, differing: Sequence[str]) -> Conflict:
     problems = [
         Problem(f"stored as {getattr(old.settings, name) or 'not set'}.", Phrase(Field(name)))
         for name in differing
     ]
+    figure = "" if isinstance(old, Choice) else f" of {percent(old.terms.pass_mark)}"
     return Conflict(
-        f"{old.exam} already has a standard of {percent(old.terms.pass_mark)} "
-        f"({old.settings.method}), with other settings.",
+        f"{paper.exam} already has a standard{figure} ({old.settings.method}), with other "
+        "settings.",
         problems,
         phrase("Try yours with {dry_run()}, or store them with {replace reason}."),
     )

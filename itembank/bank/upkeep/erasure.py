@@ -6,7 +6,7 @@ from dataclasses import replace
 from itembank import store
 from itembank.bank.upkeep.mentions import Mentions
 from itembank.domain.cohort import Candidate
-from itembank.domain.identifiers import GONE
+from itembank.domain.identifiers import GONE, Identifiers
 from itembank.errors import NotFound, StorageFailure
 from itembank.phrases import phrase
 from itembank.results.common import Done
@@ -35,9 +35,39 @@ def erase(tx: Transaction, cohort_name: str, code: str | None, reason: str | Non
         )
     store.log.record(tx, "erase", reason=reason, cohort=cohort.id)
     _redact_the_log(tx, people)
+    comments, named = store.examiners.comments(tx, cohort.id), Identifiers.of(people)
+    store.examiners.redact_comments(
+        tx,
+        {
+            mark_id: None if whose in ids else named.hidden_in(text, GONE)
+            for mark_id, whose, text in comments
+            if whose in ids or named.found_in(text)
+        },
+    )
     store.cohorts.erase(tx, people)
     whom = f"{count(len(people), 'candidate')} of cohort {cohort.code}"
     return Done(summary=f"Erased the identity of {whom}.", notes=tuple(notes))
+
+
+def erase_examiner(tx: Transaction, name: str, reason: str | None) -> Done:
+    examiner = store.examiners.get(tx, name)
+    named = Identifiers.of_examiners([examiner])
+    store.log.record(tx, "erase (examiner)", reason=reason)
+    for change in store.log.changes(tx):
+        source, why = (
+            text and named.hidden_in(text, GONE) for text in (change.source, change.reason)
+        )
+        if (why, source) != (change.reason, change.source):
+            store.log.redact(tx, change.id, reason=why, source=source)
+    comments = store.examiners.comments(tx)
+    store.examiners.redact_comments(
+        tx, {n: named.hidden_in(text, GONE) for n, _, text in comments if named.found_in(text)}
+    )
+    store.examiners.erase(tx, examiner)
+    return Done(
+        summary="Erased the identity of 1 examiner. Their marks stay.",
+        notes=("Backups, reports and the original files still name them.",),
+    )
 
 
 def _redact_the_log(tx: Transaction, people: Sequence[Candidate]) -> None:

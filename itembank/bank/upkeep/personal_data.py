@@ -84,6 +84,13 @@ def _in_sitting(
         if response.answer:
             mark += f" ({response.answer})"
         yield _Fact("mark", mark, codes[response.position - 1])
+    for given in store.examiners.marks_of(tx, sitting, {attendance.id: person.code}):
+        comment = _WITHHELD if others.found_in(given.comment or "") else given.comment
+        facts = {"grade": given.grade, "site": given.site, "circuit": given.circuit}
+        facts |= {**dict(given.domains), "comment": comment}
+        said = [f"{name}: {value}" for name, value in facts.items() if value]
+        kind = "agreed mark" if given.agreed else "examiner's mark"
+        yield _Fact(kind, "; ".join([marks(to_marks(given.ticks)), *said]), codes[given.column])
     for correction in store.corrections.of_sitting(tx, sitting):
         if correction.candidate == person.code and correction.logged:
             reason = correction.logged.reason or ""

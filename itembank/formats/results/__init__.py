@@ -1,5 +1,7 @@
 """Files of results. Each layout is a module with `matches` and `read`."""
 
+from collections.abc import Sequence
+
 from itembank.formats.records import CountsFile, ItemsAmong, ResultsFile
 from itembank.formats.results import (
     auto_multiple_choice,
@@ -18,8 +20,9 @@ from itembank.formats.results import (
 )
 from itembank.formats.results.attempts import one_attempt_each
 from itembank.formats.results.identity import is_id_heading
+from itembank.formats.results.stacking import read_stacked
 from itembank.formats.summaries import without_ignored_rows, without_labelled_foot
-from itembank.formats.table import plain_name, read_table
+from itembank.formats.table import plain_name
 from itembank.options import File, Importing
 from itembank.phrases import phrase
 from itembank.wording import fold
@@ -40,7 +43,7 @@ _EXPORTS = (
 
 
 def read_results(
-    file: File, options: Importing, items_among: ItemsAmong = lambda ids: ()
+    files: Sequence[File], options: Importing, items_among: ItemsAmong = lambda ids: ()
 ) -> ResultsFile | CountsFile:
     """Recognise the layout and read it, with one script for each candidate."""
 
@@ -53,7 +56,7 @@ def read_results(
             or plain_name(heading) in counts.SUCCESSES
         )
 
-    table = read_table(file, is_key, options)
+    table = read_stacked(files, is_key, options, items_among)
     export = next((layout for layout in _EXPORTS if layout.matches(table)), None)
     if options.responses and export is not moodle:
         raise table.refuse(

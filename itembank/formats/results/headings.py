@@ -8,6 +8,7 @@ from itembank.formats.records import Hint, Question
 from itembank.formats.results.identity import is_id_heading
 from itembank.formats.table import plain_name
 
+MARKS = ("marks", "mark", "resp", "score", "points")
 # Of several, the first here is the whole paper's.
 TOTALS = (
     *("grandtotal", "overalltotal"),

@@ -1,5 +1,6 @@
 """Plain tables of marks or answers, wide or long. Optical mark readers write these too."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -10,15 +11,16 @@ from itembank.errors import Problems, cell_place
 from itembank.formats.records import (
     NOT_PRESENTED,
     UNANSWERED,
+    Fact,
     Hint,
     ItemsAmong,
     Question,
     ResultsFile,
 )
-from itembank.formats.results import wide
+from itembank.formats.results import examiners, wide
 from itembank.formats.results.absence import absences, with_absences
 from itembank.formats.results.counts import ITEM
-from itembank.formats.results.headings import TOTALS, question_headed
+from itembank.formats.results.headings import MARKS, TOTALS, question_headed
 from itembank.formats.results.identity import DATES, id_column, is_id_heading, says_absent, scripts
 from itembank.formats.results.reshape import Pivot
 from itembank.formats.results.versions import one_version
@@ -28,7 +30,6 @@ from itembank.options import Importing
 from itembank.phrases import phrase
 from itembank.wording import fold, listing
 
-_MARKS = ("marks", "mark", "resp", "score", "points")
 _ANSWER = ("answer", "response")
 _BLANKS = ("-", "blank", "\N{EN DASH}", "\N{EM DASH}")
 _ABSENT = "ABS"
@@ -36,22 +37,38 @@ _ABSENT = "ABS"
 
 def read(table: Table, options: Importing, items_among: ItemsAmong) -> ResultsFile:
     codes = {question_headed(heading).codes[0]: heading for heading in table.headings}
-    named = [codes.get(code, code) for code in items_among([*codes, *table.headings])]
+    could_be = [*codes, *table.headings, *examiners.stations_named(table.headings)]
+    named = [codes.get(code, code) for code in items_among(could_be)]
     items = [*named, *options.keep]
     rest = table.without([*items, *options.ignore])
-    is_long = rest.all_named(*ITEM) and rest.all_named(*_MARKS, *_ANSWER)
+    is_long = rest.all_named(*ITEM) and (rest.all_named(*MARKS, *_ANSWER) or _station_totals(rest))
     if not is_long:
         _refuse_candidates_in_columns(rest, options)
     table = one_version(
         table, options, items, question=table.find(*ITEM) if is_long else None
     ).without(options.ignore)
     key = id_column(table, options.id_column)
-    file = _long(table, key, options) if is_long else wide.read(table, key, options, items)
+    file = _long(table, key, options) if is_long else _wide(table, key, options, items)
     blanks = {*_BLANKS, *map(fold, options.blank_token)}
     cells = file.cells.mapped(
         lambda t: BLANK if fold(t) in blanks else _ABSENT if says_absent(t) else t
     )
     return _check_absences(replace(file, cells=cells))
+
+
+def _wide(table: Table, key: int, options: Importing, items: Collection[str]) -> ResultsFile:
+    if companions := examiners.Companions.of(table, key, items):
+        rest = companions.rest
+        return companions.beside(
+            wide.read(rest, id_column(rest, options.id_column), options, items)
+        )
+    return wide.read(table, key, options, items)
+
+
+def _station_totals(table: Table) -> list[int]:
+    """Beside an examiner's name, a total is that of one station's checklist."""
+    facts = examiners.fact_columns(table, range(len(table.headings)))
+    return table.all_named(*TOTALS) if examiners.by_people(facts) else []
 
 
 def _refuse_candidates_in_columns(table: Table, options: Importing) -> None:
@@ -68,7 +85,7 @@ def _refuse_candidates_in_columns(table: Table, options: Importing) -> None:
 
 
 def _marks_column(table: Table) -> int | None:
-    found = table.all_named(*_MARKS)
+    found = table.all_named(*MARKS) or _station_totals(table)
     if found:
         found += table.all_like(
             r"(moderated|final|adjusted|agreed|revised|new)(marks?|score|points)"
@@ -85,12 +102,16 @@ def _long(table: Table, key: int, options: Importing) -> ResultsFile:
     status, maximum = table.find("status"), table.find("maxmarks", "max", "maximum", "outof")
     table = without_ignored_rows(table.as_shown(item), item, options)
     table = only_records(table, key, Noun.CANDIDATE, options, needs=item)
-    pivot = Pivot.of(table, key, item)
+    given = {} if marks is None else examiners.fact_columns(table, range(len(table.headings)))
+    table = table.as_shown(*(column for fact, column in given.items() if fact is not Fact.GRADE))
+    pivot = Pivot.of(table, key, item, given.get(Fact.EXAMINER))
     cells = pivot.cells(table.need(*_ANSWER) if marks is None else marks)
     if maximum is not None:
         _check_one_maximum(pivot, maximum)
     total = table.find(*TOTALS)
-    if total is not None and not pivot.is_constant(total, axis=1):
+    if total is not None and (
+        total == marks or pivot.layers.any() or not pivot.is_constant(total, axis=1)
+    ):
         total = None
     rows = scripts(pivot.candidates, key, total=total, when=table.find(*DATES))
     facts = [c for c in range(len(table.headings)) if c not in (key, item, marks, answer)]
@@ -99,12 +120,14 @@ def _long(table: Table, key: int, options: Importing) -> ResultsFile:
         for each in absences(table, facts)
     )
     rows = with_absences(rows, said, hinted, cells)
+    for row in np.flatnonzero(pivot.layers).tolist():
+        rows[row] = replace(rows[row], layer=int(pivot.layers[row]))
     if status is not None:
         statuses = pivot.cells(status).mapped(plain_name)
         cells = cells.put(statuses.equal("unanswered"), UNANSWERED)
         cells = cells.put(statuses.equal("notpresented"), NOT_PRESENTED)
     codes, maxima = (pivot.questions.texts(column) for column in (item, maximum))
-    return ResultsFile(
+    file = ResultsFile(
         table.source,
         "long table",
         [
@@ -117,9 +140,32 @@ def _long(table: Table, key: int, options: Importing) -> ResultsFile:
         export=False,
         total_heading="" if total is None else table.headings[total],
         lines=pivot.lines,
-        left_out=[*table.others([key, item, marks, answer, status, maximum]), *table.ignored],
         notes=table.notes,
     )
+    return _with_facts(file, pivot, given, [key, item, marks, answer, status, maximum])
+
+
+def _with_facts(
+    file: ResultsFile, pivot: Pivot, given: dict[Fact, int], used: list[int | None]
+) -> ResultsFile:
+    table, grade = pivot.table, given.get(Fact.GRADE)
+    # The same grade at every station is the exam's.
+    if grade and table.names[grade] == "grade" and pivot.is_constant(grade, axis=1):
+        del given[Fact.GRADE]
+    if examiners.by_people(given):
+        used = [*used, *given.values()]
+        domains = examiners.domain_columns(
+            pivot, [column for column in range(len(table.headings)) if column not in used]
+        )
+        used += domains
+        facts = {fact: pivot.cells(column) for fact, column in given.items()}
+        if Fact.EXAMINER in facts:
+            facts[Fact.EXAMINER] = examiners.with_agreed_named(facts[Fact.EXAMINER])
+        rated = {table.headings[column]: pivot.cells(column) for column in domains}
+        file = replace(file, facts=facts, domains=rated)
+        examiners.check_domains(file)
+        file = examiners.without_empty_layers(file, pivot.missing)
+    return replace(file, left_out=[*table.others(used), *table.ignored])
 
 
 def _check_one_maximum(pivot: Pivot, column: int) -> None:
@@ -140,11 +186,13 @@ def _check_absences(file: ResultsFile) -> ResultsFile:
         [n for n, question in enumerate(file.questions) if question.hint is Hint.NONE]
     )
     nothing = cells.mapped(
-        lambda t: BLANK if t in (_ABSENT, UNANSWERED) or parse_decimal(t) == 0 else t
+        lambda t: BLANK if t in (_ABSENT, UNANSWERED, NOT_PRESENTED) or parse_decimal(t) == 0 else t
     )
     has_marks = nothing.filled(1)
     # ABS on one item, beside zeros on the others, may be a candidate who missed one station.
-    only_absent = cells.equal(_ABSENT).any(axis=1) & cells.equal(_ABSENT, BLANK).all(axis=1)
+    only_absent = cells.equal(_ABSENT).any(axis=1) & cells.equal(_ABSENT, BLANK, NOT_PRESENTED).all(
+        axis=1
+    )
     said = ~file.there | only_absent
     problems = Problems(file.source)
     for script in (file.scripts[row] for row in np.flatnonzero(said & has_marks).tolist()):

@@ -25,12 +25,18 @@ class Pivot:
     rows: NDArray[np.int64]  # the table's row for each response; -1 where it has none
     candidates: Table  # the first row of each
     questions: Table
+    layers: NDArray[np.int64]  # a candidate has a further row for each further marker
 
     @classmethod
-    def of(cls, table: Table, candidate: int, question: int) -> "Pivot":
-        table = table.as_shown(candidate, question)
-        who, first_of_who = _numbered(table.cells.columns([candidate]))
-        what, first_of_what = _numbered(table.cells.columns([question]).mapped(fold))
+    def of(cls, table: Table, candidate: int, question: int, marker: int | None = None) -> "Pivot":
+        table = table.as_shown(candidate, question, marker)
+        who, first_of_who = _numbered(table.cells.codes[:, candidate])
+        what, first_of_what = _numbered(table.cells.columns([question]).mapped(fold).codes[:, 0])
+        layers = np.zeros(len(table), np.int64)
+        if marker is not None:
+            markers = table.cells.columns([marker]).mapped(fold).codes[:, 0]
+            layers = _layers(who * len(first_of_what) + what, markers)
+            who, first_of_who = _numbered(who * (layers.max() + 1) + layers)
         if len(first_of_who) * len(first_of_what) > MOST_CELLS:
             raise table.refuse(f"candidates times items is over the limit of {MOST_CELLS:,}.")
         rows = np.full((len(first_of_who), len(first_of_what)), -1)
@@ -46,10 +52,11 @@ class Pivot:
             texts = table.cells.row(row)
             first = table.lines[rows[who[row], what[row]]]
             cause = f"candidate {texts[candidate]} and item {texts[question]} are also in row"
-            remedy = "Of several attempts or markers, keep only the one that counts."
+            remedy = "Keep only the attempt that counts, or name each marker in a column examiner."
             problems.add(f"{cause} {first}.", f"row {table.lines[row]}", remedy, times=times)
         problems.raise_any()
-        return cls(table, rows, table.keep(first_of_who), table.keep(first_of_what))
+        candidates, questions = table.keep(first_of_who), table.keep(first_of_what)
+        return cls(table, rows, candidates, questions, layers[first_of_who])
 
     @property
     def missing(self) -> NDArray[np.bool_]:
@@ -69,9 +76,16 @@ class Pivot:
         return Cells(cells.codes[:, column][self.rows], cells.texts).put(self.missing, BLANK)
 
 
-def _numbered(column: Cells) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+def _layers(responses: NDArray[np.int64], markers: NDArray[np.int32]) -> NDArray[np.int64]:
+    """For each row, how many other markers of the same response come before its own."""
+    pairs, which = np.unique(responses * (int(markers.max()) + 1) + markers, return_inverse=True)
+    of_pair = pairs // (int(markers.max()) + 1)
+    return (np.arange(len(pairs)) - np.searchsorted(of_pair, of_pair))[which]
+
+
+def _numbered(column: NDArray[np.integer]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     """Number a column's values in order of appearance, and give the first row of each."""
-    _, first, which = np.unique(column.codes[:, 0], return_index=True, return_inverse=True)
+    _, first, which = np.unique(column, return_index=True, return_inverse=True)
     return np.argsort(np.argsort(first))[which], np.sort(first)
 
 
@@ -94,6 +108,8 @@ def keep_scripts(file: ResultsFile, rows: Sequence[int]) -> ResultsFile:
         cells=file.cells.rows(rows),
         answers=file.answers and file.answers.rows(rows),
         lines=None if file.lines is None else file.lines[rows],
+        facts={name: cells.rows(rows) for name, cells in file.facts.items()},
+        domains={name: cells.rows(rows) for name, cells in file.domains.items()},
     )
 
 
@@ -104,6 +120,8 @@ def keep_questions(file: ResultsFile, columns: Sequence[int]) -> ResultsFile:
         cells=file.cells.columns(columns),
         answers=file.answers and file.answers.columns(columns),
         lines=None if file.lines is None else file.lines[:, columns],
+        facts={name: cells.columns(columns) for name, cells in file.facts.items()},
+        domains={name: cells.columns(columns) for name, cells in file.domains.items()},
     )
 
 

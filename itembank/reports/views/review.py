@@ -15,6 +15,7 @@ from itembank.reports.document import (
     words,
 )
 from itembank.reports.views.base import MOST_ON_SCREEN, describe
+from itembank.reports.views.examiners import examiner_blocks, station_blocks
 from itembank.reports.views.items import ITEM, TOPIC
 from itembank.results.review import ItemReview, ItemUse, Review
 from itembank.wording import count
@@ -96,4 +97,6 @@ def _review(result: Review) -> Document:
         replace(table, columns=on_screen, rows=rows, most_on_screen=MOST_ON_SCREEN),
         *assumption_blocks(result),
     ]
-    return Document(blocks, table)
+    if result.stations:
+        blocks += [Heading("Stations"), *station_blocks(result)]
+    return Document([*blocks, *examiner_blocks(result)], table)

@@ -18,7 +18,14 @@ from itembank.reports.document import (
     whole,
 )
 from itembank.reports.views.base import MOST_ON_SCREEN, SITTING, describe, signature
-from itembank.results.standards import Bayesian, Comparison, InForce, Replay, Standard
+from itembank.results.standards import (
+    Bayesian,
+    ChosenStandard,
+    Comparison,
+    InForce,
+    Replay,
+    Standard,
+)
 from itembank.wording import count, listing, percent_range
 
 POLICIES = {
@@ -49,7 +56,11 @@ def _rules(settings: Settings) -> list[Block]:
         )
     if settings.round:
         rules.append(f"The pass mark is rounded ({settings.round}) to a whole {settings.round_to}.")
-    if settings.min_stations:
+    if settings.min_stations == "auto":
+        rules.append(
+            "As many stations must be passed as a candidate on the pass mark is predicted to pass."
+        )
+    elif settings.min_stations:
         rules.append(f"At least {count(settings.min_stations, 'station')} must be passed as well.")
     if settings.no_detriment:
         rules.append("A dropped item still counts for those whom it helps.")
@@ -124,6 +135,17 @@ def standard(result: Standard) -> Document:
     if result.in_force:
         row = row | vars(result.in_force) | {"pass_mark_interval": result.in_force.interval}
     return Document(blocks, Table([Column("exam", ""), _METHOD, *figures], [row]))
+
+
+@describe.register
+def _chosen(result: ChosenStandard) -> Document:
+    verb = "Already chosen" if result.already_stored else "Chosen"
+    blocks = [
+        f"The standard of {result.exam} is {result.method}. It takes its figure from the marks.",
+        *_rules(result.settings),
+        f"{verb} {signature(result.signed)}",
+    ]
+    return Document(blocks, Table([Column("exam", ""), _METHOD], [result]))
 
 
 @describe.register

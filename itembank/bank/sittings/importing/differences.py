@@ -1,11 +1,14 @@
 """A file beside what the bank already holds: the same sitting, or more of it."""
 
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from itembank.domain.cells import BLANK, Cells
 from itembank.domain.exam import Paper
+from itembank.domain.examiner import ExaminerMark, by_response
 from itembank.domain.marks import to_marks
 from itembank.domain.responses import Counts, Responses
 from itembank.errors import Problem, Problems
@@ -38,10 +41,26 @@ def between(paper: Paper, stored: Responses | Counts, given: Responses | Counts)
         )
         for row, column in np.argwhere(differ)[: Problems.MOST_KEPT].tolist()
     ]
+    found += _between_examiners(paper, old, new)
     gone = set(given.absent) & set(stored.candidates)
     return found + [
         Problem("absent in the file, with marks in the bank.", f"candidate {c}") for c in gone
     ]
+
+
+def _between_examiners(paper: Paper, old: Responses, new: Responses) -> list[Problem]:
+    """Comments are passed over, since an erasure changes them."""
+
+    def figures(marks: Sequence[ExaminerMark]) -> Counter[ExaminerMark]:
+        return Counter(m._replace(comment=None, domains=tuple(sorted(m.domains))) for m in marks)
+
+    stored = by_response(old.examiner_marks)
+    cause = "the examiners, or what they recorded, are not those in the bank."
+    return [
+        Problem(cause, f"candidate {candidate}, item {paper.codes[column]}")
+        for (candidate, column), marks in by_response(new.examiner_marks).items()
+        if figures(stored.get((candidate, column), marks)) != figures(marks)
+    ][: Problems.MOST_KEPT]
 
 
 def in_one_only(stored: Responses, given: Responses) -> list[Problem]:
@@ -84,11 +103,14 @@ def newcomers(stored: Responses, given: Responses) -> Responses:
     return replace(new, absent=[candidate for candidate in given.absent if candidate not in known])
 
 
-def new_answers(stored: Responses, given: Responses) -> Responses | None:
-    """The answers that the file has, and the bank lacks, for candidates that both have."""
+def new_details(stored: Responses, given: Responses) -> Responses | None:
+    """The answers and examiners that the bank lacks, for candidates that both have."""
     old, new = in_both(stored, given)
     answers = _answers(new).put(_answers(old).codes > 0, BLANK)
-    return replace(new, answers=answers) if answers.codes.any() else None
+    known = by_response(old.examiner_marks)
+    marks = [mark for mark in new.examiner_marks if (mark.candidate, mark.column) not in known]
+    lacking = replace(new, answers=answers, examiner_marks=marks)
+    return lacking if answers.codes.any() or marks else None
 
 
 def with_late(stored: Responses, late: Responses) -> Responses:
@@ -101,6 +123,7 @@ def with_late(stored: Responses, late: Responses) -> Responses:
         np.vstack([stored.answered, late.answered]),
         Cells(np.vstack([first.codes, second.codes]), first.texts),
         [c for c in (*stored.absent, *late.absent) if c not in arrived],
+        examiner_marks=[*stored.examiner_marks, *late.examiner_marks],
     )
 
 

@@ -28,7 +28,7 @@ class Plan:
     corrections: Sequence[Correction] = ()
     effect: ImportEffect = ImportEffect.ADDED
     to_insert: Responses | Counts | None = None
-    answers_to_attach: Responses | None = None
+    to_attach: Responses | None = None  # answers and examiners, behind marks that are stored
     sat_on: dt.date | None = None  # the day of the late candidates, if it is not the sitting's
     notes: list[str] = field(default_factory=list)
 

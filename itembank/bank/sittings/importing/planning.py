@@ -19,6 +19,7 @@ from itembank.bank.sittings.importing.duplicates import (
     refuse_lookalikes,
 )
 from itembank.bank.sittings.importing.history_check import check_against_history
+from itembank.bank.sittings.importing.markers import what_was_kept, with_examiners
 from itembank.bank.sittings.importing.matching import Matching, match_bank, match_exam
 from itembank.bank.sittings.importing.plan import Plan
 from itembank.bank.sittings.importing.scoring import Scoring
@@ -44,7 +45,7 @@ from itembank.wording import count, fold, listing
 
 
 def plan_import(
-    tx: Transaction, which: SittingChoice, source: File, options: Importing, *, today: bool
+    tx: Transaction, which: SittingChoice, files: Sequence[File], options: Importing, *, today: bool
 ) -> Plan:
     """With `today`, a sitting that has no date from anywhere is dated today."""
     if which.cohort is None:
@@ -53,7 +54,7 @@ def plan_import(
     exam = store.exams.find(tx, which.exam)
     cohort = store.cohorts.find(tx, which.cohort)
     paper = store.exams.paper(tx, exam.id) if exam else None
-    file = read_results(source, options, lambda codes: _items_among(tx, paper, codes))
+    file = read_results(files, options, lambda codes: _items_among(tx, paper, codes))
     problems = Problems(file.source)
     if len(file.questions) > MOST_ITEMS:
         raise problems.refuse(f"it is over the limit of {MOST_ITEMS:,} items.")
@@ -170,7 +171,8 @@ def _read(
     else:
         codes = [code for number in matching.spare for code in file.questions[number].codes]
         spare.check_beside(matching.exam, matching.spare, store.items.by_code(tx, codes), problems)
-    return given, notes
+    given = with_examiners(tx, scoring.file, given)
+    return given, [*notes, *what_was_kept(given.examiner_marks)]
 
 
 def _settle_with_stored(tx: Transaction, plan: Plan, before: Sitting) -> None:
@@ -195,7 +197,7 @@ def _settle_with_stored(tx: Transaction, plan: Plan, before: Sitting) -> None:
             plan.effect = ImportEffect.REPLACED
             return
         if not found:
-            plan.answers_to_attach = differences.new_answers(stored, given)
+            plan.to_attach = differences.new_details(stored, given)
     if found and not options.replace:
         raise Conflict(
             f"{plan.file.source} was not imported: it differs from the stored sitting {before}.",
@@ -212,7 +214,7 @@ def _settle_with_stored(tx: Transaction, plan: Plan, before: Sitting) -> None:
             lost = count(len(old.corrections), "correction")
             plan.notes.append(f"Its {lost} did not carry over.")
     else:
-        completed = plan.answers_to_attach or plan.sitting != before
+        completed = plan.to_attach or plan.sitting != before
         plan.effect = ImportEffect.COMPLETED if completed else ImportEffect.UNCHANGED
         plan.marks, plan.corrections = stored, old.corrections
         if late is not None and (late.candidates or late.absent):

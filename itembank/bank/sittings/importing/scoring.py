@@ -1,10 +1,12 @@
 """From the cells of a file to exact marks. Every distinct cell of a column is read once."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from decimal import Decimal
 from fractions import Fraction
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
@@ -49,13 +51,14 @@ class Scoring:
     ) -> None:
         _check_candidates(file, problems)
         blank = file.cells.columns(matching.questions).equal(BLANK, NOT_PRESENTED)
-        away = (~file.there | blank.all(axis=1)).tolist()
-        absent = [script for script, is_away in zip(file.scripts, away, strict=True) if is_away]
+        came = {s.candidate for s in compress(file.scripts, file.there & ~blank.all(axis=1))}
+        away = [script.candidate not in came for script in file.scripts]
+        absent = [script for script in compress(file.scripts, away) if not script.layer]
         for script in absent:
             if parse_decimal(script.total):
                 cause = f"candidate {script.candidate} has a total of {script.total}, but no marks."
                 problems.add(cause, f"row {script.line}")
-        if len(absent) == len(file.scripts):
+        if not came:
             raise problems.refuse("no candidate has any marks.")
         self.present = keep_scripts(file, [row for row, gone in enumerate(away) if not gone])
         self.file = keep_questions(self.present, matching.questions)
@@ -348,8 +351,11 @@ def _no_mark(text: str) -> tuple[str, str]:
 
 
 def _check_candidates(file: ResultsFile, problems: Problems) -> None:
-    ids = [script.candidate for script in file.scripts]
-    check_unique(ids, [script.line for script in file.scripts], "candidate", problems)
+    layers = defaultdict(list)
+    for script in file.scripts:
+        layers[script.layer].append(script)
+    for own in layers.values():
+        check_unique([s.candidate for s in own], [s.line for s in own], "candidate", problems)
     for script in file.scripts:
         if re.fullmatch(r"\d([.,]\d+)?E\+\d+", script.candidate, re.I):
             cause = f"a spreadsheet has turned this id into {script.candidate}."

@@ -1,5 +1,6 @@
 """Carrying out a planned import, under the write lock."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from itembank import store
@@ -8,6 +9,7 @@ from itembank.bank.items.revisions import store_revisions
 from itembank.bank.sittings.counts import recount
 from itembank.bank.sittings.importing.plan import Plan
 from itembank.bank.sittings.importing.planning import plan_import
+from itembank.bank.standards.chosen import take_figure
 from itembank.domain.exam import Paper
 from itembank.domain.log import LoggedChange
 from itembank.domain.marked_sitting import MarkedSitting
@@ -27,8 +29,10 @@ _ACTIONS = {
 }
 
 
-def add_cohort(tx: Transaction, which: SittingChoice, file: File, options: Importing) -> Imported:
-    plan = plan_import(tx, which, file, options, today=False)
+def add_cohort(
+    tx: Transaction, which: SittingChoice, files: Sequence[File], options: Importing
+) -> Imported:
+    plan = plan_import(tx, which, files, options, today=False)
     store_import(tx, plan)
     return plan.summary()
 
@@ -57,14 +61,17 @@ def store_import(tx: Transaction, plan: Plan) -> MarkedSitting:
         people = [
             Identity(script.candidate, script.name or None, script.person or None)
             for script in plan.file.scripts
+            if not script.layer
         ]
         store.cohorts.enrol(tx, sitting.keys.cohort_id, people)
         store.responses.add(tx, sitting, plan.to_insert, logged, plan.sat_on)
-    if plan.answers_to_attach:
-        store.responses.attach_answers(tx, sitting, plan.answers_to_attach)
+    if plan.to_attach:
+        store.responses.attach(tx, sitting, plan.to_attach)
     marked = MarkedSitting(sitting, paper, plan.marks, plan.corrections)
     if plan.to_insert is not None:
         recount(tx, marked)
+    if not sitting.resit:
+        plan.notes += take_figure(tx, paper, logged)
     return marked
 
 

@@ -104,6 +104,7 @@ class Compromise(Method[CohortInputs]):
     inputs_type = CohortInputs
     defaults = MappingProxyType({"cohorts": ()})
     needs_the_marks = True
+    may_wait = True
 
     def __init__(
         self,

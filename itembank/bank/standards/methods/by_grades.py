@@ -1,7 +1,7 @@
 """What the methods that read a pass mark off examiners' global grades share."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import compress
 from types import MappingProxyType
 
@@ -9,19 +9,19 @@ import numpy as np
 
 from itembank import store
 from itembank.bank.standards.computing import summed_share
+from itembank.bank.standards.grades import grades_of
 from itembank.bank.standards.method import Basis, Context, Explanation, Method
 from itembank.bank.standards.methods.by_cohort import first_sit
 from itembank.domain.arrays import Flags, Floats
 from itembank.domain.marked_sitting import MarkedSitting
-from itembank.domain.marks import TICKS, parse_decimal, to_marks
-from itembank.domain.rating import GRADE_WORDS, PanelKind, Rating
-from itembank.domain.standard import Settings, Source, SourceRole
+from itembank.domain.marks import TICKS, to_marks
+from itembank.domain.standard import Settings, Source, SourceRole, StoredStandard
 from itembank.errors import NoAnswer
 from itembank.measure.methods import Estimate
-from itembank.phrases import phrase
 from itembank.store.transaction import Transaction
 from itembank.wording import count
 
+_PRECISE_FROM = 50  # candidates
 StationPassMark = Callable[[Floats, Floats, float], tuple[float, Floats]]
 
 
@@ -39,22 +39,38 @@ class Borderline(Method[GradedInputs]):
     inputs_type = GradedInputs
     defaults = MappingProxyType({"borderline_grade": None, "cohorts": ()})
     needs_the_marks = True
+    may_wait = True
 
     def __init__(self, station_pass_mark: StationPassMark, described: str) -> None:
         self.station_pass_mark = station_pass_mark
         self.described = described
 
     def gather(self, context: Context) -> Basis[GradedInputs]:
-        tx, paper = context.tx, context.paper
-        panel_id = store.ratings.latest_panel(tx, paper.exam_id, PanelKind.GRADES)
-        if panel_id is None:
-            raise NoAnswer(
-                phrase("This method needs the examiners' global grades: see {add_ratings()}.")
-            )
-        marked = first_sit(context)
-        ratings = store.ratings.of_panel(tx, panel_id)
-        borderline = _borderline(context.settings, ratings)
-        grades = _grid(tx, marked, ratings)
+        marked = first_sit(context).unadjusted
+        inputs = self._inputs(context.tx, marked, context.settings)
+        return context.basis(inputs, [Source(marked.sitting, SourceRole.MARKS)])
+
+    def adjusted_inputs(
+        self, tx: Transaction, standard: StoredStandard, marked: MarkedSitting
+    ) -> GradedInputs | None:
+        source = standard.sources[0].sitting
+        if not (marked.sitting.stored and marked.sitting.keys.origin_id == source.keys.origin_id):
+            if not (now := store.sittings.successors(tx, [source])):
+                return None
+            marked = store.sittings.marked(tx, now[0])
+        if not marked.examiner_effects:
+            return None
+        # No candidate's own correction moves a pass mark once it is set.
+        corrections = [
+            each
+            for each in marked.corrections
+            if each.candidate is None or (each.logged and each.logged.id < standard.logged.id)
+        ]
+        return self._inputs(tx, replace(marked, corrections=corrections), standard.settings)
+
+    def _inputs(self, tx: Transaction, marked: MarkedSitting, settings: Settings) -> GradedInputs:
+        paper, graded_as = marked.paper, grades_of(tx, marked)
+        grades, borderline = graded_as.values, graded_as.borderline(settings.borderline_grade)
         if not (grades == borderline).any():
             raise NoAnswer(
                 "Nobody was graded borderline, so there is no borderline performance to read."
@@ -73,14 +89,13 @@ class Borderline(Method[GradedInputs]):
             moves[graded, column] = move
         ungraded = int(np.isnan(grades[:, marked.measuring]).sum())
         counted = moves[:, marked.measuring]
-        inputs = GradedInputs(
+        return GradedInputs(
             tuple(expected),
             tuple(np.linalg.norm(moves, axis=0).tolist()),
             ungraded,
             tuple(map(tuple, (counted.T @ counted).tolist())),
             max(1, int(counted.any(axis=1).sum()) - 2),
         )
-        return context.basis(inputs, [Source(marked.sitting, SourceRole.MARKS)])
 
     def estimate(self, tx: Transaction, basis: Basis[GradedInputs], kept: Flags) -> Estimate:
         value = summed_share(basis.inputs.expected, basis.maxima, kept)
@@ -95,37 +110,12 @@ class Borderline(Method[GradedInputs]):
 
     def explain(self, tx: Transaction, basis: Basis[GradedInputs]) -> Explanation:
         sentence = f"The sum over stations of the {self.described}, in {basis.sources[0].sitting}."
-        if not basis.inputs.ungraded:
-            return Explanation(sentence)
-        note = f"{count(basis.inputs.ungraded, 'mark')} had no global grade, and did not count."
-        return Explanation(sentence, [note])
+        notes = []
+        if ungraded := basis.inputs.ungraded:
+            notes.append(f"{count(ungraded, 'mark')} had no global grade, and did not count.")
+        if (basis.inputs.freedom or _PRECISE_FROM) + 2 < _PRECISE_FROM:
+            notes.append(f"This method is imprecise with under {_PRECISE_FROM} candidates.")
+        return Explanation(sentence, notes)
 
     def item_pass_marks(self, inputs: GradedInputs) -> Sequence[float | None]:
         return inputs.expected
-
-
-def _grade(text: str) -> float | None:
-    number = GRADE_WORDS.get(text.casefold(), parse_decimal(text))
-    return None if number is None else float(number)
-
-
-def _borderline(settings: Settings, ratings: Sequence[Rating]) -> float:
-    in_words = any(rating.value in GRADE_WORDS for rating in ratings)
-    grade = _grade(settings.borderline_grade or ("borderline" if in_words else ""))
-    if grade is None:
-        raise NoAnswer(
-            phrase("This method needs {borderline_grade}, the grade that means borderline.")
-        )
-    return grade
-
-
-def _grid(tx: Transaction, marked: MarkedSitting, ratings: Sequence[Rating]) -> Floats:
-    """The grades, as candidates by stations; NaN where there is none."""
-    ids = store.cohorts.candidate_ids(tx, marked.sitting.keys.cohort_id)
-    row_of = {ids[candidate]: row for candidate, row in marked.responses.row_of.items()}
-    column_of = {version_id: column for column, version_id in enumerate(marked.paper.version_ids)}
-    grades = np.full(marked.responses.ticks.shape, np.nan)
-    for rating in ratings:
-        if rating.candidate_id in row_of and rating.version_id in column_of:
-            grades[row_of[rating.candidate_id], column_of[rating.version_id]] = _grade(rating.value)
-    return grades

@@ -26,6 +26,7 @@ class Cohen(Method[CohortInputs]):
         {"multiplier": 0.6, "percentile": 95.0, "guessing": None, "cohorts": ()}
     )
     needs_the_marks = True
+    may_wait = True
 
     def gather(self, context: Context) -> Basis[CohortInputs]:
         marked = first_sit(context)

@@ -1,0 +1,104 @@
+"""From a row for each marker to one mark that counts, with every marker's kept beside it."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from itembank import store
+from itembank.domain.cells import Cells
+from itembank.domain.examiner import ExaminerMark, by_response, mean_mark
+from itembank.domain.responses import Responses
+from itembank.formats.records import AGREED, Fact, ResultsFile
+from itembank.store.transaction import Transaction
+from itembank.wording import count, fold, listing
+
+
+def with_examiners(tx: Transaction, file: ResultsFile, layers: Responses) -> Responses:
+    """`layers` has a row for each of the file's scripts."""
+    if not file.facts:
+        return layers
+    marks = list(_marks(file, layers))
+    names = store.examiners.spellings(tx, {mark.examiner for mark in marks if mark.examiner})
+    marks = [
+        mark._replace(examiner=names.setdefault(fold(mark.examiner), mark.examiner))
+        if mark.examiner
+        else mark
+        for mark in marks
+    ]
+    first = [row for row, script in enumerate(file.scripts) if not script.layer]
+    counted = replace(layers.rows(first), examiner_marks=marks)
+    if len(first) < len(layers):
+        _count_one_of_each(file, layers, counted)
+    return counted
+
+
+def _marks(file: ResultsFile, layers: Responses) -> Iterator[ExaminerMark]:
+    rows, columns = np.nonzero(layers.answered)
+
+    def texts(cells: Cells | None) -> list[str | None]:
+        if cells is None:
+            return [None] * len(rows)
+        return [cells.texts[code] or None for code in cells.codes[rows, columns].tolist()]
+
+    ticks = layers.ticks[rows, columns].tolist()
+    examiners = texts(file.facts.get(Fact.EXAMINER))
+    grades, circuits, sites, comments = (
+        texts(file.facts.get(fact)) for fact in (Fact.GRADE, Fact.CIRCUIT, Fact.SITE, Fact.COMMENT)
+    )
+    domains = {name: texts(cells) for name, cells in file.domains.items()}
+    for n, (row, column) in enumerate(zip(rows.tolist(), columns.tolist(), strict=True)):
+        agreed = examiners[n] == AGREED
+        yield ExaminerMark(
+            candidate=layers.candidates[row],
+            column=column,
+            ticks=ticks[n],
+            examiner=None if agreed else examiners[n],
+            agreed=agreed,
+            grade=grades[n],
+            circuit=circuits[n],
+            site=sites[n],
+            comment=comments[n],
+            domains=tuple((name, text) for name, own in domains.items() if (text := own[n])),
+        )
+
+
+def _count_one_of_each(file: ResultsFile, layers: Responses, counted: Responses) -> None:
+    """Fills in `counted`."""
+    agreed = file.facts[Fact.EXAMINER].equal(AGREED)
+    given: dict[tuple[int, int], list[int]] = defaultdict(list)
+    settled = {}
+    row_of = counted.row_of
+    for row, column in np.argwhere(layers.presented).tolist():
+        cell = row_of[layers.candidates[row]], column
+        given[cell].append(int(layers.ticks[row, column]))
+        counted.answered[cell] |= layers.answered[row, column]
+        if agreed[row, column]:
+            settled[cell] = given[cell][-1]
+    for cell, ticks in given.items():
+        counted.presented[cell] = True
+        counted.ticks[cell] = settled[cell] if cell in settled else mean_mark(ticks)
+
+
+def what_was_kept(marks: Sequence[ExaminerMark]) -> list[str]:
+    """A note, so that nobody has to guess how a column was taken."""
+    kept = [
+        count(len(names), noun)
+        for noun in ("examiner", "circuit", "site")
+        if (names := {getattr(mark, noun) for mark in marks} - {None})
+    ]
+    if any(mark.grade for mark in marks):
+        kept.append("global grades")
+    if any(mark.comment for mark in marks):
+        kept.append("comments")
+    if domains := listing(dict.fromkeys(name for mark in marks for name, _ in mark.domains), 12):
+        kept.append(f"the domains {domains}")
+    notes = [f"Kept with the marks: {'; '.join(kept)}."] if kept else []
+    if several := [own for own in by_response(marks).values() if len(own) > 1]:
+        agreed = sum(any(mark.agreed for mark in own) for own in several)
+        notes.append(
+            f"Marked more than once: {count(len(several), 'answer')}. The agreed mark counts for "
+            f"{agreed:,}, and the mean for the others."
+        )
+    return notes

@@ -1,0 +1,231 @@
+"""The columns that say who gave a mark, where, and what else they recorded."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from itembank.domain.arrays import Flags, Floats
+from itembank.domain.cells import BLANK, Cells
+from itembank.domain.marks import parse_decimal
+from itembank.errors import Problems, sampled
+from itembank.formats.records import AGREED, NOT_PRESENTED, Fact, Hint, ResultsFile
+from itembank.formats.results.headings import hint_of, question_headed
+from itembank.formats.results.reshape import Pivot
+from itembank.formats.table import Table, plain_name
+from itembank.phrases import phrase
+from itembank.wording import fold, marks
+
+_HEADINGS = {
+    Fact.EXAMINER: r"(examiner|marker|assessor|rater)(id|name|no|number|code|initials)?",
+    Fact.GRADE: r"global(grade|rating|score|mark)?|grade",
+    Fact.CIRCUIT: r"circuit(id|name|no|number|colou?r)?|track",
+    Fact.SITE: r"site(id|name)?|cent(re|er)|campus",
+    Fact.COMMENT: r"(examiners?|markers?)?(comments?|feedback|remarks?)",
+}
+_SAYS_AGREED = re.compile(r"(agreed|consensus)(marks?|score)?")
+_ITS_MARKS = re.compile(r"(marks?|score|total)(marks?|score)?")
+_MOST_LEVELS = 12  # of a domain that is rated in words
+_MOSTLY = 0.9
+
+
+def fact_named(heading: str) -> Fact | None:
+    name = plain_name(heading)
+    return next((fact for fact, names in _HEADINGS.items() if re.fullmatch(names, name)), None)
+
+
+def fact_columns(table: Table, among: Sequence[int]) -> dict[Fact, int]:
+    found = defaultdict(list)
+    for column in among:
+        if (fact := fact_named(table.headings[column])) and table.cells.codes[:, column].any():
+            found[fact].append(column)
+    return {fact: _one_of(table, fact, columns) for fact, columns in found.items()}
+
+
+def _one_of(table: Table, fact: Fact, columns: Sequence[int]) -> int:
+    """Columns that say the same in other words, such as an id and a name, are as good as one."""
+    codes = table.cells.codes[:, columns]
+    if fact is Fact.GRADE and (plain := [c for c in columns if table.names[c] != "grade"]):
+        columns, codes = plain, table.cells.codes[:, plain]
+    if len(np.unique(codes, axis=0)) > min(len(np.unique(each)) for each in codes.T):
+        first, second = (table.headings[column] for column in columns[:2])
+        remedy = phrase("Leave one out with {ignore}.")
+        raise table.refuse(f"the {fact} could be in column {first} or {second}.", remedy)
+    return columns[0]
+
+
+def by_people(facts: Collection[Fact]) -> bool:
+    """A site or a comment alone is as likely on a paper that a machine marked."""
+    return bool({Fact.EXAMINER, Fact.GRADE, Fact.CIRCUIT}.intersection(facts))
+
+
+def with_agreed_named(examiners: Cells) -> Cells:
+    return examiners.mapped(lambda t: AGREED if _SAYS_AGREED.fullmatch(plain_name(t)) else t)
+
+
+def domain_columns(pivot: Pivot, among: Sequence[int]) -> list[int]:
+    """Those that rate each response. What is the same for a candidate or an item does not."""
+    table, found = pivot.table, []
+    for column in among:
+        heading, texts = table.headings[column], set(table.texts(column)) - {BLANK}
+        rated = len(texts) <= _MOST_LEVELS or all(parse_decimal(t) is not None for t in texts)
+        fixed = pivot.is_constant(column, axis=0) or (
+            len(pivot.questions) > 1 and pivot.is_constant(column, axis=1)
+        )
+        if heading and rated and not fixed and hint_of(heading) is Hint.NONE:
+            found.append(column)
+    return found
+
+
+def _figures(cells: Cells) -> Floats:
+    numbers = (parse_decimal(text) for text in cells.texts)
+    return np.array([np.nan if each is None else float(each) for each in numbers])[cells.codes]
+
+
+def check_domains(file: ResultsFile) -> None:
+    """Where the domains nearly always add up to the mark, the others are slips."""
+    if not file.domains:
+        return
+    parts = np.array([_figures(cells) for cells in file.domains.values()])
+    given, sums = _figures(file.cells), np.nansum(parts, axis=0)
+    both = ~np.isnan(given) & ~np.isnan(parts).all(axis=0)
+    differ = both & (np.abs(given - sums) > 0.011)
+    problems = Problems(file.source)
+    remedy = phrase("Correct the row. If the marks are right, leave the domains out with {ignore}.")
+    if differ.sum() <= (1 - _MOSTLY) * both.sum():
+        for at, times in sampled(np.flatnonzero(differ).tolist()):
+            row, column = divmod(at, given.shape[1])
+            cause = (
+                f"the domains of {file.questions[column].heading} add up to "
+                f"{marks(sums[row, column])}, but the mark is {marks(given[row, column])}."
+            )
+            problems.add(cause, f"row {file.line(row, column)}", remedy, times=times)
+    problems.raise_any()
+
+
+def without_empty_layers(file: ResultsFile, missing: Flags) -> ResultsFile:
+    """A further marker who has no row for an item did not mark it, and nor did a blank `Agreed`."""
+    examiners = file.facts.get(Fact.EXAMINER)
+    if examiners is None or not any(script.layer for script in file.scripts):
+        return file
+    empty = missing | (examiners.equal(AGREED) & file.cells.equal(BLANK))
+    _, first, whose = np.unique(
+        [script.candidate for script in file.scripts], return_index=True, return_inverse=True
+    )
+    filled = np.zeros((len(first), empty.shape[1]), bool)
+    np.logical_or.at(filled, whose, ~empty)
+    # An item that nobody marked stays blank, once.
+    empty[first] &= filled
+    return replace(file, cells=file.cells.put(empty, NOT_PRESENTED))
+
+
+@dataclass(frozen=True)
+class Companions:
+    """In a wide table, the columns such as `Chest pain examiner` beside those of the marks."""
+
+    table: Table
+    key: int
+    shared: Mapping[Fact, int]  # by all the stations in a row
+    own: Mapping[str, Mapping[Fact | str, int]]  # by station; a domain goes by its name
+    marks: Mapping[int, str]  # the stations whose marks are headed like `Chest pain score`
+
+    @classmethod
+    def of(cls, table: Table, key: int, items: Collection[str]) -> "Companions | None":
+        known = set(map(fold, items))
+        free = [c for c, h in enumerate(table.headings) if c != key and fold(h) not in known]
+        headed = {fold(question_headed(heading).codes[0]) for heading in table.headings}
+        readings = {column: list(_readings(table.headings[column])) for column in free}
+        marked = {
+            fold(station): (column, station)
+            for column, own in readings.items()
+            for station, rest in own
+            if _ITS_MARKS.fullmatch(plain_name(rest)) and fold(station) not in headed
+        }
+        own: dict[str, dict[Fact | str, int]] = defaultdict(dict)
+        for column in free:
+            for station, rest in readings[column]:
+                if (fact := fact_named(rest)) and fold(station) in {*headed, *marked}:
+                    own[fold(station)].setdefault(fact, column)
+                    break
+        shared = fact_columns(table, free)
+        shared.pop(Fact.GRADE, None)  # of a whole row, it is the exam's and not a station's
+        if not by_people([*shared.keys() - {Fact.CIRCUIT}, *_facts_in(own)]):
+            return None
+        renamed = dict(each for station, each in marked.items() if station in own)
+        taken = {*renamed, *shared.values(), *(c for each in own.values() for c in each.values())}
+        for column in (column for column in free if column not in taken):
+            for station, rest in readings[column]:
+                # Only of a known item: in a new exam, `HX part 2` could be a station itself.
+                if fold(station) in own and fold(station) in known and hint_of(rest) is Hint.NONE:
+                    own[fold(station)].setdefault(rest, column)
+                    break
+        return cls(table, key, shared, own, renamed)
+
+    @property
+    def rest(self) -> Table:
+        """The table of marks alone."""
+        used = {*self.shared.values(), *(c for each in self.own.values() for c in each.values())}
+        headings = [self.marks.get(c, heading) for c, heading in enumerate(self.table.headings)]
+        kept = [column for column in range(len(headings)) if column not in used]
+        return replace(self.table, headings=headings).only(kept)
+
+    def beside(self, file: ResultsFile) -> ResultsFile:
+        """`file` is what the rest was read as."""
+        # The line alone does not tell the rows of several files apart.
+        places = zip(
+            self.table.as_shown(self.key).texts(self.key), self.table.lines.tolist(), strict=True
+        )
+        row_of = {place: row for row, place in enumerate(places)}
+        rows = [row_of[script.candidate, script.line] for script in file.scripts]
+        table = self.table.as_shown(*self.shared.values()).keep(rows)
+        padded = np.pad(table.cells.codes, ((0, 0), (0, 1)))
+        stations = [self.own.get(fold(question.codes[0]), {}) for question in file.questions]
+        shared: dict[Fact | str, int] = dict(list(self.shared.items()))
+        grids = {
+            name: Cells(
+                padded[:, [own.get(name, shared.get(name, -1)) for own in stations]],
+                table.cells.texts,
+            )
+            for name in dict.fromkeys([*shared, *(name for own in stations for name in own)])
+        }
+        facts = {name: cells for name, cells in grids.items() if isinstance(name, Fact)}
+        domains = {name: cells for name, cells in grids.items() if not isinstance(name, Fact)}
+        file = replace(file, facts=facts, domains=domains)
+        if Fact.EXAMINER in facts:
+            facts[Fact.EXAMINER] = with_agreed_named(facts[Fact.EXAMINER])
+        if Fact.EXAMINER in self.shared:
+            file = _in_layers(file, table.texts(self.shared[Fact.EXAMINER]))
+        check_domains(file)
+        return file
+
+
+def _facts_in(own: Mapping[str, Mapping[Fact | str, int]]) -> list[Fact]:
+    return [name for each in own.values() for name in each if isinstance(name, Fact)]
+
+
+def _readings(heading: str) -> list[tuple[str, str]]:
+    """Each way to split it into a station and the rest, the shortest station first."""
+    breaks = re.finditer(r"(?<=[\w)])[\s_:.\-]+(?=\w)", heading)
+    return [(heading[: found.start()], heading[found.end() :]) for found in breaks]
+
+
+def stations_named(headings: Sequence[str]) -> list[str]:
+    """The stations that these headings could be about."""
+    return [station for heading in headings for station, _ in _readings(heading)[:12]]
+
+
+def _in_layers(file: ResultsFile, examiners: Sequence[str]) -> ResultsFile:
+    """A candidate may have a row from each marker."""
+    layers: dict[tuple[str, str], int] = {}
+    seen = Counter[str]()
+    scripts = []
+    for script, examiner in zip(file.scripts, examiners, strict=True):
+        key = script.candidate, fold(examiner)
+        if key not in layers:
+            layers[key] = seen[script.candidate]
+            seen[script.candidate] += 1
+        scripts.append(replace(script, layer=layers[key]))
+    file = replace(file, scripts=scripts)
+    return without_empty_layers(file, np.zeros(file.cells.codes.shape, bool))

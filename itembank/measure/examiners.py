@@ -1,0 +1,188 @@
+"""Examiners' leniency: `marks ~ item + (1 | candidate) + (1 | examiner)`, fitted by REML.
+
+The candidates are absorbed, which leaves a system the size of the items and the examiners.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import sparse
+from scipy.linalg import cholesky, solve_triangular
+from scipy.optimize import minimize
+from scipy.sparse.csgraph import connected_components
+from scipy.special import stdtrit
+
+from itembank.domain.arrays import Floats, Ints
+from itembank.errors import NoAnswer
+
+MOST_EXAMINERS = 3000
+_FLOOR = 0.01  # added to a ratio of variances, so that its logarithm can reach a ratio of 0
+_MOST_RATIO = 1e4
+_FALSE_FLAGS = 0.1  # the chance of any, among examiners who differ as usual
+_FEWEST_DEGREES, _MOST_FLAGGED, _TIE = 20, 10, 1e-3
+
+
+@dataclass(frozen=True)
+class Variances:
+    candidate: float
+    examiner: float
+    residual: float
+
+    def reliability(self, items: int) -> float:
+        """Of a total over this many items, each marked once and by a different examiner."""
+        return self.candidate / (self.candidate + (self.examiner + self.residual) / items)
+
+
+@dataclass(frozen=True)
+class Marks:
+    """Arrays by mark. Candidates, items and examiners are each numbered from 0, with no gaps."""
+
+    marks: Floats
+    candidate: Ints
+    item: Ints
+    examiner: Ints
+
+    def apart(self, examiners: Sequence[int]) -> "Marks":
+        """With these examiners' marks as items of their own, which says nothing of the others."""
+        own = np.where(np.isin(self.examiner, examiners), self.examiner + 1, 0)
+        item = np.unique(own * (self.item.max() + 1) + self.item, return_inverse=True)[1]
+        return replace(self, item=item)
+
+
+@dataclass(frozen=True)
+class Leniency:
+    """Arrays by examiner, in the unit of the marks."""
+
+    variances: Variances
+    effects: Floats  # drawn towards 0 as far as their marks leave doubt
+    errors: Floats
+    gaps: Floats  # from colleagues, not so drawn; NaN for one who alone marked an item
+    gap_errors: Floats  # which allow for how much the colleagues differ
+
+
+class _Equations:
+    """The cross-products of the examiners' and items' indicators and the marks, in that order."""
+
+    def __init__(self, each: Marks) -> None:
+        marks, candidate, item, examiner = each.marks, each.candidate, each.item, each.examiner
+        self.examiners, items = int(examiner.max()) + 1, int(item.max()) + 1
+        self.size = self.examiners + items + 1
+        self.freedom = len(marks) - items
+        ones, rows = np.ones(len(marks)), np.arange(len(marks))
+        columns = np.concatenate(
+            [examiner, self.examiners + item, np.full_like(item, self.size - 1)]
+        )
+        values = np.concatenate([ones, ones, marks - marks.mean()])
+        design = sparse.csr_array((values, (np.tile(rows, 3), columns)))
+        self.products = (design.T @ design).toarray()
+        sums = sparse.csr_array((values, (np.tile(candidate, 3), columns)))
+        # Candidates with as many marks have the same weight, whatever the variances.
+        given = np.bincount(candidate)
+        self.given, self.people = np.unique(given, return_counts=True)
+        alike = (sums[given == number] for number in self.given)
+        self.absorbed = sparse.vstack([(each.T @ each).reshape(1, -1) for each in alike]).T.tocoo()
+
+    def factor(self, candidate_ratio: float, examiner_ratio: float) -> Floats:
+        """Cholesky's, with the examiners' effects in units of their own SD."""
+        weights = candidate_ratio / (1 + candidate_ratio * self.given)
+        system = self.products - (self.absorbed @ weights).reshape(self.size, self.size)
+        system[: self.examiners] *= np.sqrt(examiner_ratio)
+        system[:, : self.examiners] *= np.sqrt(examiner_ratio)
+        system[np.diag_indices(self.examiners)] += 1
+        try:
+            return cholesky(system, lower=True, overwrite_a=True, check_finite=False)
+        except np.linalg.LinAlgError:
+            raise NoAnswer("the marks vary too little") from None
+
+    def deviance(self, logs: Floats) -> float:
+        """For each mark, and with the residual variance profiled out."""
+        candidate_ratio, examiner_ratio = _ratios(logs)
+        diagonal = np.log(self.factor(candidate_ratio, examiner_ratio).diagonal())
+        of_candidates = self.people @ np.log1p(candidate_ratio * self.given)
+        return float((of_candidates + 2 * diagonal[:-1].sum()) / self.freedom + 2 * diagonal[-1])
+
+
+def _ratios(logs: Floats) -> Floats:
+    return (np.exp(logs) - _FLOOR).clip(0)
+
+
+def fit_examiners(given: Marks) -> Leniency:
+    _check_design(given)
+    equations = _Equations(given)
+    return _leniency(equations, _best_ratios(equations))
+
+
+def _best_ratios(equations: _Equations) -> Floats:
+    best = minimize(
+        equations.deviance,
+        np.log([1, 0.3]),
+        method="L-BFGS-B",
+        bounds=[(np.log(_FLOOR), np.log(_MOST_RATIO))] * 2,
+        options={"ftol": 1e-12, "gtol": 1e-7, "eps": 1e-6},
+    )
+    return _ratios(best.x)
+
+
+def _leniency(equations: _Equations, ratios: Floats, residual: float | None = None) -> Leniency:
+    candidate_ratio, examiner_ratio = ratios.tolist()
+    ratio = max(examiner_ratio, 1e-8)
+    factor = equations.factor(candidate_ratio, ratio)
+    residual = residual or float(factor[-1, -1] ** 2 / equations.freedom)
+    examiners = np.eye(len(factor) - 1, equations.examiners)
+    inverse = solve_triangular(factor[:-1, :-1], examiners, lower=True)
+    effects = np.sqrt(ratio) * (factor[-1, :-1] @ inverse)
+    doubt = (inverse**2).sum(axis=0)  # the share of an examiner's variance that the marks leave
+    known = np.where(1 - doubt > 1e-4 * ratio, 1 - doubt, np.nan)
+    return Leniency(
+        Variances(candidate_ratio * residual, examiner_ratio * residual, residual),
+        effects,
+        np.sqrt(residual * examiner_ratio * doubt),
+        effects / known,
+        np.sqrt(residual * ratio / known),
+    )
+
+
+def standing_apart(given: Marks, fitted: Leniency, least: float) -> dict[int, float]:
+    """The examiners whose gap is `least` or more, and beyond how the others differ; with it.
+
+    Each is held to variances that are fitted without them, which they would otherwise inflate.
+    """
+    found: dict[int, float] = {}
+    compared = int((~np.isnan(fitted.gaps)).sum())
+    bar = -stdtrit(max(compared - 1, _FEWEST_DEGREES), _FALSE_FLAGS / 2 / compared)
+    while len(found) < _MOST_FLAGGED:
+        sizes = np.nan_to_num(np.abs(fitted.gaps) / fitted.gap_errors)
+        sizes[~(np.abs(fitted.gaps) >= least)] = 0
+        if not sizes.any():
+            break
+        # Of the only two on a station, neither is the likelier to be out.
+        suspects = np.flatnonzero(sizes > (1 - _TIE) * sizes.max()).tolist()
+        others = _Equations(given.apart([*found, *suspects]))
+        ratios = _best_ratios(others)
+        if np.isnan((without := _leniency(others, ratios)).gaps).all():
+            ratios[1] = 0  # nobody is left to show how examiners differ
+        beside = _leniency(_Equations(given.apart(list(found))), ratios, without.variances.residual)
+        gaps = {n: float(beside.gaps[n]) for n in suspects}
+        if not all(abs(gaps[n]) >= max(least, bar * beside.gap_errors[n]) for n in suspects):
+            break
+        found |= gaps
+        fitted = without
+    return found
+
+
+def _check_design(given: Marks) -> None:
+    examiners, items = int(given.examiner.max()) + 1, int(given.item.max()) + 1
+    if examiners > MOST_EXAMINERS:
+        raise NoAnswer(f"there are over {MOST_EXAMINERS:,} examiners")
+    if len(np.unique(given.item * examiners + given.examiner)) == items:
+        raise NoAnswer("no item had two examiners, so a harsh one looks like a hard item")
+    if len(given.marks) <= given.candidate.max() + 1 + items + examiners:
+        raise NoAnswer("too few candidates have more than one mark")
+
+
+def linked_groups(first: Ints, second: Ints) -> Ints:
+    """For each pair, the group of all the pairs that a chain of shared members joins it to."""
+    size = int(first.max() + second.max()) + 2
+    links = sparse.coo_array((np.ones(len(first)), (first, first.max() + 1 + second)), (size, size))
+    return connected_components(links, directed=False)[1][first].astype(np.int64)

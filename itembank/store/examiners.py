@@ -1,0 +1,129 @@
+"""Examiners, the marks that each gave, and the effects that a correction took off them."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+
+from sqlalchemy import bindparam, insert, select, update
+
+from itembank.domain.examiner import ERASED_EXAMINER, Examiner, ExaminerMark
+from itembank.domain.names import unknown
+from itembank.domain.sitting import Sitting
+from itembank.store import tables
+from itembank.store.transaction import Transaction
+from itembank.wording import fold
+
+_Examiner, _Mark, _Effect = tables.Examiner, tables.ExaminerMark, tables.ExaminerEffect
+_FACTS = ("agreed", "grade", "circuit", "site", "comment")
+
+
+def everyone(tx: Transaction) -> list[Examiner]:
+    query = select(_Examiner.id, _Examiner.name, _Examiner.erased).order_by(_Examiner.id)
+    return [Examiner(*row) for row in tx.rows(query)]
+
+
+def get(tx: Transaction, name: str) -> Examiner:
+    known = [each for each in everyone(tx) if not each.erased]
+    for examiner in known:
+        if fold(examiner.name) == fold(name):
+            return examiner
+    raise unknown("examiner", name, [each.name for each in known])
+
+
+def spellings(tx: Transaction, names: Iterable[str]) -> dict[str, str]:
+    """How the bank writes those of these names that it has, by their folded form."""
+    query = select(_Examiner.folded, _Examiner.name)
+    return dict(tx.rows_for(query, _Examiner.folded, {fold(name) for name in names}))
+
+
+def _ids(tx: Transaction, names: Iterable[str]) -> dict[str, int]:
+    """Adding those that are new."""
+    wanted = {name: fold(name) for name in names}
+    known = spellings(tx, wanted)
+    new = [(name, folded, False) for name, folded in wanted.items() if folded not in known]
+    tx.insert_rows(_Examiner, ("name", "folded", "erased"), new)
+    query = select(_Examiner.folded, _Examiner.id)
+    ids = dict(tx.rows_for(query, _Examiner.folded, wanted.values()))
+    return {name: ids[folded] for name, folded in wanted.items()}
+
+
+def marks_of(tx: Transaction, sitting: Sitting, codes: Mapping[int, str]) -> list[ExaminerMark]:
+    """`codes` has the candidates who are wanted, by their attendance."""
+    query = (
+        select(_Mark.attendance_id, _Mark.position, _Mark.ticks, _Examiner.name, _Mark.domains)
+        .add_columns(*(getattr(_Mark, fact) for fact in _FACTS))
+        .join(tables.Attendance, tables.Attendance.id == _Mark.attendance_id)
+        .outerjoin(_Examiner, _Examiner.id == _Mark.examiner_id)
+        .where(tables.Attendance.sitting_id == sitting.id)
+        .order_by(_Mark.id)
+    )
+    return [
+        ExaminerMark(codes[whose], position - 1, ticks, name, *facts)._replace(
+            domains=tuple(domains.items()) if domains else ()
+        )
+        for whose, position, ticks, name, domains, *facts in tx.rows(query)
+        if whose in codes
+    ]
+
+
+def sittings_marked(tx: Transaction) -> set[int]:
+    """The ids of the sittings that name any examiner."""
+    query = select(tables.Attendance.sitting_id).join(
+        _Mark, _Mark.attendance_id == tables.Attendance.id
+    )
+    return set(tx.values(query.where(_Mark.examiner_id.is_not(None)).distinct()))
+
+
+def add_marks(
+    tx: Transaction, attendance: Mapping[str, int], marks: Sequence[ExaminerMark]
+) -> None:
+    ids = _ids(tx, (mark.examiner for mark in marks if mark.examiner))
+    rows = (
+        (
+            attendance[mark.candidate],
+            mark.column + 1,
+            mark.ticks,
+            ids.get(mark.examiner or ""),
+            json.dumps(dict(mark.domains)) if mark.domains else None,
+            *(getattr(mark, fact) for fact in _FACTS),
+        )
+        for mark in marks
+    )
+    columns = ("attendance_id", "position", "ticks", "examiner_id", "domains", *_FACTS)
+    tx.insert_rows(_Mark, columns, rows)
+
+
+def effects_of(tx: Transaction, correction_id: int) -> dict[str, float]:
+    query = select(_Examiner.name, _Effect.share).join(_Effect, _Effect.examiner_id == _Examiner.id)
+    return dict(tx.rows(query.where(_Effect.correction_id == correction_id).order_by(_Examiner.id)))
+
+
+def add_effects(tx: Transaction, correction_id: int, effects: Mapping[str, float]) -> None:
+    rows = [
+        {"correction_id": correction_id, "examiner_id": examiner_id, "share": effects[name]}
+        for name, examiner_id in _ids(tx, effects).items()
+    ]
+    tx.change(insert(_Effect), rows)
+
+
+def comments(tx: Transaction, cohort_id: int | None = None) -> list[tuple[int, int, str]]:
+    """Each comment's id, its candidate's id and its text."""
+    query = (
+        select(_Mark.id, tables.Candidate.id, _Mark.comment)
+        .join(tables.Attendance, tables.Attendance.id == _Mark.attendance_id)
+        .join(tables.Candidate, tables.Candidate.id == tables.Attendance.candidate_id)
+        .where(_Mark.comment.is_not(None))
+    )
+    if cohort_id is not None:
+        query = query.where(tables.Candidate.cohort_id == cohort_id)
+    return [tuple(row) for row in tx.rows(query.order_by(_Mark.id))]
+
+
+def redact_comments(tx: Transaction, texts: Mapping[int, str | None]) -> None:
+    statement = update(_Mark).filter_by(id=bindparam("mark")).values(comment=bindparam("text"))
+    tx.change(statement, [{"mark": mark_id, "text": text} for mark_id, text in texts.items()])
+
+
+def erase(tx: Transaction, examiner: Examiner) -> None:
+    alias = f"{ERASED_EXAMINER}{examiner.id}"
+    erased = update(_Examiner).values(name=alias, folded=fold(alias), erased=True)
+    tx.change(erased.filter_by(id=examiner.id))
