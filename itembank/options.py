@@ -183,7 +183,7 @@ class Filters(Validated):
 class CorrectionRequest(Validated):
     """One change to one sitting: to an item, a candidate's mark, who counts, or the examiners."""
 
-    item: str | None = option("The item to correct.")
+    item: str | None = option("The item to correct, by its id or its question number.")
     candidate: str | None = option("The candidate whose mark is corrected, or who is set aside.")
     drop: bool = option("Take the item out of the sitting.", False)
     key: str | None = option("Re-mark with this key. 'B or C' accepts both.")
@@ -194,3 +194,25 @@ class CorrectionRequest(Validated):
     undo: bool = option("Undo the correction of this item, mark, candidate or examiners.", False)
     keep_passes: bool = option(KEEP_PASSES, False)
     revoke_passes: bool = option(REVOKE_PASSES, False)
+
+
+@dataclass(frozen=True)
+class AssessmentChoice(Validated):
+    """One cohort's results in an assessment: an edition, or the draft of the next."""
+
+    name: str
+    cohort: str
+    edition: int | None = None
+    draft: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class RulingRequest(Validated):
+    """One decision of the board on one candidate."""
+
+    void: str | None = option("The component at which their attempt does not count.")
+    attempt: int | None = option("Which attempt is void, if they have several.")
+    outcome: Literal["pass", "fail", "deferred"] | None = option(
+        "Their result, whatever the rules say."
+    )
+    undo: bool = option("Undo the latest decision on them.", False)

@@ -1,5 +1,6 @@
 """Numbers, names and lists as a sentence needs them."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Iterable
@@ -51,3 +52,8 @@ def places_apart(pass_mark: float, scores: Iterable[float]) -> int:
             break
         places += 1
     return places
+
+
+def scaled(score: float) -> str:
+    """To two decimals and never rounded up, so that no score shows as a boundary that it missed."""
+    return f"{math.floor(round(100 * score, 9)) / 100:.2f}"

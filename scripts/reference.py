@@ -11,6 +11,7 @@ from typer.main import get_command
 
 import itembank
 from itembank.cli import app
+from itembank.cli.app import STAGES
 from itembank.reports import as_json, as_text, pages
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
@@ -19,7 +20,8 @@ _SHARED = ("--db", "--json", "--dry-run", "--help")
 
 
 def _commands(group: Any, parent: Any) -> Iterator[str]:
-    for name, command in group.commands.items():
+    order = " ".join(STAGES.values()).split() if parent.parent is None else list(group.commands)
+    for name, command in sorted(group.commands.items(), key=lambda pair: order.index(pair[0])):
         context = command.context_class(command, parent=parent, info_name=name)
         if hasattr(command, "commands"):
             yield from _commands(command, context)

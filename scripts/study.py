@@ -10,6 +10,7 @@ STUDIES = (
     "other_models",
     "bad_scripts",
     "examiners",
+    "hurdles",
     "assembly",
     "misalignment",
     "miskeys",

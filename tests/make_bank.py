@@ -39,6 +39,7 @@ QUESTIONS = (
     *(f"classify {papers}" for papers in PUBLISHED),
     *(f"classify --exam E --edition {edition}" for edition in (1, 2, 5)),
     *(f"feedback {papers}" for papers in PUBLISHED),
+    *(f"results FINALS --cohort F --edition {edition}" for edition in (1, 2)),
     *("history items", "list-items", "log", "show-exam DRAFT", "swap-item"),
 )
 
@@ -122,6 +123,24 @@ def examiners(office):
     office.run("publish --exam CLINICAL")
 
 
+def assessment(office):
+    rules = """
+        resit_cap = 50
+        grades = { Merit = "top 20%" }
+        component = [
+            { name = "Written", exams = "FIRST", follow_up = "SECOND", weight = 2 },
+            { name = "Essay", exams = "ESSAY", weight = 1, minimum = 45 },
+        ]
+    """
+    sit(office, "ESSAY", range(180, 200), 20, cohort="F", date="2025-06-02")
+    office.run("set-standard --exam ESSAY --pass-mark 50%")
+    office.run("add-assessment FINALS", write("f.toml", rules))
+    office.run("decide FINALS --cohort F --candidate c1 --void Essay --reason ill")
+    office.run("publish --assessment FINALS --cohort F")
+    sit(office, "ESSAY", range(180, 200), 21, "--resit", people=4, cohort="F", date="2025-09-01")
+    office.run("publish --assessment FINALS --cohort F --reason resit")
+
+
 def findings(office):
     """Hard new items, leaked ones, a late standard, and a standard on an earlier version."""
     sit(office, "HARD", [*range(20, 36), *range(60, 80)], 8, harder=np.repeat([0, 2], [16, 20]))
@@ -187,7 +206,7 @@ def methods(office):
 
 def fill(office):
     office.run("init")
-    for part in (history, written, stations, examiners, findings, follow_up, methods):
+    for part in (history, written, stations, examiners, findings, follow_up, assessment, methods):
         part(office)
     office.run(
         "assemble DRAFT --items 8 --include item-e --exclude item-f --apart item-g,item-h "

@@ -9,6 +9,7 @@ from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 
 import numpy as np
+import pytest
 from scipy.special import expit
 
 from itembank import Bank
@@ -137,3 +138,29 @@ def rasch(people, difficulty, seed=0, mean=0.0):
 
 def by(key, rows):
     return {row[key]: row for row in rows}
+
+
+def finals_year(office):
+    """Everything of the simulated year but the resit."""
+    office.run("add-items", FINALS / "items.csv")
+    exams = {
+        "P1": ("p1-items", "p1-answers", "52%"),
+        "P2": ("p2-items", "p2-answers", "55%"),
+        "SAQ": ("saq-items", "saq-marks", "50%"),
+        "OSCE": ("osce-stations", "osce-marks", "58% --min-stations 8"),
+    }
+    for exam, (items, marks, standard) in exams.items():
+        office.run(f"add-exam {exam}", FINALS / f"{items}.csv")
+        office.run(f"set-standard --exam {exam} --pass-mark {standard}")
+        office.run(f"add-cohort 2026 --exam {exam} --date 2026-06-01", FINALS / f"{marks}.csv")
+    office.run("add-assessment Finals", FINALS / "finals.toml")
+
+
+def assert_as_expected(awards):
+    """`awards` are the candidates of `results`, by their ids, after the resit."""
+    _, *expected = read(FINALS / "expected.csv")
+    assert len(awards) == len(expected)
+    for who, *scores, outcome, grade in expected:
+        found = [*(each["scaled"] for each in awards[who]["components"]), awards[who]["overall"]]
+        assert found == pytest.approx([float(s) if s else None for s in scores], abs=1e-6)
+        assert (awards[who]["outcome"], awards[who]["grade"] or "") == (outcome, grade)

@@ -50,11 +50,13 @@ def test_the_documented_json_keys_exist(demo):
         "bayesian": f"set-standard {on_exam}",
         "candidates": f"classify {on_exam}",
         "assemble": "assemble X --items 20",
+        "stations": "review --exam OSCE-2026",
+        "results": "results Finals --cohort simulated-2026",
         **{name: f"{name} {on_exam}" for name in ("classify", "review", "compare-standards")},
     }
     table = (ROOT / "docs/commands.md").read_text("utf-8").partition("| Command | Keys |")[2]
-    rows = re.findall(r"\| [a-z ]*`([^`]+)` \| (.+) \|", table.partition(reference.MARKER)[0])
-    assert len(rows) == 9
+    rows = re.findall(r"\| [a-zA-Z, ]*`([^`]+)` \| (.+) \|", table.partition(reference.MARKER)[0])
+    assert len(rows) == 11
     for name, keys in rows:
         text = demo.run(documents.get(name, name), "--json")
         listed = re.findall(r"`(\w+)`", re.sub(r"\(.*?\)", "", keys))

@@ -274,6 +274,16 @@ def test_a_killed_backup_leaves_nothing_under_its_name(office, big, monkeypatch)
     assert not Path("copy.db").exists()
 
 
+FINALS_OF_A_AND_B = b"""
+resit_cap = 50
+grades = { Merit = "top 25%" }
+component = [
+    { name = "A", exams = "A", weight = 1 },
+    { name = "B", exams = "B", weight = 2, minimum = 40 },
+]
+"""
+
+
 def test_random_work_keeps_the_bank_sound_and_its_standards_unchanged(office):
     bank, exams, cohorts = office.bank, st.sampled_from("AB"), st.sampled_from("XY")
     sittings, done = st.builds(Sitting, exams, st.just("X"), st.just(2025), st.just(False)), set()
@@ -292,6 +302,9 @@ def test_random_work_keeps_the_bank_sound_and_its_standards_unchanged(office):
                 return {each.candidate: each for each in found.candidates}
         return {}
 
+    def awards():
+        return [replace(each, candidate="") for each in bank.results("F", "X").candidates]
+
     def assert_no_pass_is_lost(before, after, passes):
         for who, each in before.items():
             if each.outcome == "pass" and "revoke_passes" not in passes:
@@ -307,6 +320,10 @@ def test_random_work_keeps_the_bank_sound_and_its_standards_unchanged(office):
             bank.set_standard("A", StandardSettings(method="cohen"))
             bank.set_standard("B")
             bank.publish("A")
+            self.load(Sitting("B", "X", 2025), 1, 12, "new")
+            bank.add_assessment("F", FINALS_OF_A_AND_B)
+            bank.publish_assessment("F", "X", reason="agreed")
+            self.awards = awards()
             self.standards = office.sql(STANDARDS)
 
         @rule(
@@ -360,6 +377,23 @@ def test_random_work_keeps_the_bank_sound_and_its_standards_unchanged(office):
             attempt(bank.publish, sitting, reason="agreed", **passes)
             assert_no_pass_is_lost(before, published(sitting), passes)
 
+        @rule(
+            candidate=people,
+            ruling=st.sampled_from(
+                [{"void": "A"}, {"outcome": "fail"}, {"outcome": "pass"}, {"undo": True}]
+            ),
+        )
+        def decide(self, candidate, ruling):
+            attempt(bank.decide, "F", "X", candidate, reason="c1 asked", **ruling)
+
+        @rule(passes=passes)
+        def publish_assessment(self, passes):
+            before = {each.candidate: each for each in bank.results("F", "X").candidates}
+            attempt(bank.publish_assessment, "F", "X", reason="agreed", **passes)
+            after = {each.candidate: each for each in bank.results("F", "X").candidates}
+            assert_no_pass_is_lost(before, after, passes)
+            self.awards = awards()
+
         @rule(cohort=cohorts, candidate=people | st.none())
         def erase(self, cohort, candidate):
             attempt(bank.erase, cohort, candidate)
@@ -368,6 +402,7 @@ def test_random_work_keeps_the_bank_sound_and_its_standards_unchanged(office):
         def is_sound(self):
             bank.verify()
             assert office.sql(STANDARDS) == self.standards
+            assert awards() == self.awards
 
     run_state_machine_as_test(Work, settings=settings(max_examples=10, stateful_step_count=12))
-    assert done == {"add_cohort", "adjust", "publish", "erase"}
+    assert done == {"add_cohort", "adjust", "publish", "decide", "publish_assessment", "erase"}

@@ -8,7 +8,7 @@ import openpyxl
 import pandas as pd
 import pytest
 from office import FINALS, by, read, save, write
-from pytest import approx
+from pytest import approx  # noqa: PT013
 
 OSCE = pd.read_csv(FINALS / "osce-marks.csv", dtype={"Student No": str})
 DOMAINS = ["Communication", "Clinical skill", "Reasoning", "Professionalism"]

@@ -194,6 +194,7 @@ def test_a_table_in_memory_cannot_reach_pictures_on_disk(sqlite):
 
 def test_every_result_can_be_shown_as_text_and_as_json(demo):
     bank, exam = demo.bank.dry_run(), "FINALS-2026"
+    finals = "Finals", "simulated-2026"
     results = [
         bank.add_items("items.csv"),
         bank.list_items("Q00"),
@@ -224,6 +225,13 @@ def test_every_result_can_be_shown_as_text_and_as_json(demo):
         bank.bank_report(),
         bank.feedback(exam),
         bank.printed_paper(exam),
+        bank.status(),
+        bank.show_assessment("Finals"),
+        bank.results(*finals),
+        bank.decide(*finals, "SIM2026-01", void="Clinical", reason="ill"),
+        bank.publish_assessment(*finals),
+        bank.assessment_report(*finals),
+        bank.assessment_feedback(*finals),
         bank.log(),
         bank.export_items(format="csv"),
         bank.verify(),

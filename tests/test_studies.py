@@ -11,6 +11,7 @@ from studies import (
     examiners,
     governing,
     halves,
+    hurdles,
     intervals,
     levels,
     misalignment,
@@ -104,6 +105,10 @@ def test_a_harsh_examiner_is_flagged_and_few_others_are():
 def test_adjusting_helps_where_circuits_differ_in_harshness():
     raw, adjusted = examiners.errors("Circuits differ in harshness", 6)
     assert adjusted < raw
+
+
+def test_a_candidate_on_a_hurdle_is_seldom_given_a_clear_result():
+    assert hurdles.called_clear(12).sum(axis=1).mean() <= 0.065
 
 
 def test_clear_decisions_hold_on_the_other_half(admission):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from copy import copy
-from typing import Concatenate, ParamSpec, TypeVar, Unpack
+from typing import Concatenate, Literal, ParamSpec, TypeVar, Unpack
 
 from itembank.actor import local_user
 from itembank.domain.item import ItemStatus
@@ -12,6 +12,7 @@ from itembank.formats.files import all_opened, opened
 from itembank.formats.saving import Destination
 from itembank.options import (
     Assembly,
+    AssessmentChoice,
     CorrectionRequest,
     Date,
     Filters,
@@ -20,8 +21,15 @@ from itembank.options import (
     Location,
     Readable,
     Reading,
+    RulingRequest,
     SittingChoice,
     StandardSettings,
+)
+from itembank.results.assessments import (
+    AssessmentPublished,
+    AssessmentResults,
+    AssessmentRules,
+    Ruled,
 )
 from itembank.results.common import Done, Exported, Log, Verified
 from itembank.results.examiners import ExaminersHistory
@@ -33,10 +41,17 @@ from itembank.results.history import (
     TopicsHistory,
 )
 from itembank.results.items import Assembled, ExamView, ItemList, ItemsAdded, ItemView, PrintedPaper
-from itembank.results.report import BankReport, ExamReport, Feedback
+from itembank.results.report import (
+    AssessmentFeedback,
+    AssessmentReport,
+    BankReport,
+    ExamReport,
+    Feedback,
+)
 from itembank.results.review import Review
 from itembank.results.sittings import Adjusted, Classification, Imported, Published
 from itembank.results.standards import ChosenStandard, Comparison, Replay, Standard
+from itembank.results.status import Status
 from itembank.store import transaction
 from itembank.store.database import Database
 from itembank.store.transaction import Transaction
@@ -358,7 +373,113 @@ class Bank:
 
         return self._change(withdraw, _one(which), reason)
 
+    # Assessments
+
+    @validated
+    def add_assessment(
+        self, name: str, file: Readable, *, reason: str | None = None, encoding: str | None = None
+    ) -> AssessmentRules:
+        """Store an assessment's rules from a TOML file. Changing them takes a reason."""
+        from itembank.bank.assessments.rules import add_assessment
+
+        return self._change(add_assessment, name, opened(file), encoding, reason)
+
+    @validated
+    def show_assessment(self, name: str) -> AssessmentRules:
+        """An assessment's rules, with their plain words."""
+        from itembank.bank.assessments.rules import show_assessment
+
+        return self._read(show_assessment, name)
+
+    @validated
+    def results(
+        self,
+        name: str,
+        cohort: str,
+        *,
+        candidate: str | None = None,
+        groups: Readable | None = None,
+        edition: int | None = None,
+        draft: bool = False,
+        **reading: Unpack[HowToRead],
+    ) -> AssessmentResults:
+        """Each candidate by component. Published results come back as published, unless `draft`."""
+        from itembank.bank.assessments.grid import results
+
+        which = AssessmentChoice(name, cohort, edition, draft)
+        source = None if groups is None else opened(groups)
+        return self._read(results, which, candidate, source, Reading(**reading))
+
+    @validated
+    def decide(
+        self,
+        name: str,
+        cohort: str,
+        candidate: str,
+        *,
+        void: str | None = None,
+        attempt: int | None = None,
+        outcome: Literal["pass", "fail", "deferred"] | None = None,
+        undo: bool = False,
+        reason: str,
+    ) -> Ruled:
+        """Make an attempt at a component void, set an outcome against the rules, or undo either."""
+        from itembank.bank.assessments.rulings import decide_on
+
+        request = RulingRequest(void=void, attempt=attempt, outcome=outcome, undo=undo)
+        return self._change(decide_on, AssessmentChoice(name, cohort), candidate, request, reason)
+
+    @validated
+    def publish_assessment(
+        self,
+        name: str,
+        cohort: str,
+        *,
+        reason: str | None = None,
+        keep_passes: bool = False,
+        revoke_passes: bool = False,
+    ) -> AssessmentPublished:
+        """Freeze an assessment's results, with those of each component."""
+        from itembank.bank.assessments.publishing import publish_assessment
+
+        which = AssessmentChoice(name, cohort)
+        return self._change(publish_assessment, which, reason, keep_passes, revoke_passes)
+
+    @validated
+    def assessment_report(
+        self,
+        name: str,
+        cohort: str,
+        *,
+        names: bool = False,
+        groups: Readable | None = None,
+        edition: int | None = None,
+        draft: bool = False,
+        **reading: Unpack[HowToRead],
+    ) -> AssessmentReport:
+        """What `itembank.reports.pages.write_report` needs for an assessment's board."""
+        from itembank.bank.analysis.assessment_report import assessment_report
+
+        which = AssessmentChoice(name, cohort, edition, draft)
+        source = None if groups is None else opened(groups)
+        return self._read(assessment_report, which, names, source, Reading(**reading))
+
+    @validated
+    def assessment_feedback(
+        self, name: str, cohort: str, *, comments: bool = False
+    ) -> AssessmentFeedback:
+        """Each candidate's whole result, for `itembank.reports.pages.write_feedback`."""
+        from itembank.bank.analysis.assessment_report import assessment_feedback
+
+        return self._read(assessment_feedback, AssessmentChoice(name, cohort), comments)
+
     # History and reports
+
+    def status(self) -> Status:
+        """The stage that each exam and assessment has reached, and what comes next."""
+        from itembank.bank.analysis.status import status
+
+        return self._read(status)
 
     @validated
     def history_items(self, filters: Filters = _EVERYTHING) -> ItemsHistory:
@@ -501,6 +622,23 @@ class Bank:
 
         to = Destination.of(file, format, "examiner-marks", overwrite)
         return self._read(export_examiner_marks, _one(which), to)
+
+    @validated
+    def export_results(
+        self,
+        name: str,
+        cohort: str,
+        file: Location | None = None,
+        *,
+        edition: int | None = None,
+        format: str | None = None,
+        overwrite: bool = False,
+    ) -> Exported:
+        """Write an assessment's results, one row a candidate, for a student records system."""
+        from itembank.bank.assessments.grid import export_results
+
+        to = Destination.of(file, format, "results", overwrite)
+        return self._read(export_results, AssessmentChoice(name, cohort, edition), to)
 
     @validated
     def export_rating_sheet(

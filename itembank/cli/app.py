@@ -7,9 +7,10 @@ import re
 import sys
 from collections.abc import Sequence
 from copy import copy
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from itembank import __version__
 from itembank.cli.voice import COMMAND_LINE
@@ -21,8 +22,33 @@ _PASSWORD = re.compile(
 )
 
 
-def group(help: str) -> typer.Typer:
+STAGES = {
+    "Getting started": "demo init status serve",
+    "Items": "add-items list-items show-item comment-item approve-item retire-item release-item "
+    "link-items",
+    "Making an exam": "assemble add-exam show-exam edit-exam swap-item reorder-exam delete-exam",
+    "The pass mark": "set-standard add-ratings compare-standards",
+    "After the sitting": "classify add-cohort review adjust withdraw",
+    "The board": "add-assessment show-assessment results decide report publish feedback",
+    "Across the years": "history export log",
+    "Looking after the bank": "verify backup copy-to upgrade erase compact",
+}
+
+
+class _ByStage(TyperGroup):
+    """Lists the commands in the order of the year's work."""
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        width = max(map(len, self.commands))
+        for stage, names in STAGES.items():
+            own = [self.commands[name] for name in names.split() if name in self.commands]
+            with formatter.section(stage):
+                formatter.write_dl([(f"{c.name:{width}}", c.get_short_help_str(200)) for c in own])
+
+
+def group(help: str, cls: type[TyperGroup] | None = None) -> typer.Typer:
     return typer.Typer(
+        cls=cls,
         help=help,
         no_args_is_help=True,
         add_completion=False,
@@ -33,7 +59,8 @@ def group(help: str) -> typer.Typer:
 
 app = group(
     "An item bank that sets pass marks from past cohorts, and says how sure each pass or fail is. "
-    "Start with: itembank demo"
+    "Start with: itembank demo",
+    _ByStage,
 )
 
 

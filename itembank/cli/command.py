@@ -15,6 +15,7 @@ import typer
 
 from itembank.bank.standards.methods import method_names
 from itembank.cli.voice import COMMAND_LINE, flag
+from itembank.errors import BadOption
 from itembank.options import SittingChoice, option
 from itembank.phrases import worded
 from itembank.validation import alternatives, choices
@@ -41,6 +42,23 @@ Replace = Annotated[
     bool, typer.Option("--replace", help="Supersede what is stored. Needs --reason.")
 ]
 Edition = Annotated[int | None, typer.Option(help="An earlier published edition.")]
+Draft = Annotated[bool, typer.Option("--draft", help="What the next edition would say.")]
+MaybeExams = Annotated[
+    list[str] | None,
+    typer.Option("--exam", metavar="EXAM", help="The exam. Repeat to take several papers as one."),
+]
+AssessmentName = Annotated[str, typer.Argument(metavar="NAME", help="The assessment's name.")]
+Assessment = Annotated[
+    str | None,
+    typer.Option("--assessment", metavar="NAME", help="An assessment, in place of --exam."),
+]
+Cohort = Annotated[str, typer.Option("--cohort", help="The cohort.")]
+Groups = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="FILE", readable=False, help="Candidates' attributes, to compare their groups."
+    ),
+]
 
 Db = Annotated[
     str, typer.Option("--db", envvar="ITEMBANK_DB", metavar="PATH|URL", help="The bank.")
@@ -74,6 +92,19 @@ class SittingOptions:
             *(SittingChoice(exam, self.cohort, None, self.resit) for exam in exams[:-1]),
             self.of(exams[-1]),
         ]
+
+    def need_papers(self, exams: Sequence[str] | None) -> list[SittingChoice]:
+        if not exams:
+            raise BadOption("Give --exam, or --assessment with --cohort.")
+        return self.of_all(exams)
+
+    def need_cohort(self, exams: Sequence[str] | None) -> str:
+        """For an assessment, which chooses its own sittings."""
+        if exams or self.cohort is None or self != SittingOptions(cohort=self.cohort):
+            raise BadOption(
+                "--assessment goes with --cohort, and not with --exam, --date or --resit."
+            )
+        return self.cohort
 
 
 def _parameter(name: str, annotation: Any, default: Any) -> inspect.Parameter:

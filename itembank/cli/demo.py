@@ -46,7 +46,7 @@ def run_demo(folder: Path | None, db: str | None, *, as_json: bool, dry_run: boo
             if status := run([*words, "--db", location]):
                 raise typer.Exit(status)
         print()
-    summary = f"The demo's files are in {folder}. Open the board's report: {folder / 'board.html'}"
+    summary = f"The demo's files are in {folder}. Open its reports, board.html and finals.html."
     show(Done(summary="This was a dry run: nothing was kept." if dry_run else summary), as_json)
 
 

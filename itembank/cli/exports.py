@@ -5,14 +5,23 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from itembank.cli.app import app, group
-from itembank.cli.command import ExamName, Output, Overwrite, SittingOptions, command
+from itembank.cli.command import (
+    AssessmentName,
+    Cohort,
+    Edition,
+    ExamName,
+    Output,
+    Overwrite,
+    SittingOptions,
+    command,
+)
 from itembank.cli.standards import Rated
 
 if TYPE_CHECKING:
     from itembank.bank.facade import Bank
     from itembank.results.common import Result
 
-export = group("Write items, an exam, marks or a rating sheet to a file.")
+export = group("Write items, an exam, marks, results or a rating sheet to a file.")
 app.add_typer(export, name="export")
 
 
@@ -74,6 +83,19 @@ def examiner_marks(
 ) -> "Result":
     """Write each examiner's own marks, grades and comments, as .csv or .xlsx."""
     return bank.export_examiner_marks(which.of(exam), output, overwrite=overwrite)
+
+
+@command(export, "results")
+def results(
+    bank: "Bank",
+    name: AssessmentName,
+    cohort: Cohort,
+    output: Output,
+    edition: Edition = None,
+    overwrite: Overwrite = False,
+) -> "Result":
+    """Write an assessment's results for a student records system, as .csv or .xlsx."""
+    return bank.export_results(name, cohort, output, edition=edition, overwrite=overwrite)
 
 
 @command(export, "ratings")

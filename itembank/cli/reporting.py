@@ -7,8 +7,11 @@ import typer
 
 from itembank.cli.app import app
 from itembank.cli.command import (
+    Assessment,
+    Draft,
     Edition,
-    Exams,
+    Groups,
+    MaybeExams,
     Output,
     Overwrite,
     SittingOptions,
@@ -17,6 +20,7 @@ from itembank.cli.command import (
 from itembank.cli.voice import COMMAND_LINE
 from itembank.errors import BadOption
 from itembank.formats.saving import Destination
+from itembank.options import Reading
 
 if TYPE_CHECKING:
     from itembank.bank.facade import Bank
@@ -28,6 +32,7 @@ def report(
     bank: "Bank",
     output: Output,
     which: SittingOptions,
+    reading: Reading,
     exams: Annotated[
         list[str] | None,
         typer.Option(
@@ -36,6 +41,9 @@ def report(
             help="The exam; repeat for several papers. Without it, the whole bank.",
         ),
     ] = None,
+    assessment: Assessment = None,
+    groups: Groups = None,
+    draft: Draft = False,
     names: Annotated[
         bool, typer.Option("--names", help="Show candidates' names beside their ids.")
     ] = False,
@@ -43,25 +51,41 @@ def report(
     overwrite: Overwrite = False,
 ) -> "Result":
     """Write the board's report (.html), or its tables (.xlsx)."""
-    from itembank.reports.pages import REPORT_SUFFIXES, write_report
+    from itembank.reports.pages import REPORT_SUFFIXES, Report, write_report
 
     Destination.at(output, overwrite).need_suffix(REPORT_SUFFIXES)
-    if exams:
+    found: Report
+    if assessment:
+        cohort = which.need_cohort(exams)
+        found = bank.assessment_report(
+            assessment,
+            cohort,
+            names=names,
+            groups=groups,
+            edition=edition,
+            draft=draft,
+            **vars(reading),
+        )
+    elif groups or draft or reading != Reading():
+        raise BadOption("--groups and --draft go with --assessment.")
+    elif exams:
         found = bank.exam_report(which.of_all(exams), names=names, edition=edition)
-        return write_report(found, output, overwrite=overwrite, voice=COMMAND_LINE)
-    if which != SittingOptions() or names or edition:
+    elif which != SittingOptions() or names or edition:
         raise BadOption("--cohort, --date, --resit, --names and --edition go with --exam.")
-    return write_report(bank.bank_report(), output, overwrite=overwrite, voice=COMMAND_LINE)
+    else:
+        found = bank.bank_report()
+    return write_report(found, output, overwrite=overwrite, voice=COMMAND_LINE)
 
 
 @command(app, "feedback")
 def feedback(
     bank: "Bank",
-    exams: Exams,
     which: SittingOptions,
     output: Annotated[
         Path, typer.Option("--output", metavar="FOLDER", help="A new or empty folder.")
     ],
+    exams: MaybeExams = None,
+    assessment: Assessment = None,
     comments: Annotated[
         bool, typer.Option("--comments", help="Add the examiners' comments, without their names.")
     ] = False,
@@ -70,5 +94,14 @@ def feedback(
     """Write each candidate a page with their result by topic and station."""
     from itembank.reports.pages import write_feedback
 
-    found = bank.feedback(which.of_all(exams), comments=comments)
+    if assessment:
+        whole = bank.assessment_feedback(assessment, which.need_cohort(exams), comments=comments)
+        return write_feedback(whole, output, overwrite=overwrite)
+    found = bank.feedback(which.need_papers(exams), comments=comments)
     return write_feedback(found, output, overwrite=overwrite)
+
+
+@command(app, "status", table=True)
+def status(bank: "Bank") -> "Result":
+    """Show each exam's stage, and the next command."""
+    return bank.status()

@@ -7,9 +7,12 @@ import typer
 
 from itembank.cli.app import app
 from itembank.cli.command import (
+    Assessment,
     Edition,
     Exam,
     Exams,
+    Groups,
+    MaybeExams,
     MaybeReason,
     Reason,
     SittingOptions,
@@ -83,14 +86,7 @@ def review(
     exam: Exam,
     which: SittingOptions,
     reading: Reading,
-    groups: Annotated[
-        Path | None,
-        typer.Option(
-            metavar="FILE",
-            readable=False,
-            help="Candidates' attributes, to compare items between groups.",
-        ),
-    ] = None,
+    groups: Groups = None,
 ) -> "Result":
     """Show how each item, station and examiner behaved, and flag the doubtful ones."""
     return bank.review(which.of(exam), groups=groups, **vars(reading))
@@ -107,15 +103,24 @@ def adjust(
 @command(app, "publish", writes=True, table=True)
 def publish(
     bank: "Bank",
-    exams: Exams,
     which: SittingOptions,
+    exams: MaybeExams = None,
+    assessment: Assessment = None,
     reason: MaybeReason = None,
     keep_passes: Annotated[bool, typer.Option("--keep-passes", help=KEEP_PASSES)] = False,
     revoke_passes: Annotated[bool, typer.Option("--revoke-passes", help=REVOKE_PASSES)] = False,
 ) -> "Result":
-    """Freeze a sitting's results."""
+    """Freeze a sitting's results, or an assessment's."""
+    if assessment:
+        cohort = which.need_cohort(exams)
+        return bank.publish_assessment(
+            assessment, cohort, reason=reason, keep_passes=keep_passes, revoke_passes=revoke_passes
+        )
     return bank.publish(
-        which.of_all(exams), reason=reason, keep_passes=keep_passes, revoke_passes=revoke_passes
+        which.need_papers(exams),
+        reason=reason,
+        keep_passes=keep_passes,
+        revoke_passes=revoke_passes,
     )
 
 

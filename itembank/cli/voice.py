@@ -1,9 +1,13 @@
 """How the command line names the options and calls that a message points to."""
 
+import re
+import shlex
+
 from itembank.phrases import Call, Field, Phrase, Together, Voice, worded
 
 _FIELDS = {
     "file": "FILE",
+    "output": "--output FOLDER",
     "id_column": "--id-column HEADING",
     "location": "--db and ITEMBANK_DB",
     "reason": "--reason TEXT",
@@ -11,17 +15,26 @@ _FIELDS = {
     "replacement": "--for",
 }
 _CALLS = {
+    "assessment_feedback": "feedback",
+    "publish_assessment": "publish",
     "classify_file": "classify FILE",
     "dry_run": "--dry-run",
     "release_items": "release-item",
     "retire_items": "retire-item",
 }
 # These need no arguments, so they are shown ready to type.
-_WHOLE_COMMANDS = ("compact", "init", "log", "upgrade", "verify")
+_WHOLE_COMMANDS = ("compact", "init", "log", "status", "upgrade", "verify")
 
 
 def flag(name: str) -> str:
     return f"--{name.replace('_', '-')}"
+
+
+def _quoted(value: str) -> str:
+    """Ready to paste. Double quotation marks suit every shell, where the text allows them."""
+    if re.fullmatch(r"[\w%.,:/+=@-]+", value):
+        return value
+    return shlex.quote(value) if re.search(r'["$`\\!]', value) else f'"{value}"'
 
 
 class _CommandLine:
@@ -29,7 +42,7 @@ class _CommandLine:
         name = flag(field.name)
         if field.value is None:
             return _FIELDS.get(field.name, name)
-        return f'{name} "{field.value}"' if " " in field.value else f"{name} {field.value}"
+        return f"{name} {_quoted(field.value)}"
 
     def call(self, call: Call) -> str:
         if call.name in _WHOLE_COMMANDS:

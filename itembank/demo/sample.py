@@ -8,6 +8,7 @@ from scipy.special import logit
 from itembank.bank.facade import Bank
 from itembank.domain.arrays import Ints
 from itembank.domain.marks import TICKS
+from itembank.domain.rating import GRADE_WORDS
 from itembank.formats.saving import save
 from itembank.formats.sheets import Rows, table_bytes
 from itembank.measure.curves import Curves
@@ -20,6 +21,29 @@ _TOPICS = ("Cardiology", "Endocrinology", "Neurology", "Pharmacology", "Respirat
 _SLIPPING = "Pharmacology"
 _OPTIONS = "ABCD"
 _ITEMS, _NEW_EACH_YEAR, _COHORT = 260, 35, 70
+_CIRCUITS = ("Red", "Blue", "Green")
+_STATIONS = (
+    *("Chest pain", "Low mood", "Heart sounds", "Cranial nerves", "Cannulation"),
+    *("Prescribing", "Consent", "Handover", "Acute care", "Bad news"),
+)
+_RULES = """\
+scaled_pass = 50
+resit_cap = 50
+
+[[component]]
+name = "Knowledge"
+exams = ["FINALS-2026"]
+weight = 50
+
+[[component]]
+name = "Clinical"
+exams = ["OSCE-2026"]
+weight = 50
+
+[grades]
+Distinction = "top 10%"
+Merit = "top 25%"
+"""
 
 
 class Sample:
@@ -34,6 +58,7 @@ class Sample:
             [known, self.random.normal(-0.55, 0.8, _ITEMS - len(known))]
         )
         self.codes = [f"Q{number:03}" for number in range(1, _ITEMS + 1)]
+        self.abilities = np.zeros(0)  # of the latest cohort
         self.topics = np.resize(_TOPICS, _ITEMS)
         self.keys = self.random.integers(len(_OPTIONS), size=_ITEMS)
 
@@ -92,11 +117,36 @@ class Sample:
         file = self._results(2026, items, np.array(list(_OPTIONS))[chosen].tolist())
         return file, self.codes[miskeyed], _OPTIONS[keys[miskeyed]]
 
+    def stations(self) -> str:
+        return _save("stations.csv", [["item", "max_marks"], *([name, 20] for name in _STATIONS)])
+
+    def rules(self) -> str:
+        save(Path("finals.toml"), _RULES.encode())
+        return "finals.toml"
+
+    def osce(self) -> str:
+        """For this year's cohort, whose skill goes partly with what they knew."""
+        rows: list[list[object]] = [
+            ["candidate", "circuit", "station", "examiner", "score", "grade"]
+        ]
+        skills = 1.3 * self.abilities + self.random.normal(0, 1.2, _COHORT)
+        leniency = self.random.normal(0, 0.5, (len(_CIRCUITS), len(_STATIONS)))
+        leniency[0, 2] -= 4
+        for (row, column), luck in np.ndenumerate(
+            self.random.normal(0, 1.8, (_COHORT, len(_STATIONS)))
+        ):
+            circuit, shown = row % len(_CIRCUITS), 13.5 + skills[row] + luck
+            grade = np.digitize(shown + self.random.normal(0, 1), [9, 11.5, 14.5, 17])
+            score = int(np.clip(round(shown + leniency[circuit, column]), 0, 20))
+            where = [_CIRCUITS[circuit], _STATIONS[column], f"{_CIRCUITS[circuit]}-{column + 1}"]
+            rows.append([f"SIM2026-{row + 1:02}", *where, score, list(GRADE_WORDS)[grade]])
+        return _save("simulated-osce.csv", rows)
+
     def _marks(self, year: int, items: Ints, candidates: int) -> Ints:
         difficulty = self.difficulty + 0.13 * (year - 2021) * (self.topics == _SLIPPING)
         difficulty[self.codes.index(LEAKED)] -= 3 * (year >= 2024)
-        abilities = self.random.normal(-0.5 if year == 2023 else 0.1, 0.7, candidates)
-        return sit(Curves.rasch(difficulty[items]), abilities, self.random) // TICKS
+        self.abilities = self.random.normal(-0.5 if year == 2023 else 0.1, 0.7, candidates)
+        return sit(Curves.rasch(difficulty[items]), self.abilities, self.random) // TICKS
 
     def _results(self, year: int, items: Ints, cells: list[list[object]]) -> str:
         rows = [[f"SIM{year}-{number:02}", *row] for number, row in enumerate(cells, 1)]

@@ -1,5 +1,6 @@
 """Exams, and the papers that they set."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -56,9 +57,14 @@ class Paper:
         return [version.code for version in self.versions]
 
     def column(self, name: str) -> int:
+        """By id, or else by question number: `#12`, or a bare `12` if no id here is a number."""
         for column, version in enumerate(self.versions):
             if fold(name) in (fold(version.code), fold(version.name)):
                 return column
+        number = re.fullmatch(r"(#?)([1-9]\d{0,3})", name.strip())
+        plain = number and (number[1] or not any(code.isdecimal() for code in self.codes))
+        if number and plain and int(number[2]) <= len(self):
+            return int(number[2]) - 1
         raise NotFound(
             f"{self.exam} has no item {name}.", remedy=phrase("Its items are in {show_exam()}.")
         )

@@ -53,7 +53,8 @@ def exam_outline(report: ExamReport) -> Outline:
         outline.sections["The candidates"] = _candidates(report, result, outline.sheets)
     outline.sections["The items"] = _items(report, outline.sheets)
     _marked_by_people(report, outline)
-    outline.sections["Beside earlier years"] = _years(report.years, outline.sheets)
+    if report.years:
+        outline.sections["Beside earlier years"] = _years(report.years, outline.sheets)
     if result:
         if result.queries:
             outline.sheets["Queries"] = sittings.queries_table(result.queries)
@@ -119,7 +120,7 @@ def _after(report: ExamReport, result: Classification) -> Outline:
         ),
         Tile(f"{result.ambiguous:,}", "ambiguous, among the passes and fails"),
     ]
-    decide = [*sittings.alerts(result), *_item_alerts(report), *_examiner_alerts(report)]
+    decide = [*sittings.query_blocks(result.queries), *concerns(report)]
     summary: list[Block] = [
         *(f"Where the pass mark comes from: {standard.basis}" for standard in report.standards),
         *result.pass_mark_steps,
@@ -163,6 +164,12 @@ def _after(report: ExamReport, result: Classification) -> Outline:
     return Outline(result.label, people, tiles, summary, {}, {"Summary": _headline(figures)})
 
 
+def concerns(report: ExamReport) -> list[Block]:
+    """All but the queries."""
+    found = sittings.findings(report.classification) if report.classification else []
+    return [*found, *_item_alerts(report), *_examiner_alerts(report)]
+
+
 def _item_alerts(report: ExamReport) -> list[Block]:
     doubtful = [
         f"{item.item} ({_BOARD_FLAGS[flag.flag]})"
@@ -170,7 +177,7 @@ def _item_alerts(report: ExamReport) -> list[Block]:
         for item in each.items
         for flag in [flag for flag in item.flags if flag.flag in _BOARD_FLAGS][:1]
     ]
-    text = f"Do these items stand? {listing(doubtful, 6)}. The reasons are under The items."
+    text = f"Do these items stand? {listing(doubtful, 6)}. The reasons are with the flagged items."
     return [Alert(text)] if doubtful else []
 
 
@@ -179,7 +186,7 @@ def _examiner_alerts(report: ExamReport) -> list[Block]:
     if result and any(each.in_force and each.of_examiners for each in result.corrections):
         return []
     return [
-        Alert(f"{finding} Nothing has been adjusted. See The examiners.")
+        Alert(f"{finding} Nothing has been adjusted.")
         for each in report.reviews
         for finding in examiners.flagged_examiners(each)
     ]

@@ -28,18 +28,21 @@ class Column:
     interval: bool = False
     places: int | None = None  # the decimals that a workbook shows
     percent: bool = False
+    rounded_down: bool = False
     for_people: bool = True  # otherwise only a file for programs has it
 
     @property
     def plain_heading(self) -> str:
         """For a workbook, where a heading cannot lean on its neighbour."""
         alone = self.heading[:1].isupper() and not self.interval
-        return self.heading if alone else self.key.replace("_", " ").capitalize()
+        words = self.key.replace("_", " ")
+        return self.heading if alone else words[:1].upper() + words[1:]
 
     def cell(self, row: Any, voice: Voice) -> object:
         """For a workbook."""
         value = self.value(row)
         if self.places is not None and value is not None:
+            value = float(self.show(value)) if self.rounded_down else value
             return Shown(value, self.places, self.percent)
         return value if self.numeric or value is None else worded(self.show(value), voice)
 
@@ -55,6 +58,11 @@ def number(key: str, heading: str, places: int = 2) -> Column:
     return Column(
         key, heading, lambda value: f"{round(value, places) + 0:,.{places}f}", True, places=places
     )
+
+
+def score(key: str, heading: str) -> Column:
+    """A scaled score."""
+    return Column(key, heading, wording.scaled, True, places=2, rounded_down=True)
 
 
 def signed(key: str, heading: str) -> Column:

@@ -83,7 +83,7 @@ def finish(plot: Axes, title: str, reading: str) -> Figure:
     text = io.StringIO()
     assert canvas is not None
     # The salt keeps each figure's ids its own, and the same from one run to the next.
-    with mpl.rc_context({"svg.hashsalt": title}):
+    with mpl.rc_context({"svg.hashsalt": f"{title} {plot.get_xlim()} {plot.get_ylim()}"}):
         canvas.savefig(
             text, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type"))
         )

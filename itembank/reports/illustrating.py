@@ -5,11 +5,12 @@ from functools import partial
 
 from itembank.progress import tracked
 from itembank.reports import figures, station_figures
+from itembank.reports.assessment_board import section_of
 from itembank.reports.board import Outline
 from itembank.reports.document import Figure, Heading
 from itembank.reports.drawing import styled
 from itembank.results.history import CohortsHistory
-from itembank.results.report import BankReport, ExamReport
+from itembank.results.report import AssessmentReport, BankReport, ExamReport
 from itembank.results.review import FlagKind, Review
 
 _MOST_FLAGGED_ITEMS = 4
@@ -18,17 +19,27 @@ _MOST_FLAGGED_ITEMS = 4
 Planned = tuple[str, str | None, Callable[[], Figure]]
 
 
-def illustrate(outline: Outline, report: ExamReport | BankReport) -> None:
-    planned = list(_years(report.cohorts) if isinstance(report, BankReport) else _exam(report))
+def illustrate(outline: Outline, report: ExamReport | AssessmentReport | BankReport) -> None:
+    if isinstance(report, AssessmentReport):
+        planned = list(_components(report))
+    else:
+        planned = list(_years(report.cohorts) if isinstance(report, BankReport) else _exam(report))
     with styled():
         for section, above, draw in tracked(planned, "Drawing"):
             blocks = outline.sections.setdefault(section, [])
             headings = (
                 n
                 for n, b in enumerate(blocks)
-                if above and isinstance(b, Heading) and b.text.startswith(above)
+                if above is not None and isinstance(b, Heading) and b.text.startswith(above)
             )
             blocks.insert(next(headings, len(blocks)), draw())
+
+
+def _components(report: AssessmentReport) -> Iterator[Planned]:
+    for each in report.components:
+        if result := each.first.classification:
+            draw = partial(figures.distribution, result, each.first.curves)
+            yield section_of(each), "", draw
 
 
 def _exam(report: ExamReport) -> Iterator[Planned]:
@@ -69,7 +80,8 @@ def _exam(report: ExamReport) -> Iterator[Planned]:
         yield "The items", "Every", partial(figures.options, item)
     for each in report.reviews:
         yield from _marked_by_people(each)
-    yield from _years(report.years)
+    if report.years:
+        yield from _years(report.years)
 
 
 def _marked_by_people(review: Review) -> Iterator[Planned]:

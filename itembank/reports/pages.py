@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
@@ -18,11 +19,20 @@ from itembank.formats.sheets import workbook
 from itembank.options import File, Location
 from itembank.phrases import PYTHON, Voice, phrase, worded
 from itembank.progress import tracked
-from itembank.reports.board import bank_outline, exam_outline
+from itembank.reports.assessment_board import assessment_outline
+from itembank.reports.board import Outline, bank_outline, exam_outline
+from itembank.reports.views.assessments import working
 from itembank.results.common import Done
 from itembank.results.items import PrintedPaper
-from itembank.results.report import BankReport, ExamReport, Feedback
+from itembank.results.report import (
+    AssessmentFeedback,
+    AssessmentReport,
+    BankReport,
+    ExamReport,
+    Feedback,
+)
 
+Report = ExamReport | AssessmentReport | BankReport
 REPORT_SUFFIXES = (".html", ".xlsx")
 _ORDER = (
     "The standard",
@@ -51,6 +61,7 @@ def _environment() -> Environment:
         "marks": wording.marks,
         "percent": wording.percent,
         "kind": lambda block: type(block).__name__,
+        "scaled": wording.scaled,
         "worded": worded,
     }
     script = environment.get_template("tables.js").render()
@@ -63,12 +74,10 @@ def _render(template: str, **values: Any) -> bytes:
     return _environment().get_template(template).render(values).encode()
 
 
-def render_report(
-    report: ExamReport | BankReport, format: str = "html", *, voice: Voice = PYTHON
-) -> File:
+def render_report(report: Report, format: str = "html", *, voice: Voice = PYTHON) -> File:
     """A report as one web page (html), or its tables as a workbook (xlsx)."""
     to = Destination.of(None, format, "report")
-    outline = bank_outline(report) if isinstance(report, BankReport) else exam_outline(report)
+    outline = outline_of(report)
     if to.need_suffix(REPORT_SUFFIXES) == ".xlsx":
         sheets = {name: table.sheet(voice) for name, table in outline.sheets.items()}
         return File(to.name, workbook(sheets))
@@ -76,13 +85,20 @@ def render_report(
 
     illustrate(outline, report)
     sections = {title: outline.sections[title] for title in _ORDER if title in outline.sections}
-    of_exam = isinstance(report, ExamReport)
-    page = _render("report.html", outline=outline, sections=sections, of_exam=of_exam, voice=voice)
+    sections = outline.sections if isinstance(report, AssessmentReport) else sections
+    of = type(report).__name__
+    page = _render("report.html", outline=outline, sections=sections, of=of, voice=voice)
     return File(to.name, page)
 
 
+def outline_of(report: Report) -> Outline:
+    if isinstance(report, AssessmentReport):
+        return assessment_outline(report)
+    return bank_outline(report) if isinstance(report, BankReport) else exam_outline(report)
+
+
 def write_report(
-    report: ExamReport | BankReport,
+    report: Report,
     file: Location,
     *,
     overwrite: bool = False,
@@ -114,22 +130,44 @@ def write_paper(paper: PrintedPaper, file: Location) -> Done:
     return Done(summary=summary, notes=paper.notes)
 
 
-def _page_names(feedback: Feedback) -> list[str]:
+def _page_names(feedback: Feedback | AssessmentFeedback) -> list[str]:
     ids = [each.candidate for each in feedback.candidates]
     if len({_file_name(each).casefold() for each in ids}) < len(ids):  # only their case differs
         return [f"{_file_name(each)}-{_digest(each)}.html" for each in ids]
     return [f"{_file_name(each)}.html" for each in ids]
 
 
-def render_feedback(feedback: Feedback) -> Iterator[File]:
+def render_feedback(feedback: Feedback | AssessmentFeedback) -> Iterator[File]:
     """A page for each candidate, named by their id."""
-    pages = list(zip(_page_names(feedback), feedback.candidates, strict=True))
-    for name, each in tracked(pages, "Writing feedback"):
+    pages = _on_a_paper(feedback) if isinstance(feedback, Feedback) else _on_the_whole(feedback)
+    for name, page in zip(tracked(_page_names(feedback), "Writing feedback"), pages, strict=True):
+        yield File(name, page)
+
+
+def _on_a_paper(feedback: Feedback) -> Iterator[bytes]:
+    for each in feedback.candidates:
         places = wording.places_apart(feedback.pass_mark, [each.score])
-        yield File(name, _render("feedback.html", exam=feedback, own=each, places=places))
+        yield _render("feedback.html", exam=feedback, own=each, places=places)
 
 
-def write_feedback(feedback: Feedback, folder: Location, *, overwrite: bool = False) -> Done:
+def _on_the_whole(feedback: AssessmentFeedback) -> Iterator[bytes]:
+    papers = defaultdict(list)
+    for paper in feedback.papers:
+        for marks in paper.candidates:
+            papers[marks.candidate].append((paper, marks))
+    for each in feedback.candidates:
+        yield _render(
+            "assessment_feedback.html",
+            whole=feedback,
+            own=each,
+            working=working(feedback.rules, each),
+            papers=papers[each.candidate],
+        )
+
+
+def write_feedback(
+    feedback: Feedback | AssessmentFeedback, folder: Location, *, overwrite: bool = False
+) -> Done:
     """Write those pages into a new or empty folder, or with `overwrite` over their old selves."""
     folder = Path(folder)
     with file_errors(folder, "written"):

@@ -21,6 +21,7 @@ class ItemView(Result):
     """One version of an item, with its stem and options as plain text."""
 
     item: str
+    position: int | None = None  # its question number, on an exam
     version: int
     status: ItemStatus
     max_marks: float
@@ -47,6 +48,7 @@ class ExamView(Result):
     date: str | None  # when it is planned for
     total_marks: float
     items: tuple[ItemView, ...]
+    change: str | None = None  # what was just done to it
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,6 +87,7 @@ class Assembled(Result):
     cohort_shares: dict[str, float]
     details: tuple[ChosenItem, ...]
     timed_out: bool
+    change: str | None = None  # if an item was just swapped
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from itembank.domain.decision import Interval, Outcome
+from itembank.results.assessments import AssessmentResults, AssessmentRules, CandidateAward
 from itembank.results.common import Result, SittingName
 from itembank.results.history import CohortsHistory, ItemsHistory, TopicsHistory
 from itembank.results.items import ExamView
@@ -49,7 +50,7 @@ class ExamReport(Result):
     curves: ModelCurves
     reviews: tuple[Review, ...]
     comparison: Comparison | None
-    years: CohortsHistory
+    years: CohortsHistory | None
     names: dict[str, str]
 
 
@@ -102,3 +103,27 @@ class Feedback(Result, SittingName):
     min_stations: int | None
     cohort_score: float | None
     candidates: tuple[CandidateFeedback, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ComponentReport:
+    name: str
+    first: ExamReport
+    later: tuple[Classification, ...]  # its follow-ups and resits
+
+
+@dataclass(frozen=True, kw_only=True)
+class AssessmentReport(Result):
+    results: AssessmentResults
+    components: tuple[ComponentReport, ...]
+    names: dict[str, str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class AssessmentFeedback(Result):
+    assessment: str
+    cohort: str
+    edition: int | None
+    rules: AssessmentRules
+    candidates: tuple[CandidateAward, ...]
+    papers: tuple[Feedback, ...]  # each round of each component

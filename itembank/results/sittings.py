@@ -48,6 +48,7 @@ class Imported(Result, SittingName):
     matched_by: dict[MatchedBy, int]
     left_out: tuple[str, ...]
     unfinished: tuple[str, ...]
+    added: tuple[str, ...] = ()  # to a sitting that was already stored
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -74,6 +74,7 @@ class Standard(Result):
     may_give_way: bool  # to the equated figure
     likely_pass_mark: float | None  # if history alone shows that it will
     in_force: InForce | None = None
+    replaced_pass_mark: float | None = None  # if it has just taken another's place
     already_stored: bool = False
 
 

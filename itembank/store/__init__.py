@@ -1,6 +1,7 @@
 """The database. Each subject has a module of queries, and nothing outside this package has any."""
 
 from itembank.store import (
+    assessments,
     cohorts,
     corrections,
     counts,
@@ -16,6 +17,7 @@ from itembank.store import (
 )
 
 __all__ = [
+    "assessments",
     "cohorts",
     "corrections",
     "counts",

@@ -11,7 +11,7 @@ from itembank import __version__
 from itembank.domain.decision import CandidateResult, Decision, NoResult, Outcome
 from itembank.domain.edition import CohortResults, PaperFindings, Publication
 from itembank.domain.log import LoggedChange
-from itembank.domain.sitting import Sitting
+from itembank.domain.sitting import Sitting, SittingStatus
 from itembank.domain.standard import StoredStandard
 from itembank.store import cohorts, log, sittings, standards, tables
 from itembank.store.snapshots import EditionSnapshot, decode, encode
@@ -108,6 +108,23 @@ def first_published(tx: Transaction, sitting: Sitting) -> int | None:
 def headings(tx: Transaction) -> list[EditionHeading]:
     query = select(_Publication.id, _Publication.log_id, _Publication.edition)
     return [EditionHeading(*row) for row in tx.rows(query.order_by(_Publication.id))]
+
+
+def is_behind(tx: Transaction, publication_id: int) -> bool:
+    """Whether its marks or a standard have been replaced since, or candidates added."""
+    late = select(tables.Attendance.id).where(
+        tables.Attendance.sitting_id == _Paper.sitting_id,
+        tables.Attendance.marks_log_id > _Publication.log_id,
+    )
+    query = (
+        select(_Paper.number)
+        .join(_Publication, _Publication.id == _Paper.publication_id)
+        .join(tables.Sitting, tables.Sitting.id == _Paper.sitting_id)
+        .join(tables.Standard, tables.Standard.id == _Paper.standard_id)
+        .where(_Publication.id == publication_id)
+    )
+    replaced = tables.Sitting.status != SittingStatus.CURRENT
+    return tx.value(query.where(replaced | tables.Standard.superseded | late.exists())) is not None
 
 
 def lines_for(tx: Transaction, candidate_id: int, sitting: Sitting) -> list[PublishedLine]:

@@ -36,6 +36,10 @@ def by_ids(tx: Transaction, ids: Iterable[int]) -> list[Exam]:
     return [Exam(*row) for row in tx.rows_for(query, _Exam.id, ids)]
 
 
+def everything(tx: Transaction) -> list[Exam]:
+    return [Exam(*row) for row in tx.rows(select(*_COLUMNS).where(_NOT_DELETED).order_by(_Exam.id))]
+
+
 def of_length(tx: Transaction, items: int) -> list[Exam]:
     ids = select(_Place.exam_id).group_by(_Place.exam_id).having(func.count() == items)
     return by_ids(tx, tx.values(ids))

@@ -309,3 +309,7 @@ def make_current(tx: Transaction, old: ItemVersion, new: ItemVersion, logged: Lo
 def set_status(tx: Transaction, item_ids: Sequence[int], status: ItemStatus) -> None:
     statement = update(_Item).where(_Item.id == bindparam("item")).values(status=status)
     tx.change(statement, [{"item": item_id} for item_id in item_ids])
+
+
+def count(tx: Transaction) -> int:
+    return tx.value(select(func.count()).where(tables.Item.local_exam_id.is_(None)))

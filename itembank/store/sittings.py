@@ -75,6 +75,10 @@ def of_exam(tx: Transaction, exam_id: int) -> list[Sitting]:
     return _current(tx, _Sitting.exam_id == exam_id)
 
 
+def of_cohort(tx: Transaction, cohort_id: int) -> list[Sitting]:
+    return _current(tx, _Sitting.cohort_id == cohort_id)
+
+
 def exam_was_sat(tx: Transaction, exam_id: int) -> bool:
     """Even if the marks were withdrawn."""
     return tx.value(select(_Sitting.id).filter_by(exam_id=exam_id)) is not None

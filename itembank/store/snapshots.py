@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import msgspec
 import numpy as np
 
+from itembank.domain.assessment import Award, Rules
 from itembank.domain.edition import Findings
 from itembank.domain.requirements import Requirements
 from itembank.domain.standard import Settings, StandardTerms
@@ -34,6 +35,20 @@ class EditionSnapshot(msgspec.Struct, tag_field="version", tag=1, frozen=True):
 
 class AssemblySnapshot(msgspec.Struct, tag_field="version", tag=1, frozen=True):
     requirements: Requirements
+
+
+class RulesSnapshot(msgspec.Struct, tag_field="version", tag=1, frozen=True):
+    rules: Rules
+
+
+class AwardsSnapshot(msgspec.Struct, tag_field="version", tag=1, frozen=True):
+    boundaries: tuple[str | None, ...]
+
+
+class AwardSnapshot(msgspec.Struct, tag_field="version", tag=1, frozen=True):
+    """With no id in place of the candidate's."""
+
+    award: Award
 
 
 def encode(value: object) -> Any:

@@ -88,6 +88,15 @@ def get(tx: Transaction, paper: Paper) -> StoredStandard:
     )
 
 
+def exams_with_one(tx: Transaction) -> set[int]:
+    return set(tx.values(select(_Standard.exam_id).where(~_Standard.superseded)))
+
+
+def exams_waiting(tx: Transaction) -> set[int]:
+    """Those whose standard was chosen before the marks."""
+    return set(tx.values(select(tables.ChosenStandard.exam_id)))
+
+
 def chosen(tx: Transaction, exam_id: int) -> Choice | None:
     for row in tx.rows(select(tables.ChosenStandard).filter_by(exam_id=exam_id)):
         return Choice(decode(row.snapshot, ChoiceSnapshot).settings, log.by_id(tx, row.log_id))

@@ -20,6 +20,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
+from itembank.domain.assessment import AwardOutcome, RulingKind
 from itembank.domain.correction import CorrectionKind
 from itembank.domain.decision import Decision
 from itembank.domain.history import Exclusion
@@ -421,3 +422,67 @@ class PublishedResult(Base):
     stations_passed: Mapped[int | None]
     restored_marks: Mapped[float | None]  # the maxima of dropped items that count for them
     pass_kept: Mapped[bool | None]  # although the marks no longer give a pass
+
+
+class Assessment(Base):
+    __tablename__ = "assessment"
+    id: Mapped[Id]
+    code: Mapped[str]
+    folded: Mapped[str] = mapped_column(unique=True)
+
+
+class AssessmentRules(Base):
+    """The latest are in force."""
+
+    __tablename__ = "assessment_rules"
+    id: Mapped[Id]
+    assessment_id: Mapped[int] = points_to("assessment")
+    snapshot: Mapped[Document]
+    log_id: Mapped[int] = points_to("log")
+
+
+class Ruling(Base):
+    """A decision of the board on one candidate, or the undoing of their latest."""
+
+    __tablename__ = "ruling"
+    __table_args__ = (CheckConstraint("kind IN ('void', 'outcome', 'undo')", "kind"),)
+    id: Mapped[Id]
+    assessment_id: Mapped[int] = points_to("assessment")
+    candidate_id: Mapped[int] = points_to("candidate")
+    kind: Mapped[RulingKind] = mapped_column(EnumText(RulingKind))
+    sitting_id: Mapped[int | None] = points_to("sitting")
+    outcome: Mapped[AwardOutcome | None] = mapped_column(EnumText(AwardOutcome))
+    log_id: Mapped[int] = points_to("log")
+
+
+class AssessmentEdition(Base):
+    __tablename__ = "assessment_edition"
+    id: Mapped[Id]
+    rules_id: Mapped[int] = points_to("assessment_rules")
+    cohort_id: Mapped[int] = points_to("cohort")
+    edition: Mapped[int]
+    program_version: Mapped[str]
+    snapshot: Mapped[Document]
+    log_id: Mapped[int] = points_to("log")
+
+
+class AssessmentPart(Base):
+    """The edition of one round of one component that an assessment's edition rests on."""
+
+    __tablename__ = "assessment_part"
+    edition_id: Mapped[int] = points_to("assessment_edition", primary_key=True)
+    component: Mapped[Position]
+    round: Mapped[Position]
+    publication_id: Mapped[int] = points_to("publication")
+    follow_up_id: Mapped[int | None] = points_to("publication")
+
+
+class Award(Base):
+    __tablename__ = "award"
+    edition_id: Mapped[int] = points_to("assessment_edition", primary_key=True)
+    number: Mapped[Position]
+    candidate_id: Mapped[int] = points_to("candidate", index=True)
+    outcome: Mapped[AwardOutcome] = mapped_column(EnumText(AwardOutcome))
+    overall: Mapped[float | None]
+    grade: Mapped[str | None]
+    snapshot: Mapped[Document]

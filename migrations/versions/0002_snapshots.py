@@ -46,6 +46,7 @@ _DATE = r"(\d{4}(?:-\d\d-\d\d)?)"
 def upgrade() -> None:
     _change_tables()
     _add_examiners()
+    _add_assessments()
     bank = _Bank(op.get_bind())
     _seal_versions(bank)
     _seal_scripts(bank)
@@ -164,6 +165,65 @@ def _add_examiners() -> None:
             JOIN candidate c ON c.cohort_id = s.cohort_id JOIN rating r ON r.candidate_id = c.id
             WHERE r.panel_id = panel.id AND s.exam_id = panel.exam_id AND NOT s.resit)"""
     )
+
+
+def _add_assessments() -> None:
+    _table(
+        "assessment",
+        _needed("id"),
+        _needed("code", sa.Text),
+        _needed("folded", sa.Text),
+        sa.UniqueConstraint("folded", name="uq_assessment_folded"),
+    )
+    _table(
+        "assessment_rules",
+        *map(_needed, ("id", "assessment_id", "log_id")),
+        _needed("snapshot", sa.JSON),
+        _points("assessment_rules", "assessment_id", "assessment"),
+        _points("assessment_rules", "log_id", "log"),
+    )
+    _table(
+        "ruling",
+        *map(_needed, ("id", "assessment_id", "candidate_id", "log_id")),
+        _needed("kind", sa.Text),
+        sa.Column("sitting_id", sa.Integer),
+        sa.Column("outcome", sa.Text),
+        sa.CheckConstraint("kind IN ('void', 'outcome', 'undo')", name=op.f("ck_ruling_kind")),
+        *(
+            _points("ruling", f"{to}_id", to)
+            for to in ("assessment", "candidate", "sitting", "log")
+        ),
+    )
+    _table(
+        "assessment_edition",
+        *map(_needed, ("id", "rules_id", "cohort_id", "edition", "log_id")),
+        _needed("program_version", sa.Text),
+        _needed("snapshot", sa.JSON),
+        _points("assessment_edition", "rules_id", "assessment_rules"),
+        _points("assessment_edition", "cohort_id", "cohort"),
+        _points("assessment_edition", "log_id", "log"),
+    )
+    _table(
+        "assessment_part",
+        *map(_needed, ("edition_id", "component", "round", "publication_id")),
+        sa.Column("follow_up_id", sa.Integer),
+        _points("assessment_part", "edition_id", "assessment_edition"),
+        _points("assessment_part", "publication_id", "publication"),
+        _points("assessment_part", "follow_up_id", "publication"),
+        key=("edition_id", "component", "round"),
+    )
+    _table(
+        "award",
+        *map(_needed, ("edition_id", "number", "candidate_id")),
+        _needed("outcome", sa.Text),
+        sa.Column("overall", sa.Double),
+        sa.Column("grade", sa.Text),
+        _needed("snapshot", sa.JSON),
+        _points("award", "edition_id", "assessment_edition"),
+        _points("award", "candidate_id", "candidate"),
+        key=("edition_id", "number"),
+    )
+    op.create_index("ix_award_candidate_id", "award", ["candidate_id"])
 
 
 class _Bank:

@@ -63,12 +63,18 @@ def add_exam(bank: Bank, exam: str, items: Iterable[int], series: str | None = N
 
 
 def add_sitting(
-    bank: Bank, exam: str, year: int, marks: Ints, items: Iterable[int], series: str | None = None
+    bank: Bank,
+    exam: str,
+    year: int,
+    marks: Ints,
+    items: Iterable[int],
+    series: str | None = None,
+    cohort: str | None = None,
 ) -> None:
     """A study's files are sound, so one that an import doubts is overruled."""
     rows = [[f"c{number}", *row] for number, row in enumerate(marks.tolist())]
     bank.add_cohort(
-        Sitting(exam, exam, year),
+        Sitting(exam, cohort or exam, year),
         table([["candidate", *codes(items)], *rows]),
         Importing(series=series, overrule=True, reason="simulated"),
     )

@@ -14,6 +14,7 @@ from itembank.bank.analysis.history.items import items_history
 from itembank.bank.analysis.history.topics import topics_history
 from itembank.bank.analysis.review import review_sitting
 from itembank.bank.decisions.classify import as_they_stand
+from itembank.bank.decisions.describing import classification
 from itembank.bank.decisions.rasch_check import calibration_of
 from itembank.bank.decisions.standing import marks_behind, results_of
 from itembank.bank.exams.assembly.forecast import expected_curves
@@ -24,8 +25,10 @@ from itembank.bank.standards.describing import describe_standard
 from itembank.bank.upkeep.mentions import private_reasons
 from itembank.domain.arrays import Floats
 from itembank.domain.dates import Period
+from itembank.domain.edition import CohortResults
 from itembank.domain.exam import Paper
 from itembank.domain.history import HistoryRule
+from itembank.domain.marked_sitting import MarkedSitting
 from itembank.domain.marks import TICKS, exact, to_marks
 from itembank.domain.standard import StoredStandard
 from itembank.measure.bayesian import Posterior
@@ -34,6 +37,7 @@ from itembank.options import Filters, SittingChoice
 from itembank.results.common import Signed
 from itembank.results.history import CohortsHistory
 from itembank.results.report import BankReport, Density, ExamReport, ModelCurves
+from itembank.results.sittings import Classification
 from itembank.results.standards import Standard
 from itembank.store.transaction import Transaction
 from itembank.wording import listing
@@ -61,55 +65,64 @@ def exam_report(
         return _before_the_sitting(tx, store.exams.paper(tx, exam.id))
     sittings = choose_papers(tx, which)
     results = results_of(tx, sittings, edition)
+    private = private_reasons(tx, sittings)
     papers = marks_behind(tx, results, answers=True)
+    report = report_on(tx, results, private, papers)
+    standing = as_they_stand(tx, results, sittings, latest=edition is None)
+    people = store.cohorts.candidates(tx, sittings[0].keys.cohort_id) if names else []
+    comparison = None
+    if len(papers) == 1:
+        comparison = compare_on(tx, papers[0].paper, papers[0], results.standards[0])
+    return replace(
+        report,
+        classification=without_private(standing, private),
+        comparison=comparison,
+        years=_years(tx, [each.paper for each in papers], sittings[-1].period),
+        names={person.code: person.name for person in people if person.name},
+    )
+
+
+def report_on(
+    tx: Transaction,
+    results: CohortResults,
+    private: Mapping[str, int],
+    papers: Sequence[MarkedSitting] = (),
+) -> ExamReport:
+    """Without other methods or other years."""
+    papers = papers or marks_behind(tx, results, answers=True)
     codes = [code for each in papers for code in compress(each.paper.codes, each.measuring)]
     abilities = np.array([each.theta for each in results.candidates])
     model, calibration = results.findings.model, calibration_of(results.findings)
     table = calibration.table(Fraction(model.pass_mark), model.credited)
     codes = [listing((codes[column] for column in group), 1) for group in calibration.groups]
     curves = _curves(table, codes, results.findings.check.alpha, abilities)
-    comparison = None
-    if len(papers) == 1:
-        comparison = compare_on(tx, papers[0].paper, papers[0], results.standards[0])
-    people = store.cohorts.candidates(tx, sittings[0].keys.cohort_id) if names else []
-    until = sittings[-1].period
-    report = replace(
-        _about_the_exam(tx, [each.paper for each in papers], results.standards, until, curves),
-        classification=as_they_stand(tx, results, sittings, latest=edition is None),
-        reviews=tuple(
-            review_sitting(tx, paper, standard, found.steps)
-            for paper, standard, found in zip(
-                papers, results.standards, results.findings.papers, strict=True
-            )
-        ),
-        comparison=comparison,
-        names={person.code: person.name for person in people if person.name},
-    )
-    return _without(report, private_reasons(tx, sittings))
-
-
-def _without(report: ExamReport, private: Mapping[str, int]) -> ExamReport:
-    """The board sees that a change was made, and by whom, but no candidate's circumstances."""
-
-    def discreet(signed: S) -> S:
-        if signed.reason is None or signed.reason not in private:
-            return signed
-        return replace(signed, reason=f"private; see entry {private[signed.reason]} of the log")
+    report = _about_the_exam(tx, [each.paper for each in papers], results.standards, curves)
+    parts = zip(papers, results.standards, results.findings.papers, strict=True)
 
     def standards(given: Sequence[Standard]) -> tuple[Standard, ...]:
-        return tuple(replace(each, signed=discreet(each.signed)) for each in given)
+        return tuple(replace(each, signed=discreet(each.signed, private)) for each in given)
 
-    results = report.classification
     return replace(
         report,
         standards=standards(report.standards),
         replaced_standards=standards(report.replaced_standards),
-        classification=results
-        and replace(
-            results,
-            corrections=tuple(map(discreet, results.corrections)),
-            edition=results.edition and discreet(results.edition),
-        ),
+        classification=without_private(classification(tx, results), private),
+        reviews=tuple(review_sitting(tx, paper, own, found.steps) for paper, own, found in parts),
+    )
+
+
+def discreet(signed: S, private: Mapping[str, int]) -> S:
+    """The board sees that a change was made, and by whom, but no candidate's circumstances."""
+    if signed.reason is None or signed.reason not in private:
+        return signed
+    return replace(signed, reason=f"private; see entry {private[signed.reason]} of the log")
+
+
+def without_private(results: Classification, private: Mapping[str, int]) -> Classification:
+    return replace(
+        results,
+        corrections=tuple(discreet(each, private) for each in results.corrections),
+        edition=results.edition and discreet(results.edition, private),
     )
 
 
@@ -118,7 +131,8 @@ def _before_the_sitting(tx: Transaction, paper: Paper) -> ExamReport:
     table = ScoreTable.of(expected_curves(tx, paper.versions), exact(standard.terms.pass_mark))
     curves = _curves(table, paper.codes, standard.settings.alpha, np.zeros(0))
     return replace(
-        _about_the_exam(tx, [paper], [standard], None, curves),
+        _about_the_exam(tx, [paper], [standard], curves),
+        years=_years(tx, [paper], None),
         comparison=compare_on(tx, paper, None, standard),
     )
 
@@ -127,7 +141,6 @@ def _about_the_exam(
     tx: Transaction,
     papers: Sequence[Paper],
     standards: Sequence[StoredStandard],
-    until: Period | None,
     curves: ModelCurves,
 ) -> ExamReport:
     described = [describe_standard(tx, standard) for standard in standards]
@@ -141,7 +154,7 @@ def _about_the_exam(
         curves=curves,
         reviews=(),
         comparison=None,
-        years=_years(tx, papers, until),
+        years=None,
         names={},
     )
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from itembank import store
-from itembank.bank.decisions.deciding import decide
+from itembank.bank.decisions.deciding import decide, deferred_in
 from itembank.bank.decisions.describing import changes_between, notes_on_passes
 from itembank.bank.decisions.outcomes import settle_passes
 from itembank.bank.decisions.standing import changed_since
@@ -94,9 +94,11 @@ def _new_editions(
         ]
         # One candidate's correction must move nobody else's figures.
         holding = published if request.candidate else None
+        # Those who were set aside may be brought back.
+        deferred = deferred_in(published) and [*deferred_in(published), *published.set_aside]
         corrected = settle_passes(
             published,
-            decide(tx, papers, published.standards, holding=holding),
+            decide(tx, papers, published.standards, holding=holding, deferred=deferred),
             keep=request.keep_passes,
             revoke=request.revoke_passes,
         )

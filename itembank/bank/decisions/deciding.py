@@ -48,7 +48,8 @@ def decide(
     """From the marks as they stand, whatever has been published.
 
     `holding` are earlier results of the same papers, whose pass marks and fitted items are used
-    again. Without `for_the_board`, the checks that decide nothing are left out.
+    again. Without `for_the_board`, the checks that decide nothing are left out. `deferred` says for
+    whom the last paper is a follow-up; without it, that is inferred.
     """
     standards = standards or [store.standards.get(tx, paper.paper) for paper in papers]
     for paper in papers:
@@ -56,7 +57,7 @@ def decide(
     earlier: Sequence[PassMarkSteps | None] = [None] * len(papers)
     if holding:
         earlier = [each.steps for each in holding.findings.papers]
-    elif _follow_up_is_named_first(papers, standards):
+    elif deferred is None and _follow_up_is_named_first(papers, standards):
         papers, standards = papers[::-1], standards[::-1]
     if deferred is None:
         deferred = _deferred(tx, papers, standards)
@@ -76,7 +77,7 @@ def decide(
     totals = totals_of(combined, standards, cuts)
     table = calibration.table(cut.pass_mark, combined.credited, totals.judged)
 
-    alpha, second_look = _level(settings, table, calibration, papers[0] if deferred else None)
+    alpha, second_look = _level(settings, table, calibration, papers[:-1] if deferred else ())
     policy = Policy.AS_MARKED if deferred else settings.policy  # there is no third look
     p_competent = table.p_competent(cut.estimate.se or 0, calibration.prior)
     candidates = candidate_results(combined.candidates, totals, table, p_competent, alpha, policy)
@@ -117,13 +118,17 @@ def decide_again(
     tx: Transaction, papers: Sequence[MarkedSitting], published: CohortResults
 ) -> CohortResults:
     """What an edition should say, however the bank has grown since."""
-    deferred = []
-    if published.findings.second_look:
-        deferred = [*(each.candidate for each in published.candidates), *published.absent]
+    deferred = deferred_in(published)
     again = decide(
         tx, papers, published.standards, for_the_board=False, holding=published, deferred=deferred
     )
     return with_passes_kept(again, passes_kept(published))
+
+
+def deferred_in(results: CohortResults) -> list[str]:
+    """Those for whom the last paper was a follow-up; nobody, if the papers are one exam."""
+    everyone = [*(each.candidate for each in results.candidates), *results.absent]
+    return everyone if results.findings.second_look else []
 
 
 def _follow_up_is_named_first(
@@ -149,14 +154,15 @@ def _level(
     settings: Settings,
     table: ScoreTable,
     calibration: Calibration,
-    first_look: MarkedSitting | None,
+    first_look: Sequence[MarkedSitting],
 ) -> tuple[float, SecondLook | None]:
     """The p-value below which a decision is clear, allowing for a second look."""
-    if first_look is None:
+    if not first_look:
         alpha = pocock(settings.alpha) if settings.follow_up else settings.alpha
         return alpha, None
     information = table.curves.by_item(np.array([table.theta_cut]))[1, :, 0]
-    on_first = [group[0] < first_look.measuring.sum() for group in calibration.groups]
+    items = sum(paper.measuring.sum() for paper in first_look)
+    on_first = [group[0] < items for group in calibration.groups]
     share = information[on_first].sum() / information.sum()
     looks = two_looks(settings.alpha, float(share), planned=settings.follow_up)
     return looks.second, SecondLook(first_alpha=looks.first, overall_alpha=looks.overall)

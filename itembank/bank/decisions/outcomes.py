@@ -114,12 +114,14 @@ def settle_passes(
     without_result = [candidate for candidate in lost if candidate not in now]
     if keep and not without_result:
         return with_passes_kept(new, lost)
+    raise lost_passes(published.exam, lost, without_result)
+
+
+def lost_passes(exam: str, lost: Sequence[str], unkeepable: Sequence[str]) -> Conflict:
     remedy = phrase("Say what becomes of them, with {keep_passes} or {revoke_passes}.")
-    if without_result:
+    if unkeepable:
         remedy = phrase(
-            "{} would have no result at all, which needs {revoke_passes}.", listing(without_result)
+            "{} would have no result to keep, which needs {revoke_passes}.", listing(unkeepable)
         )
     passes = count(len(lost), "published pass", "published passes")
-    raise Conflict(
-        f"That would take away {passes} of {published.exam}: {listing(lost, 30)}.", remedy=remedy
-    )
+    return Conflict(f"That would take away {passes} of {exam}: {listing(lost, 30)}.", remedy=remedy)

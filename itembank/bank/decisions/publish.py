@@ -1,6 +1,6 @@
 """Freezing results as an edition."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from itembank import store
 from itembank.bank.decisions.deciding import decide
@@ -47,11 +47,13 @@ def publish(
                 "These results are already published.",
                 remedy=phrase("A new edition needs {reason}."),
             )
-        results = _next_edition(tx, sittings, before, keep, revoke)
+        results = next_edition(tx, sittings, before)
+        if before and (keep or not revoke):
+            results = settle_passes(before, results, keep=keep, revoke=revoke)
         shown = classification(tx, results)
         if reason is None:
-            _refuse_without_reason(shown)
-            _refuse_mixed_levels(tx, results)
+            passed = {c.candidate for c in results.candidates if c.outcome is Outcome.PASS}
+            refuse_without_reason(tx, results, shown, {q.candidate for q in shown.queries} - passed)
         logged = store.log.record(
             tx,
             "publish",
@@ -89,12 +91,11 @@ def _is_outdated(
     return regrouped or revoking or changed_since(tx, sittings, published)
 
 
-def _next_edition(
+def next_edition(
     tx: Transaction,
     sittings: Sequence[Sitting],
     before: CohortResults | None,
-    keep: bool,
-    revoke: bool,
+    deferred: Sequence[str] | None = None,
 ) -> CohortResults:
     # Late candidates must move nobody else's figures.
     holding = before if before and not superseded(tx, sittings, before) else None
@@ -102,10 +103,7 @@ def _next_edition(
         store.sittings.marked(tx, sitting, answers=True)
         for sitting in (holding.sittings if holding else sittings)
     ]
-    results = decide(tx, papers, holding=holding)
-    if before is None or (revoke and not keep):
-        return results
-    return settle_passes(before, results, keep=keep, revoke=revoke)
+    return decide(tx, papers, holding=holding, deferred=deferred)
 
 
 def _refuse_mixed_levels(tx: Transaction, results: CohortResults) -> None:
@@ -119,8 +117,10 @@ def _refuse_mixed_levels(tx: Transaction, results: CohortResults) -> None:
             raise NeedsReason(levels, remedy=remedy)
 
 
-def _refuse_without_reason(shown: Classification) -> None:
-    if at_stake := [each for each in shown.queries if each.outcome is not Outcome.PASS]:
+def refuse_without_reason(
+    tx: Transaction, results: CohortResults, shown: Classification, not_passing: Collection[str]
+) -> None:
+    if at_stake := [each for each in shown.queries if each.candidate in not_passing]:
         raise NeedsReason(
             "These candidates do not pass, and their scripts are queried:",
             [Problem(each.reason, f"candidate {each.candidate}") for each in at_stake],
@@ -144,3 +144,4 @@ def _refuse_without_reason(shown: Classification) -> None:
                 "it, use {set_standard() method=equated replace reason}."
             ),
         )
+    _refuse_mixed_levels(tx, results)

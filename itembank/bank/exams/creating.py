@@ -79,7 +79,8 @@ def add_exam(
     paper, moved = create_exam(tx, name, revisions, series, logged)
     store.log.point_at(tx, logged, exams=[paper.exam_id])
     view = exam_view(tx, paper)
-    return replace(view, notes=(*notes, *moved, *view.notes, *numbered_notes(revisions)))
+    notes = [*notes, *moved, *view.notes, *numbered_notes(revisions)]
+    return replace(view, change=f"Created {name}.", notes=tuple(notes))
 
 
 def _from_file(
@@ -117,7 +118,10 @@ def exam_view(tx: Transaction, paper: Paper) -> ExamView:
         title=exam.title,
         date=exam.date,
         total_marks=to_marks(paper.maxima.sum()),
-        items=tuple(replace(item_view(version), item=version.code) for version in paper.versions),
+        items=tuple(
+            replace(item_view(version), item=version.code, position=position)
+            for position, version in enumerate(paper.versions, 1)
+        ),
         notes=tuple(unusable_notes(paper)),
     )
 

@@ -12,6 +12,7 @@ from itembank.phrases import Field, phrase
 from itembank.results.common import Done
 from itembank.results.items import ExamView
 from itembank.store.transaction import Transaction
+from itembank.wording import listing
 
 
 def draft_paper(tx: Transaction, name: str) -> Paper:
@@ -39,11 +40,16 @@ def reorder_exam(tx: Transaction, name: str, items: Sequence[str]) -> ExamView:
     order = [paper.versions[column] for column in dict.fromkeys([*first, *range(len(paper))])]
     store.log.record(tx, "reorder-exam", exams=[paper.exam_id])
     store.exams.set_paper(tx, paper.exam_id, order)
-    return exam_view(tx, replace(paper, versions=order))
+    view = exam_view(tx, replace(paper, versions=order))
+    codes = listing((paper.codes[column] for column in first), 12)
+    return replace(view, change=f"{paper.exam} now begins with {codes}.")
 
 
 def delete_exam(tx: Transaction, name: str) -> Done:
     paper = draft_paper(tx, name)
+    for each in store.assessments.every_version(tx):
+        if any(paper.exam_id in component.every_exam for component in each.rules.components):
+            raise Conflict(f"{paper.exam} is named in the rules of {each.name}, so it stays.")
     store.log.record(tx, "delete-exam", exams=[paper.exam_id])
     store.standards.forget_choice(tx, paper.exam_id)
     store.exams.delete_draft(tx, paper.exam_id)

@@ -77,7 +77,8 @@ def set_standard(
     store.standards.forget_choice(tx, paper.exam_id)
     new = store.standards.add(tx, paper.exam_id, terms, basis.inputs, basis.sources, logged)
     result = as_it_stands(tx, new)
-    return replace(result, notes=(*result.notes, *notes))
+    was = old.terms.pass_mark if old and replacing else None
+    return replace(result, replaced_pass_mark=was, notes=(*result.notes, *notes))
 
 
 def _choose(

@@ -59,5 +59,11 @@ def _details(tx: Transaction) -> Iterator[tuple[int, str]]:
         for correction in store.corrections.of_sitting(tx, sitting):
             if correction.logged:
                 yield correction.logged.id, correction.describe(paper)
+    versions, awarded = store.assessments.every_version(tx), store.assessments.headings(tx)
+    names = {each.id: each.name for each in versions}
+    yield from ((each.logged.id, f"assessment {each.name}") for each in versions)
+    for each in awarded:
+        yield each.log_id, f"assessment {names[each.assessment_id]}, edition {each.edition}"
     for edition in store.editions.headings(tx):
-        yield edition.log_id, f"edition {edition.edition}"
+        if edition.log_id not in {each.log_id for each in awarded}:
+            yield edition.log_id, f"edition {edition.edition}"

@@ -14,7 +14,8 @@ from itembank.store.transaction import Transaction
 def personal_changes(tx: Transaction) -> list[tuple[int, int]]:
     """Each entry whose reason is about a candidate though it may name nobody, with the candidate.
 
-    These are corrections to them, their late arrival, and the edition that brought them in.
+    These are corrections to them, the board's decisions, their late arrival, and the edition that
+    brought them in.
     """
     late = store.responses.late_arrivals(tx)
     cohort_of = store.log.cohorts_concerned(tx)
@@ -28,7 +29,8 @@ def personal_changes(tx: Transaction) -> list[tuple[int, int]]:
         )
         if (edition := next(after, None)) and edition.edition > 1:
             brought_in.append((edition.log_id, candidate_id))
-    return [*store.corrections.of_candidates(tx), *late, *brought_in]
+    ruled = store.assessments.rulings_by_change(tx)
+    return [*store.corrections.of_candidates(tx), *ruled, *late, *brought_in]
 
 
 class Mentions:

@@ -12,7 +12,7 @@ from itembank.domain.sitting import Sitting
 from itembank.results.history import HeldRecord
 from itembank.store.responses import Attendance
 from itembank.store.transaction import Transaction
-from itembank.wording import marks
+from itembank.wording import marks, scaled
 
 _WITHHELD = "not shown, since it may be about another candidate"
 
@@ -45,8 +45,25 @@ def held_on(tx: Transaction, person: Candidate) -> Iterator[HeldRecord]:
             yield record(fact, sitting)
     for station, grade in store.ratings.grades_of(tx, person.id):
         yield record(_Fact("global grade", grade, station))
+    for fact in _awards(tx, person):
+        yield record(fact)
     for fact in _in_the_log(tx, person, classmates, others):
         yield record(fact)
+
+
+def _awards(tx: Transaction, person: Candidate) -> Iterator[_Fact]:
+    names = {each.id: each.name for each in store.assessments.current(tx)}
+    for assessment_id, name in names.items():
+        for ruling in store.assessments.rulings(tx, assessment_id, person.cohort.id):
+            if ruling.candidate == person.code:
+                yield _Fact("decision of the board", f"{name}: {ruling.outcome or ruling.kind}")
+    awards = store.assessments.awards_of(tx, person.id)
+    for edition in store.assessments.headings(tx):
+        if award := awards.get(edition.id):
+            figures = (award.outcome, award.grade, award.overall and scaled(award.overall))
+            said = ", ".join(str(each) for each in figures if each)
+            where = f"{names[edition.assessment_id]}, edition {edition.edition}"
+            yield _Fact("published result", f"{where}: {said}")
 
 
 def _in_the_log(

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from itembank import store
+from itembank.bank.assessments.awards import awarded_again
 from itembank.bank.decisions.deciding import decide_again
 from itembank.bank.decisions.standing import marks_behind
 from itembank.bank.sittings.counts import counts_of
@@ -20,6 +21,7 @@ from itembank.domain.sitting import Sitting, SittingStatus
 from itembank.errors import Damaged, ItembankError, Problem
 from itembank.progress import tracked
 from itembank.results.common import Verified
+from itembank.store.assessments import AwardsHeading
 from itembank.store.editions import EditionHeading
 from itembank.store.failures import RESTORE
 from itembank.store.integrity import damage
@@ -68,6 +70,8 @@ def verify(tx: Transaction) -> Verified:
     check_each(
         "publication", "results match their inputs", store.editions.headings, _edition, by_id
     )
+    noun, claim = "published assessment", "awards match their components"
+    check_each(noun, claim, store.assessments.headings, _awards, by_id)
     if problems:
         raise _damaged(tx, problems)
     return Verified(checks=tuple(checks))
@@ -161,4 +165,17 @@ def _edition(tx: Transaction, heading: EditionHeading) -> Iterator[str]:
         papers_named = replace(published.sittings[-1], exam=published.exam)
         yield (
             f"the published results of {papers_named} do not follow from their marks and standard."
+        )
+
+
+def _awards(tx: Transaction, heading: AwardsHeading) -> Iterator[str]:
+    published = store.assessments.load(tx, heading.id)
+    again = awarded_again(published, published.rulings)
+    # An erasure changes the order of the ids.
+    if set(again.candidates) != set(published.candidates) or not store.assessments.columns_agree(
+        tx, heading.id
+    ):
+        yield (
+            f"edition {heading.edition} of {published.assessment.name} does not follow from its "
+            "components, rules and decisions."
         )

@@ -1,6 +1,7 @@
 """Items and exams."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from string import ascii_uppercase as LETTERS
 
 from itembank import wording
@@ -10,7 +11,13 @@ from itembank.results.items import Assembled, ExamView, ItemList, ItemsAdded, It
 from itembank.wording import count, listing
 
 ITEM = Column("item", "Item")
+POSITION = whole("position", "No.")
 TOPIC = Column("topic", "Topic")
+_PAST_FIGURES = (
+    whole("responses", "Responses"),
+    percent("facility", "Facility"),
+    number("discrimination", "r"),
+)
 
 
 def item_table(items: Sequence[ItemView], most: int | None = None) -> Table:
@@ -75,10 +82,12 @@ def _item(item: ItemView) -> Document:
 @describe.register
 def _exam(result: ExamView) -> Document:
     size = f"{count(len(result.items), 'item')}, {wording.marks(result.total_marks)} marks"
-    table = item_table(result.items, 10)
+    table = item_table(result.items, 400)
+    table = replace(table, columns=[table.columns[0], POSITION, *table.columns[1:]])
     known = {"Title": result.title, "Series": result.series, "Planned for": result.date}
     facts = [f"{label}: {value}." for label, value in known.items() if value]
-    return Document([" ".join([f"{result.exam}: {size}.", *facts]), table], table)
+    heading = " ".join([f"{result.exam}: {size}.", *facts])
+    return Document([result.change, heading] if result.change else [heading, table], table)
 
 
 def outlook(result: Assembled) -> list[Block]:
@@ -108,6 +117,9 @@ def _assembled(result: Assembled) -> Document:
         f"{wording.marks(result.marks_to_pass)} marks to pass.",
         *outlook(result),
     ]
+    details = Table([ITEM, TOPIC, marks("max_marks", "Marks"), *_PAST_FIGURES], result.details)
+    if result.change:
+        return Document([result.change, *blocks[1:-1]], details)
     if shares := [f"{name} {share:.0%}" for name, share in result.cohort_shares.items()]:
         blocks.append(f"Its history comes from cohort {listing(shares)}.")
     if result.coverage:
@@ -116,6 +128,4 @@ def _assembled(result: Assembled) -> Document:
             Table([Column("name", "Topic or tag"), *bounds], result.coverage, MOST_ON_SCREEN)
         )
     blocks.append(f"Items: {listing(result.items, 12)}.")
-    figures = [whole("responses", "Responses"), percent("facility", "Facility")]
-    columns = [ITEM, TOPIC, marks("max_marks", "Marks"), *figures, number("discrimination", "r")]
-    return Document(blocks, Table(columns, result.details))
+    return Document(blocks, details)

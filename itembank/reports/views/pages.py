@@ -1,10 +1,16 @@
 """The results that are made for a page, in brief."""
 
-from itembank.reports.document import Column, Document, Table, marks, percent
+from itembank.reports.document import Column, Document, Table, marks, percent, score
 from itembank.reports.views.base import MOST_ON_SCREEN, describe
 from itembank.results.common import Result
 from itembank.results.items import PrintedPaper
-from itembank.results.report import BankReport, ExamReport, Feedback
+from itembank.results.report import (
+    AssessmentFeedback,
+    AssessmentReport,
+    BankReport,
+    ExamReport,
+    Feedback,
+)
 from itembank.wording import count
 
 
@@ -41,3 +47,16 @@ def _paper(paper: PrintedPaper) -> Document:
     return Document(
         [f"The paper of {paper.exam}: {count(len(paper.items), 'item')}.", table], table
     )
+
+
+@describe.register
+def _assessment_report(report: AssessmentReport) -> Document:
+    return _in_turn(report.results.rules, report.results)
+
+
+@describe.register
+def _assessment_feedback(feedback: AssessmentFeedback) -> Document:
+    figures = [score("overall", "Overall"), Column("outcome", "Result"), Column("grade", "Grade")]
+    table = Table([Column("candidate", "Candidate"), *figures], feedback.candidates, MOST_ON_SCREEN)
+    candidates = count(len(feedback.candidates), "candidate")
+    return Document([f"Feedback on {feedback.assessment}, for {candidates}.", table], table)

@@ -16,7 +16,7 @@ from itembank.reports.document import (
 )
 from itembank.reports.views.base import MOST_ON_SCREEN, describe
 from itembank.reports.views.examiners import examiner_blocks, station_blocks
-from itembank.reports.views.items import ITEM, TOPIC
+from itembank.reports.views.items import ITEM, POSITION, TOPIC
 from itembank.results.review import ItemReview, ItemUse, Review
 from itembank.wording import count
 
@@ -50,7 +50,15 @@ def item_table(result: Review) -> Table:
         for item in result.items
     ]
     return Table(
-        [ITEM, TOPIC, *_FIGURES, Column("options", "Chosen (* key)"), words("flags", "Flags")], rows
+        [
+            ITEM,
+            POSITION,
+            TOPIC,
+            *_FIGURES,
+            Column("options", "Chosen (* key)"),
+            words("flags", "Flags"),
+        ],
+        rows,
     )
 
 
@@ -88,7 +96,7 @@ def _review(result: Review) -> Document:
     ]
     for item in flagged:
         blocks += [
-            Heading(f"{item.item}  {chosen(item)}".strip()),
+            Heading(f"{item.position}. {item.item}  {chosen(item)}".strip()),
             *(Phrase("  ", f.reason, " ", f.next_step) for f in item.flags),
         ]
     on_screen = [column for column in table.columns if column is not TOPIC]

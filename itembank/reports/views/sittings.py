@@ -154,7 +154,7 @@ def query_blocks(queries: Sequence[CandidateQuery]) -> list[Block]:
     return blocks
 
 
-def alerts(result: Classification) -> list[Block]:
+def findings(result: Classification) -> list[Block]:
     found: list[Block] = [Alert(caution) for caution in result.cautions]
     if result.uncorrected:
         flawed = (
@@ -170,7 +170,7 @@ def alerts(result: Classification) -> list[Block]:
             "stored pass mark governs until it is replaced."
         )
         found.insert(0, Alert(text))
-    return [*query_blocks(result.queries), *found]
+    return found
 
 
 def pass_mark_blocks(result: Classification) -> list[Block]:
@@ -252,9 +252,24 @@ def corrections_table(result: Classification) -> Table:
     return Table([*map(Column, names, names.values())], result.corrections)
 
 
+def _late_candidates(result: Classification, stored: Imported) -> Document:
+    """Only what the addition brought."""
+    late = [each for each in result.candidates if each.candidate in stored.added]
+    blocks = [
+        *query_blocks([q for q in result.queries if q.candidate in stored.added]),
+        *imported(stored).blocks,
+    ]
+    if late:
+        table = Table(brief_columns(result), candidate_rows(result, late), 400)
+        blocks += [*pass_mark_blocks(result), table, f"In all: {_outcomes(result.outcomes)}."]
+    return Document(blocks, full_table(result))
+
+
 @describe.register
 def _classification(result: Classification) -> Document:
-    blocks = alerts(result)
+    if result.imported and result.imported.added:
+        return _late_candidates(result, result.imported)
+    blocks = [*query_blocks(result.queries), *findings(result)]
     if result.imported:
         blocks += [*imported(result.imported).blocks, ""]
     blocks.append(f"{result.label}: {count(len(result.candidates), 'candidate')}.")

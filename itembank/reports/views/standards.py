@@ -111,20 +111,27 @@ def _how_it_may_move(result: Standard) -> list[str]:
     return [rule, f"History alone shows that it is likely to move, to about {likely}."]
 
 
-@describe.register
-def standard(result: Standard) -> Document:
-    blocks = _figure(result)
-    blocks += _rules(result.settings)
-    verb = "Already stored" if result.already_stored else "Set"
-    blocks.append(f"{verb} {signature(result.signed)}")
-    if result.bayesian:
-        blocks += ["", *_history(result, result.bayesian)]
+def _sources(result: Standard) -> list[Block]:
+    blocks: list[Block] = ["", *_history(result, result.bayesian)] if result.bayesian else []
     sizes = [*SITTING, whole("items", "Items"), whole("responses", "Responses")]
     why = Column("left_out_because", "Because")
     if result.used:
         blocks += [Heading("Sittings used"), Table(sizes, result.used, MOST_ON_SCREEN)]
     if result.left_out:
         blocks += [Heading("Left out"), Table([*sizes, why], result.left_out, MOST_ON_SCREEN)]
+    return blocks
+
+
+@describe.register
+def standard(result: Standard) -> Document:
+    blocks = _figure(result)
+    blocks += _rules(result.settings)
+    verb = "Already stored" if result.already_stored else "Set"
+    blocks.append(f"{verb} {signature(result.signed)}")
+    if result.replaced_pass_mark is None:
+        blocks += _sources(result)
+    else:
+        blocks.append(f"It replaces a pass mark of {wording.percent(result.replaced_pass_mark)}.")
     figures = [
         percent("pass_mark", ""),
         interval("pass_mark_interval"),

@@ -90,8 +90,8 @@ def swap_item(tx: Transaction, exam: str, item: str, replacement: str | None) ->
     store.exams.set_paper(tx, paper.exam_id, [pool.versions[number] for number in order])
     if assembled:
         store.exams.set_requirements(tx, paper.exam_id, wanted)
-    note = f"{listing(version.code for version in new)} replaces {out.code}."
-    return replace(result, notes=(note, *result.notes))
+    change = f"{listing(version.code for version in new)} replaces {out.code} as question {at + 1}."
+    return replace(result, change=change)
 
 
 def _as_it_is(pool: Pool, order: Ints, out: ItemVersion, named: int | None) -> Requirements:

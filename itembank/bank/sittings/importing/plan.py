@@ -43,6 +43,7 @@ class Plan:
         else:
             mean = np.mean(given.ticks.sum(axis=1) / (given.presented @ matching.maxima))
         results = self.file if isinstance(self.file, ResultsFile) else None
+        late = self.to_insert if self.effect is ImportEffect.APPENDED else None
         return Imported(
             exam=self.sitting.exam,
             cohort=self.sitting.cohort,
@@ -61,5 +62,6 @@ class Plan:
                 *self.file.left_out,
             ),
             unfinished=tuple(results.unfinished if results else ()),
+            added=tuple(late.candidates) if isinstance(late, Responses) else (),
             notes=(*self.file.notes, *self.notes),
         )

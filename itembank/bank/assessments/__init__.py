@@ -1,0 +1,1 @@
+"""Several components, taken together as one result."""

@@ -1,0 +1,93 @@
+"""Groups of candidates side by side. None under ten is shown, or can be had by subtraction."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from itembank.domain.arrays import Flags
+from itembank.domain.assessment import Award, AwardOutcome, ComponentAward
+from itembank.formats.attributes import Attributes
+from itembank.measure.groups import gap_p_value, holm, mean_interval, rate_interval, rates_p_value
+from itembank.results.assessments import GroupFigures
+from itembank.wording import fold, listing
+
+FEWEST_IN_A_GROUP = 10
+
+
+def compare_groups(
+    awards: Sequence[Award], attributes: Attributes
+) -> tuple[tuple[GroupFigures, ...], list[str]]:
+    """With notes. Every figure is of the same people, or a difference in counts would name one."""
+    complete = [each for each in awards if each.overall is not None]
+    shown: list[Flags] = []
+    rows, p_values, hidden = [], [], []
+    for attribute, values in attributes.items():
+        groups = _groups(complete, values)
+        safe = _safe(groups, shown, len(complete))
+        shown += safe.values()
+        if len(safe) < len(groups):
+            hidden.append(attribute)
+        for group, inside in safe.items():
+            for row, tests in _figures(complete, attribute, group, inside):
+                rows.append(row)
+                p_values.append(tests)
+    standing = holm(np.array(p_values).ravel(), 0.05).reshape(-1, 2).tolist()
+    notes = []
+    if hidden:
+        notes.append(
+            f"Some groups of {listing(hidden)} are not shown: they, or the difference between them "
+            f"and others, come to under {FEWEST_IN_A_GROUP} candidates."
+        )
+    if len(complete) < len(awards):
+        notes.append("The groups leave out candidates whose results are incomplete.")
+    figures = zip(rows, standing, strict=True)
+    return tuple(replace(r, mean_differs=m, pass_rate_differs=p) for r, (m, p) in figures), notes
+
+
+def _groups(awards: Sequence[Award], values: dict[str, str]) -> dict[str, Flags]:
+    """The largest first. Case and spacing do not make another group."""
+    spelt: dict[str, str] = {}
+    members: dict[str, Flags] = defaultdict(lambda: np.zeros(len(awards), bool))
+    for row, each in enumerate(awards):
+        if value := values.get(each.candidate):
+            members[spelt.setdefault(fold(value), value)][row] = True
+    return dict(sorted(members.items(), key=lambda pair: (-pair[1].sum(), pair[0])))
+
+
+def _safe(groups: dict[str, Flags], shown: Sequence[Flags], people: int) -> dict[str, Flags]:
+    def too_few(members: Flags) -> bool:
+        return 0 < members.sum() < FEWEST_IN_A_GROUP
+
+    def gives_away(inside: Flags) -> bool:
+        return too_few(inside) or any(too_few(inside ^ o) or too_few(inside ^ ~o) for o in shown)
+
+    safe = {name: inside for name, inside in groups.items() if not gives_away(inside)}
+    # The whole cohort is known, and so is whatever the groups that are shown leave of it.
+    while safe and gives_away(~np.any(list(safe.values()), axis=0)):
+        safe.popitem()
+    return {name: inside for name, inside in safe.items() if inside.sum() < people}
+
+
+def _figures(
+    awards: Sequence[Award], attribute: str, group: str, inside: Flags
+) -> Iterator[tuple[GroupFigures, tuple[float, float]]]:
+    for place in (*range(len(awards[0].components)), None):
+        parts: Sequence[Award | ComponentAward]
+        parts = awards if place is None else [each.components[place] for each in awards]
+        scores = np.array([p.overall if isinstance(p, Award) else p.scaled for p in parts], float)
+        passed = np.array([each.outcome is AwardOutcome.PASS for each in parts])
+        row = GroupFigures(
+            attribute=attribute,
+            group=group,
+            component=None if place is None else awards[0].components[place].name,
+            candidates=int(inside.sum()),
+            mean=float(scores[inside].mean()),
+            mean_interval=mean_interval(scores[inside]),
+            pass_rate=float(passed[inside].mean()),
+            pass_rate_interval=rate_interval(int(passed[inside].sum()), int(inside.sum())),
+            mean_differs=False,
+            pass_rate_differs=False,
+        )
+        yield row, (gap_p_value(scores[inside], scores[~inside]), rates_p_value(passed, inside))

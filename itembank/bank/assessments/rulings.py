@@ -1,0 +1,94 @@
+"""What only a board can decide: that an attempt is void, or an outcome against the rules."""
+
+from collections.abc import Sequence
+
+from itembank import store
+from itembank.bank.assessments.awards import awarded, awarded_again, draft_awards, published_awards
+from itembank.bank.assessments.describing import changes_in, with_reasons
+from itembank.domain.assessment import (
+    Award,
+    AwardOutcome,
+    Awards,
+    Ruling,
+    RulingKind,
+    rulings_in_force,
+)
+from itembank.errors import BadOption, Conflict, NotFound, need_reason
+from itembank.options import AssessmentChoice, RulingRequest
+from itembank.phrases import Call, phrase
+from itembank.results.assessments import Ruled
+from itembank.store.transaction import Transaction
+from itembank.wording import fold, listing
+
+
+def decide_on(
+    tx: Transaction, which: AssessmentChoice, code: str, request: RulingRequest, reason: str
+) -> Ruled:
+    reason = need_reason(reason, Call("decide"))
+    if [bool(request.void), bool(request.outcome), request.undo].count(True) != 1:
+        raise BadOption(phrase("Give one of {void}, {outcome} and {undo}."))
+    if request.attempt is not None and not request.void:
+        raise BadOption(phrase("{attempt} goes with {void}."))
+    assessment, cohort = store.assessments.get(tx, which.name), store.cohorts.get(tx, which.cohort)
+    published = published_awards(tx, assessment, cohort)
+    before = draft_awards(tx, assessment, cohort, published)
+    ruling, change = _ruling(before, _award_of(before.candidates, code), request)
+    logged = store.log.record(tx, f"decide ({ruling.kind})", reason=reason, cohort=cohort.id)
+    store.assessments.add_ruling(tx, before, ruling, logged)
+    if published:
+        after = awarded_again(before, [*before.rulings, ruling])
+    else:  # the shares may move until they are published
+        after = awarded(assessment, cohort.id, before.rounds, [*before.rulings, ruling], None)
+    return Ruled(
+        assessment=assessment.name,
+        cohort=cohort.code,
+        change=change,
+        candidate=with_reasons(assessment.rules, _award_of(after.candidates, code)),
+        changes=changes_in(before.candidates, after.candidates),
+        notes=("The published results stand until you publish a new edition.",)
+        if published
+        else (),
+    )
+
+
+def _award_of(awards: Sequence[Award], code: str) -> Award:
+    for each in awards:
+        if each.candidate == code:
+            return each
+    raise NotFound(f"These results have no candidate {code}.", remedy="Ids are exact.")
+
+
+def _ruling(awards: Awards, award: Award, request: RulingRequest) -> tuple[Ruling, str]:
+    code = award.candidate
+    if request.void:
+        return _void(awards, award, request.void, request.attempt)
+    standing = rulings_in_force(awards.rulings).get(code, [])
+    if request.outcome is None:
+        if not standing:
+            raise NotFound(f"The board has made no decision on candidate {code} to undo.")
+        return Ruling(candidate=code, kind=RulingKind.UNDO), f"Undid the last decision on {code}"
+    outcome = AwardOutcome(request.outcome)
+    if outcome is award.outcome:
+        raise Conflict(f"The outcome of candidate {code} is already {outcome}.")
+    ruling = Ruling(candidate=code, kind=RulingKind.OUTCOME, outcome=outcome)
+    return ruling, f"Set the outcome of candidate {code} to {outcome}"
+
+
+def _void(awards: Awards, award: Award, name: str, number: int | None) -> tuple[Ruling, str]:
+    names = [each.name for each in award.components]
+    if fold(name) not in map(fold, names):
+        raise NotFound(f"There is no component {name}. It has {listing(names, 20)}.")
+    place = [*map(fold, names)].index(fold(name))
+    own, code = award.components[place], award.candidate
+    attempts = [each for each in own.attempts if not each.void]
+    if number is None and len(attempts) > 1:
+        raise Conflict(
+            f"Candidate {code} has {len(attempts)} attempts at {own.name}.",
+            remedy=phrase("Say which is void with {attempt}."),
+        )
+    number = 1 if number is None else number
+    if not 1 <= number <= len(attempts):
+        raise NotFound(f"Candidate {code} has no attempt {number} at {own.name} that counts.")
+    sat = awards.rounds[place][attempts[number - 1].round - 1]
+    ruling = Ruling(candidate=code, kind=RulingKind.VOID, sitting_id=sat.sitting_ids[0])
+    return ruling, f"Made attempt {number} of candidate {code} at {own.name} void"

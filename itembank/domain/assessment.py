@@ -1,0 +1,191 @@
+"""An assessment such as Finals: its rules, the board's decisions, and each candidate's award.
+
+`Rules` and `Award` are stored. They hold no sentence, and point to exams by key.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from fractions import Fraction
+
+from itembank.domain.decision import Decision
+from itembank.domain.edition import CohortResults, Publication
+from itembank.domain.log import LoggedChange
+from itembank.domain.marks import exact
+
+FULL_SCORE = 100
+PLAIN_PASS = "Pass"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Component:
+    name: str
+    exams: tuple[int, ...]  # taken together
+    weight: float
+    minimum: float | None = None  # scaled
+    resits: tuple[int, ...] = ()  # other exams that together serve as its resit
+    follow_up: int | None = None  # for those whom its exams defer
+
+    @property
+    def every_exam(self) -> tuple[int, ...]:
+        return (*self.exams, *self.resits, *([self.follow_up] if self.follow_up else []))
+
+
+@dataclass(frozen=True, kw_only=True)
+class GradeRule:
+    """Either its lowest overall score, or the top share of the cohort that gets it or better."""
+
+    name: str
+    lowest: float | None = None
+    share: float | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rules:
+    components: tuple[Component, ...]
+    scaled_pass: float = 50
+    resit_cap: float | None = None
+    grades: tuple[GradeRule, ...] = ()  # the highest first
+
+    @property
+    def overall_is_a_hurdle(self) -> bool:
+        return any(each.minimum is not None for each in self.components)
+
+    @property
+    def shares(self) -> list[Fraction]:
+        weights = [exact(each.weight) for each in self.components]
+        return [weight / sum(weights) for weight in weights]
+
+    def scaled(self, marks: Fraction, pass_marks: Fraction, total: Fraction) -> Fraction:
+        """Two straight lines, which meet at the pass mark."""
+        middle = exact(self.scaled_pass)
+        if marks <= pass_marks:
+            return max(Fraction(), middle * marks / pass_marks)
+        return middle + (FULL_SCORE - middle) * (marks - pass_marks) / (total - pass_marks)
+
+    def unscaled(self, scaled: Fraction, pass_mark: Fraction) -> Fraction:
+        """The share of the marks that gives this scaled score."""
+        middle = exact(self.scaled_pass)
+        if scaled <= middle:
+            return pass_mark * scaled / middle
+        return pass_mark + (1 - pass_mark) * (scaled - middle) / (FULL_SCORE - middle)
+
+
+@dataclass(frozen=True)
+class Assessment:
+    """With one version of its rules."""
+
+    id: int
+    name: str
+    rules_id: int
+    rules: Rules
+    logged: LoggedChange
+
+
+class AwardOutcome(StrEnum):
+    PASS = "pass"
+    FAIL = "fail"
+    DEFERRED = "deferred"
+    INCOMPLETE = "incomplete"
+
+
+class RulingKind(StrEnum):
+    VOID = "void"
+    OUTCOME = "outcome"
+    UNDO = "undo"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ruling:
+    """A decision of the board on one candidate."""
+
+    candidate: str
+    kind: RulingKind
+    sitting_id: int | None = None  # of a void attempt: the first of its lineage
+    outcome: AwardOutcome | None = None
+    logged: LoggedChange | None = None  # None until it is stored
+
+
+def rulings_in_force(rulings: Iterable[Ruling]) -> dict[str, list[Ruling]]:
+    """By candidate. An undoing takes back their latest."""
+    stacks: dict[str, list[Ruling]] = {}
+    for ruling in rulings:
+        stack = stacks.setdefault(ruling.candidate, [])
+        if ruling.kind is RulingKind.UNDO:
+            del stack[-1:]
+        else:
+            stack.append(ruling)
+    return stacks
+
+
+@dataclass(frozen=True, kw_only=True)
+class Attempt:
+    """One candidate at one round of a component. The figures are None if they were absent."""
+
+    round: int  # 1 is the cohort's first sitting
+    outcome: AwardOutcome = AwardOutcome.INCOMPLETE
+    marks: float | None = None
+    total_marks: float | None = None
+    pass_marks: float | None = None  # unrounded
+    scaled: float | None = None  # before any cap
+    stations_passed: int | None = None
+    min_stations: int | None = None
+    followed_up: bool = False
+    void: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class ComponentAward:
+    name: str
+    scaled: float | None
+    outcome: AwardOutcome
+    attempt: int | None  # the one that counts, among those that are not void
+    capped: bool
+    attempts: tuple[Attempt, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Award:
+    candidate: str
+    overall: float | None
+    outcome: AwardOutcome
+    grade: str | None
+    rank: int | None  # on first attempts
+    decision: Decision | None  # by the rules
+    by_rules: AwardOutcome  # which the board may have set aside
+    board_decided: bool
+    pass_kept: bool = False
+    components: tuple[ComponentAward, ...]
+
+
+@dataclass(frozen=True)
+class Round:
+    """A component's papers on one occasion, and with the follow-up for those whom they deferred."""
+
+    results: CohortResults
+    follow_up: CohortResults | None = None
+
+    @property
+    def parts(self) -> list[CohortResults]:
+        return [self.results, *([self.follow_up] if self.follow_up else [])]
+
+    @property
+    def sitting_ids(self) -> list[int]:
+        return [sitting.keys.origin_id for sitting in self.results.sittings]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Awards:
+    """A cohort's results in an assessment, with all that they follow from."""
+
+    assessment: Assessment
+    cohort_id: int
+    rounds: Sequence[Sequence[Round]]  # by component, in order of date
+    rulings: Sequence[Ruling]
+    boundaries: tuple[str | None, ...]  # each grade's lowest score, as a fraction
+    candidates: tuple[Award, ...]
+    publication: Publication | None = None
+
+    @property
+    def parts(self) -> list[CohortResults]:
+        return [part for own in self.rounds for each in own for part in each.parts]

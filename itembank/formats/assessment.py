@@ -1,0 +1,74 @@
+"""An assessment's rules, as a TOML file."""
+
+import re
+import tomllib
+from typing import Annotated
+
+import msgspec
+
+from itembank.formats.files import refusal
+from itembank.formats.text import decoded
+from itembank.options import File
+
+_MOST_BYTES = 1_000_000
+_KEYS = (
+    "The keys are scaled_pass, resit_cap and [grades]; and for each [[component]], name, exams, "
+    "weight, minimum, resits and follow_up."
+)
+
+_Name = Annotated[str, msgspec.Meta(min_length=1, max_length=200)]
+_Score = Annotated[float, msgspec.Meta(ge=0, le=100)]
+
+
+class ComponentEntry(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
+    name: _Name
+    exams: list[_Name] | _Name
+    weight: Annotated[float, msgspec.Meta(ge=0, le=1e6)]
+    minimum: Annotated[float, msgspec.Meta(gt=0, lt=100)] | None = None
+    resits: list[_Name] | _Name = msgspec.field(default_factory=list)
+    follow_up: _Name | None = None
+
+
+class RulesFile(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
+    component: Annotated[list[ComponentEntry], msgspec.Meta(min_length=1, max_length=100)]
+    scaled_pass: Annotated[float, msgspec.Meta(gt=0, lt=100)] = 50
+    resit_cap: _Score | None = None
+    grades: dict[_Name, _Score | str] = msgspec.field(default_factory=dict)
+
+
+def read_rules(file: File, encoding: str | None) -> RulesFile:
+    if len(file.data) > _MOST_BYTES:
+        raise refusal(file, "it is over the limit of 1 MB for rules.")
+    text = decoded(file, encoding).text
+    try:
+        return msgspec.convert(tomllib.loads(text), RulesFile)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        curly = re.search("[\u2018\u2019\u201c\u201d]", text)
+        remedy = 'Use straight quotation marks (").' if curly else 'Put names in "quotation marks".'
+        raise refusal(file, f"it is not TOML: {error}.", remedy) from None
+    except msgspec.ValidationError as error:
+        raise refusal(file, _plainly(str(error)), _KEYS) from None
+
+
+def _plainly(message: str) -> str:
+    cause, _, path = message.replace("`", "").partition(" - at ")
+    place = re.sub(r"\[(\d+)\]", lambda n: f" {int(n[1]) + 1}", path.removeprefix("$."))
+    for technical, plain in (
+        ("Object contains unknown field", "there is no such key as"),
+        ("Object missing required field", "it lacks"),
+        ("Expected", "expected"),
+        (r"float( \| null)?", "a number"),
+        (r"\bstr\b", "text"),
+        (r"\barray\b", "a list"),
+    ):
+        cause = re.sub(technical, plain, cause)
+    return f"in {place.replace('.', ', ')}, {cause}." if place else f"{cause}."
+
+
+def rules_bytes(rules: RulesFile) -> bytes:
+    import tomli_w
+
+    def given(entry: msgspec.Struct) -> dict[str, object]:
+        return {k: v for k, v in msgspec.structs.asdict(entry).items() if v not in (None, [], {})}
+
+    return tomli_w.dumps(given(rules) | {"component": [*map(given, rules.component)]}).encode()

@@ -1,0 +1,293 @@
+"""Assessments, and where the year's work stands."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from itembank import wording
+from itembank.domain.assessment import Attempt, AwardOutcome, ComponentAward
+from itembank.phrases import Phrase
+from itembank.reports.document import (
+    Alert,
+    Block,
+    Column,
+    Document,
+    Heading,
+    Table,
+    interval,
+    marks,
+    number,
+    percent,
+    score,
+    whole,
+    words,
+)
+from itembank.reports.views.base import MOST_ON_SCREEN, SITTING, describe, signature
+from itembank.results.assessments import (
+    AssessmentPublished,
+    AssessmentResults,
+    AssessmentRules,
+    AwardChange,
+    CandidateAward,
+    Ruled,
+)
+from itembank.results.status import Stage, Status
+from itembank.wording import count, listing, scaled
+
+_CANDIDATE = Column("candidate", "Candidate")
+_MOST_CANDIDATES = 400
+
+
+@describe.register
+def _rules(result: AssessmentRules) -> Document:
+    verb = "Already stored" if result.already_stored else "Set"
+    lines = [f"  {line}" for line in result.in_words]
+    columns = [
+        Column("name", "Component"),
+        Column("exams", "Exams"),
+        percent("share", "Weight"),
+        marks("minimum", "Minimum"),
+        Column("resits", "Resits"),
+        Column("follow_up", "Follow-up"),
+    ]
+    blocks = [f"The rules of {result.assessment}:", *lines, f"{verb} {signature(result.signed)}"]
+    return Document(blocks, Table(columns, result.components))
+
+
+def _marks_of(own: ComponentAward) -> str:
+    """What stands beside a component's score in the grid."""
+    flags = (
+        [] if own.outcome in (AwardOutcome.PASS, AwardOutcome.INCOMPLETE) else [str(own.outcome)]
+    )
+    if own.attempt and own.attempt > 1:
+        flags.append("capped" if own.capped else "resit")
+    if any(each.void for each in own.attempts):
+        flags.append("void")
+    return ", ".join(flags)
+
+
+def grid(result: AssessmentResults, names: Mapping[str, str] | None = None) -> Table:
+    rows = []
+    for each in result.candidates:
+        margin = each.decision and ("close" if each.decision.is_ambiguous else "clear")
+        row = vars(each) | {"name": (names or {}).get(each.candidate), "margin": margin}
+        row["board"] = "decided" if each.board_decided else None
+        for own in each.components:
+            row |= {f"{own.name} score": own.scaled, f"{own.name} note": _marks_of(own)}
+        rows.append(row)
+    parts = [
+        column
+        for own in result.rules.components
+        for column in (score(f"{own.name} score", own.name), Column(f"{own.name} note", ""))
+    ]
+    columns = [
+        _CANDIDATE,
+        *([Column("name", "Name")] if names else []),
+        *parts,
+        score("overall", "Overall"),
+        whole("rank", "Rank"),
+        Column("outcome", "Result"),
+        Column("grade", "Grade"),
+        Column("decision", "", for_people=False),
+        Column("margin", "Margin"),
+        Column("board", "Board"),
+        Column("reasons", "Reason"),
+        Column("must_resit", "To sit"),
+    ]
+    return Table(columns, rows, _MOST_CANDIDATES)
+
+
+def grid_blocks(table: Table) -> list[Block]:
+    """For a screen or a page, which has no room for the reasons beside the scores."""
+    rows = sorted(table.rows, key=lambda r: (r["outcome"] is AwardOutcome.PASS, r["overall"] or 0))
+    in_words = ("reasons", "must_resit")
+    scores = replace(table, columns=[c for c in table.columns if c.key not in in_words], rows=rows)
+    why = [c for c in table.columns if c.key in ("candidate", "name", "outcome", *in_words)]
+    if explained := [row for row in rows if row["reasons"]]:
+        reasons = replace(table, columns=why, rows=explained)
+        return [Heading("Reasons"), reasons, Heading("Every candidate, lowest first"), scores]
+    return [scores]
+
+
+def attempt_in_words(attempt: Attempt) -> str:
+    text = "absent"
+    if attempt.marks is not None and attempt.scaled is not None:
+        earned, total = wording.marks(attempt.marks), wording.marks(attempt.total_marks or 0)
+        needed = wording.marks(attempt.pass_marks or 0)
+        text = f"{earned} of {total}, with {needed} to pass, scales to {scaled(attempt.scaled)}"
+    if attempt.followed_up:
+        text += ", with the follow-up"
+    if attempt.min_stations:
+        text += f" (stations passed: {attempt.stations_passed}; needed: {attempt.min_stations})"
+    return f"void: {text}" if attempt.void else text
+
+
+def working(rules: AssessmentRules, award: CandidateAward) -> Iterator[str]:
+    """The path from one candidate's marks to their grade."""
+    terms = []
+    for component, own in zip(rules.components, award.components, strict=True):
+        attempts = "; then ".join(map(attempt_in_words, own.attempts)) or "not sat"
+        verdicts = {AwardOutcome.PASS: "met", AwardOutcome.FAIL: "not met"}
+        counts = ""
+        if own.scaled is not None:
+            counts = f"It counts as {scaled(own.scaled)}{', the cap' if own.capped else ''}. "
+            terms.append(f"{wording.marks(100 * component.share)}% of {scaled(own.scaled)}")
+        verdict = verdicts.get(own.outcome, own.outcome).capitalize()
+        yield f"{own.name}: {attempts}. {counts if own.attempts[1:] else ''}{verdict}."
+    if award.overall is not None:
+        yield f"Overall: {' + '.join(terms)} = {scaled(award.overall)}."
+    grade = f", graded {award.grade}" if award.grade and rules.grades else ""
+    yield f"Result: {award.outcome}{grade}{''.join(f'. {reason}' for reason in award.reasons)}."
+
+
+def outcomes_in_words(outcomes: Mapping[AwardOutcome, int]) -> str:
+    return listing(f"{n:,} {name}" for name, n in outcomes.items() if n)
+
+
+def grades_in_words(result: AssessmentResults) -> list[str]:
+    lowest = {each.name: each.lowest for each in result.rules.grades}
+    parts = [
+        f"{n:,} {name}" + ("" if (low := lowest.get(name)) is None else f" (from {scaled(low)})")
+        for name, n in result.grades.items()
+    ]
+    return [f"Grades: {listing(parts, 20)}."] if lowest else []
+
+
+def round_table(result: AssessmentResults) -> Table:
+    rows = [
+        vars(r) | {"round": f"{r.round}, follow-up" if r.follow_up else str(r.round)}
+        for r in result.rounds
+    ]
+    columns = [
+        Column("component", "Component"),
+        Column("round", "Round"),
+        Column("exam", "Exams"),
+        Column("date", "Date"),
+        whole("candidates", "Sat"),
+        percent("pass_mark", "Pass mark"),
+        marks("pass_marks", "In marks"),
+        marks("total_marks", "Out of"),
+        whole("min_stations", "Stations needed"),
+        whole("met", "Met it"),
+    ]
+    return Table(columns, rows)
+
+
+def group_table(result: AssessmentResults) -> Table:
+    rows = []
+    for each in result.groups:
+        gaps = [
+            w
+            for w, on in (("mean", each.mean_differs), ("pass rate", each.pass_rate_differs))
+            if on
+        ]
+        low, high = each.mean_interval or (None, None)
+        shown = {"component": each.component or "Overall", "low": low, "high": high, "gaps": gaps}
+        rows.append(vars(each) | shown)
+    columns = [
+        Column("attribute", "Attribute"),
+        Column("group", "Group"),
+        Column("component", "Component"),
+        whole("candidates", "Candidates"),
+        number("mean", "Mean", 1),
+        number("low", "95% interval from", 1),
+        number("high", "to", 1),
+        percent("pass_rate", "Pass rate", 0),
+        interval("pass_rate_interval"),
+        Column("gaps", "Beyond chance"),
+    ]
+    return Table(columns, rows)
+
+
+def group_blocks(result: AssessmentResults) -> list[Block]:
+    gaps = {
+        f"{each.attribute} in {each.component or 'the overall result'}": None
+        for each in result.groups
+        if each.mean_differs or each.pass_rate_differs
+    }
+    finding = "No gap between groups is beyond chance."
+    if gaps:
+        finding = (
+            f"These gaps are beyond chance: {listing(gaps, 20)}. A gap does not show its cause."
+        )
+    return [finding, group_table(result)]
+
+
+def status_of(result: AssessmentResults) -> str:
+    if result.edition:
+        return f"Published as edition {result.edition.number} {signature(result.edition)}"
+    return "Provisional: not yet published."
+
+
+@describe.register
+def _results(result: AssessmentResults) -> Document:
+    table, title = grid(result), f"{result.assessment}, cohort {result.cohort}"
+    if result.only:
+        lines = (f"  {line}" for line in working(result.rules, result.candidates[0]))
+        return Document([f"{title}, candidate {result.only}. {status_of(result)}", *lines], table)
+    blocks: list[Block] = [
+        *map(Alert, result.cautions),
+        f"{title}: {outcomes_in_words(result.outcomes)}. {status_of(result)}",
+        *grades_in_words(result),
+        round_table(result),
+        *grid_blocks(table),
+    ]
+    if result.groups:
+        blocks += [Heading("Groups"), *group_blocks(result)]
+    return Document(blocks, table)
+
+
+def change_table(changes: Sequence[AwardChange]) -> Table:
+    columns = [
+        _CANDIDATE,
+        score("overall_before", "Overall was"),
+        score("overall_after", "Overall now"),
+        Column("outcome_before", "Result was"),
+        Column("outcome_after", "Result now"),
+        Column("grade_before", "Grade was"),
+        Column("grade_after", "Grade now"),
+    ]
+    return Table(columns, changes, _MOST_CANDIDATES)
+
+
+@describe.register
+def _ruled(result: Ruled) -> Document:
+    table = change_table(result.changes)
+    blocks: list[Block] = [f"{result.change}, in {result.assessment}, cohort {result.cohort}."]
+    blocks.append(table if result.changes else "No result changes.")
+    if result.candidate.must_resit:
+        blocks.append(f"They have yet to sit or resit {listing(result.candidate.must_resit)}.")
+    return Document(blocks, table)
+
+
+@describe.register
+def _published(result: AssessmentPublished) -> Document:
+    verb = "Already published" if result.already_published else "Published"
+    table = change_table(result.changes)
+    blocks: list[Block] = [
+        f"{verb} {result.assessment}, cohort {result.cohort}, as edition {result.edition.number}: "
+        f"{outcomes_in_words(result.outcomes)}."
+    ]
+    if result.incomplete:
+        blocks.append(f"Incomplete: {listing(result.incomplete, _MOST_CANDIDATES)}.")
+    return Document([*blocks, table] if result.changes else blocks, table)
+
+
+@describe.register
+def _status(result: Status) -> Document:
+    stage, step = words("stage", "Stage"), Column("next", "Next")
+    table = Table([*SITTING, stage, step], result.exams)
+    blocks: list[Block] = [f"The bank has {count(result.items, 'item')}."]
+    if result.next:
+        blocks.append(Phrase("It has no exam yet. Next: ", result.next))
+    past = [each for each in result.exams if each.stage in (Stage.HISTORY, Stage.PUBLISHED)]
+    older = past[:-MOST_ON_SCREEN]
+    if result.exams:
+        blocks.append(replace(table, rows=[each for each in result.exams if each not in older]))
+    if older:
+        blocks.append(f"Not shown: {count(len(older), 'earlier sitting')}, with nothing to do.")
+    if result.assessments:
+        names = [Column("assessment", "Assessment"), Column("cohort", "Cohort")]
+        blocks.append(
+            Table([*names, stage, Column("awaiting", "Not yet sat"), step], result.assessments)
+        )
+    return Document(blocks, table)

@@ -1,0 +1,368 @@
+"""Finals: several components as one result."""
+
+from pathlib import Path
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+from office import (
+    FINALS,
+    assert_as_expected,
+    by,
+    difficulties,
+    finals_year,
+    rasch,
+    save,
+    save_marks,
+    write,
+)
+from pytest import approx  # noqa: PT013
+
+OF = "F --cohort C"
+TWO = """
+    resit_cap = 50
+    [[component]]
+    name = "Written"
+    exams = ["W"]
+    weight = 60
+    [[component]]
+    name = "Oral"
+    exams = ["O"]
+    weight = 40
+"""
+
+
+def sit(office, exam, marks, options="--date 2026-06-01"):
+    """Two items out of 100 each, which share a candidate's total."""
+    rows = [
+        (who, *(("ABS", "ABS") if total is None else (total / 2, total / 2)))
+        for who, total in marks.items()
+    ]
+    save("m.csv", [("candidate", f"{exam}x /100", f"{exam}y /100"), *rows])
+    office.run(f"add-cohort C m.csv --exam {exam} {options}")
+
+
+def school(office, marks, rules=TWO):
+    """Each candidate's totals out of 200, with pass marks of 120 and 100."""
+    for place, (exam, pass_mark) in enumerate((("W", "60%"), ("O", "50%"))):
+        sit(office, exam, {who: own[place] for who, own in marks.items()})
+        office.run(f"set-standard --exam {exam} --pass-mark {pass_mark}")
+    office.run("add-assessment F", write("f.toml", rules))
+    return results(office)
+
+
+def results(office, options=""):
+    return by("candidate", office.json(f"results {OF} {options}")["candidates"])
+
+
+def test_the_year_gives_the_results_that_were_worked_out_separately(office):
+    finals_year(office)
+    office.run("publish --assessment Finals --cohort 2026")
+    before = by("candidate", office.json("results Finals --cohort 2026")["candidates"])
+    assert before["2600015"]["must_resit"] == ["Clinical"]
+    office.run(
+        "add-cohort 2026 --exam OSCE --resit --date 2026-08-20", FINALS / "osce-resit-marks.csv"
+    )
+    office.run("publish --assessment Finals --cohort 2026 --reason 'The resit'")
+    after = by("candidate", office.json("results Finals --cohort 2026")["candidates"])
+    assert_as_expected(after)
+    resat = set(pd.read_csv(FINALS / "osce-resit-marks.csv", dtype=str)["Student No"])
+    assert all(after[who] == before[who] for who in after.keys() - resat)
+    assert after["2600007"]["reasons"] == ["Knowledge: absent"]
+    office.run("verify")
+
+
+def test_a_score_on_a_boundary_reaches_it_and_one_a_hair_under_does_not(sqlite):
+    rules = TWO + "[grades]\nMerit = 70\n"
+    marks = {"on": (152, 140), "under": (152, 139.98), "pass": (120, 100), "miss": (119.98, 200)}
+    found = school(sqlite, marks, rules)
+    assert [(found[who]["outcome"], found[who]["grade"]) for who in marks] == [
+        ("pass", "Merit"),
+        ("pass", "Pass"),
+        ("pass", "Pass"),
+        ("fail", None),
+    ]
+    text = sqlite.run(f"results {OF}")
+    assert ("69.99" in text, "49.99" in text) == (True, True)
+    sqlite.run(f"export results {OF} --output r.xlsx")
+    assert list(openpyxl.load_workbook("r.xlsx").active.values)[1][:4] == (
+        "miss",
+        None,
+        None,
+        49.99,
+    )
+
+
+def test_a_minimum_lets_others_make_up_for_a_component_if_the_overall_score_passes(sqlite):
+    marks = {"made up": (160, 90), "low": (200, 89), "short": (121, 90)}
+    found = school(sqlite, marks, TWO + "minimum = 45\n")
+    assert [found[who]["reasons"] for who in marks] == [
+        [],
+        ["Oral: 44.50 is below the minimum of 45"],
+        ["Overall 48.37 is below 50"],
+    ]
+    assert (found["made up"]["outcome"], found["short"]["must_resit"]) == ("pass", ["Oral"])
+
+
+SHARES = TWO + '[grades]\nMerit = "top 30%"\nDistinction = "top 10%"\n'
+TEN = {
+    f"c{n}": (total, total)
+    for n, total in enumerate([190, 180, 170, 170, 160, 150, 140, 130, 125, 90])
+}
+
+
+def test_shares_count_from_the_top_and_ties_go_up(sqlite):
+    found = school(sqlite, TEN, SHARES)
+    assert [each["grade"] for each in found.values()] == [
+        *("Distinction", "Merit", "Merit", "Merit"),
+        *["Pass"] * 5,
+        None,
+    ]
+    assert [each["rank"] for each in found.values()][:5] == [1, 2, 3, 3, 5]
+
+
+def test_a_resit_is_capped_never_lowers_a_score_and_earns_no_grade(sqlite):
+    school(
+        sqlite, {"a": (200, 80), "b": (200, 80), "top": (200, 200)}, TWO + "[grades]\nMerit = 60\n"
+    )
+    sit(sqlite, "O", {"a": 190, "b": 60}, "--resit --date 2026-08-01")
+    found = results(sqlite)
+    assert [found["a"]["components"][1][key] for key in ("scaled", "outcome", "attempt")] == [
+        50,
+        "pass",
+        2,
+    ]
+    assert (found["a"]["overall"], found["a"]["grade"]) == (80, "Pass")
+    assert (found["b"]["components"][1]["scaled"], found["b"]["outcome"]) == (40, "fail")
+
+
+def test_a_void_attempt_makes_the_next_the_first_and_moves_nobody_elses_grade(office):
+    school(office, TEN, SHARES)
+    office.run(f"publish --assessment {OF}")
+    before = results(office)
+    for component in ("written", "Oral"):
+        office.run(f"decide {OF} --candidate c9 --void {component} --reason 'Appendicitis'")
+    assert results(office, "--draft")["c9"]["outcome"] == "incomplete"
+    for exam in "WO":
+        sit(office, exam, {"c9": 200}, "--resit --date 2026-08-01")
+    assert results(office) == before
+    office.run(f"publish --assessment {OF} --reason resits")
+    after = results(office)
+    assert (after["c9"]["overall"], after["c9"]["grade"]) == (100, "Distinction")
+    assert after["c9"]["components"][0]["attempt"] == 1
+    assert all(after[who] == before[who] for who in before.keys() - {"c9"})
+    office.run(f"report --assessment {OF} --output r.html")
+    office.run(f"feedback --assessment {OF} --output pages")
+    shown = [Path(name).read_text() for name in ("r.html", "pages/c9.html")]
+    assert not any("Appendicitis" in text for text in (*shown, office.run(f"results {OF} --json")))
+    office.run("erase --cohort C --candidate c9 --yes")
+    assert not any(word in str(office.dump()) for word in ("Appendicitis", "'c9'", '"c9"'))
+    office.run("verify")
+
+
+def test_an_absence_uses_an_attempt_until_the_board_makes_it_void(sqlite):
+    found = school(sqlite, {"a": (None, 150), "b": (150, 150)})
+    assert (found["a"]["outcome"], found["a"]["overall"]) == ("incomplete", None)
+    sit(sqlite, "W", {"a": 200}, "--resit --date 2026-08-01")
+    assert results(sqlite)["a"]["components"][0]["scaled"] == 50
+    void = f"decide {OF} --candidate a --void Written --reason ill"
+    assert "--attempt" in sqlite.refused(void)
+    sqlite.run(f"{void} --attempt 1")
+    assert results(sqlite)["a"]["components"][0]["scaled"] == 100
+    sqlite.run(f"decide {OF} --candidate a --undo --reason 'not upheld'")
+    assert results(sqlite)["a"]["components"][0]["scaled"] == 50
+
+
+def test_the_board_may_set_an_outcome_and_the_grid_says_so(sqlite):
+    school(sqlite, {"a": (119, 150), "b": (150, 150)})
+    done = sqlite.json(f"decide {OF} --candidate a --outcome pass --reason 'A fire alarm'")
+    assert [each["outcome_after"] for each in done["changes"]] == ["pass"]
+    found = results(sqlite)["a"]
+    assert (found["board_decided"], found["by_rules"], found["grade"]) == (True, "fail", "Pass")
+    assert "already pass" in sqlite.refused(f"decide {OF} --candidate b --outcome pass --reason x")
+
+
+def test_a_deferred_component_waits_for_its_declared_follow_up(office):
+    marks = rasch(40, difficulties(60))
+    office.add("W", marks[:, :30], cohort="C")
+    office.run("set-standard --exam W --pass-mark 55% --policy defer")
+    office.run(
+        "add-exam MORE",
+        save(
+            "i.csv",
+            [("item", "max_marks"), *((f"m{chr(97 + n // 5)}{n % 5 + 3}", 1) for n in range(30))],
+        ),
+    )
+    office.run("set-standard --exam MORE --pass-mark 55%")
+    rules = '[[component]]\nname = "Written"\nexams = "W"\nweight = 1\nfollow_up = "MORE"\n'
+    office.run("add-assessment F", write("f.toml", rules))
+    before = results(office)
+    deferred = [who for who, each in before.items() if each["outcome"] == "deferred"]
+    assert before[deferred[0]]["reasons"] == ["Written: too close to call, and deferred"]
+    # Everyone sits it, so head counts would take the two papers for one exam.
+    rows = [[f"c{n}", *row] for n, row in enumerate(marks[:, 30:].tolist(), 1)]
+    save("m.csv", [["candidate", *(f"Q{n}" for n in range(1, 31))], *rows])
+    office.run("add-cohort C m.csv --exam MORE --date 2025")
+    office.run(f"publish --assessment {OF}")
+    after = results(office)
+    for who, each in after.items():
+        expected = "pass" if marks[int(who[1:]) - 1].sum() >= 33 else "fail"
+        assert (
+            each["outcome"] == expected
+            if who in deferred
+            else each == before[who] | {"rank": each["rank"]}
+        )
+    office.run("adjust --exam MORE --item 1 --drop --keep-passes --reason flawed")
+    office.run(f"publish --assessment {OF} --keep-passes --reason corrected")
+    assert results(office).keys() == after.keys()
+    office.run("verify")
+
+
+def test_other_exams_may_serve_as_the_resit(sqlite):
+    sit(sqlite, "AUG", {"a": 150}, "--date 2026-08-01")
+    sqlite.run("set-standard --exam AUG --pass-mark 70%")
+    found = school(sqlite, {"a": (150, 80)}, TWO + 'resits = ["AUG"]\n')
+    assert [each["scaled"] for each in found["a"]["components"][1]["attempts"]] == approx(
+        [40, 50 + 50 / 6]
+    )
+    assert found["a"]["outcome"] == "pass"
+
+
+def test_a_correction_changes_nothing_until_the_board_publishes_again(office):
+    before = school(office, {"a": (120, 150), "b": (150, 150)})
+    office.run(f"publish --assessment {OF}")
+    office.run("adjust --exam W --candidate a --item Wx --marks 10 --revoke-passes --reason typo")
+    found = office.json(f"results {OF}")
+    assert (by("candidate", found["candidates"]), found["outdated"]) == (before, True)
+    assert "--reason" in office.refused(f"publish --assessment {OF}")
+    again = f"publish --assessment {OF} --reason typo"
+    assert "1 published pass of F: a" in office.refused(again)
+    office.run(f"{again} --keep-passes")
+    assert (results(office)["a"]["outcome"], results(office)["a"]["pass_kept"]) == ("pass", True)
+    office.run(f"{again} --revoke-passes")
+    assert results(office)["a"]["outcome"] == "fail"
+    assert results(office, "--edition 1") == before
+    office.run("verify")
+    office.sql("UPDATE award SET outcome = 'pass'")
+    assert "edition 3 of F does not follow" in office.refused("verify")
+
+
+def test_rules_change_only_with_a_reason_and_a_late_change_shows(sqlite):
+    school(sqlite, {"a": (150, 150)})
+    assert sqlite.json("add-assessment F f.toml")["already_stored"]
+    write("f.toml", TWO.replace("60", "40"))
+    assert "After: Written is W, counts 50%" in sqlite.refused("add-assessment F f.toml")
+    sqlite.run("add-assessment F f.toml --reason 'Senate agreed'")
+    sqlite.run(f"report --assessment {OF} --output r.html")
+    assert "changed after marks came in" in Path("r.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("weight = 40", "wieght = 40", "in component 2, there is no such key as wieght"),
+        ("weight = 40", 'weight = "40%"', "in component 2, weight, expected a number"),
+        ("weight = 40", "weight = nan", "weight"),
+        ('["O"]', '["OO"]', "no exam OO. Did you mean O?"),
+        ('["O"]', '["W"]', "W is named twice"),
+        ('"Oral"', '"written"', "2 components are called"),
+        ('"Oral"', "\u201cOral\u201d", "straight quotation marks"),
+        ("resit_cap = 50", "resit_cap = 40", "below scaled_pass"),
+        ("weight = 40", "weight = 40\nminimum = 0.45", "run to 100"),
+        ("weight = 40", 'weight = 40\n[grades]\nMerit = "10%"', "top 10%"),
+        ("weight = 40", "weight = 40\n[grades]\nA = 70\nB = 70", "same boundary"),
+        ("weight = 40", "weight = 40\nresit_cap = 60", "no such key as resit_cap"),
+    ],
+)
+def test_rules_that_could_mislead_are_refused(sqlite, old, new, cause):
+    school(sqlite, {"a": (150, 150)})
+    assert cause in sqlite.refused("add-assessment G", write("g.toml", TWO.replace(old, new)))
+
+
+def test_groups_are_compared_and_none_under_ten_can_be_had(sqlite):
+    totals = np.random.default_rng(0).normal(140, 12, (60, 2)).round()
+    totals[:25, 1] -= 40
+    found = school(sqlite, {f"c{n}": own for n, own in enumerate(totals.tolist())})
+    rows = [
+        (
+            f"c{n}",
+            "NS"[n >= 25],
+            "yes" if n < 4 else "no",
+            "ABC"[(n >= 30) + (n >= 56)],
+            "ns"[n >= 27],
+        )
+        for n in range(60)
+    ]
+    save("g.csv", [("candidate", "Site", "Disability", "Route", "Home"), *rows])
+    groups = sqlite.json(f"results {OF} --groups g.csv")["groups"]
+    assert {(each["attribute"], each["group"]) for each in groups} == {("Site", "N"), ("Site", "S")}
+    north = {each["component"]: each for each in groups if each["group"] == "N"}
+    assert north["Oral"]["mean"] == approx(totals[:25, 1].mean() / 2)
+    assert north[None]["pass_rate"] == np.mean(
+        [found[f"c{n}"]["outcome"] == "pass" for n in range(25)]
+    )
+    assert (north["Oral"]["mean_differs"], north["Written"]["mean_differs"]) == (True, False)
+
+
+def test_the_tests_of_groups_agree_with_scipy():
+    from scipy import stats
+
+    from itembank.measure import groups
+
+    random = np.random.default_rng(1)
+    scores, passed, inside = random.normal(size=50), random.random(50) < 0.7, np.arange(50) < 17
+    welch = stats.ttest_ind(scores[inside], scores[~inside], equal_var=False)
+    assert groups.gap_p_value(scores[inside], scores[~inside]) == approx(welch.pvalue)
+    assert groups.rates_p_value(passed, inside) == approx(
+        stats.fisher_exact(pd.crosstab(passed, inside)).pvalue
+    )
+    assert groups.rate_interval(7, 17) == approx(
+        stats.binomtest(7, 17).proportion_ci(method="wilson")
+    )
+
+
+def test_status_names_each_next_command_and_they_run(sqlite):
+    def stages():
+        found = sqlite.json("status")
+        return [(each["stage"], each["next"]) for each in (*found["exams"], *found["assessments"])]
+
+    assert sqlite.json("status")["next"] == "add-items"
+    sqlite.exam("'My $exam'", [1, 1])
+    assert stages() == [("draft", "set-standard --exam 'My $exam'")]
+    sqlite.run(f"{stages()[0][1]} --pass-mark 50%")
+    assert stages() == [("awaiting_marks", "classify FILE --exam 'My $exam' --cohort")]
+    sqlite.run(f"{stages()[0][1].replace('FILE', save_marks('m.csv', [[1, 1], [0, 1]]))} C")
+    assert stages() == [("marked", "publish --exam 'My $exam'")]
+    sqlite.run(
+        "add-assessment F", write("f.toml", 'component = [{name="A", exams="My $exam", weight=1}]')
+    )
+    assert stages()[1] == ("marked", "publish --assessment F --cohort C")
+    sqlite.run(stages()[1][1])
+    assert [stage for stage, _ in stages()] == ["published", "published"]
+    sqlite.run(
+        "add-cohort C --exam 'My $exam' --append --reason late",
+        save_marks("m.csv", [[1, 1]], who="x"),
+    )
+    assert [stage for stage, _ in stages()] == ["changed_since_published"] * 2
+
+
+def test_an_item_can_be_named_by_its_question_number(sqlite):
+    sqlite.classify(rasch(12, difficulties(4)))
+    assert [each["position"] for each in sqlite.json("show-exam E")["items"]] == [1, 2, 3, 4]
+    assert (
+        sqlite.json("adjust --exam E --item 3 --drop --reason x")["change"] == "Dropped item item-c"
+    )
+    sqlite.run("add-cohort C --exam N --date 2025", write("n.csv", "id,907,55\na,1,0\nb,1,1\n"))
+    assert "no item 2" in sqlite.refused("adjust --exam N --item 2 --drop --reason x")
+    assert (
+        sqlite.json("adjust --exam N --item '#2' --drop --reason x")["change"] == "Dropped item 55"
+    )
+
+
+def test_the_help_lists_every_command_under_a_stage():
+    from typer.main import get_command
+
+    from itembank.cli.app import STAGES, app
+
+    assert set(get_command(app).commands) <= set(" ".join(STAGES.values()).split())
