@@ -14,7 +14,7 @@ from itembank.errors import (
     NotFound,
     StorageFailure,
 )
-from itembank.options import Assembly, File, Filters, Importing, StandardSettings
+from itembank.options import Assembly, File, Filters, Importing, ItemEdit, StandardSettings
 from itembank.options import CorrectionRequest as Correction
 from itembank.options import SittingChoice as Sitting
 
@@ -35,6 +35,7 @@ __all__ = [
     "File",
     "Filters",
     "Importing",
+    "ItemEdit",
     "ItembankError",
     "NeedsReason",
     "NoAnswer",

@@ -31,6 +31,10 @@ Date = str | int | dt.date
 
 KEEP_PASSES = "Published passes stand, although the marks no longer give them."
 REVOKE_PASSES = "Published passes that the marks no longer give are taken away."
+REWRITTEN = "New wording makes a new version, with no history."
+SAME_ITEMS = "Moved options and new wording keep the history."
+DRAFT = "New items are drafts, which are not assembled until they are approved."
+BY_FIELD = "Take this named field of the items as their topic."
 SERIES = "The exam's series: the exams whose candidates are alike from year to year."
 
 
@@ -41,6 +45,14 @@ def option(help: str, default: Any = None) -> Any:
 def split_names(names: Sequence[str]) -> list[str]:
     """Names from an option that can be repeated or given a list with commas."""
     return [name.strip() for each in names for name in each.split(",") if name.strip()]
+
+
+def named_values(given: Sequence[str]) -> dict[str, str]:
+    """From an option that is written as NAME=VALUE."""
+    parts = [each.partition("=") for each in given]
+    if not all(name.strip() and sign for name, sign, _ in parts):
+        raise BadOption(phrase("Write a field with its value, as in {field=Specialty=Renal}."))
+    return {name.strip(): value.strip() for name, _, value in parts}
 
 
 @dataclass(frozen=True)
@@ -111,6 +123,42 @@ class Importing(Reading):
 
 
 @dataclass(frozen=True, kw_only=True)
+class ItemSearch(Validated):
+    """Which of the bank's items to list."""
+
+    search: str | None = option("Words in the id, topic, tags, fields or text.")
+    topic: str | None = option("Only this topic.")
+    tag: str | None = option("Only this tag.")
+    field: Sequence[str] = option("Only with this value, as Specialty=Renal. Repeatable.", ())
+    status: Literal["active", "draft", "held", "retired"] | None = option("Only this status.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ItemEdit(Validated):
+    """Changes to items. What is left as None stays as it is, and empty text takes it away."""
+
+    stem: str | None = option("The stem.")
+    lead_in: str | None = option("The question itself, after the stem.")
+    key: str | None = option("Such as B, or BD for two right options, or 'B or C' for either.")
+    explanation: str | None = option("Why the key is right.")
+    html: bool | None = option("The texts are HTML. Default: as they were.")
+    picture: Sequence[Readable] = option("A picture that an <img> names. Repeatable.", ())
+    max_marks: str | float | None = option("The marks that it is worth.")
+    marking: Literal["all", "per-option"] | None = option("All or nothing, or a share an option.")
+    penalty: str | float | None = option("The marks that a wrong answer loses.")
+    topic: str | None = option("The topic.")
+    tags: str | None = option("All of its tags, with semicolons between.")
+    add_tag: Sequence[str] = option("A tag to add. Repeatable.", ())
+    remove_tag: Sequence[str] = option("A tag to take away. Repeatable.", ())
+    field: Sequence[str] = option("A named field, as Specialty=Renal. Repeatable.", ())
+    new: bool = option("Add an item that the bank does not have.", False)
+    draft: bool = option(DRAFT, False)
+    rewritten: bool = option(REWRITTEN, False)
+    same_items: bool = option(SAME_ITEMS, False)
+    option: Sequence[str] = option("An option. Repeat to give them all, in order.", ())
+
+
+@dataclass(frozen=True, kw_only=True)
 class StandardSettings(Validated):
     """How to set a pass mark and apply it. What is left as None takes the default in its help."""
 
@@ -128,6 +176,9 @@ class StandardSettings(Validated):
     guessing: Proportion | None = option("For cohen. Default: from the items' options.")
     borderline_grade: str | None = option(
         "The global grade that means borderline. Default: the grade called borderline."
+    )
+    exclude_judge: Sequence[str] = option(
+        phrase("Leave out this judge's ratings. Needs {reason}. Repeatable."), ()
     )
     alpha: Proportion | None = option("Ambiguous from this p-value up. Default: 0.05.")
     policy: Policy | str | None = option("What becomes of ambiguous decisions. Default: as-marked.")
@@ -149,10 +200,12 @@ class Assembly(Reading):
     """What an assembled exam must satisfy, and how to read its blueprint."""
 
     series: str | None = option(SERIES)
-    items: int | None = option("The number of items.")
+    items: int | None = option("The number of items. Default: the blueprint's total.")
     marks: float | None = option("The total marks.")
     target_mean: Proportion = option("The mean score that history must predict.", "62.5%")
-    blueprint: Readable | None = option("A table of topic or tag, min and max.")
+    blueprint: Readable | None = option(
+        "How many items of each topic, tag or field: a list or a grid."
+    )
     new_items: int = option("The number of items without history.", 0)
     include: Sequence[str] = option("Items that must be in. Repeat or use commas.", ())
     exclude: Sequence[str] = option("Items that must be out. Repeat or use commas.", ())
@@ -161,7 +214,9 @@ class Assembly(Reading):
     rest_days: int = option(phrase("Leave out items used within this many days of {date}."), 0)
     date: Date | None = option("When the exam will be sat. Default: today.")
     unseen_by: Sequence[str] = option("Leave out items that this cohort has seen.", ())
-    overlap_with: Sequence[str] = option("An exam to limit the overlap with.", ())
+    overlap_with: Sequence[str] = option(
+        phrase("An exam with which up to {max_overlap} items may be shared."), ()
+    )
     max_overlap: int = option(phrase("The most items shared with each {overlap_with} exam."), 0)
     seed: int | None = option("Gives the same exam again. Default: from the exam's name.")
     time_limit: float = option("Seconds to search before taking the best exam found.", 30.0)
@@ -177,6 +232,7 @@ class Filters(Validated):
     exam: Sequence[str] = option("Only this exam. Repeat for several.", ())
     series: str | None = option("Only the exams of this series.")
     topic: Sequence[str] = option("Only items on this topic. Repeat for several.", ())
+    by: str | None = option(BY_FIELD)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -9,10 +9,10 @@ import platform
 import tempfile
 from pathlib import Path
 
-from benchmarks import commands, examiners, rivals
+from benchmarks import commands, examiners, items, rivals
 from benchmarks.timing import Figure
 
-SECTIONS = ("fit", "examiners", "start", "import", "assemble", "years", "report")
+SECTIONS = ("fit", "examiners", "start", "items", "import", "assemble", "years", "report")
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
@@ -36,6 +36,7 @@ if __name__ == "__main__":
                 "fit": rivals.fits(folder, given.data, given.rscript, given.python),
                 "examiners": examiners.fits(folder, given.data, given.rscript),
                 "start": commands.start_up(folder),
+                "items": items.adding(folder),
                 "import": commands.importing(folder, given.postgres),
                 "assemble": commands.assembling(folder),
                 "years": commands.many_years(folder),

@@ -11,7 +11,18 @@ from contextlib import chdir
 from pathlib import Path
 
 import numpy as np
-from office import BANKS, FINALS, Office, difficulties, item_ids, rasch, save, save_marks, write
+from office import (
+    BANKS,
+    FINALS,
+    PICTURE,
+    Office,
+    difficulties,
+    item_ids,
+    rasch,
+    save,
+    save_marks,
+    write,
+)
 from test_items import MOODLE
 
 from itembank import Sitting, reports
@@ -204,6 +215,24 @@ def methods(office):
     office.run("set-standard --exam HOFSTEE --method hofstee")
 
 
+def wordings(office):
+    Path("a.png").write_bytes(PICTURE)
+    write(
+        "w.csv",
+        """
+        item,stem,lead-in,A,B,key,format,images,Task
+        SEEN,"A film <img src=""a.png"">",Which side?,Left,Right,A,html,a.png,Diagnosis
+        """,
+    )
+    office.run("add-exam WORDED w.csv")
+    office.run(
+        "add-cohort W --exam WORDED --date 2025", write("wa.csv", "candidate,SEEN\nw1,A\nw2,B\n")
+    )
+    office.run("edit-item SEEN --option Right --option Left --key B --same-items")
+    office.run("comment-item SEEN 'Now in the order of the film.'")
+    office.run("edit-item UNSEEN --new --draft --stem Why?")
+
+
 def fill(office):
     office.run("init")
     for part in (history, written, stations, examiners, findings, follow_up, assessment, methods):
@@ -215,6 +244,7 @@ def fill(office):
     )
     # A year gives way to a day, after standards have used the sitting.
     sit(office, "PAST", range(20, 60), 6, people=150, date="2022-06-14")
+    wordings(office)
     office.run("erase --cohort C --candidate c3 --yes")
 
 

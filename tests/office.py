@@ -1,5 +1,6 @@
 """Running commands as an exams officer would, and making the files that they would bring."""
 
+import base64
 import csv
 import io
 import json
@@ -23,6 +24,9 @@ CASES = Path(__file__).with_name("cases")
 EXPORTS = Path(__file__).with_name("exports")
 FINALS = Path(__file__).with_name("finals").absolute()
 REFERENCE = Path(__file__).with_name("reference")
+PICTURE = base64.b64decode(
+    "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=="
+)
 
 
 class Office:

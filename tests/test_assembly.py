@@ -32,8 +32,13 @@ def check_targets(office, items, target=0.625, options=""):
     return found
 
 
-def test_fifty_of_leppinks_items(office):
+def leppinks_items(office):
     office.leppink()
+    office.run("delete-exam NEW")
+
+
+def test_fifty_of_leppinks_items(office):
+    leppinks_items(office)
     found = check_targets(office, 50)
     # At most sqrt(50 / 4) marks, which items of exactly even chances at the cut would give.
     assert 3.3 < found["sem_at_cut_marks"] < 3.54
@@ -48,7 +53,7 @@ def test_fifty_medical_admission_items(sqlite, admission):
 
 
 def test_seeds_give_different_exams_and_the_same_seed_the_same(sqlite):
-    sqlite.leppink()
+    leppinks_items(sqlite)
     one, again, two = (
         sqlite.json(f"assemble A --items 30 --seed {n} --dry-run")["items"] for n in (1, 1, 2)
     )
@@ -206,7 +211,7 @@ def test_an_unreachable_mean_gives_the_easiest_possible(sqlite):
 
 
 def test_a_time_limit_is_reported(sqlite, monkeypatch):
-    sqlite.leppink()
+    leppinks_items(sqlite)
     monkeypatch.setattr(assembly, "solve", lambda *given: Solution(solve(*given).chosen, True))
     assert "time limit" in sqlite.json("assemble A --items 30")["notes"][0]
     monkeypatch.setattr(assembly, "solve", lambda *given: Solution(None, True))
@@ -215,7 +220,7 @@ def test_a_time_limit_is_reported(sqlite, monkeypatch):
 
 
 def test_a_draft_can_be_edited_until_it_has_a_standard(office):
-    office.leppink()
+    leppinks_items(office)
     before = office.json("assemble A --items 30")["items"]
     after = office.json(f"swap-item --exam A --item {before[4]}")
     assert [n for n in range(30) if after["items"][n] != before[n]] == [4]

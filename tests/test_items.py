@@ -68,10 +68,7 @@ def stored(office):
 
 def test_moodle_xml_gives_ids_topics_tags_keys_marks_and_pictures(office):
     found = office.json("add-items", write("q.xml", MOODLE))
-    assert found["marked_elsewhere"] == [
-        "ODD-1 (multichoice with its own weights)",
-        "MATCH-1 (matching)",
-    ]
+    assert found["marked_elsewhere"] == ["MATCH-1 (matching)"]
     items = stored(office)
     ecg = items["ECG-1"]
     assert (ecg.key, ecg.max_ticks, ecg.penalty_ticks) == ("B", 2 * TICKS, TICKS // 2)
@@ -104,7 +101,7 @@ def test_moodle_fractions_have_five_decimals_and_differences_are_noted(sqlite):
     sqlite.run("add-items", write("t.csv", TABLE))
     notes = sqlite.json("export items --output out.xml")["notes"]
     assert 'fraction="-33.33333"' in Path("out.xml").read_text(encoding="utf-8")
-    assert "TWO-KEYS and BARE" in notes[0]
+    assert "as the bank does: TWO-KEYS." in notes[0]
 
 
 def package(item, href="items/one.xml"):
@@ -132,7 +129,7 @@ def test_a_qti_package_from_elsewhere(sqlite):
     sqlite.run("add-items", package(QTI))
     item = sqlite.json("show-item RENAL-2")
     assert (item["stem"], item["options"], item["key"]) == (
-        "A case. What next?",
+        "A case. [picture] What next?",
         ["Wait", "Treat"],
         "B",
     )
@@ -178,7 +175,11 @@ def test_a_sat_item_gets_a_new_version_only_when_its_scoring_changes(office):
 
 @pytest.mark.parametrize(
     ("columns", "values", "options"),
-    [("max_marks", "2", ()), ("A,B,C", "x,y,z", ()), ("stem", "New?", ("--rewritten",))],
+    [
+        ("max_marks", "2", ()),
+        ("A,B,C", "x,y,z", ("--same-items",)),
+        ("stem", "New?", ("--rewritten",)),
+    ],
 )
 def test_other_changes_that_make_a_version(sqlite, columns, values, options):
     change(sqlite, "key,stem,A,B", "A,Old?,x,y")
@@ -215,14 +216,19 @@ def test_another_question_under_a_sat_items_id_needs_a_decision(sqlite):
 
 def test_qti_rules_vignettes_and_losses(sqlite):
     award = '<setOutcomeValue identifier="SCORE"><baseValue>{}</baseValue></setOutcomeValue>'
-    rules = f"<responseProcessing>{award.format(2)}{award.format(-0.5)}</responseProcessing>"
+    right = '<member><variable identifier="RESPONSE"/><correct identifier="RESPONSE"/></member>'
+    rules = (
+        f"<responseProcessing><responseCondition><responseIf>{right}{award.format(2)}</responseIf>"
+        f"<responseElse>{award.format(-0.5)}</responseElse></responseCondition></responseProcessing>"
+    )
     text = QTI.replace("</itemBody>", f"</itemBody>{rules}").replace(
         "<value>y", "<value>x</value><value>y"
     )
+    text = text.replace("</choiceI", '<simpleChoice identifier="z">Go</simpleChoice></choiceI')
     text = text.replace(
-        "<p>A case.", '<rubricBlock view="candidate">Read.</rubricBlock><p><math/>A case.'
+        "<p>A case.", '<rubricBlock view="candidate">Read.</rubricBlock><p><video/>A case.'
     )
-    assert "math" in sqlite.json("add-items", package(text))["notes"][0]
+    assert "video" in sqlite.json("add-items", package(text))["notes"][0]
     item = sqlite.json("show-item RENAL-2")
     assert (item["max_marks"], item["penalty"], item["key"], item["stem"][:5]) == (
         2,

@@ -14,10 +14,12 @@ SAVED = sorted(path.name.partition(".")[0] for path in BANKS.glob("*.json.gz"))
 
 
 def assert_holds(old, new, path):
-    """Later versions may add keys, but may lose or change no fact."""
+    """Later versions may add keys and notes, but may lose or change no fact."""
     if isinstance(old, dict):
         for key in old:
             assert_holds(old[key], new[key], f"{path}.{key}")
+    elif path.endswith(".notes"):
+        assert set(old) <= set(new), path
     elif isinstance(old, list):
         assert len(new) == len(old), path
         for number, pair in enumerate(zip(old, new, strict=True)):
@@ -36,6 +38,12 @@ def assert_gives_the_saved_answers(office, name):
             # Version 0.1.0 showed the figure before its standard errors were added.
             assert given["announced_pass_mark"] == saved.pop("pass_mark")
             del saved["marks_to_pass"], saved["total_marks"], saved["pass_mark_interval"]
+        for item in (
+            saved.get("items", [saved]) if question.startswith(("list-items", "show-")) else ()
+        ):
+            if item["stem"] and item["stem"].endswith("K+ < 3"):
+                # Version 0.1.0 showed a stem without its superscripts and pictures.
+                item["stem"] = item["stem"].replace("K+ < 3", "K⁺ < 3 [ECG]")
         assert_holds(saved, given, question)
 
 

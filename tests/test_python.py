@@ -84,7 +84,7 @@ def test_a_refusal_lists_the_choices():
         lambda bank: bank.classify("E", edition="1"),
         lambda bank: bank.retire_items(reason="nothing named"),
         lambda bank: bank.export_items(),
-        lambda bank: bank.export_items(format="docx"),
+        lambda bank: bank.export_items(format="pptx"),
         lambda bank: Bank(bank._database.name, actor=" "),
     ],
 )

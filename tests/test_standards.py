@@ -185,7 +185,7 @@ def test_angoff_from_the_products_own_sheet_and_reused_in_a_later_exam(office):
     office.exam("E", [1, 4])
     office.run("export ratings E --method angoff --output sheet.csv")
     sheet = read("sheet.csv")
-    sheet[1][3:6], sheet[2][3:6] = ["0.5", "60%", "0.7"], ["2", "2.4", "70%"]
+    sheet[1][5:8], sheet[2][5:8] = ["0.5", "60%", "0.7"], ["2", "2.4", "70%"]
     office.run(f"add-ratings {save('sheet.csv', sheet)} --exam E --method angoff")
     found = office.json("set-standard --exam E --method angoff")
     # The judges' sums are 2.5, 3 and 3.5 of 5 marks.

@@ -67,7 +67,7 @@ def meaning(kind, path, encoding=None):
     if kind == "items":
         return [replace(item, place="") for item in read_items(path, reading).items]
     if kind == "blueprint":
-        return read_blueprint(path, reading).held
+        return read_blueprint(path, reading, ()).held
     file = read_results([path], reading)
     headings = [fold(question.heading) for question in file.questions]
     if kind == "counts":

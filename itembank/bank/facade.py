@@ -5,7 +5,6 @@ from copy import copy
 from typing import Concatenate, Literal, ParamSpec, TypeVar, Unpack
 
 from itembank.actor import local_user
-from itembank.domain.item import ItemStatus
 from itembank.domain.names import checked_name
 from itembank.errors import BadOption
 from itembank.formats.files import all_opened, opened
@@ -18,6 +17,8 @@ from itembank.options import (
     Filters,
     HowToRead,
     Importing,
+    ItemEdit,
+    ItemSearch,
     Location,
     Readable,
     Reading,
@@ -137,16 +138,25 @@ class Bank:
         *,
         rewritten: bool = False,
         same_items: bool = False,
+        draft: bool = False,
         **reading: Unpack[HowToRead],
     ) -> ItemsAdded:
-        """Add or update items from a table, Moodle XML or a QTI 2.1 package.
+        """Add or update items from a table, Word, Moodle XML, QTI, GIFT or Aiken.
 
-        New wording is taken as a spelling fix, unless `rewritten` makes it a new version. If
-        a stem and its options are both unrecognisable, it takes `same_items` to keep the history.
+        Once an item has been sat, moved options or a change beyond spelling need `same_items`,
+        which keeps its history, or `rewritten`, which makes a new version.
         """
         from itembank.bank.items.adding import add_items
 
-        return self._change(add_items, opened(file), Reading(**reading), rewritten, same_items)
+        how = Reading(**reading)
+        return self._change(add_items, opened(file), how, rewritten, same_items, draft)
+
+    @validated
+    def edit_items(self, items: Sequence[str], edit: ItemEdit) -> ItemsAdded:
+        """Make the same change to some items, or write a new one."""
+        from itembank.bank.items.editing import edit_items
+
+        return self._change(edit_items, items, edit)
 
     @validated
     def list_items(
@@ -155,19 +165,35 @@ class Bank:
         *,
         topic: str | None = None,
         tag: str | None = None,
-        status: ItemStatus | str | None = None,
+        field: Sequence[str] = (),
+        status: Literal["active", "draft", "held", "retired"] | None = None,
     ) -> ItemList:
-        """The items that have every word of `search` in their id, topic, tags or text."""
+        """The items that have every word of `search` in their id, topic, tags, fields or text."""
         from itembank.bank.items.catalogue import list_items
 
-        return self._read(list_items, search, topic, tag, status)
+        wanted = ItemSearch(search=search, topic=topic, tag=tag, field=field, status=status)
+        return self._read(list_items, wanted)
 
     @validated
-    def show_item(self, item: str) -> ItemView:
-        """The current version of an item."""
+    def show_item(self, item: str, *, exam: str | None = None) -> ItemView:
+        """An item as it is now, or as `exam` had it, with all its wordings and comments."""
         from itembank.bank.items.catalogue import show_item
 
-        return self._read(show_item, item)
+        return self._read(show_item, item, exam)
+
+    @validated
+    def comment_item(self, item: str, comment: str) -> Done:
+        """Add a reviewer's comment to an item."""
+        from itembank.bank.items.status import comment_on_item
+
+        return self._change(comment_on_item, item, comment)
+
+    @validated
+    def approve_items(self, *items: str, reason: str | None = None) -> Done:
+        """Make drafts usable."""
+        from itembank.bank.items.status import approve_items
+
+        return self._change(approve_items, items, reason)
 
     @validated
     def retire_items(self, *items: str, reason: str) -> Done:
@@ -216,11 +242,13 @@ class Bank:
         series: str | None = None,
         date: Date | None = None,
         title: str | None = None,
+        time_allowed: int | None = None,
+        instructions: str | None = None,
     ) -> Done:
-        """Set an exam's series, planned date or title. Empty text takes one away."""
+        """Set an exam's series, planned date or cover. Empty text, or 0 minutes, takes one away."""
         from itembank.bank.exams.editing import edit_exam
 
-        return self._change(edit_exam, exam, series, date, title)
+        return self._change(edit_exam, exam, series, date, title, time_allowed, instructions)
 
     @validated
     def assemble(self, exam: str, options: Assembly) -> Assembled:
@@ -466,12 +494,12 @@ class Bank:
 
     @validated
     def assessment_feedback(
-        self, name: str, cohort: str, *, comments: bool = False
+        self, name: str, cohort: str, *, comments: bool = False, by: str | None = None
     ) -> AssessmentFeedback:
         """Each candidate's whole result, for `itembank.reports.pages.write_feedback`."""
         from itembank.bank.analysis.assessment_report import assessment_feedback
 
-        return self._read(assessment_feedback, AssessmentChoice(name, cohort), comments)
+        return self._read(assessment_feedback, AssessmentChoice(name, cohort), comments, by)
 
     # History and reports
 
@@ -541,14 +569,17 @@ class Bank:
         return self._read(bank_report)
 
     @validated
-    def feedback(self, papers: Papers, *, comments: bool = False) -> Feedback:
+    def feedback(
+        self, papers: Papers, *, comments: bool = False, by: str | None = None
+    ) -> Feedback:
         """Each candidate's result by topic and station, for `reports.pages.write_feedback`.
 
-        With `comments`, what the examiners wrote, without their names.
+        With `comments`, what the examiners wrote, without their names. `by` names a field of
+        the items to take as their topic.
         """
         from itembank.bank.analysis.feedback import feedback
 
-        return self._read(feedback, _several(papers), comments)
+        return self._read(feedback, _several(papers), comments, by)
 
     @validated
     def log(self, *, exam: str | None = None, item: str | None = None) -> Log:
@@ -563,7 +594,7 @@ class Bank:
     def export_items(
         self, file: Location | None = None, *, format: str | None = None, overwrite: bool = False
     ) -> Exported:
-        """Write the items as a table (.csv, .xlsx), Moodle XML (.xml) or QTI 2.1 (.zip)."""
+        """Write the items as .csv, .xlsx, Word (.docx), Moodle XML (.xml) or QTI 2.1 (.zip)."""
         from itembank.bank.items.exporting import export_items
 
         return self._read(export_items, Destination.of(file, format, "items", overwrite))
@@ -578,7 +609,7 @@ class Bank:
         format: str | None = None,
         overwrite: bool = False,
     ) -> Exported:
-        """Write an exam as Moodle XML (.xml), QTI 2.1 (.zip) or a mark sheet (.csv, .xlsx)."""
+        """Write an exam as Word (.docx), Moodle XML (.xml), QTI (.zip) or a mark sheet (.xlsx)."""
         from itembank.bank.exams.exporting import export_exam
 
         to = Destination.of(file, format, "exam", overwrite)
@@ -647,14 +678,15 @@ class Bank:
         method: str,
         file: Location | None = None,
         *,
+        second_round: bool = False,
         format: str | None = None,
         overwrite: bool = False,
     ) -> Exported:
-        """Write the empty sheet that `add_ratings` reads back."""
-        from itembank.bank.standards.ratings import export_rating_sheet
+        """Write the sheet that `add_ratings` reads: empty, or with the first round's ratings."""
+        from itembank.bank.standards.rating_sheets import export_rating_sheet
 
         to = Destination.of(file, format, "ratings", overwrite)
-        return self._read(export_rating_sheet, _one(which), method, to)
+        return self._read(export_rating_sheet, _one(which), method, to, second_round)
 
     # Upkeep
 

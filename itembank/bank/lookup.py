@@ -1,10 +1,10 @@
-"""Finding the sittings that a user means."""
+"""Finding the sittings, series and fields that a user means."""
 
 from collections.abc import Sequence
 
 from itembank import store
 from itembank.domain.dates import parse_period
-from itembank.domain.names import checked_name
+from itembank.domain.names import checked_name, unknown
 from itembank.domain.sitting import Sitting
 from itembank.errors import BadOption, Conflict, NotFound, Problem
 from itembank.options import SittingChoice
@@ -60,3 +60,13 @@ def series_named(tx: Transaction, name: str | None) -> str | None:
         return None
     name = checked_name(name, "series")
     return next((each for each in store.exams.series_names(tx) if fold(each) == fold(name)), name)
+
+
+def field_named(tx: Transaction, name: str | None) -> str | None:
+    """As the bank spells it. None stands for the topic."""
+    if name is None or fold(name) == "topic":
+        return None
+    known = store.filing.field_names(tx)
+    if found := next((each for each in known if fold(each) == fold(name)), None):
+        return found
+    raise unknown("field", name, known)

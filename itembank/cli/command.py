@@ -9,7 +9,7 @@ import inspect
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, fields, is_dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar, get_origin
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar, get_args, get_origin
 
 import typer
 
@@ -125,7 +125,11 @@ def _typed_as(field: "dataclasses.Field[Any]") -> Any:
     if allowed:
         return one_of(map(str, allowed)) | None
     if get_origin(field.type) is Sequence:
-        return list[str] | None
+        return (
+            list[Path] | None
+            if bytes in alternatives(get_args(field.type)[0])
+            else list[str] | None
+        )
     if bytes in kinds:
         return Path | None
     return str | None if str in kinds else field.type

@@ -44,12 +44,23 @@ def edit_exam(
     series: Series = None,
     date: Annotated[str | None, typer.Option(help="When it is planned for.")] = None,
     title: Annotated[str | None, typer.Option(help="Its title, for people.")] = None,
+    time_allowed: Annotated[
+        int | None, typer.Option(metavar="MINUTES", help="For the cover of the paper.")
+    ] = None,
+    instructions: Annotated[str | None, typer.Option(help="For the cover of the paper.")] = None,
 ) -> "Result":
-    """Set an exam's series, planned date or title.
+    """Set an exam's series, planned date or cover.
 
     Empty text, as in --series "", takes one away.
     """
-    return bank.edit_exam(exam, series=series, date=date, title=title)
+    return bank.edit_exam(
+        exam,
+        series=series,
+        date=date,
+        title=title,
+        time_allowed=time_allowed,
+        instructions=instructions,
+    )
 
 
 @command(app, "assemble", writes=True, table=True)

@@ -27,7 +27,7 @@ app.add_typer(export, name="export")
 
 @command(export, "items")
 def items(bank: "Bank", output: Output, overwrite: Overwrite = False) -> "Result":
-    """Write the items as a table (.csv, .xlsx), Moodle XML (.xml) or QTI 2.1 (.zip)."""
+    """Write the items as a table (.csv, .xlsx), Word (.docx), Moodle XML (.xml) or QTI (.zip)."""
     return bank.export_items(output, overwrite=overwrite)
 
 
@@ -43,7 +43,7 @@ def exam(
 ) -> "Result":
     """Write an exam for printing or for another system.
 
-    .html is a printable paper with its key in a second file, .xml is Moodle XML, .zip is QTI 2.1,
+    .docx or .html is a paper with its key in a second file, .xml is Moodle XML, .zip is QTI 2.1,
     and .csv or .xlsx is an empty mark sheet.
     """
     if output.suffix.lower() != ".html":
@@ -105,7 +105,12 @@ def ratings(
     method: Rated,
     output: Output,
     which: SittingOptions,
+    second_round: Annotated[
+        bool, typer.Option("--second-round", help="With the first round's ratings, to revise.")
+    ] = False,
     overwrite: Overwrite = False,
 ) -> "Result":
-    """Write an empty rating sheet, as .csv or .xlsx."""
-    return bank.export_rating_sheet(which.of(exam), method, output, overwrite=overwrite)
+    """Write a rating sheet, as .csv or .xlsx."""
+    return bank.export_rating_sheet(
+        which.of(exam), method, output, second_round=second_round, overwrite=overwrite
+    )

@@ -1,18 +1,17 @@
 """Commands on items."""
 
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from itembank.cli.app import app
-from itembank.cli.command import File, Reason, command
-from itembank.options import Reading
+from itembank.cli.command import File, MaybeReason, Reason, command
+from itembank.options import DRAFT, REWRITTEN, SAME_ITEMS, ItemEdit, ItemSearch, Reading
 
 if TYPE_CHECKING:
     from itembank.bank.facade import Bank
     from itembank.results.common import Result
 
-Status = Literal["active", "held", "retired"]
 Item = Annotated[str, typer.Argument(metavar="ITEM", help="The item's id.")]
 Items = Annotated[list[str], typer.Argument(metavar="ITEM", help="The items' ids.")]
 
@@ -22,35 +21,57 @@ def add_items(
     bank: "Bank",
     file: File,
     reading: Reading,
-    rewritten: Annotated[
-        bool, typer.Option("--rewritten", help="New wording makes a new version, with no history.")
-    ] = False,
-    same_items: Annotated[
-        bool, typer.Option("--same-items", help="Even wholly new wording keeps the history.")
-    ] = False,
+    rewritten: Annotated[bool, typer.Option("--rewritten", help=REWRITTEN)] = False,
+    same_items: Annotated[bool, typer.Option("--same-items", help=SAME_ITEMS)] = False,
+    draft: Annotated[bool, typer.Option("--draft", help=DRAFT)] = False,
 ) -> "Result":
-    """Add or update items from a table, Moodle XML or a QTI 2.1 package."""
-    return bank.add_items(file, rewritten=rewritten, same_items=same_items, **vars(reading))
+    """Add or update items from a table, Word, Moodle XML, QTI, GIFT or Aiken."""
+    return bank.add_items(
+        file, rewritten=rewritten, same_items=same_items, draft=draft, **vars(reading)
+    )
+
+
+@command(app, "edit-item", writes=True, table=True)
+def edit_item(bank: "Bank", items: Items, edit: ItemEdit) -> "Result":
+    """Change items without a file, or write a new one.
+
+    Empty text, as in --topic "", takes a value away.
+    """
+    return bank.edit_items(items, edit)
 
 
 @command(app, "list-items", table=True)
-def list_items(
-    bank: "Bank",
-    search: Annotated[
-        str | None, typer.Option(help="Words in the id, topic, tags or text.")
-    ] = None,
-    topic: Annotated[str | None, typer.Option(help="Only this topic.")] = None,
-    tag: Annotated[str | None, typer.Option(help="Only this tag.")] = None,
-    status: Annotated[Status | None, typer.Option(help="Only this status.")] = None,
-) -> "Result":
+def list_items(bank: "Bank", wanted: ItemSearch) -> "Result":
     """List or search the items."""
-    return bank.list_items(search, topic=topic, tag=tag, status=status)
+    return bank.list_items(**vars(wanted))
 
 
 @command(app, "show-item", table=True)
-def show_item(bank: "Bank", item: Item) -> "Result":
-    """Show one item."""
-    return bank.show_item(item)
+def show_item(
+    bank: "Bank",
+    item: Item,
+    exam: Annotated[
+        str | None, typer.Option("--exam", metavar="EXAM", help="As this exam had it.")
+    ] = None,
+) -> "Result":
+    """Show one item, with its wordings and comments."""
+    return bank.show_item(item, exam=exam)
+
+
+@command(app, "comment-item", writes=True)
+def comment_item(
+    bank: "Bank",
+    item: Item,
+    comment: Annotated[str, typer.Argument(metavar="TEXT", help="The comment.")],
+) -> "Result":
+    """Add a reviewer's comment to an item."""
+    return bank.comment_item(item, comment)
+
+
+@command(app, "approve-item", writes=True)
+def approve_item(bank: "Bank", items: Items, reason: MaybeReason = None) -> "Result":
+    """Make drafts usable."""
+    return bank.approve_items(*items, reason=reason)
 
 
 @command(app, "retire-item", writes=True)

@@ -20,7 +20,7 @@ from itembank.cli.command import (
 from itembank.cli.voice import COMMAND_LINE
 from itembank.errors import BadOption
 from itembank.formats.saving import Destination
-from itembank.options import Reading
+from itembank.options import BY_FIELD, Reading
 
 if TYPE_CHECKING:
     from itembank.bank.facade import Bank
@@ -89,15 +89,18 @@ def feedback(
     comments: Annotated[
         bool, typer.Option("--comments", help="Add the examiners' comments, without their names.")
     ] = False,
+    by: Annotated[str | None, typer.Option(metavar="FIELD", help=BY_FIELD)] = None,
     overwrite: Overwrite = False,
 ) -> "Result":
     """Write each candidate a page with their result by topic and station."""
     from itembank.reports.pages import write_feedback
 
     if assessment:
-        whole = bank.assessment_feedback(assessment, which.need_cohort(exams), comments=comments)
+        whole = bank.assessment_feedback(
+            assessment, which.need_cohort(exams), comments=comments, by=by
+        )
         return write_feedback(whole, output, overwrite=overwrite)
-    found = bank.feedback(which.need_papers(exams), comments=comments)
+    found = bank.feedback(which.need_papers(exams), comments=comments, by=by)
     return write_feedback(found, output, overwrite=overwrite)
 
 

@@ -20,6 +20,9 @@ _CALLS = {
     "classify_file": "classify FILE",
     "dry_run": "--dry-run",
     "release_items": "release-item",
+    "approve_items": "approve-item",
+    "edit_items": "edit-item",
+    "export_rating_sheet": "export ratings",
     "retire_items": "retire-item",
 }
 # These need no arguments, so they are shown ready to type.

@@ -9,9 +9,10 @@ import numpy as np
 
 from itembank.domain.arrays import Ints
 from itembank.domain.item import Item, ItemVersion
+from itembank.domain.marks import to_marks
 from itembank.errors import NotFound
 from itembank.phrases import phrase
-from itembank.wording import fold
+from itembank.wording import count, fold, marks
 
 MOST_ITEMS = 5000
 
@@ -23,6 +24,8 @@ class Exam:
     series: str | None = None  # the exams whose candidates are alike from year to year
     title: str | None = None
     date: str | None = None  # when it is planned for
+    minutes: int | None = None  # allowed
+    instructions: str | None = None
 
 
 @dataclass(frozen=True)
@@ -68,6 +71,16 @@ class Paper:
         raise NotFound(
             f"{self.exam} has no item {name}.", remedy=phrase("Its items are in {show_exam()}.")
         )
+
+
+def cover_facts(exam: Exam, items: Sequence[Item]) -> list[str]:
+    total = marks(to_marks(maxima_of(items).sum()))
+    facts = [exam.date, f"{count(len(items), 'question')}, {total} marks"]
+    if exam.minutes:
+        hours, minutes = divmod(exam.minutes, 60)
+        parts = [count(n, unit) for n, unit in ((hours, "hour"), (minutes, "minute")) if n]
+        facts.append(f"Time allowed: {' '.join(parts)}")
+    return [fact for fact in facts if fact]
 
 
 def maxima_of(items: Iterable[Item | ItemVersion]) -> Ints:

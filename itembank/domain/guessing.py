@@ -3,6 +3,7 @@
 import string
 from dataclasses import replace
 from math import comb
+from statistics import fmean
 
 from itembank.domain.item import Item, Marking
 from itembank.domain.marks import to_marks
@@ -16,6 +17,9 @@ def marks_from_guessing(item: Item) -> float:
     accepted = item.key.split("|")
     right = accepted[0]
     size = len(right)
+    if item.weights:
+        drawn = to_marks(item.max_ticks) * size * fmean(map(to_marks, item.weights))
+        return drawn if item.marking is Marking.ALL else max(drawn, 0)
     if item.marking is Marking.ALL:
         chance = sum(len(answer) == size for answer in accepted) / comb(options, size)
         return to_marks(item.max_ticks) * chance - to_marks(item.penalty_ticks) * (1 - chance)

@@ -1,13 +1,19 @@
 """Items, and the versions of them that the bank holds."""
 
+import html
+import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from string import ascii_uppercase as LETTERS
 
-from itembank.domain.keys import earned, options_needed
-from itembank.domain.marks import MOST_MARKS, TICKS
+from itembank.domain.keys import earned, options_needed, parse_key
+from itembank.domain.marks import MOST_MARKS, TICKS, to_marks
 from itembank.domain.names import LONGEST_NAME
-from itembank.wording import fold
+from itembank.wording import fold, marks
+
+AUTHOR = "Author"  # a named field
 
 _USUAL_OPTIONS = 5
 
@@ -23,6 +29,7 @@ class Marking(StrEnum):
 
 class ItemStatus(StrEnum):
     ACTIVE = "active"
+    DRAFT = "draft"
     HELD = "held"
     RETIRED = "retired"
 
@@ -44,15 +51,49 @@ class Item:
     kind: str | None = None  # the question type, if it is marked outside the bank
     topic: str | None = None
     tags: tuple[str, ...] = ()
+    lead_in: str | None = None  # the question itself, after the stem
+    explanation: str | None = None
+    # Each option's share of the marks, in ticks of one, where the key alone does not give them.
+    weights: tuple[int, ...] = ()
+    fields: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def question(self) -> str:
+        """The stem and the lead-in."""
+        if not (self.stem and self.lead_in):
+            return self.stem or self.lead_in or ""
+        return f"{self.stem}<p>{self.lead_in}</p>" if self.html else f"{self.stem}\n{self.lead_in}"
+
+    def value_of(self, name: str) -> str | None:
+        """Of a named field, or of the topic."""
+        if fold(name) == "topic":
+            return self.topic
+        return next((value for own, value in self.fields.items() if fold(own) == fold(name)), None)
 
     def earns(self, answer: str) -> int:
         """The ticks for an answer that was given."""
+        if self.weights:
+            return self._by_weights(answer)
         return earned(
             answer,
             self.key or "",
             maximum=self.max_ticks,
             per_option=self.marking is Marking.PER_OPTION,
             penalty=self.penalty_ticks,
+        )
+
+    def _by_weights(self, answer: str) -> int:
+        chosen = [
+            weight
+            for letter, weight in zip(LETTERS, self.weights, strict=False)
+            if letter in answer
+        ]
+        if self.marking is Marking.PER_OPTION:
+            return min(max(sum(chosen), 0), TICKS) * self.max_ticks // TICKS
+        return (
+            chosen[0] * self.max_ticks // TICKS
+            if len(chosen) == len(answer) == 1
+            else -self.penalty_ticks
         )
 
     @property
@@ -62,20 +103,50 @@ class Item:
 
     @property
     def all_or_nothing(self) -> bool:
-        return bool(self.key) and self.marking is Marking.ALL and not self.penalty_ticks
+        return (
+            bool(self.key)
+            and self.marking is Marking.ALL
+            and not (self.penalty_ticks or self.weights)
+        )
 
     def keyed_as(self, other: "Item") -> "Item":
         return replace(
-            self, key=other.key, marking=other.marking, penalty_ticks=other.penalty_ticks
+            self,
+            key=other.key,
+            marking=other.marking,
+            penalty_ticks=other.penalty_ticks,
+            weights=other.weights,
         )
 
     def is_rescored_in(self, new: "Item") -> bool:
         """Filling in what was unknown, such as the key of an item loaded as marks, is no change."""
         if new.max_ticks != self.max_ticks:
             return True
-        if self.key and self.keyed_as(new) != self:
+        if self.key and self.keyed_as(new.in_order_of(self)) != self:
             return True
         return bool(self.options) and len(self.options) != len(new.options)
+
+    def moves_options_of(self, old: "Item") -> bool:
+        """Whether it has the same options, each with a text of its own, in another order."""
+        distinct = all(old.options) and len(set(old.options)) == len(old.options)
+        return (
+            distinct and self.options != old.options and sorted(self.options) == sorted(old.options)
+        )
+
+    def in_order_of(self, old: "Item") -> "Item":
+        """With moved options put back, and its key and weights following them."""
+        if not self.moves_options_of(old) or (
+            self.key and options_needed(self.key) > len(self.options)
+        ):
+            return self
+        letters = {
+            ord(LETTERS[n]): LETTERS[old.options.index(each)] for n, each in enumerate(self.options)
+        }
+        weights = self.weights and tuple(
+            self.weights[self.options.index(each)] for each in old.options
+        )
+        key = self.key and parse_key(self.key.translate(letters))
+        return replace(self, options=old.options, key=key, weights=weights)
 
     def faults(self) -> Iterator[str]:
         """What would keep it from being marked."""
@@ -90,9 +161,47 @@ class Item:
             yield f"its id is over {LONGEST_NAME} characters long"
         if self.key and self.options and options_needed(self.key) > len(self.options):
             yield f"its key {self.key} names an option that it does not have"
+        if self.weights and (len(self.weights) != len(self.options) or not self.key):
+            yield "its weights need a key, and one weight for each option"
+        elif (
+            self.weights
+            and self.marking is Marking.ALL
+            and min(self.weights) * self.max_ticks // TICKS < -self.penalty_ticks
+        ):
+            yield "its penalty must cover its lowest weight"
+        if self.weights and max(map(abs, self.weights)) > TICKS:
+            yield "its weights must be from -1 to 1"
         shares = [len(answer) for answer in (self.key or "A").split("|")]
         if self.marking is Marking.PER_OPTION and any(self.max_ticks % each for each in shares):
             yield "its marks cannot be shared equally among its right options"
+
+
+def worth_in_words(item: Item) -> str:
+    """What a paper says beneath a question."""
+    worth = to_marks(item.max_ticks)
+    lines = [f"{marks(worth)} mark{'' if worth == 1 else 's'}."]
+    if item.key and (len(item.key.split("|")[0]) > 1 or item.marking is Marking.PER_OPTION):
+        lines.append("Choose all that apply.")
+    if item.penalty_ticks:
+        at_most = "up to " if item.weights else ""
+        lines.append(f"A wrong answer loses {at_most}{marks(to_marks(item.penalty_ticks))}.")
+    return " ".join(lines)
+
+
+def marking_in_words(item: Item) -> str:
+    if not item.key:
+        return "by hand"
+    if item.weights:
+        shares = (
+            f"{letter} {to_marks(w):.0%}" for letter, w in zip(LETTERS, item.weights, strict=False)
+        )
+        return f"by its weights: {', '.join(shares)}"
+    rule = "a share for each option" if item.marking is Marking.PER_OPTION else "all or nothing"
+    return (
+        f"{rule}, less {marks(to_marks(item.penalty_ticks))} if wrong"
+        if item.penalty_ticks
+        else rule
+    )
 
 
 def likely_options(paper: Iterable[Item]) -> int:
@@ -115,6 +224,7 @@ class ItemVersion:
     number: int
     status: ItemStatus
     local_to: str | None  # the exam that numbers it, if it has no id in the bank
+    wording_id: int | None = None  # if its wording is an earlier one, as an exam had it
 
     @property
     def code(self) -> str:
@@ -138,3 +248,16 @@ class ItemKeys:
 
     def __bool__(self) -> bool:
         return bool(self.ids)
+
+
+def search_words(text: str) -> list[str]:
+    return unicodedata.normalize("NFKC", text).casefold().split()
+
+
+def searchable(item: Item) -> str:
+    """All that an item says, and where it is filed."""
+    text = " ".join([item.stem or "", item.lead_in or "", *item.options, item.explanation or ""])
+    if item.html:
+        text = html.unescape(re.sub(r"<[^<>]*>", "", text))
+    filed = [item.code, item.topic or "", *item.tags, *item.fields.values()]
+    return " ".join(search_words(" ".join([*filed, text])))

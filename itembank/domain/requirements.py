@@ -6,12 +6,15 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class BlueprintRow:
-    """How many items an exam must take from a topic or tag."""
+    """How many items an exam must take from a topic, a tag, or the values of some fields."""
 
     name: str
     least: int
     most: int | None
     by_tag: bool = False
+    where: tuple[
+        tuple[str, str], ...
+    ] = ()  # each field with its value; `name` is then only a label
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,3 +35,4 @@ class Requirements:
     unseen_by: tuple[int, ...] = ()
     overlap_with: tuple[int, ...] = ()
     max_overlap: int = 0
+    apart_from_unsat: bool = False  # no item of an exam not yet sat, but those of `overlap_with`

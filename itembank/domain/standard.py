@@ -44,6 +44,7 @@ class Settings:
     percentile: float | None = None
     guessing: float | None = None
     borderline_grade: str | None = None
+    exclude_judge: tuple[str, ...] = ()
     alpha: float = 0.05
     policy: Policy = Policy.AS_MARKED
     follow_up: bool = False

@@ -1,41 +1,104 @@
 """The blueprint of an exam, and the table that links numbered questions to items."""
 
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+
 from itembank.domain.requirements import BlueprintRow
 from itembank.errors import Problems
 from itembank.formats.records import Read
-from itembank.formats.summaries import Noun, read_keyed
-from itembank.formats.table import Row, check_unique, whole_number
+from itembank.formats.summaries import Noun, only_records, read_keyed, records_across
+from itembank.formats.table import Row, Table, check_unique, plain_name, read_table, whole_number
 from itembank.options import File, Reading
+from itembank.wording import listing
+
+ACROSS = ""  # the field of a grid's columns, which only the bank's items can tell
+_COUNTS = ("items", "questions", "count", "number")
+_LEAST, _MOST = ("min", "minimum", *_COUNTS), ("max", "maximum", *_COUNTS)
+_RANGE = re.compile(r"(\d{1,4})\s*(?:-|\u2013|to)\s*(\d{1,4})")
 
 
-def read_blueprint(file: File, reading: Reading) -> Read[list[BlueprintRow]]:
-    """A blank minimum is 0, and a blank maximum is no limit."""
-    table = read_keyed(file, ("topic", "tag"), Noun.TOPIC, reading)
-    columns = {
-        "min": table.find("min", "minimum", "items"),
-        "max": table.find("max", "maximum", "items"),
+def read_blueprint(file: File, reading: Reading, fields: Sequence[str]) -> Read[list[BlueprintRow]]:
+    """A list of cells, or a grid. `fields` are the names of those that the bank's items have."""
+    known = {"topic": "topic", "tag": "tag"} | {plain_name(name): name for name in fields}
+    table = read_table(file, lambda text: _first_name(text) in known, reading)
+    table = table.without(reading.ignore)
+    subjects = {
+        known[name]: n for n, name in enumerate(map(_first_name, table.headings)) if name in known
     }
-    if set(columns.values()) == {None}:
-        raise table.refuse("there is no column min, max or items.")
-    subjects = {"topic": table.find("topic"), "tag": table.find("tag")}
-    rows = list(table.as_shown(*subjects.values()).records(subjects | columns))
+    if not subjects:
+        raise table.refuse(
+            f"no column is named for a field of the items: {listing(known.values(), 20, 'or')}."
+        )
+    table = only_records(table, min(subjects.values()), Noun.TOPIC, reading, _blanks(subjects))
+    table = table.as_shown(*subjects.values())
     problems = Problems(table.source)
-    blueprint = []
-    names = [row["topic"] or (row["tag"] and f"tag {row['tag']}") for row in rows]
-    check_unique(names, [row.line for row in rows], "topic", problems)
-    for row in rows:
-        least, most = (
-            whole_number(row, field, problems) if row[field] else None for field in columns
-        )
-        if most is not None and (least or 0) > most:
-            problems.add(f"the minimum {least} is above the maximum {most}.", f"row {row.line}")
-        if row["topic"] and row["tag"]:
-            problems.add("give a topic or a tag, not both.", f"row {row.line}")
-        blueprint.append(
-            BlueprintRow(row["topic"] or row["tag"], least or 0, most, not row["topic"])
-        )
+    if table.all_named(*_LEAST, *_MOST):
+        bounds = {"min": table.find(*_LEAST), "max": table.find(*_MOST)}
+        used = [*subjects.values(), *bounds.values()]
+        cells = [
+            (row.line, _listed(row, subjects, problems)) for row in table.records(subjects | bounds)
+        ]
+    else:
+        others = [
+            column for column in range(len(table.headings)) if column not in subjects.values()
+        ]
+        across = records_across(table, others, Noun.TOPIC, reading, ())
+        if not across:
+            raise table.refuse("there is no column min, max or items, and no grid of numbers.")
+        used = [*subjects.values(), *across]
+        cells = list(_grid(table.as_shown(*across), subjects, across, problems))
+    names = [f"tag {cell.name}" if cell.by_tag else cell.name for _, cell in cells]
+    check_unique(names, [line for line, _ in cells], "topic", problems)
+    for line, cell in cells:
+        if cell.most is not None and cell.least > cell.most:
+            problems.add(
+                f"the minimum {cell.least} is above the maximum {cell.most}.", f"row {line}"
+            )
     problems.raise_any()
-    return Read(blueprint, table.notes_beside((subjects | columns).values()))
+    return Read([cell for _, cell in cells], table.notes_beside(used))
+
+
+def _blanks(subjects: Collection[str]) -> list[str]:
+    """With several columns, a row may leave the first one open."""
+    return [""] if len(subjects) > 1 else []
+
+
+def _first_name(heading: str) -> str:
+    """The corner of a grid may name both of its sides, as in Specialty / Task."""
+    return plain_name(re.split(r"[/\\]| by ", heading)[0])
+
+
+def _cell(where: Sequence[tuple[str, str]], least: int, most: int | None) -> BlueprintRow:
+    name = ", ".join(value for _, value in where)
+    if len(where) == 1 and where[0][0] in ("topic", "tag"):
+        return BlueprintRow(name, least, most, by_tag=where[0][0] == "tag")
+    return BlueprintRow(name, least, most, where=tuple(where))
+
+
+def _bounds(row: Row, field: str, problems: Problems) -> tuple[int, int]:
+    if found := _RANGE.fullmatch(row[field]):
+        return int(found[1]), int(found[2])
+    number = whole_number(row, field, problems)
+    return number, number
+
+
+def _listed(row: Row, subjects: Collection[str], problems: Problems) -> BlueprintRow:
+    """A blank minimum is 0, and a blank maximum is no limit."""
+    least = _bounds(row, "min", problems)[0] if row["min"] else 0
+    most = _bounds(row, "max", problems)[1] if row["max"] else None
+    return _cell([(field, row[field]) for field in subjects if row[field]], least, most)
+
+
+def _grid(
+    table: Table, subjects: Mapping[str, int], across: Sequence[int], problems: Problems
+) -> Iterator[tuple[int, BlueprintRow]]:
+    """A blank cell takes no items."""
+    for row in table.records({**subjects, **{str(column): column for column in across}}):
+        down = [(field, row[field]) for field in subjects if row[field]]
+        for column in across:
+            given = row[str(column)] not in ("", "-")
+            least, most = _bounds(row, str(column), problems) if given else (0, 0)
+            yield row.line, _cell([*down, (ACROSS, table.headings[column])], least, most)
 
 
 def read_links(file: File, reading: Reading) -> Read[list[Row]]:

@@ -27,6 +27,7 @@ _GLOBAL = re.compile(r"(.+?)[\W_]+(global([\W_]+(grade|rating|score))?|grade)", 
 # Beside the ratings, these only help the judges.
 _CONTEXT = ("position", "maxmarks")
 _WORDED_CONTEXT = ("topic", "stem", "key", "name", "notes", "comments", "remarks")
+_ON_THE_SHEET = ("leadin", "options", "firstround")
 # Figures that a panel is shown or comes to, which nothing in the table can prove.
 _OTHER_FIGURES = re.compile(
     r"\b(facility|difficulty|discrimination|p.?value|final|previous|last year"
@@ -145,7 +146,7 @@ def _filled_columns(table: Table, key: int, kept: Collection[str]) -> list[int]:
 
 def _is_context(table: Table, column: int) -> bool:
     if table.names[column] not in _WORDED_CONTEXT:
-        return table.names[column] in _CONTEXT
+        return table.names[column] in (*_CONTEXT, *_ON_THE_SHEET)
     return any(text and figure(text) is None for text in table.texts(column))
 
 

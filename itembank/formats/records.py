@@ -1,17 +1,19 @@
 """What files hold, in the few shapes that every format is read into."""
 
+import html
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from decimal import Decimal
 from enum import Enum, StrEnum, auto
 from functools import cached_property
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from itembank.domain.cells import Cells
-from itembank.domain.item import Item, Marking, is_case_tag
+from itembank.domain.item import Item, ItemStatus, Marking, is_case_tag
+from itembank.wording import fold
 
 T = TypeVar("T")
 # Which of some ids name items that the bank has.
@@ -27,7 +29,7 @@ AGREED = "\0agreed"  # in place of an examiner
 
 @dataclass(frozen=True)
 class ItemEntry:
-    """What a file says of an item. None is whatever it does not say."""
+    """What a file says of an item. None is whatever it does not say; empty text takes away."""
 
     code: str
     max_ticks: int | None = None
@@ -44,12 +46,27 @@ class ItemEntry:
     tags: tuple[str, ...] | None = None
     place: str = field(default="", compare=False)
     case: str | None = None
+    lead_in: str | None = None
+    explanation: str | None = None
+    weights: tuple[int, ...] | None = None
+    fields: Mapping[str, str] | None = None  # beside those that it has; empty text takes one away
+    status: ItemStatus | None = None  # for a new item
+    lost: tuple[str, ...] = ()  # what could not be read, without which it cannot be used
+    whole_text: bool = False  # whether the stem has any lead-in in it, as most formats have it
 
     def over(self, old: Item) -> Item:
         """The item as the file would leave it: what is not given stays as it was."""
-        names = (each.name for each in fields(Item) if each.name != "code")
-        given = {name: value for name in names if (value := getattr(self, name)) is not None}
-        item = replace(old, **given)
+        given = {name: value for name in _GIVEN if (value := getattr(self, name)) is not None}
+        given |= {name: None for name, value in given.items() if value == ""}
+        if self.whole_text and self.stem and old.lead_in:
+            given.setdefault("lead_in", None)
+        if self.key and self.key != old.key:
+            given.setdefault("weights", ())
+        if self.fields:
+            replaced = set(map(fold, self.fields))
+            kept = {name: value for name, value in old.fields.items() if fold(name) not in replaced}
+            given["fields"] = kept | {name: value for name, value in self.fields.items() if value}
+        item = _in_one_form(old, given)
         if self.case:
             others = (tag for tag in item.tags if not is_case_tag(tag))
             item = replace(item, tags=tuple(sorted([*others, f"case:{self.case}"])))
@@ -57,10 +74,32 @@ class ItemEntry:
             # A bare count of options says nothing against their known text.
             item = replace(item, options=(*old.options, *self.options)[: len(self.options)])
         if self.kind:
-            return replace(item, key=None)
+            return replace(item, key=None, weights=())
         if self.key:
             return replace(item, kind=None)
         return item
+
+
+_GIVEN = [each.name for each in fields(Item) if each.name != "code"]
+_TEXTS = ("stem", "lead_in", "explanation", "options")
+
+
+def _in_one_form(old: Item, given: dict[str, Any]) -> Item:
+    """If HTML and plain text would meet in one item, the plain text becomes HTML."""
+    staying = [name for name in _TEXTS if name not in given and any(getattr(old, name) or ())]
+    if given.get("html", old.html) == old.html or not staying:
+        item = replace(old, **given)
+        return replace(item, images={**old.images, **item.images}) if staying else item
+    item = replace(replace(old, **given), html=True)
+    escaped: dict[str, Any] = {}
+    for name in staying if given["html"] else [name for name in _TEXTS if given.get(name)]:
+        text = getattr(item, name)
+        escaped[name] = as_html(text) if isinstance(text, str) else tuple(map(as_html, text))
+    return replace(item, **escaped)
+
+
+def as_html(text: str) -> str:
+    return html.escape(text, quote=False).replace("\n", "<br>")
 
 
 @dataclass(frozen=True)

@@ -168,7 +168,8 @@ class Records:
             return Verdict.SUMMARY if agrees and (novel or in_the_foot) else Verdict.RECORD
         unlike = foreign.sum() + lacks_words >= _ENOUGH_FOREIGN_FIGURES
         varied = len(set(own)) >= _ENOUGH_DISTINCT_FIGURES and not also_a_name
-        if agrees and (in_the_foot or unlike or varied or (nobody and self.noun is Noun.JUDGE)):
+        never_so_called = self.noun in (Noun.JUDGE, Noun.TOPIC) and not also_a_name
+        if agrees and (in_the_foot or unlike or varied or never_so_called):
             return Verdict.SUMMARY
         # A row called Max may give the marks that were available.
         is_a_ceiling = re.match(_HIGHEST, label, re.I) and not (own < highest).any()

@@ -141,11 +141,19 @@ class Row:
     line: int
     cells: dict[str, str]
     headings: dict[str, str]
+    called: str = ""  # in a document, which has no rows or columns
+
+    @property
+    def given(self) -> Collection[str]:
+        """The fields that are there even if blank. A table's blank cell says nothing."""
+        return self.cells if self.called else ()
 
     def __getitem__(self, field: str) -> str:
         return self.cells.get(field, "")
 
-    def place(self, field: str) -> str:
+    def place(self, field: str | None = None) -> str:
+        if self.called or field is None:
+            return self.called or f"row {self.line}"
         return cell_place(self.line, self.headings.get(field, field))
 
 

@@ -302,6 +302,7 @@ def _items(report: ExamReport, sheets: dict[str, Table]) -> list[Block | Figure]
         blocks += [
             Heading(f"Flagged items of {each.exam}"),
             flags if flags.rows else "No item is flagged.",
+            *([worded] if (worded := review.wording_table(each)).rows else []),
             *each.notes,
             *review.assumption_blocks(each),
             Heading(f"Every item of {each.exam}"),

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 from itembank.domain.decision import Interval
+from itembank.domain.flaws import Flaw
 from itembank.domain.item import ItemStatus, Marking
-from itembank.results.common import Result
+from itembank.results.common import Result, Signed
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -13,7 +14,22 @@ class ItemsAdded(Result):
     updated: tuple[str, ...]
     new_versions: tuple[str, ...]
     unchanged: tuple[str, ...]
+    drafts: tuple[str, ...]  # among those added
     marked_elsewhere: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Wording:
+    """What an item once said, or says now."""
+
+    version: int
+    stem: str | None
+    lead_in: str | None
+    options: tuple[str, ...]
+    key: str | None
+    sat_on: tuple[str, ...]  # the exams
+    changes: tuple[str, ...]  # from the wording before
+    signed: Signed | None  # who reworded it, within one version
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,7 +48,15 @@ class ItemView(Result):
     topic: str | None
     tags: tuple[str, ...]
     stem: str | None
+    lead_in: str | None
     options: tuple[str, ...]
+    explanation: str | None
+    author: str | None
+    fields: dict[str, str]
+    # Only where one item is shown:
+    flaws: tuple[Flaw, ...] = ()
+    wordings: tuple[Wording, ...] = ()  # oldest first
+    comments: tuple[Signed, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,6 +70,8 @@ class ExamView(Result):
     series: str | None
     title: str | None
     date: str | None  # when it is planned for
+    time_allowed: int | None  # in minutes
+    instructions: str | None
     total_marks: float
     items: tuple[ItemView, ...]
     change: str | None = None  # what was just done to it
@@ -101,10 +127,17 @@ class PrintedItem:
     marking: Marking
     topic: str | None
     stem: str
+    lead_in: str
     options: tuple[str, ...]
+    explanation: str
+    worth: str  # what the paper says of its marks
+    rule: str  # what the key says of its marking
 
 
 @dataclass(frozen=True, kw_only=True)
 class PrintedPaper(Result):
     exam: str
+    title: str
+    cover: tuple[str, ...]
+    instructions: str | None
     items: tuple[PrintedItem, ...]

@@ -102,6 +102,7 @@ class Feedback(Result, SittingName):
     total_marks: float
     min_stations: int | None
     cohort_score: float | None
+    by: str  # what stands for each candidate's topics
     candidates: tuple[CandidateFeedback, ...]
 
 

@@ -62,6 +62,7 @@ class ItemReview:
     item: str
     position: int
     topic: str | None
+    question: str | None  # as it was sat, with its options
     key: str | None
     max_marks: float
     status: ItemUse

@@ -40,6 +40,32 @@ class Bayesian:
 
 
 @dataclass(frozen=True, kw_only=True)
+class JudgeFigure:
+    judge: str
+    pass_mark: float
+    pass_mark_without: float  # that of the others
+    stands_apart: bool
+    excluded: bool
+    results_turning: int | None  # on such a judge, once the marks are in
+
+
+@dataclass(frozen=True, kw_only=True)
+class Disagreement:
+    """The judges' ratings of one item, as shares of its marks."""
+
+    item: str
+    mean: float
+    lowest: float
+    highest: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class PanelReview:
+    judges: tuple[JudgeFigure, ...]
+    disagreements: tuple[Disagreement, ...]  # the widest first
+
+
+@dataclass(frozen=True, kw_only=True)
 class InForce:
     """What a standard has come to in its exam's first sitting."""
 
@@ -65,6 +91,7 @@ class Standard(Result):
     settings: Settings
     basis: str  # where the pass mark came from, in a sentence
     bayesian: Bayesian | None = None
+    panel: PanelReview | None = None
     used: tuple[SittingUsed, ...] = ()
     left_out: tuple[SittingUsed, ...] = ()
     signed: Signed

@@ -8,12 +8,15 @@ from itembank.store import (
     editions,
     examiners,
     exams,
+    filing,
+    item_search,
     items,
     log,
     ratings,
     responses,
     sittings,
     standards,
+    wordings,
 )
 
 __all__ = [
@@ -24,10 +27,13 @@ __all__ = [
     "editions",
     "examiners",
     "exams",
+    "filing",
+    "item_search",
     "items",
     "log",
     "ratings",
     "responses",
     "sittings",
     "standards",
+    "wordings",
 ]

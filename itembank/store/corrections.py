@@ -6,7 +6,7 @@ from itembank.domain.correction import Correction, CorrectionKind, NewKey
 from itembank.domain.item import ItemVersion
 from itembank.domain.log import LoggedChange
 from itembank.domain.sitting import Sitting
-from itembank.store import cohorts, examiners, items, log, tables
+from itembank.store import cohorts, examiners, items, log, tables, wordings
 from itembank.store.transaction import Transaction
 
 _Correction = tables.Correction
@@ -25,14 +25,18 @@ def of_sitting(tx: Transaction, sitting: Sitting, as_of: int | None = None) -> l
         query = query.where(_Correction.log_id <= as_of)
     rows = tx.rows(query)
     logged = log.by_ids(tx, [row.log_id for row in rows])
-    versions = items.versions(tx, [row.version_id for row in rows if row.version_id])
-    new_keys = {version.id: NewKey(version.item, version.id) for version in versions}
+    rekeyed = [row for row in rows if row.version_id]
+    by_id = {each.id: each for each in items.versions(tx, [row.version_id for row in rekeyed])}
+    versions = wordings.applied(
+        tx, [by_id[row.version_id] for row in rekeyed], [row.wording_id for row in rekeyed]
+    )
+    new_keys = {row.id: NewKey(v.item, v.id) for row, v in zip(rekeyed, versions, strict=True)}
     return [
         Correction(
             kind=row.kind,
             column=None if row.position is None else row.position - 1,
             candidate=row.code,
-            new_key=new_keys.get(row.version_id),
+            new_key=new_keys.get(row.id),
             ticks=row.ticks,
             effects=(
                 examiners.effects_of(tx, row.id) if row.kind is CorrectionKind.EXAMINERS else None
@@ -69,4 +73,5 @@ def add(tx: Transaction, sitting: Sitting, correction: Correction, logged: Logge
 
 def move_to_version(tx: Transaction, logged: LoggedChange, version: ItemVersion) -> None:
     """Have a corrected key count for another version, which marks just as its own did."""
-    tx.change(update(_Correction).filter_by(log_id=logged.id).values(version_id=version.id))
+    moved = update(_Correction).filter_by(log_id=logged.id)
+    tx.change(moved.values(version_id=version.id, wording_id=version.wording_id))

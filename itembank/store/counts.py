@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, Double, case, cast, delete, func, select
 from itembank.domain.arrays import Floats, Ints
 from itembank.domain.counts import ItemCount, MarkCount, Score, SittingCounts
 from itembank.domain.sitting import Sitting, SittingStatus
-from itembank.store import tables
+from itembank.store import filing, tables
 from itembank.store.transaction import Query, Transaction
 
 _Count, _Marks, _Score = tables.ItemCount, tables.MarkCount, tables.Score
@@ -232,17 +232,17 @@ def share_earned(tx: Transaction, sitting: Sitting, topics: Sequence[str] = ()) 
     return float(earned / available) if available else None
 
 
-def by_topic(tx: Transaction, sittings: Sequence[Sitting]) -> list[TopicResult]:
+def by_topic(tx: Transaction, sittings: Sequence[Sitting], by: str | None) -> list[TopicResult]:
     successes = func.sum(cast(_Count.earned_ticks, Double) / _Version.max_ticks)
     query = (
         _with_items(
-            tables.Item.topic,
+            filing.value_column(by).label("filed_under"),
             _Count.sitting_id,
             func.count(),
             func.sum(_Count.responses),
             successes,
         )
         .where(_Count.responses > 0, _Count.sitting_id.in_(_ids(sittings)))
-        .group_by(tables.Item.topic, _Count.sitting_id)
+        .group_by("filed_under", _Count.sitting_id)
     )
     return [TopicResult(*row) for row in tx.rows(query)]

@@ -15,7 +15,8 @@ from itembank.store.transaction import Transaction
 from itembank.wording import fold
 
 _Exam, _Place = tables.Exam, tables.ExamItem
-_COLUMNS = (_Exam.id, _Exam.code, _Exam.series, _Exam.title, _Exam.date)
+_EDITED = ("series", "title", "date", "minutes", "instructions")
+_COLUMNS = (_Exam.id, _Exam.code, *(getattr(_Exam, name) for name in _EDITED))
 _NOT_DELETED = _Exam.folded.is_not(None)
 
 
@@ -38,6 +39,11 @@ def by_ids(tx: Transaction, ids: Iterable[int]) -> list[Exam]:
 
 def everything(tx: Transaction) -> list[Exam]:
     return [Exam(*row) for row in tx.rows(select(*_COLUMNS).where(_NOT_DELETED).order_by(_Exam.id))]
+
+
+def unsat(tx: Transaction) -> list[Exam]:
+    query = select(*_COLUMNS).where(_NOT_DELETED, _Exam.id.not_in(select(tables.Sitting.exam_id)))
+    return [Exam(*row) for row in tx.rows(query.order_by(_Exam.id))]
 
 
 def of_length(tx: Transaction, items: int) -> list[Exam]:
@@ -78,7 +84,7 @@ def add(tx: Transaction, name: str, series: str | None) -> Exam:
 
 
 def edit(tx: Transaction, exam: Exam) -> None:
-    values = {"series": exam.series, "title": exam.title, "date": exam.date}
+    values = {name: getattr(exam, name) for name in _EDITED}
     tx.change(update(_Exam).filter_by(id=exam.id).values(values))
 
 
@@ -88,8 +94,8 @@ def set_requirements(tx: Transaction, exam_id: int, wanted: Requirements) -> Non
 
 def set_paper(tx: Transaction, exam_id: int, versions: Sequence[ItemVersion]) -> None:
     tx.change(delete(_Place).filter_by(exam_id=exam_id))
-    rows = ((exam_id, position, version.id) for position, version in enumerate(versions, 1))
-    tx.insert_rows(_Place, ("exam_id", "position", "version_id"), rows)
+    rows = ((exam_id, n, each.id, each.wording_id) for n, each in enumerate(versions, 1))
+    tx.insert_rows(_Place, ("exam_id", "position", "version_id", "wording_id"), rows)
 
 
 def move_unsat(tx: Transaction, old: ItemVersion, new: ItemVersion) -> list[str]:

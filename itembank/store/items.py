@@ -11,7 +11,7 @@ from itembank.domain.exam import Exam
 from itembank.domain.item import Item, ItemStatus, ItemVersion
 from itembank.domain.log import LoggedChange
 from itembank.domain.names import unknown
-from itembank.store import tables
+from itembank.store import filing, tables, wordings
 from itembank.store.seals import version_seal
 from itembank.store.transaction import Query, Transaction
 from itembank.wording import fold
@@ -52,11 +52,8 @@ def _current() -> Query:
 
 
 def _built(tx: Transaction, rows: Sequence[Any]) -> list[ItemVersion]:
-    tag = tables.ItemTag
-    query = select(tag.item_id, tag.tag).order_by(tag.item_id, tag.tag)
-    tags = defaultdict(list)
-    for item_id, name in tx.rows_for(query, tag.item_id, sorted({row.item_id for row in rows})):
-        tags[item_id].append(name)
+    item_ids = sorted({row.item_id for row in rows})
+    tags, fields = filing.tags_of(tx, item_ids), filing.fields_of(tx, item_ids)
     found = []
     for row in rows:
         item = Item(
@@ -72,6 +69,10 @@ def _built(tx: Transaction, rows: Sequence[Any]) -> list[ItemVersion]:
             kind=row.kind,
             topic=row.topic,
             tags=tuple(sorted(tags[row.item_id])),
+            lead_in=row.lead_in,
+            explanation=row.explanation,
+            weights=tuple(row.weights or ()),
+            fields=fields[row.item_id],
         )
         found.append(ItemVersion(item, row.id, row.item_id, row.number, row.status, row.exam))
     return found
@@ -141,23 +142,39 @@ def get(tx: Transaction, name: str) -> ItemVersion:
 
 def on_exam(tx: Transaction, exam_id: int) -> list[ItemVersion]:
     place = tables.ExamItem
-    query = _versions().join(place, place.version_id == _Version.id)
-    return _built(tx, tx.rows(query.where(place.exam_id == exam_id).order_by(place.position)))
+    query = _versions().add_columns(place.wording_id).join(place, place.version_id == _Version.id)
+    rows = tx.rows(query.where(place.exam_id == exam_id).order_by(place.position))
+    return wordings.applied(tx, _built(tx, rows), [row.wording_id for row in rows])
 
 
-def headings(tx: Transaction, topics: Sequence[str] = ()) -> list[ItemHeading]:
-    """Of every item, or of those on these topics."""
+def questions(tx: Transaction) -> list[Item]:
+    """What each item of the bank that is not retired asks, and nothing else of it."""
+    texts = (_Version.stem, _Version.lead_in, _Version.options, _Version.html)
+    query = _select(_Item.code, *texts).where(
+        _Version.is_current, _IN_BANK, _Item.status != ItemStatus.RETIRED
+    )
+    return [
+        Item(code, stem=stem, lead_in=lead_in, options=tuple(options), html=html)
+        for code, stem, lead_in, options, html in tx.rows(query.order_by(_Item.id))
+    ]
+
+
+def headings(
+    tx: Transaction, topics: Sequence[str] = (), by: str | None = None
+) -> list[ItemHeading]:
+    """Of every item, or of those on these topics. `by` is a field to take as the topic."""
+    topic = filing.value_column(by)
     query = _select(
         _Item.id,
         _Item.code,
         tables.Exam.code,
-        _Item.topic,
+        topic,
         _Item.status,
         _Version.id,
         _Version.max_ticks,
     ).where(_Version.is_current)
     if topics:
-        query = query.where(_Item.topic.in_(topics))
+        query = query.where(topic.in_(topics))
     return [ItemHeading(*row) for row in tx.rows(query.order_by(_Item.id))]
 
 
@@ -166,16 +183,11 @@ def codes(tx: Transaction, item_ids: Sequence[int]) -> list[str]:
     return [found[item_id] for item_id in item_ids]
 
 
-def topics(tx: Transaction) -> list[str]:
-    query = select(_Item.topic).where(_Item.topic.is_not(None)).distinct()
-    return tx.values(query.order_by(_Item.topic))
-
-
-def version_ids_by_topic(tx: Transaction) -> dict[str, list[int]]:
+def version_ids_by_topic(tx: Transaction, by: str | None) -> dict[str, list[int]]:
     found = defaultdict(list)
-    query = _select(_Item.topic, _Version.id).where(_Item.topic.is_not(None))
-    for topic, version_id in tx.rows(query):
-        found[topic].append(version_id)
+    for topic, version_id in tx.rows(_select(filing.value_column(by), _Version.id)):
+        if topic:
+            found[topic].append(version_id)
     return found
 
 
@@ -186,7 +198,12 @@ def with_images(tx: Transaction, found: Sequence[ItemVersion]) -> list[ItemVersi
     query = select(image).order_by(image.version_id, image.name)
     for row in tx.rows_for(query, image.version_id, ids):
         images[row.version_id][row.name] = row.data
-    return [replace(each, item=replace(each.item, images=images[each.id])) for each in found]
+    earlier = wordings.images(tx, [each.wording_id for each in found if each.wording_id])
+    own = (earlier[each.wording_id] if each.wording_id else images[each.id] for each in found)
+    return [
+        replace(each, item=replace(each.item, images=pictures))
+        for each, pictures in zip(found, own, strict=True)
+    ]
 
 
 def already_sat(tx: Transaction, version_ids: Sequence[int]) -> set[int]:
@@ -207,7 +224,8 @@ def rekeyed_since(tx: Transaction, item_ids: Sequence[int], moment: int) -> set[
 def with_broken_seals(tx: Transaction) -> list[ItemVersion]:
     rows = tx.rows(_versions().order_by(_Version.id))
     pairs = zip(_built(tx, rows), rows, strict=True)
-    return [version for version, row in pairs if version_seal(version.item) != row.seal]
+    reworded = wordings.versions_with_broken_seals(tx)
+    return [v for v, row in pairs if version_seal(v.item) != row.seal or v.id in reworded]
 
 
 def _columns(item: Item) -> dict[str, Any]:
@@ -221,33 +239,38 @@ def _columns(item: Item) -> dict[str, Any]:
         "stem": item.stem,
         "options": list(item.options),
         "html": item.html,
+        "lead_in": item.lead_in,
+        "explanation": item.explanation,
+        "weights": list(item.weights) or None,
         "seal": version_seal(item),
     }
 
 
-def add(tx: Transaction, new: Sequence[tuple[Item, Exam | None]]) -> list[ItemVersion]:
+def add(tx: Transaction, new: Sequence[tuple[Item, ItemStatus, Exam | None]]) -> list[ItemVersion]:
     """Each item comes with the exam that it is local to, if it only numbers a question."""
     rows = [
         {
             "code": item.code,
             "folded": fold(item.code),
             "topic": item.topic,
-            "status": ItemStatus.ACTIVE,
+            "status": status,
             "local_exam_id": exam.id if exam else None,
         }
-        for item, exam in new
+        for item, status, exam in new
     ]
     item_ids = _insert_all(tx, _Item, rows)
     rows = [
         {"item_id": item_id, "number": 1, "is_current": True, **_columns(item)}
-        for item_id, (item, _) in zip(item_ids, new, strict=True)
+        for item_id, (item, _, _) in zip(item_ids, new, strict=True)
     ]
     version_ids = _insert_all(tx, _Version, rows)
     stored = [
-        ItemVersion(item, version_id, item_id, 1, ItemStatus.ACTIVE, exam.code if exam else None)
-        for (item, exam), version_id, item_id in zip(new, version_ids, item_ids, strict=True)
+        ItemVersion(item, version_id, item_id, 1, status, exam.code if exam else None)
+        for (item, status, exam), version_id, item_id in zip(
+            new, version_ids, item_ids, strict=True
+        )
     ]
-    _add_tags(tx, stored)
+    filing.add(tx, stored)
     _add_images(tx, stored)
     return stored
 
@@ -257,11 +280,6 @@ def _insert_all(
 ) -> list[int]:
     statement = insert(table).returning(table.id, sort_by_parameter_order=True)
     return [row.id for row in tx.change(statement, rows)]
-
-
-def _add_tags(tx: Transaction, stored: Sequence[ItemVersion]) -> None:
-    rows = ((version.item_id, tag) for version in stored for tag in version.item.tags)
-    tx.insert_rows(tables.ItemTag, ("item_id", "tag"), rows)
 
 
 def _add_images(tx: Transaction, stored: Sequence[ItemVersion]) -> None:
@@ -279,24 +297,27 @@ def add_version(tx: Transaction, old: ItemVersion, item: Item) -> ItemVersion:
     version_id = tx.insert(
         _Version, item_id=old.item_id, number=number, is_current=False, **_columns(item)
     )
-    version = replace(old, item=item, id=version_id, number=number)
+    version = replace(old, item=item, id=version_id, number=number, wording_id=None)
     _add_images(tx, [version])
     return version
 
 
-def update_version(tx: Transaction, version: ItemVersion) -> None:
-    """Its marking and text. Its pictures, topic and tags stay."""
-    tx.change(update(_Version).filter_by(id=version.id).values(_columns(version.item)))
+def _update(tx: Transaction, version_id: int, item: Item) -> None:
+    tx.change(update(_Version).filter_by(id=version_id).values(_columns(item)))
+
+
+def fill_in_key(tx: Transaction, version: ItemVersion) -> None:
+    """Its marking alone, which may be given for an earlier wording."""
+    (stored,) = versions(tx, [version.id])
+    _update(tx, version.id, stored.item.keyed_as(version.item.in_order_of(stored.item)))
 
 
 def rewrite(tx: Transaction, version: ItemVersion) -> None:
     """All of it, so the version must come with its pictures."""
-    update_version(tx, version)
-    tx.change(update(_Item).filter_by(id=version.item_id).values(topic=version.item.topic))
-    tx.change(delete(tables.ItemTag).filter_by(item_id=version.item_id))
+    _update(tx, version.id, version.item)
     tx.change(delete(tables.ItemImage).filter_by(version_id=version.id))
-    _add_tags(tx, [version])
     _add_images(tx, [version])
+    filing.refile(tx, version)
 
 
 def make_current(tx: Transaction, old: ItemVersion, new: ItemVersion, logged: LoggedChange) -> None:

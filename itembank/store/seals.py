@@ -6,6 +6,7 @@ They show an edit made by another tool. They are no defence against someone who 
 import hashlib
 import json
 from collections import defaultdict
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -22,7 +23,13 @@ def _digest(data: bytes) -> str:
 
 def version_seal(item: Item) -> str:
     rule = [item.max_ticks, item.step_ticks, item.key, item.marking, item.penalty_ticks, item.kind]
-    return _digest(json.dumps([*rule, item.stem, item.options, item.html]).encode())
+    more = [item.lead_in, item.explanation, item.weights]
+    facts = [*rule, item.stem, item.options, item.html, *(more if any(more) else [])]
+    return _digest(json.dumps(facts).encode())
+
+
+def wording_seal(columns: Mapping[str, object]) -> str:
+    return _digest(json.dumps(columns, sort_keys=True).encode())
 
 
 def script_seals(responses: Responses) -> list[str]:

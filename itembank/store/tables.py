@@ -90,20 +90,20 @@ class LogSubject(Base):
     log_id: Mapped[int] = points_to("log", index=True)
     exam_id: Mapped[int | None] = points_to("exam")
     cohort_id: Mapped[int | None] = points_to("cohort")
-    item_id: Mapped[int | None] = points_to("item")
+    item_id: Mapped[int | None] = points_to("item", index=True)
 
 
 class Item(Base):
     __tablename__ = "item"
     __table_args__ = (
         unique_where("ix_item_in_bank", "local_exam_id IS NULL", "folded"),
-        CheckConstraint("status IN ('active', 'held', 'retired')", "status"),
+        CheckConstraint("status IN ('active', 'draft', 'held', 'retired')", "status"),
     )
     id: Mapped[Id]
     code: Mapped[str]
     folded: Mapped[str]
     local_exam_id: Mapped[int | None] = points_to("exam")  # set if the code is only a position
-    topic: Mapped[str | None]
+    topic: Mapped[str | None] = mapped_column(index=True)
     status: Mapped[ItemStatus] = mapped_column(EnumText(ItemStatus))
 
 
@@ -111,6 +111,31 @@ class ItemTag(Base):
     __tablename__ = "item_tag"
     item_id: Mapped[int] = points_to("item", primary_key=True)
     tag: Mapped[str] = mapped_column(primary_key=True)
+
+
+class ItemField(Base):
+    __tablename__ = "item_field"
+    __table_args__ = (Index(None, "folded", "value"),)
+    item_id: Mapped[int] = points_to("item", primary_key=True)
+    folded: Mapped[str] = mapped_column(primary_key=True)
+    name: Mapped[str]
+    value: Mapped[str]
+
+
+class ItemWords(Base):
+    """Derived: all that an item says, in the form in which it is searched."""
+
+    __tablename__ = "item_words"
+    item_id: Mapped[int] = points_to("item", primary_key=True, autoincrement=False)
+    words: Mapped[str]
+
+
+class ItemComment(Base):
+    """Its text is the reason in the log."""
+
+    __tablename__ = "item_comment"
+    item_id: Mapped[int] = points_to("item", primary_key=True)
+    log_id: Mapped[int] = points_to("log", primary_key=True)
 
 
 class ItemVersion(Base):
@@ -135,6 +160,33 @@ class ItemVersion(Base):
     options: Mapped[Document]
     html: Mapped[bool]
     seal: Mapped[str | None]
+    lead_in: Mapped[str | None]
+    explanation: Mapped[str | None]
+    weights: Mapped[Any | None] = mapped_column(JSON(none_as_null=True))
+
+
+class Wording(Base):
+    """What a version said until the change `log_id`, with the key to the options as they stood."""
+
+    __tablename__ = "wording"
+    id: Mapped[Id]
+    version_id: Mapped[int] = points_to("item_version", index=True)
+    log_id: Mapped[int] = points_to("log")
+    stem: Mapped[str | None]
+    lead_in: Mapped[str | None]
+    options: Mapped[Document]
+    explanation: Mapped[str | None]
+    html: Mapped[bool]
+    key: Mapped[str | None]
+    weights: Mapped[Any | None] = mapped_column(JSON(none_as_null=True))
+    seal: Mapped[str]
+
+
+class WordingImage(Base):
+    __tablename__ = "wording_image"
+    wording_id: Mapped[int] = points_to("wording", primary_key=True)
+    name: Mapped[str] = mapped_column(primary_key=True)
+    data: Mapped[bytes]
 
 
 class KeyChange(Base):
@@ -161,6 +213,8 @@ class Exam(Base):
     series: Mapped[str | None]  # the exams whose candidates are alike from year to year
     title: Mapped[str | None]
     date: Mapped[str | None]  # when it is planned for: a day or a year
+    minutes: Mapped[int | None]  # allowed
+    instructions: Mapped[str | None]
 
 
 class ExamItem(Base):
@@ -169,6 +223,7 @@ class ExamItem(Base):
     exam_id: Mapped[int] = points_to("exam", primary_key=True)
     position: Mapped[Position]
     version_id: Mapped[int] = points_to("item_version")
+    wording_id: Mapped[int | None] = points_to("wording")  # as it was sat, if reworded since
 
 
 class Cohort(Base):
@@ -282,6 +337,7 @@ class Correction(Base):
     position: Mapped[int | None]
     candidate_id: Mapped[int | None] = points_to("candidate")
     version_id: Mapped[int | None] = points_to("item_version")  # with the corrected key
+    wording_id: Mapped[int | None] = points_to("wording")  # if that has been reworded since
     ticks: Mapped[Ticks | None]
     log_id: Mapped[int] = points_to("log")
 

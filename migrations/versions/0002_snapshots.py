@@ -1,4 +1,4 @@
-"""Snapshots of facts in place of stored sentences, seals, examiners and assessments.
+"""Snapshots of facts in place of stored sentences, seals, wordings, examiners and assessments.
 
 The documents of 0001 are the results as they were shown. Some facts stand only in their sentences,
 so those are read back here, to the digits and the names that they gave.
@@ -6,6 +6,7 @@ so those are read back here, to the digits and the names that they gave.
 
 import datetime as dt
 import hashlib
+import html
 import json
 import re
 import unicodedata
@@ -47,8 +48,10 @@ def upgrade() -> None:
     _change_tables()
     _add_examiners()
     _add_assessments()
+    _add_wordings()
     bank = _Bank(op.get_bind())
     _seal_versions(bank)
+    _index_words(bank)
     _seal_scripts(bank)
     _record_key_changes()
     for standard in bank.rows("standard"):
@@ -69,8 +72,9 @@ def _change_tables() -> None:
     op.execute("ALTER TABLE standard RENAME COLUMN result TO snapshot")
     op.execute("ALTER TABLE publication RENAME COLUMN result TO snapshot")
     op.add_column("item_version", sa.Column("seal", sa.Text()))
-    for column in ("series", "title", "date"):
+    for column in ("series", "title", "date", "instructions"):
         op.add_column("exam", sa.Column(column, sa.Text()))
+    op.add_column("exam", sa.Column("minutes", sa.Integer()))
     op.add_column("published_result", sa.Column("restored_marks", sa.Double()))
     op.add_column("published_result", sa.Column("pass_kept", sa.Boolean()))
     op.add_column("attendance", sa.Column("seal", sa.Text()))
@@ -226,6 +230,87 @@ def _add_assessments() -> None:
     op.create_index("ix_award_candidate_id", "award", ["candidate_id"])
 
 
+def _add_wordings() -> None:
+    def texts() -> list[sa.Column[Any]]:
+        worded = [sa.Column(name, sa.Text) for name in ("lead_in", "explanation")]
+        return [*worded, sa.Column("weights", sa.JSON(none_as_null=True))]
+
+    for column in texts():
+        op.add_column("item_version", column)
+    _table(
+        "wording",
+        *map(_needed, ("id", "version_id", "log_id")),
+        *(sa.Column(name, sa.Text) for name in ("stem", "key")),
+        *texts(),
+        _needed("options", sa.JSON),
+        _needed("html", sa.Boolean),
+        _needed("seal", sa.Text),
+        _points("wording", "version_id", "item_version"),
+        _points("wording", "log_id", "log"),
+    )
+    op.create_index("ix_wording_version_id", "wording", ["version_id"])
+    _table(
+        "wording_image",
+        _needed("wording_id"),
+        _needed("name", sa.Text),
+        _needed("data", sa.LargeBinary),
+        _points("wording_image", "wording_id", "wording"),
+        key=("wording_id", "name"),
+    )
+    _table(
+        "item_field",
+        _needed("item_id"),
+        *(_needed(name, sa.Text) for name in ("folded", "name", "value")),
+        _points("item_field", "item_id", "item"),
+        key=("item_id", "folded"),
+    )
+    op.create_index("ix_item_field_folded_value", "item_field", ["folded", "value"])
+    _table(
+        "item_words",
+        _needed("item_id"),
+        _needed("words", sa.Text),
+        _points("item_words", "item_id", "item"),
+        key=("item_id",),
+    )
+    _table(
+        "item_comment",
+        *map(_needed, ("item_id", "log_id")),
+        _points("item_comment", "item_id", "item"),
+        _points("item_comment", "log_id", "log"),
+        key=("item_id", "log_id"),
+    )
+    op.create_index("ix_item_topic", "item", ["topic"])
+    op.create_index("ix_log_subject_item_id", "log_subject", ["item_id"])
+    views = _drop_sqlite_views()
+    with op.batch_alter_table("item") as table:
+        table.drop_constraint(op.f("ck_item_status"), type_="check")
+        table.create_check_constraint(
+            op.f("ck_item_status"), "status IN ('active', 'draft', 'held', 'retired')"
+        )
+    for name in ("exam_item", "correction"):
+        with op.batch_alter_table(name) as table:
+            table.add_column(sa.Column("wording_id", sa.Integer))
+            table.create_foreign_key(
+                f"fk_{name}_wording_id", "wording", ["wording_id"], ["id"], ondelete="RESTRICT"
+            )
+    for view in views:
+        op.get_bind().exec_driver_sql(view)
+
+
+def _drop_sqlite_views() -> list[str]:
+    """SQLite cannot rebuild a table that a view reads. Returns what makes them again."""
+    connection = op.get_bind()
+    if connection.dialect.name != "sqlite":
+        return []
+    views = connection.exec_driver_sql("SELECT name, sql FROM sqlite_master WHERE type = 'view'")
+    found = views.all()
+    for name, _ in found:
+        connection.exec_driver_sql(
+            f"DROP VIEW {connection.dialect.identifier_preparer.quote(name)}"
+        )
+    return [sql for _, sql in found]
+
+
 class _Bank:
     """The tables as they stand, and their rows by key."""
 
@@ -290,6 +375,22 @@ def _seal_versions(bank: _Bank) -> None:
         rule = [row.max_ticks, row.step_ticks, row.key, row.marking, row.penalty_ticks, row.kind]
         seals[row.id] = _digest(json.dumps([*rule, row.stem, row.options, row.html]).encode())
     bank.set_seals("item_version", seals)
+
+
+def _index_words(bank: _Bank) -> None:
+    tags = defaultdict(list)
+    for row in bank.rows("item_tag"):
+        tags[row.item_id].append(row.tag)
+    rows = []
+    for version in bank.rows("item_version", is_current=True):
+        item, text = bank.items[version.item_id], " ".join([version.stem or "", *version.options])
+        if version.html:
+            text = html.unescape(re.sub(r"<[^<>]*>", "", text))
+        text = " ".join([item.code, item.topic or "", *sorted(tags[item.id]), text])
+        words = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+        rows.append({"item_id": item.id, "words": words})
+    if rows:
+        bank.connection.execute(sa.insert(bank.tables["item_words"]), rows)
 
 
 def _seal_scripts(bank: _Bank) -> None:

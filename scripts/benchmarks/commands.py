@@ -1,6 +1,5 @@
 """Whole commands, on simulated banks."""
 
-import shutil
 import sqlite3
 import time
 from collections.abc import Iterator
@@ -11,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.timing import Figure, in_turns, itembank, python, ratio
+from benchmarks.timing import Figure, in_turns, itembank, on_a_copy, python, ratio
 from itembank import Bank, Sitting
 from itembank.domain.arrays import Ints
 from itembank.domain.marks import TICKS
@@ -81,11 +80,6 @@ def _ready_to_classify(folder: Path) -> str:
     return "classify new.csv --cohort NOW --exam NEW"
 
 
-def _on_a_copy(command: str, folder: Path) -> tuple[float, float]:
-    shutil.copy(folder / "itembank.db", folder / "copy.db")
-    return itembank(f"{command} --db copy.db", folder)
-
-
 def start_up(folder: Path) -> Iterator[Figure]:
     own, other = in_turns(
         [partial(itembank, "--help", folder), partial(python, "-c", "import typer", folder=folder)],
@@ -93,7 +87,7 @@ def start_up(folder: Path) -> Iterator[Figure]:
     )
     yield ratio("`--help`, beside importing Typer", own, other, 3)
     libraries = partial(python, "-c", "import sqlalchemy.orm, pandas, scipy.special", folder=folder)
-    own, other = in_turns([partial(_on_a_copy, _ready_to_classify(folder), folder), libraries], 10)
+    own, other = in_turns([partial(on_a_copy, _ready_to_classify(folder), folder), libraries], 10)
     yield ratio("`classify FILE`, 400 by 200, beside importing its libraries", own, other, 2)
 
 
@@ -111,12 +105,12 @@ def importing(folder: Path, postgres: str | None) -> Iterator[Figure]:
     for people in (1000, 10_000):
         (marks := simulated(people, np.arange(300))).to_csv(folder / f"{people}.csv")
     fewer, command = (f"add-cohort C {n}.csv --exam E --date 2025" for n in (1000, 10_000))
-    _, memory = _on_a_copy(command, folder)
+    _, memory = on_a_copy(command, folder)
     rows = [(r, c, m) for r, row in enumerate(marks.to_numpy().tolist()) for c, m in enumerate(row)]
     seconds, tenth, bare = in_turns(
         [
-            partial(_on_a_copy, command, folder),
-            partial(_on_a_copy, fewer, folder),
+            partial(on_a_copy, command, folder),
+            partial(on_a_copy, fewer, folder),
             partial(_bare_insert, folder, rows),
         ]
     )
@@ -142,7 +136,7 @@ def assembling(folder: Path) -> Iterator[Figure]:
         in_turns(
             [
                 partial(
-                    _on_a_copy,
+                    on_a_copy,
                     f"assemble A --items 150 --blueprint ../blueprint.csv --seed {seed}",
                     folder / size,
                 )

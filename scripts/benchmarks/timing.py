@@ -1,6 +1,7 @@
 """Timing calls and whole commands."""
 
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -73,6 +74,11 @@ def python(*arguments: object, folder: Path) -> tuple[float, float]:
 
 def itembank(command: str, folder: Path) -> tuple[float, float]:
     return python("-m", "itembank", *command.split(), folder=folder)
+
+
+def on_a_copy(command: str, folder: Path) -> tuple[float, float]:
+    shutil.copy(folder / "itembank.db", folder / "copy.db")
+    return itembank(f"{command} --db copy.db", folder)
 
 
 def in_turns(

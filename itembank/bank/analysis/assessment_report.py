@@ -46,7 +46,7 @@ def assessment_report(
 
 
 def assessment_feedback(
-    tx: Transaction, which: AssessmentChoice, comments: bool
+    tx: Transaction, which: AssessmentChoice, comments: bool, by: str | None
 ) -> AssessmentFeedback:
     awards = standing_awards(tx, which)
     grid = grid_of(tx, awards, which, None, Reading())
@@ -59,6 +59,6 @@ def assessment_feedback(
         edition=grid.edition.number if grid.edition else None,
         rules=replace(grid.rules, signed=replace(grid.rules.signed, reason=None)),
         candidates=grid.candidates,
-        papers=tuple(feedback_on(tx, part, comments) for part in awards.parts),
+        papers=tuple(feedback_on(tx, part, comments, by) for part in awards.parts),
         notes=(*unpublished, *grid.notes),
     )

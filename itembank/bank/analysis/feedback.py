@@ -10,7 +10,7 @@ from itembank import store
 from itembank.bank.analysis.stations import has_stations
 from itembank.bank.decisions.combined_papers import CombinedPapers
 from itembank.bank.decisions.standing import marks_behind, results_of, topics_changed
-from itembank.bank.lookup import choose_papers
+from itembank.bank.lookup import choose_papers, field_named
 from itembank.bank.standards.pass_mark import cut_for
 from itembank.domain.edition import CohortResults
 from itembank.domain.exam import maxima_of
@@ -22,18 +22,24 @@ from itembank.options import SittingChoice
 from itembank.phrases import phrase
 from itembank.results.report import CandidateFeedback, Feedback, StationScore, TopicScore
 from itembank.store.transaction import Transaction
+from itembank.wording import listing
 
 # In a smaller cohort, the mean and one's own marks give away too much of the others'.
 FEWEST_FOR_A_COHORT_MEAN = 10
 
 
-def feedback(tx: Transaction, which: Sequence[SittingChoice], comments: bool) -> Feedback:
+def feedback(
+    tx: Transaction, which: Sequence[SittingChoice], comments: bool, by: str | None
+) -> Feedback:
     results = results_of(tx, choose_papers(tx, which), for_the_board=False)
-    return feedback_on(tx, results, comments)
+    return feedback_on(tx, results, comments, by)
 
 
-def feedback_on(tx: Transaction, results: CohortResults, comments: bool) -> Feedback:
+def feedback_on(
+    tx: Transaction, results: CohortResults, comments: bool, by: str | None
+) -> Feedback:
     papers = marks_behind(tx, results)
+    by = field_named(tx, by)
     stations = _by_station(tx, results, papers, comments)
     large = len(results.candidates) >= FEWEST_FOR_A_COHORT_MEAN
     candidates = [
@@ -48,17 +54,29 @@ def feedback_on(tx: Transaction, results: CohortResults, comments: bool) -> Feed
             topics=topics,
             stations=tuple(stations[each.candidate]),
         )
-        for each, topics in zip(results.candidates, _by_topic(results, papers, large), strict=True)
+        for each, topics in zip(
+            results.candidates, _by_topic(results, papers, by or "topic", large), strict=True
+        )
     ]
     last, check = results.sittings[-1], results.findings.check
     notes: list[str] = []
     if not results.publication:
         notes.append("These results are not published, so each file says provisional.")
-    elif topics_changed(tx, results):
+    elif not by and topics_changed(tx, results):
         notes.append(
             phrase(
                 "Topics have been edited since these results were published, and stay as they "
                 "were then. For the new ones, make a new edition with {publish() reason}."
+            )
+        )
+    fields = sorted(
+        {name for paper in papers for item in paper.paper.items for name in item.fields}
+    )
+    if fields and not any(each.topics for each in candidates):
+        notes.append(
+            phrase(
+                "The items have no topics. To show marks by one of their fields ({}), use {by}.",
+                listing(fields, last="or"),
             )
         )
     return Feedback(
@@ -72,19 +90,20 @@ def feedback_on(tx: Transaction, results: CohortResults, comments: bool) -> Feed
         total_marks=check.total_marks,
         min_stations=results.findings.min_stations,
         cohort_score=float(np.mean([each.score for each in candidates])) if large else None,
+        by=by or "Topic",
         candidates=tuple(candidates),
         notes=tuple(notes),
     )
 
 
 def _by_topic(
-    results: CohortResults, papers: Sequence[MarkedSitting], with_means: bool
+    results: CohortResults, papers: Sequence[MarkedSitting], by: str, with_means: bool
 ) -> Iterator[tuple[TopicScore, ...]]:
     combined = CombinedPapers(papers, [each.candidate for each in results.candidates])
     ticks = np.hstack([combined.ticks(paper)[:, paper.kept] for paper in papers])
     items = [item for paper in papers for item in compress(paper.paper.items, paper.kept)]
-    topic_of = [item.topic or "Other" for item in items]
-    topics = sorted(set(topic_of)) if any(item.topic for item in items) else []
+    topic_of = [item.value_of(by) or "Other" for item in items]
+    topics = sorted(set(topic_of)) if any(item.value_of(by) for item in items) else []
     member = np.array(topic_of)[:, None] == np.array(topics, str)
     earned = ticks / TICKS @ member
     available = maxima_of(items) / TICKS @ member

@@ -16,11 +16,13 @@ from itembank.bank.lookup import choose_sitting
 from itembank.bank.standards.pass_mark import cut_for
 from itembank.domain.edition import PassMarkSteps
 from itembank.domain.examiner import USUAL_TOLERANCE
+from itembank.domain.item import Item
 from itembank.domain.marked_sitting import MarkedSitting
 from itembank.domain.marks import to_marks
 from itembank.domain.standard import StoredStandard
 from itembank.errors import Conflict, NoAnswer
 from itembank.formats.attributes import Attributes, read_attributes
+from itembank.formats.items.markup import lettered, readable
 from itembank.measure.arrays import defined
 from itembank.measure.tally import FEWEST_RESPONSES
 from itembank.options import File, Reading, SittingChoice
@@ -100,6 +102,7 @@ def _item(items: ItemStatistics, column: int, flags: Sequence[Flag]) -> ItemRevi
         item=item.code,
         position=column + 1,
         topic=item.topic,
+        question=_question(item),
         key=marked.items[column].key,
         max_marks=to_marks(item.max_ticks),
         status=_use(marked, column),
@@ -115,6 +118,10 @@ def _item(items: ItemStatistics, column: int, flags: Sequence[Flag]) -> ItemRevi
         options=_choices(items, column),
         flags=tuple(flags),
     )
+
+
+def _question(item: Item) -> str | None:
+    return " ".join([readable(item.question, item), *lettered(item)]).strip() or None
 
 
 def _use(marked: MarkedSitting, column: int) -> ItemUse:

@@ -1,9 +1,10 @@
 """Creating exams, and showing them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from itembank import store
+from itembank.bank.items.adding import lost_content_notes
 from itembank.bank.items.catalogue import item_view
 from itembank.bank.items.revisions import Revision, plan_revisions, store_revisions
 from itembank.bank.items.status import unusable_notes
@@ -18,7 +19,7 @@ from itembank.options import File, Reading
 from itembank.phrases import phrase
 from itembank.results.items import ExamView
 from itembank.store.transaction import Transaction
-from itembank.wording import fold, listing
+from itembank.wording import count, fold, listing
 
 
 def free_name(tx: Transaction, name: str) -> str:
@@ -97,7 +98,8 @@ def _from_file(
                 entry.place,
                 phrase("Add it with {add_items()}, or give this file a max_marks or key column."),
             )
-    return local_if_numbered(plan_revisions(tx, given.items, known, problems), name), given.notes
+    revisions = local_if_numbered(plan_revisions(tx, given.items, known, problems), name)
+    return revisions, [*given.notes, *lost_content_notes(given.items, known)]
 
 
 def numbered_notes(revisions: Sequence[Revision]) -> list[str]:
@@ -117,13 +119,28 @@ def exam_view(tx: Transaction, paper: Paper) -> ExamView:
         series=exam.series,
         title=exam.title,
         date=exam.date,
+        time_allowed=exam.minutes,
+        instructions=exam.instructions,
         total_marks=to_marks(paper.maxima.sum()),
         items=tuple(
             replace(item_view(version), item=version.code, position=position)
             for position, version in enumerate(paper.versions, 1)
         ),
-        notes=tuple(unusable_notes(paper)),
+        notes=(*unusable_notes(paper), *overlap_notes(tx, paper)),
     )
+
+
+def overlap_notes(tx: Transaction, paper: Paper) -> Iterator[str]:
+    others = store.exams.unsat(tx)
+    if paper.exam_id not in [exam.id for exam in others]:
+        return
+    for exam in (exam for exam in others if exam.id != paper.exam_id):
+        theirs = set(store.exams.item_ids_on(tx, [exam.id]).tolist())
+        if shared := [version.code for version in paper.versions if version.item_id in theirs]:
+            yield (
+                f"It shares {count(len(shared), 'item')} with {exam.code}, which has not been sat "
+                f"either: {listing(shared, 4)}."
+            )
 
 
 def show_exam(tx: Transaction, name: str) -> ExamView:

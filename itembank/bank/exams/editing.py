@@ -1,4 +1,4 @@
-"""What can be changed of any exam, sat or not: its series, its title and its planned date."""
+"""What can be changed of any exam, sat or not: its series, its date and its cover."""
 
 from dataclasses import replace
 
@@ -11,15 +11,23 @@ from itembank.options import Date
 from itembank.phrases import phrase
 from itembank.results.common import Done
 from itembank.store.transaction import Transaction
-from itembank.wording import listing
+from itembank.validation import check_range
+from itembank.wording import count, listing
 
 
 def edit_exam(
-    tx: Transaction, name: str, series: str | None, date: Date | None, title: str | None
+    tx: Transaction,
+    name: str,
+    series: str | None,
+    date: Date | None,
+    title: str | None,
+    time_allowed: int | None,
+    instructions: str | None,
 ) -> Done:
-    """Empty text takes a value away."""
-    if series is None and date is None and title is None:
-        raise BadOption(phrase("Give {series}, {date} or {title}."))
+    """Empty text, or no minutes, takes a value away."""
+    if {series, date, title, time_allowed, instructions} == {None}:
+        raise BadOption(phrase("Give {series}, {date}, {title}, {time_allowed} or {instructions}."))
+    check_range("time_allowed", time_allowed, 0, 24 * 60)
     old = exam = store.exams.get(tx, name)
     if series is not None:
         exam = replace(exam, series=series_named(tx, series.strip() or None))
@@ -27,6 +35,10 @@ def edit_exam(
         exam = replace(exam, date=str(parse_period(date)) if str(date).strip() else None)
     if title is not None:
         exam = replace(exam, title=checked_name(title, "title") if title.strip() else None)
+    if time_allowed is not None:
+        exam = replace(exam, minutes=time_allowed or None)
+    if instructions is not None:
+        exam = replace(exam, instructions=instructions.strip() or None)
     notes = []
     if exam != old:
         store.log.record(tx, "edit-exam", exams=[exam.id])
@@ -43,4 +55,8 @@ def edit_exam(
         facts.append(f"is planned for {exam.date}")
     if exam.title:
         facts.append(f"has the title {exam.title}")
+    if exam.minutes:
+        facts.append(f"allows {count(exam.minutes, 'minute')}")
+    if exam.instructions:
+        facts.append("has instructions")
     return Done(summary=f"{exam.code} {listing(facts)}.", notes=tuple(notes))

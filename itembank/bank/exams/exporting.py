@@ -1,20 +1,17 @@
 """An exam for printing, for another system, or as an empty mark sheet."""
 
-import base64
-import html
-import mimetypes
 from collections.abc import Sequence
+from dataclasses import replace
 
 from itembank import store
-from itembank.bank.items.exporting import PACKAGES, write_items
-from itembank.domain.exam import Paper
+from itembank.bank.items.exporting import PACKAGES, WORD, printed_item, write_package
+from itembank.bank.items.status import unusable_notes
+from itembank.domain.exam import Exam, Paper, cover_facts
 from itembank.domain.item import Item
-from itembank.domain.marks import to_marks
-from itembank.formats.items.markup import clean
 from itembank.formats.saving import Destination
 from itembank.formats.sheets import SUFFIXES, table_bytes
 from itembank.results.common import Exported
-from itembank.results.items import PrintedItem, PrintedPaper
+from itembank.results.items import PrintedPaper
 from itembank.store.transaction import Transaction
 from itembank.wording import listing
 
@@ -25,9 +22,14 @@ def _with_images(tx: Transaction, paper: Paper) -> list[Item]:
 
 def export_exam(tx: Transaction, exam: str, to: Destination, cohort: str | None) -> Exported:
     paper = store.exams.paper_named(tx, exam)
-    suffix = to.need_suffix((*PACKAGES, *SUFFIXES))
-    if suffix in PACKAGES:
-        return write_items(_with_images(tx, paper), to, paper.exam)
+    suffix = to.need_suffix((*PACKAGES, *SUFFIXES, WORD))
+    if suffix not in SUFFIXES:
+        items = _with_images(tx, paper)
+        if suffix == WORD:
+            written = _in_word(store.exams.get(tx, exam), items, to)
+        else:
+            written = write_package(items, to, paper.exam)
+        return replace(written, notes=(*written.notes, *unusable_notes(paper)))
     rows: list[Sequence[object]] = [["candidate", *paper.codes]]
     if cohort:
         candidates = store.cohorts.candidates(tx, store.cohorts.get(tx, cohort).id)
@@ -38,34 +40,31 @@ def export_exam(tx: Transaction, exam: str, to: Destination, cohort: str | None)
     )
 
 
-def printed_paper(tx: Transaction, exam: str) -> PrintedPaper:
-    paper = store.exams.paper_named(tx, exam)
-    items = _with_images(tx, paper)
-    blank = [item.code for item in items if not item.stem]
-    return PrintedPaper(
-        exam=paper.exam,
-        items=tuple(map(_printed, items)),
-        notes=(f"The bank has no text for {listing(blank)}.",) if blank else (),
+def _in_word(exam: Exam, items: Sequence[Item], to: Destination) -> Exported:
+    from itembank.formats.items.word.paper import write_key, write_paper
+
+    key = f"{to.stem}-key{WORD}"
+    return Exported(
+        file=to.deliver(write_paper(exam, items), {key: write_key(exam, items)}),
+        summary=f"Wrote the paper to {to}, and its key beside it as {key}.",
+        notes=_blank_notes(items),
     )
 
 
-def _printed(item: Item) -> PrintedItem:
-    def inline(name: str) -> str | None:
-        if name not in item.images:
-            return None
-        kind = mimetypes.guess_type(name)[0] or "image/png"
-        return f"data:{kind};base64,{base64.b64encode(item.images[name]).decode()}"
+def _blank_notes(items: Sequence[Item]) -> tuple[str, ...]:
+    blank = [item.code for item in items if not item.question]
+    return (f"The bank has no text for {listing(blank)}.",) if blank else ()
 
-    def printable(text: str) -> str:
-        return clean(text, inline) if item.html else html.escape(text).replace("\n", "<br>")
 
-    return PrintedItem(
-        item=item.code,
-        max_marks=to_marks(item.max_ticks),
-        penalty=to_marks(item.penalty_ticks),
-        key=item.key,
-        marking=item.marking,
-        topic=item.topic,
-        stem=printable(item.stem or ""),
-        options=tuple(map(printable, item.options)),
+def printed_paper(tx: Transaction, name: str) -> PrintedPaper:
+    exam = store.exams.get(tx, name)
+    paper = store.exams.paper(tx, exam.id)
+    items = _with_images(tx, paper)
+    return PrintedPaper(
+        exam=exam.code,
+        title=exam.title or exam.code,
+        cover=tuple(cover_facts(exam, items)),
+        instructions=exam.instructions,
+        items=tuple(map(printed_item, items)),
+        notes=(*_blank_notes(items), *unusable_notes(paper)),
     )

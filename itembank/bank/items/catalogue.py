@@ -1,13 +1,20 @@
 """Finding and showing items."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from itembank import store
-from itembank.domain.item import ItemKeys, ItemStatus, ItemVersion
+from itembank.bank.items.advice import flaws_of
+from itembank.bank.items.rewording import differences
+from itembank.bank.lookup import field_named
+from itembank.domain.item import AUTHOR, ItemKeys, ItemStatus, ItemVersion, search_words
 from itembank.domain.marks import to_marks
-from itembank.formats.items.markup import words
+from itembank.formats.items.markup import readable
+from itembank.options import ItemSearch, named_values
 from itembank.phrases import phrase
-from itembank.results.items import ItemList, ItemView
+from itembank.results.common import Signed
+from itembank.results.items import ItemList, ItemView, Wording
+from itembank.store.item_search import Search
 from itembank.store.transaction import Transaction
 from itembank.wording import fold, listing
 
@@ -25,32 +32,82 @@ def item_view(version: ItemVersion) -> ItemView:
         type=item.kind,
         topic=item.topic,
         tags=item.tags,
-        stem=words(item.stem, item) or None,
-        options=tuple(words(option, item) for option in item.options),
+        stem=readable(item.stem, item) or None,
+        lead_in=readable(item.lead_in, item) or None,
+        options=tuple(readable(option, item) for option in item.options),
+        explanation=readable(item.explanation, item) or None,
+        author=item.value_of(AUTHOR),
+        fields=dict(item.fields),
     )
 
 
-def list_items(
-    tx: Transaction, search: str | None, topic: str | None, tag: str | None, status: str | None
-) -> ItemList:
-    def wanted(item: ItemView) -> bool:
-        text = " ".join([item.item, item.topic or "", *item.tags, item.stem or "", *item.options])
-        return (
-            all(word in text.casefold() for word in (search or "").casefold().split())
-            and (topic is None or fold(topic) == fold(item.topic or ""))
-            and (tag is None or fold(tag) in map(fold, item.tags))
-            and status in (None, item.status)
+def search_for(tx: Transaction, wanted: ItemSearch) -> Search:
+    def spellings(name: str, known: Sequence[str]) -> list[str]:
+        return [each for each in known if fold(each) == fold(name)]
+
+    fields = {field_named(tx, name): value for name, value in named_values(wanted.field).items()}
+    topic, tag = fields.pop(None, wanted.topic), wanted.tag
+    return Search(
+        words=search_words(wanted.search or ""),
+        topics=None if topic is None else spellings(topic, store.filing.values_of(tx, None)),
+        tags=None if tag is None else spellings(tag, store.filing.tag_names(tx)),
+        fields={
+            name: spellings(value, store.filing.values_of(tx, name))
+            for name, value in fields.items()
+            if name
+        },
+        status=ItemStatus(wanted.status) if wanted.status else None,
+    )
+
+
+def list_items(tx: Transaction, wanted: ItemSearch) -> ItemList:
+    item_ids = store.item_search.item_ids(tx, search_for(tx, wanted))
+    return ItemList(items=tuple(map(item_view, store.items.current(tx, item_ids))))
+
+
+def show_item(tx: Transaction, name: str, exam: str | None) -> ItemView:
+    if exam is None:
+        version = store.items.get(tx, name)
+    else:
+        paper = store.exams.paper_named(tx, exam)
+        version = paper.versions[paper.column(name)]
+    notes: list[str] = []
+    if version.status is ItemStatus.HELD:
+        notes.append(
+            phrase("It is held after a correction. When it is mended, use {release_items()}.")
         )
+    if exam and version.item != store.items.current(tx, [version.item_id])[0].item:
+        notes.append("This is the item as that exam had it. It has been changed since.")
+    return replace(
+        item_view(version),
+        flaws=flaws_of(version.item),
+        wordings=tuple(_wordings(tx, version.item_id)),
+        comments=tuple(
+            Signed(by=each.author, at=each.when, reason=each.reason)
+            for each in store.filing.comments(tx, version.item_id)
+        ),
+        notes=tuple(notes),
+    )
 
-    return ItemList(items=tuple(filter(wanted, map(item_view, store.items.in_bank(tx)))))
 
-
-def show_item(tx: Transaction, name: str) -> ItemView:
-    version = store.items.get(tx, name)
-    if version.status is not ItemStatus.HELD:
-        return item_view(version)
-    note = phrase("It is held after a correction. When it is mended, use {release_items()}.")
-    return replace(item_view(version), notes=(note,))
+def _wordings(tx: Transaction, item_id: int) -> Iterator[Wording]:
+    before, made = None, None
+    for version in store.items.versions_of(tx, item_id):
+        sat_on = store.wordings.sat_on(tx, version.id)
+        for worded, ended in (*store.wordings.earlier(tx, version), (version, None)):
+            item = store.items.with_images(tx, [worded])[0].item
+            view = item_view(worded)
+            yield Wording(
+                version=version.number,
+                stem=view.stem,
+                lead_in=view.lead_in,
+                options=view.options,
+                key=item.key,
+                sat_on=tuple(sat_on.get(worded.wording_id, ())),
+                changes=tuple(differences(before, item)) if before else (),
+                signed=Signed(by=made.author, at=made.when, reason=None) if made else None,
+            )
+            before, made = item, store.log.by_id(tx, ended) if ended else None
 
 
 def named_items(tx: Transaction, keys: ItemKeys, most: int = 8) -> str:

@@ -1,47 +1,87 @@
-"""Items as a table, as Moodle XML or as a QTI package."""
+"""Items as a table, a Word document, Moodle XML or a QTI package, or set out for a page."""
 
+import base64
+import mimetypes
 from collections.abc import Sequence
 from dataclasses import replace
 
 from itembank import store
-from itembank.domain.item import Item
+from itembank.domain.item import Item, ItemStatus, marking_in_words, worth_in_words
+from itembank.domain.marks import to_marks
 from itembank.formats.items import moodle_xml, qti_package, table
+from itembank.formats.items.markup import set_out
 from itembank.formats.saving import Destination
 from itembank.formats.sheets import SUFFIXES, table_bytes
+from itembank.options import File
 from itembank.results.common import Exported
+from itembank.results.items import PrintedItem
 from itembank.store.transaction import Transaction
 from itembank.wording import count, listing
 
 PACKAGES = (".xml", ".zip")
+WORD = ".docx"
 
 
 def export_items(tx: Transaction, to: Destination) -> Exported:
+    suffix = to.need_suffix((*SUFFIXES, *PACKAGES, WORD))
     versions = store.items.with_images(tx, store.items.everything(tx))
-    return write_items([replace(each.item, code=each.name) for each in versions], to, "Items")
+    items = [replace(each.item, code=each.name) for each in versions]
+    if suffix in SUFFIXES:
+        rows, pictures = table.rows(items, [each.status for each in versions], f"{to.stem}_images")
+        notes = ["Keep the folder of pictures beside the table."] if pictures else []
+        return _written(to, items, to.deliver(table_bytes(suffix, rows, "Items"), pictures), notes)
+    if suffix == WORD:
+        from itembank.formats.items.word.writing import write_items
 
-
-def write_items(items: Sequence[Item], to: Destination, title: str) -> Exported:
-    suffix = to.need_suffix((*SUFFIXES, *PACKAGES))
-    notes = []
-    differ: list[str] = []
-    pictures: dict[str, bytes] = {}
-    if suffix == ".xml":
-        data, differ = moodle_xml.write(items)
-    elif suffix == ".zip":
-        data, differ = qti_package.write(items, title)
+        written = _written(to, items, to.deliver(write_items(items, "Items")), [])
     else:
-        rows, pictures = table.rows(items, f"{to.stem}_images")
-        data = table_bytes(suffix, rows, title)
-    if pictures:
-        notes.append("Keep the folder of pictures beside the table.")
+        written = write_package(items, to, "Items")
+    if unusable := [each.name for each in versions if each.status is not ItemStatus.ACTIVE]:
+        note = f"This format does not say that {listing(unusable)} should not be used."
+        return replace(written, notes=(*written.notes, note))
+    return written
+
+
+def write_package(items: Sequence[Item], to: Destination, title: str) -> Exported:
+    for_moodle = to.need_suffix(PACKAGES) == ".xml"
+    data, differ = moodle_xml.write(items) if for_moodle else qti_package.write(items, title)
+    notes = []
     if differ:
         notes.append(f"Another system will not mark these as the bank does: {listing(differ)}.")
-    if suffix == ".xml" and (plug_in := moodle_xml.needing_plug_in(items)):
+    if for_moodle and (plug_in := moodle_xml.needing_plug_in(items)):
         notes.append(
             f"Moodle needs its all-or-nothing multiple choice plug-in for {listing(plug_in)}."
         )
-    return Exported(
-        file=to.deliver(data, pictures),
-        summary=f"Wrote {count(len(items), 'item')} to {to}.",
-        notes=tuple(notes),
+    return _written(to, items, to.deliver(data), notes)
+
+
+def _written(
+    to: Destination, items: Sequence[Item], file: File | None, notes: list[str]
+) -> Exported:
+    summary = f"Wrote {count(len(items), 'item')} to {to}."
+    return Exported(file=file, summary=summary, notes=tuple(notes))
+
+
+def printed_item(item: Item) -> PrintedItem:
+    """It must come with its pictures."""
+
+    def inline(name: str) -> str | None:
+        if name not in item.images:
+            return None
+        kind = mimetypes.guess_type(name)[0] or "image/png"
+        return f"data:{kind};base64,{base64.b64encode(item.images[name]).decode()}"
+
+    return PrintedItem(
+        item=item.code,
+        max_marks=to_marks(item.max_ticks),
+        penalty=to_marks(item.penalty_ticks),
+        key=item.key,
+        marking=item.marking,
+        topic=item.topic,
+        stem=set_out(item.stem, item, inline),
+        lead_in=set_out(item.lead_in, item, inline),
+        options=tuple(set_out(option, item, inline) for option in item.options),
+        explanation=set_out(item.explanation, item, inline),
+        worth=worth_in_words(item),
+        rule=marking_in_words(item),
     )

@@ -2,21 +2,24 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from difflib import SequenceMatcher
 from enum import StrEnum
 
 from itembank import store
+from itembank.bank.items.rewording import Rewording, loses_wording, rewording
 from itembank.domain.exam import Exam
-from itembank.domain.item import Item, ItemVersion, full_name
+from itembank.domain.item import Item, ItemStatus, ItemVersion, full_name
 from itembank.domain.log import LoggedChange
-from itembank.errors import Problems
-from itembank.formats.items.markup import words
+from itembank.errors import BadOption, Problems
 from itembank.formats.records import ItemEntry
 from itembank.phrases import phrase
 from itembank.store.transaction import Transaction
 from itembank.wording import fold, listing
 
-_COMPARED_CHARACTERS = 500
+_NEED_A_CHOICE = (Rewording.MOVED, Rewording.CHANGED)
+_CHOOSE = phrase(
+    "If its results so far should still count, use {add_items() same_items}. If it is another "
+    "question now, use {rewritten}, or give it a new id."
+)
 
 
 class Effect(StrEnum):
@@ -36,6 +39,7 @@ class Revision:
     old: ItemVersion | None = None
     local_to: str | None = None  # for a new item, the exam that only numbers it
     reworded: bool = False  # another question now, whatever its key
+    status: ItemStatus = ItemStatus.ACTIVE  # of a new item
 
     @classmethod
     def keeping(cls, version: ItemVersion) -> "Revision":
@@ -51,17 +55,6 @@ def check_item(item: Item, place: str, problems: Problems) -> None:
         problems.add(f"item {item.code}: {fault}.", place)
 
 
-def _reads_like_another(old: Item, new: Item) -> bool:
-    """Systems name questions alike, such as Question 1, so an id alone can mislead."""
-
-    def differ(before: str | None, after: str | None) -> bool:
-        was = words(before, old)[:_COMPARED_CHARACTERS].split()
-        now = words(after, new)[:_COMPARED_CHARACTERS].split()
-        return bool(was and now) and SequenceMatcher(None, was, now).ratio() < 0.5
-
-    return differ(old.stem, new.stem) and differ(" ".join(old.options), " ".join(new.options))
-
-
 def plan_revisions(
     tx: Transaction,
     entries: Sequence[ItemEntry],
@@ -72,6 +65,8 @@ def plan_revisions(
     same_items: bool = False,
 ) -> list[Revision]:
     """Decide what each item of a file does. With `rewritten`, new wording is a new version."""
+    if rewritten and same_items:
+        raise BadOption(phrase("Give {rewritten} or {same_items}, not both."))
     present = [known[fold(entry.code)] for entry in entries if fold(entry.code) in known]
     stored = {fold(version.name): version for version in store.items.with_images(tx, present)}
     sat = store.items.already_sat(tx, [version.id for version in present])
@@ -81,15 +76,16 @@ def plan_revisions(
         new = entry.over(old.item if old else Item(entry.code))
         check_item(new, entry.place, problems)
         if old is None:
-            revisions.append(Revision(Effect.ADDED, new))
+            status = ItemStatus.DRAFT if entry.lost else entry.status or ItemStatus.ACTIVE
+            revisions.append(Revision(Effect.ADDED, new, status=status))
             continue
-        if old.id in sat and not (rewritten or same_items) and _reads_like_another(old.item, new):
-            problems.add(
-                f"item {entry.code} has been sat, and this reads like another question.",
-                entry.place,
-                phrase("If it is, give it a new id or add {rewritten}. If not, add {same_items}."),
-            )
-        reworded = rewritten and (new.stem, new.options) != (old.item.stem, old.item.options)
+        if entry.lost and new != old.item and old.status is not ItemStatus.DRAFT:
+            cause = f"item {entry.code} would lose its {listing(entry.lost)}, which cannot be read."
+            problems.add(cause, entry.place, "Give it as a picture, or leave the item out.")
+        change = None if new == old.item else rewording(old.item, new)
+        if old.id in sat and change in _NEED_A_CHOICE and not (rewritten or same_items):
+            problems.add(f"item {entry.code} has been sat, and {change}.", entry.place, _CHOOSE)
+        reworded = rewritten and change is not None
         if old.id in sat and (reworded or old.item.is_rescored_in(new)):
             effect = Effect.NEW_VERSION
         elif new == old.item:
@@ -105,7 +101,7 @@ def store_revisions(
     tx: Transaction, revisions: Sequence[Revision], logged: LoggedChange, exam: Exam | None = None
 ) -> tuple[list[ItemVersion], list[str]]:
     """The stored versions, in the same order, and notes. Numbered questions belong to `exam`."""
-    new = [(each.item, exam if each.local_to else None) for each in revisions if each.old is None]
+    new = [(r.item, r.status, exam if r.local_to else None) for r in revisions if r.old is None]
     added = iter(store.items.add(tx, new))
     stored = []
     moved: set[str] = set()
@@ -116,15 +112,13 @@ def store_revisions(
             continue
         version = replace(old, item=revision.item)
         if revision.effect is Effect.NEW_VERSION:
-            make = store.items.add_version if revision.reworded else version_like
-            version = make(tx, old, revision.item)
-            store.items.make_current(tx, old, version, logged)
+            version = _new_version(tx, old, revision, logged)
             # Exams that nobody has sat follow the item, or they would be marked with the old key.
             moved.update(store.exams.move_unsat(tx, old, version))
-        if revision.effect is Effect.KEYED:
-            store.items.update_version(tx, version)
-        elif revision.effect is not Effect.UNCHANGED:
-            store.items.rewrite(tx, version)
+        elif revision.effect is Effect.KEYED:
+            store.items.fill_in_key(tx, version)
+        elif revision.effect is Effect.UPDATED:
+            _overwrite(tx, old, revision.item, logged)
         stored.append(version)
     pairs = zip(stored, revisions, strict=True)
     changed = [version.item_id for version, each in pairs if each.effect is not Effect.UNCHANGED]
@@ -133,11 +127,34 @@ def store_revisions(
     return stored, [note] if moved else []
 
 
+def _overwrite(tx: Transaction, old: ItemVersion, new: Item, logged: LoggedChange) -> ItemVersion:
+    if loses_wording(old.item, new):
+        store.wordings.keep(tx, old, logged)
+    version = replace(old, item=new)
+    store.items.rewrite(tx, version)
+    return version
+
+
+def _new_version(
+    tx: Transaction, old: ItemVersion, revision: Revision, logged: LoggedChange
+) -> ItemVersion:
+    reused = None if revision.reworded else corrected_version(tx, old, revision.item)
+    if reused:
+        (pictured,) = store.items.with_images(tx, [reused])
+        version = _overwrite(tx, pictured, revision.item, logged)
+    else:
+        version = store.items.add_version(tx, old, revision.item)
+        store.filing.refile(tx, version)
+    store.items.make_current(tx, old, version, logged)
+    return version
+
+
 def corrected_version(tx: Transaction, old: ItemVersion, wanted: Item) -> ItemVersion | None:
     """The version that re-marking a sitting with this key has already made, if any."""
     for version in store.items.corrected_versions_of(tx, old.item_id):
-        if version.id != old.id and not version.item.is_rescored_in(wanted):
-            return replace(version, item=wanted)
+        alike = version.item.key == wanted.key and not version.item.is_rescored_in(wanted)
+        if version.id != old.id and alike:
+            return version
     return None
 
 

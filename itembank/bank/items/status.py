@@ -12,7 +12,11 @@ from itembank.results.common import Done
 from itembank.store.transaction import Transaction
 from itembank.wording import listing
 
-_WHY_NOT = {ItemStatus.HELD: "Held for review after a correction", ItemStatus.RETIRED: "Retired"}
+_WHY_NOT = {
+    ItemStatus.DRAFT: "Still a draft",
+    ItemStatus.HELD: "Held for review after a correction",
+    ItemStatus.RETIRED: "Retired",
+}
 
 
 def retire_items(tx: Transaction, names: Sequence[str], reason: str) -> Done:
@@ -24,9 +28,33 @@ def retire_items(tx: Transaction, names: Sequence[str], reason: str) -> Done:
 def release_items(tx: Transaction, names: Sequence[str], reason: str) -> Done:
     reason = need_reason(reason, Call("release_items"))
     for name in names:
-        _check_key_was_mended(tx, store.items.get(tx, name))
+        version = store.items.get(tx, name)
+        if version.status is ItemStatus.DRAFT:
+            raise Conflict(
+                f"Item {version.code} is a draft.", remedy=phrase("Use {approve_items()}.")
+            )
+        _check_key_was_mended(tx, version)
     codes = _set_status(tx, names, ItemStatus.ACTIVE, "release-item", reason)
     return Done(summary=f"Released {listing(codes)}.")
+
+
+def approve_items(tx: Transaction, names: Sequence[str], comment: str | None) -> Done:
+    versions = [store.items.get(tx, name) for name in names]
+    if others := [each.code for each in versions if each.status is not ItemStatus.DRAFT]:
+        raise Conflict(f"Only a draft can be approved, and not {listing(others)}.")
+    for version in versions:
+        _check_key_was_mended(tx, version)
+    codes = _set_status(tx, names, ItemStatus.ACTIVE, "approve-item", comment)
+    return Done(summary=f"Approved {listing(codes)}.")
+
+
+def comment_on_item(tx: Transaction, name: str, comment: str) -> Done:
+    version = store.items.get(tx, name)
+    if not comment.strip():
+        raise BadOption("The comment is empty.")
+    logged = store.log.record(tx, "comment-item", reason=comment.strip(), items=[version.item_id])
+    store.filing.add_comment(tx, version.item_id, logged)
+    return Done(summary=f"Added a comment to {version.name}.")
 
 
 def _check_key_was_mended(tx: Transaction, version: ItemVersion) -> None:
@@ -49,7 +77,7 @@ def _check_key_was_mended(tx: Transaction, version: ItemVersion) -> None:
 
 
 def _set_status(
-    tx: Transaction, names: Sequence[str], status: ItemStatus, action: str, reason: str
+    tx: Transaction, names: Sequence[str], status: ItemStatus, action: str, reason: str | None
 ) -> list[str]:
     if not names:
         raise BadOption("Name at least one item.")

@@ -139,7 +139,7 @@ def _new_key(tx: Transaction, marked: MarkedSitting, column: int, text: str) -> 
             ),
         )
     (pictured,) = store.items.with_images(tx, [version])
-    rekeyed = replace(pictured.item, key=key, kind=None)
+    rekeyed = replace(pictured.item, key=key, kind=None, weights=())
     problems = Problems("The key")
     check_item(rekeyed, "", problems)
     problems.raise_any()
@@ -166,7 +166,7 @@ def store_correction(
 
 def _hold_or_release(tx: Transaction, version: ItemVersion, correction: Correction) -> list[str]:
     """Hold a corrected item for review, and let it go when its last correction is undone."""
-    if version.status is ItemStatus.RETIRED:
+    if version.status in (ItemStatus.RETIRED, ItemStatus.DRAFT):
         return []
     if correction.kind is CorrectionKind.UNDO:
         if not _still_corrected(tx, version.item_id):

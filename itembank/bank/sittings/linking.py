@@ -110,7 +110,7 @@ def _link(
 
 def _scored_alike(question: Item, item: Item) -> bool:
     if question.key and item.key:
-        return not question.is_rescored_in(item)
+        return question.key == item.key and not question.is_rescored_in(item)
     return question.max_ticks == item.max_ticks
 
 
@@ -122,7 +122,7 @@ def _store(tx: Transaction, paper: Paper, links: Links) -> None:
         (version,) = store.items.with_images(tx, store.items.versions(tx, [linked.id]))
         if old.item.key and not version.item.key:  # a resit must still find its key
             version = replace(version, item=version.item.keyed_as(old.item))
-            store.items.update_version(tx, version)
+            store.items.fill_in_key(tx, version)
         store.ratings.move_to_version(tx, paper.exam_id, old, version)
         versions[column] = version
     store.exams.set_paper(tx, paper.exam_id, versions)

@@ -44,6 +44,8 @@ def given_options(options: StandardSettings) -> dict[str, Any]:
         method_named(values["method"])
     if "cohorts" in values:
         values["cohorts"] = tuple(sorted(split_names(options.cohorts)))
+    if "exclude_judge" in values:
+        values["exclude_judge"] = tuple(sorted(set(options.exclude_judge)))
     if "since" in values:
         values["since"] = str(parse_period(values["since"], "since"))
     for name in _PROPORTIONS:

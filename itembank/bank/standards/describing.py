@@ -50,6 +50,7 @@ def describe_standard(tx: Transaction, standard: StoredStandard) -> Standard:
         settings=terms.settings,
         basis=explanation.sentence,
         bayesian=explanation.bayesian,
+        panel=method.review_panel(tx, standard, basis.inputs),
         used=tuple(map(_used, basis.with_role(SourceRole.HISTORY))),
         left_out=tuple(map(_used, basis.with_role(SourceRole.LEFT_OUT))),
         signed=Signed(by=logged.author, at=logged.when, reason=logged.reason),

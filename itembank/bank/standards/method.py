@@ -20,7 +20,7 @@ from itembank.domain.marked_sitting import MarkedSitting
 from itembank.domain.sitting import Sitting
 from itembank.domain.standard import Settings, Source, SourceRole, StoredStandard
 from itembank.measure.methods import Estimate
-from itembank.results.standards import Bayesian
+from itembank.results.standards import Bayesian, PanelReview
 from itembank.store.transaction import Transaction
 
 Inputs = TypeVar("Inputs")
@@ -108,6 +108,12 @@ class Method(Protocol[Inputs]):
 
     def item_pass_marks(self, inputs: Inputs) -> Sequence[float | None] | None:
         """Each item's own part of the pass mark, in marks, if the method has such a thing."""
+        return None
+
+    def review_panel(
+        self, tx: Transaction, standard: StoredStandard, inputs: Inputs
+    ) -> PanelReview | None:
+        """Each judge's own figure, if the method has such a thing."""
         return None
 
     def adjusted_inputs(

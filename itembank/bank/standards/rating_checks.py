@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from itembank.domain.exam import Paper
@@ -14,6 +14,7 @@ from itembank.formats.records import RatingEntry
 from itembank.phrases import Field, phrase
 from itembank.wording import fold, listing, marks
 
+_SIGN = "Write a percentage with its sign, as 60%."
 _CHECK_THE_ID = phrase("Correct the id, or leave it out with {ignore}.")
 
 
@@ -46,12 +47,31 @@ def _share(rating: RatingEntry, problems: Problems) -> float:
     return float(share or 0)
 
 
+def _with_percent_signs(
+    ratings: list[RatingEntry], maxima: Mapping[str, float], problems: Problems
+) -> list[RatingEntry]:
+    """Bare figures are from 0 to 100 if most of them are too high to be marks."""
+    bare = {
+        r: n for r in ratings if "%" not in r.value and (n := parse_decimal(r.value)) is not None
+    }
+    if 2 * sum(number > maxima[rating.item] for rating, number in bare.items()) <= len(bare):
+        return ratings
+    for judge in dict.fromkeys(rating.judge for rating in bare):
+        own = {rating: number for rating, number in bare.items() if rating.judge == judge}
+        if 2 * sum(n > max(10, maxima[r.item]) for r, n in own.items()) <= len(own):
+            problems.add(f"the ratings of {judge} could be out of 100, or of less.", remedy=_SIGN)
+        elif low := [rating for rating, number in own.items() if 0 < number <= 1]:
+            problems.add(f"{low[0].value} stands among ratings from 0 to 100.", low[0].place, _SIGN)
+    return [replace(r, value=f"{r.value}%") if r in bare else r for r in ratings]
+
+
 def checked_angoff(
     given: Sequence[RatingEntry], paper: Paper, problems: Problems
 ) -> list[RatingEntry]:
     """An item that nobody rated keeps its earlier ratings. Any other needs every judge's."""
     maxima = {version.code: to_marks(version.max_ticks) for version in paper.versions}
     filled = _on_paper([rating for rating in given if rating.value], paper, problems)
+    filled = _with_percent_signs(filled, maxima, problems)
     judges = {rating.judge for rating in filled}
     rated = defaultdict(set)
     ratings = []
@@ -67,7 +87,7 @@ def checked_angoff(
             ratings.append(replace(rating, value=str(number)))
         else:
             cause = f"{rating.value} is not a mark from 0 to {marks(maximum)}."
-            problems.add(cause, rating.place, "Write a percentage with its sign, as 60%.")
+            problems.add(cause, rating.place, _SIGN)
     for judge in sorted(judges) if len(rated) > 1 else ():
         own = [float(r.value) == maxima[r.item] for r in ratings if r.judge == judge]
         if own and all(own):

@@ -1,4 +1,4 @@
-"""Keeping judges' ratings and examiners' global grades, and the empty sheets for them."""
+"""Keeping judges' ratings and examiners' global grades."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -16,26 +16,21 @@ from itembank.bank.standards.rating_checks import (
     checked_judgements,
 )
 from itembank.domain.marked_sitting import MarkedSitting
-from itembank.domain.marks import to_marks
 from itembank.domain.rating import JUDGEMENTS, PanelKind, Rating, grade_scale
 from itembank.errors import BadOption, Conflict, Problems, need_reason
-from itembank.formats.items.markup import words
 from itembank.formats.ratings import read_angoff, read_grades, read_rows
 from itembank.formats.records import RatingEntry, Read
-from itembank.formats.saving import Destination
-from itembank.formats.sheets import SUFFIXES, table_bytes
 from itembank.options import File, Reading, SittingChoice
 from itembank.phrases import Call, Field, Together, joined, phrase
-from itembank.results.common import Done, Exported
+from itembank.results.common import Done
 from itembank.store.transaction import Transaction
 from itembank.wording import count, listing
 
-_EBEL = ("difficulty", "relevance", "rate")
-_JUDGES_ON_A_SHEET = 8
+EBEL = ("difficulty", "relevance", "rate")
 _REPLACE = phrase("Use {replace reason}.")
 
 
-def _panel_for(method: str) -> PanelKind:
+def panel_for(method: str) -> PanelKind:
     if method not in rated_methods():
         methods = listing(rated_methods(), last="or")
         raise BadOption(phrase("For ratings, {method} must be {}, not {}.", methods, method))
@@ -51,7 +46,7 @@ def add_ratings(
     replacing: bool,
     reason: str | None,
 ) -> Done:
-    kind = _panel_for(method)
+    kind = panel_for(method)
     paper = store.exams.paper_named(tx, which.exam)
     graded = None
     if kind is PanelKind.GRADES:
@@ -69,7 +64,7 @@ def add_ratings(
         read = read_angoff(file, reading, paper.codes)
         entries = checked_angoff(read.held, paper, problems)
     elif kind is PanelKind.EBEL:
-        read = read_rows(file, reading, _EBEL, paper.codes)
+        read = read_rows(file, reading, EBEL, paper.codes)
         entries = checked_ebel(read.held, paper, problems)
     elif graded:
         candidates = store.cohorts.candidate_ids(tx, graded.sitting.keys.cohort_id)
@@ -117,27 +112,3 @@ def _check_same_grades(entries: Sequence[RatingEntry], marked: MarkedSitting) ->
     stored = {(mark.candidate, codes[mark.column]): scale[mark.grade or ""] for mark in own}
     if any(stored.get((each.candidate, each.item), each.value) != each.value for each in entries):
         raise Conflict(f"{marked.sitting} came with other global grades.", remedy=_REPLACE)
-
-
-def export_rating_sheet(
-    tx: Transaction, which: SittingChoice, method: str, to: Destination
-) -> Exported:
-    """An empty sheet that `add_ratings` reads back."""
-    kind = _panel_for(method)
-    paper = store.exams.paper_named(tx, which.exam)
-    judges = [f"judge {number}" for number in range(1, _JUDGES_ON_A_SHEET + 1)]
-    rows: list[Sequence[object]]
-    if kind is PanelKind.GRADES:
-        candidates = store.sittings.marked(tx, choose_sitting(tx, which)).responses.candidates
-        rows = [["candidate", *paper.codes], *([candidate] for candidate in candidates)]
-    elif kind in JUDGEMENTS:
-        rows = [["judge", *JUDGEMENTS[kind]], *([judge] for judge in judges)]
-    else:
-        rows = [["item", "stem", "max_marks", *(judges if kind is PanelKind.ANGOFF else _EBEL)]]
-        for item in paper.items:
-            rows.append([item.code, words(item.stem, item), to_marks(item.max_ticks)])
-    padded = ([*row, *[""] * (len(rows[0]) - len(row))] for row in rows)
-    return Exported(
-        file=to.deliver(table_bytes(to.need_suffix(SUFFIXES), padded, "Ratings")),
-        summary=f"Wrote an empty {kind} sheet for {paper.exam} to {to}.",
-    )

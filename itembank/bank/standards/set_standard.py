@@ -53,6 +53,8 @@ def set_standard(
         if not trying:
             raise _already_set(paper, stored, differ)
     settings = with_defaults(given)
+    if settings.exclude_judge and not trying:
+        reason = need_reason(reason, Field("exclude_judge"))
     if isinstance(settings.min_stations, int) and settings.min_stations > len(paper):
         raise BadOption(
             phrase("{min_stations} is above the {} items of {}.", len(paper), paper.exam)

@@ -2,17 +2,35 @@
 
 import html
 import re
+import zlib
 from collections.abc import Callable, Iterator
-from html.parser import HTMLParser
+from string import ascii_uppercase as LETTERS
+from typing import Any
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from itembank.domain.item import Item
 from itembank.errors import BadInput
+from itembank.formats.items import maths
+from itembank.formats.records import as_html
 from itembank.formats.safe_xml import TOO_DEEP, nests_too_deeply
 from itembank.wording import fold
 
-_VOID = {"br", "hr", "img", "col", "wbr", "area"}
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_BREAKS = (
+    "p",
+    "div",
+    "br",
+    "li",
+    "tr",
+    "td",
+    "th",
+    "figcaption",
+    "caption",
+    "h1",
+    "h2",
+    "h3",
+    "h4",
+)
+NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 def clean(markup: str, image: Callable[[str], str | None] = lambda source: source) -> str:
@@ -23,7 +41,73 @@ def clean(markup: str, image: Callable[[str], str | None] = lambda source: sourc
         return image(value) if (tag, name) == ("img", "src") else value
 
     schemes = {"http", "https", "mailto", "data"}
-    return nh3.clean(markup, attribute_filter=attribute, url_schemes=schemes, link_rel=None).strip()
+    return nh3.clean(
+        markup,
+        tags=nh3.ALLOWED_TAGS | maths.TAGS,
+        attributes=nh3.ALLOWED_ATTRIBUTES | maths.ATTRIBUTES,
+        attribute_filter=attribute,
+        url_schemes=schemes,
+        link_rel=None,
+    ).strip()
+
+
+def fragment(markup: str) -> Any:
+    """A tree, under one element of its own."""
+    from lxml.html import fragment_fromstring
+
+    if nests_too_deeply(markup):
+        start = plain_text(markup[:20_000])[:40]
+        raise BadInput(f'The item with the text "{start}" {TOO_DEEP}', remedy="Simplify its text.")
+    return fragment_fromstring(f"<div>{NOT_XML.sub(' ', markup)}</div>", create_parent="body")[0]
+
+
+def markup_of(element: Any) -> str:
+    """What is inside an element of a `fragment`."""
+    from lxml.html import tostring as write
+
+    children = (write(each, encoding="unicode") for each in element)
+    return html.escape(element.text or "", quote=False) + "".join(children)
+
+
+def set_out(text: str | None, item: Item, image: Callable[[str], str | None] = str) -> str:
+    """One of an item's texts as clean HTML, with its LaTeX as MathML."""
+    return clean(maths.with_latex_set((text or "") if item.html else as_html(text or "")), image)
+
+
+def readable(text: str | None, item: Item) -> str:
+    """One of an item's texts in a line that keeps its meaning, such as 10³, 3/4 or [picture]."""
+    return _in_a_line(text, item, lambda image: image.get("alt") or "picture")
+
+
+def comparable(text: str | None, item: Item) -> str:
+    """The same, with a figure for each picture that tells it from the others."""
+
+    def figure(image: Any) -> str:
+        return str(zlib.crc32(item.images.get(image.get("src"), image.get("src", "").encode())))
+
+    return _in_a_line(text, item, figure)
+
+
+def _in_a_line(text: str | None, item: Item, picture: Callable[[Any], str]) -> str:
+    if not (item.html and text):
+        return text or ""
+    return " ".join(
+        (_line(fragment(text), picture) if "<" in text else html.unescape(text)).split()
+    )
+
+
+def _line(element: Any, picture: Callable[[Any], str]) -> str:
+    if element.tag == "math":
+        return maths.in_a_line(element)
+    if element.tag == "img":
+        return f"[{picture(element)}]"
+    inside = (_line(each, picture) + (each.tail or "") for each in element)
+    text = (element.text or "") + "".join(inside)
+    if element.tag in ("sup", "sub"):
+        return (maths.raised if element.tag == "sup" else maths.lowered)(text.strip())
+    if element.tag in ("s", "del", "strike"):
+        return f"[struck out: {text}]"
+    return f" {text} " if element.tag in _BREAKS else text
 
 
 def plain_text(markup: str) -> str:
@@ -53,7 +137,7 @@ def words(text: str | None, item: Item) -> str:
 
 def write_xml(root: Element) -> bytes:
     text = tostring(root, encoding="unicode")
-    return b'<?xml version="1.0" encoding="UTF-8"?>\n' + _NOT_XML.sub(" ", text).encode()
+    return b'<?xml version="1.0" encoding="UTF-8"?>\n' + NOT_XML.sub(" ", text).encode()
 
 
 def child(parent: Element, tag: str, text: str | None = None, **attributes: str) -> Element:
@@ -67,33 +151,7 @@ def inner_html(element: Element) -> str:
     return html.escape(element.text or "", quote=False) + "".join(children)
 
 
-def append_html(parent: Element, markup: str) -> None:
-    """Add cleaned HTML to an XML tree, as XHTML."""
-    if nests_too_deeply(markup):
-        start = plain_text(markup[:20_000])[:40]
-        raise BadInput(f'The item with the text "{start}" {TOO_DEEP}', remedy="Simplify its text.")
-    builder = _Builder(parent)
-    builder.feed(markup)
-    builder.close()
-
-
-class _Builder(HTMLParser):
-    def __init__(self, parent: Element) -> None:
-        super().__init__()
-        self.open = [parent]
-
-    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        element = SubElement(self.open[-1], tag, {name: value or "" for name, value in attrs})
-        if tag not in _VOID:
-            self.open.append(element)
-
-    def handle_endtag(self, tag: str) -> None:
-        if tag not in _VOID:
-            self.open.pop()
-
-    def handle_data(self, data: str) -> None:
-        parent = self.open[-1]
-        if len(parent):
-            parent[-1].tail = (parent[-1].tail or "") + data
-        else:
-            parent.text = (parent.text or "") + data
+def lettered(item: Item) -> list[str]:
+    """The options that have a text, each after its letter."""
+    options = zip(LETTERS, item.options, strict=False)
+    return [f"{letter}. {readable(option, item)}" for letter, option in options if option]

@@ -6,9 +6,13 @@ import hashlib
 import posixpath
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from urllib.parse import unquote
 
 from itembank.formats.items.markup import clean
+from itembank.formats.items.meaning import with_drawings_cited, with_meaning_in_tags
+from itembank.formats.records import ItemEntry
+from itembank.wording import listing
 
 _INLINE = re.compile(r"data:image/(\w+)[^,]*;base64,(.*)", re.S)
 
@@ -23,8 +27,8 @@ def decode(text: str) -> bytes | None:
 class Pictures:
     def __init__(self) -> None:
         self.files: dict[str, bytes] = {}
-        self.missing: list[str] = []
-        self.dropped: list[str] = []
+        self.lost: set[str] = set()
+        self.languages_left: set[str] = set()
 
     def add(self, cited: str, data: bytes) -> str:
         name = re.sub(r"[^\w.-]", "_", posixpath.basename(cited)).lstrip(".")[-100:] or "image"
@@ -35,7 +39,14 @@ class Pictures:
 
     def adopt(self, markup: str, find: Callable[[str], bytes | None]) -> str:
         """Clean the markup, and keep the pictures that it cites. `find` fetches one."""
-        self.dropped += re.findall(r"(?i)<(math|svg|video|audio|object|embed|iframe)\b", markup)
+        if "<" not in markup and "{mlang" not in markup:
+            return clean(markup) if "&" in markup or ">" in markup else markup.strip()
+        markup = with_drawings_cited(markup, lambda data: self.add("drawing.svg", data))
+        markup = with_meaning_in_tags(markup, self.languages_left)
+        self.lost.update(
+            tag.lower()
+            for tag in re.findall(r"(?i)<(svg|video|audio|object|embed|iframe)\b", markup)
+        )
         sources: list[str] = []
         # The cleaner swallows errors raised inside its filter, so fetch outside it.
         clean(markup, lambda source: sources.append(source))
@@ -46,16 +57,15 @@ class Pictures:
                 data = decode(inline[2])
             else:
                 cited = unquote(source.partition("?")[0])
-                data = None if "://" in source else find(cited)
+                data = None if "://" in source else find(cited) or self.files.get(cited)
             if data is None:
-                self.missing.append(source[:80])
+                self.lost.add(f"picture {source[:80]}")
             else:
                 names[source] = self.add(cited, data)
         return clean(markup, names.get)
 
-    def notes(self, code: str) -> list[str]:
-        notes = [f"Item {code} cites a picture that is not in the file: {s}" for s in self.missing]
-        lost = (
-            f"Item {code} lost its {', '.join(sorted(set(self.dropped)))} content. Check its text."
-        )
-        return [*notes, lost] if self.dropped else notes
+    def given_to(self, entry: ItemEntry, notes: list[str]) -> ItemEntry:
+        if self.languages_left:
+            others = listing(sorted(self.languages_left))
+            notes.append(f"Item {entry.code} is kept in its first language, and not in {others}.")
+        return replace(entry, images=self.files or None, lost=(*entry.lost, *sorted(self.lost)))

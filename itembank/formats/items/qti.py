@@ -1,4 +1,4 @@
-"""Reading QTI 2.1 packages."""
+"""Reading QTI packages."""
 
 import posixpath
 import zipfile
@@ -7,16 +7,18 @@ from dataclasses import replace
 from urllib.parse import unquote
 from xml.etree.ElementTree import Element
 
-from itembank.domain.marks import TICKS, parse_decimal, parse_marks
+from itembank.domain.marks import TICKS, parse_marks, to_marks
 from itembank.errors import Problems
 from itembank.formats.files import inside
-from itembank.formats.items import extras
+from itembank.formats.items import extras, qti12
 from itembank.formats.items.markup import inner_html
 from itembank.formats.items.pictures import Pictures
-from itembank.formats.items.scoring import all_or_nothing, with_rule
+from itembank.formats.items.qti_rules import rule_of
+from itembank.formats.items.scoring import Unreadable, by_scores, scores_of
 from itembank.formats.records import ItemEntry, ItemsFile
 from itembank.formats.safe_xml import parse_xml
 from itembank.options import File
+from itembank.wording import marks
 
 MANIFEST = "imsmanifest.xml"
 
@@ -36,30 +38,53 @@ def read(file: File, package: zipfile.ZipFile, problems: Problems) -> ItemsFile:
         return parse_xml(file, package.read(names[name]), name)
 
     resources: dict[str, Element] = {}
-    order: list[str] = []
+    order: dict[str, Element] = {}
+    items: list[ItemEntry] = []
+    notes: list[str] = []
+
+    def finder(by: str) -> Callable[[str], bytes | None]:
+        return lambda href: package.read(names[at]) if (at := cited(by, href)) in names else None
+
     for resource in xml(manifests[0]).iter("resource"):
         kind = resource.get("type", "")
         name = cited(manifests[0], resource.get("href", ""))
         if kind.startswith("imsqti_item_xmlv2"):
             resources[name] = resource
         elif kind.startswith(("imsqti_test_xmlv2", "imsqti_assessment_xmlv2")):
-            order += [
-                cited(name, ref.get("href", "")) for ref in xml(name).iter("assessmentItemRef")
-            ]
-    if not resources and not order:
-        raise problems.refuse("it holds no QTI 2.1 items.", remedy="QTI 1.2 and 3 are not read.")
-    items = []
-    notes: list[str] = []
+            order |= {
+                cited(name, r.get("href", "")): r for r in xml(name).iter("assessmentItemRef")
+            }
+        elif kind.startswith("imsqti_xmlv1"):
+            hrefs = [resource.get("href"), *(each.get("href") for each in resource.findall("file"))]
+            root = xml(cited(manifests[0], next(filter(None, hrefs), "")))
+            items += qti12.read_items(root, finder(manifests[0]), notes)
+    if not (resources or order or items):
+        raise problems.refuse("it holds no items in QTI 1.2 or 2.1.", remedy="QTI 3 is not read.")
     for name in dict.fromkeys([*order, *resources]):
-
-        def picture(href: str, by: str = name) -> bytes | None:
-            return package.read(names[found]) if (found := cited(by, href)) in names else None
-
         resource = resources.get(name, Element("resource"))
-        item = read_item(xml(name), resource, picture, notes)
-        item = replace(item, place=name)
-        items.append(extras.restore(item, resource.findtext(f".//{extras.TAG}"), problems))
+        item = replace(read_item(xml(name), resource, finder(name), notes), place=name)
+        item = extras.restore(item, resource.findtext(f".//{extras.TAG}"), problems)
+        items.append(_weighted(item, order[name], notes) if name in order else item)
     return ItemsFile(file.name, items, notes)
+
+
+def _weighted(item: ItemEntry, reference: Element, notes: list[str]) -> ItemEntry:
+    """A test may multiply an item's marks."""
+    weights = {parse_marks(each.get("value", "")) for each in reference.findall("weight")}
+    if weights <= {TICKS}:
+        return item
+    if len(weights) > 1 or not (weight := weights.pop()):
+        notes.append(
+            f"The test gives item {item.code} a weight that was not applied. Check its marks."
+        )
+        return item
+    notes.append(
+        f"The marks of item {item.code} include the test's weight of {marks(to_marks(weight))}."
+    )
+    maximum, penalty = (
+        ticks * weight // TICKS for ticks in (item.max_ticks or TICKS, item.penalty_ticks or 0)
+    )
+    return replace(item, max_ticks=maximum, penalty_ticks=penalty)
 
 
 def read_item(
@@ -70,13 +95,18 @@ def read_item(
     is_choice = [each.tag for each in interactions] == ["choiceInteraction"]
     choices = interactions[0].findall("simpleChoice") if is_choice else []
     parts = [_stem(root.find("itemBody")), *map(_without_feedback, choices)]
-    is_html = any(len(part) for part in parts)
+    feedback = [
+        each
+        for each in root.iter()
+        if each.tag in ("modalFeedback", "feedbackInline", "feedbackBlock")
+    ]
+    is_html = any(len(part) for part in (*parts, *feedback))
     pictures = Pictures()
-    stem, *options = (
-        pictures.adopt(inner_html(part), picture) if is_html else (part.text or "").strip()
-        for part in parts
-    )
-    notes += pictures.notes(code)
+
+    def text(part: Element) -> str:
+        return pictures.adopt(inner_html(part), picture) if is_html else (part.text or "").strip()
+
+    stem, *options = map(text, parts)
     tags = {"".join(keyword.itertext()).strip() for keyword in resource.iterfind(".//keyword")}
     topics = ["".join(entry.itertext()).strip() for entry in resource.iterfind(".//taxon/entry")]
     item = ItemEntry(
@@ -85,14 +115,18 @@ def read_item(
         stem=stem or None,
         options=tuple(options) or None,
         html=is_html,
-        images=pictures.files or None,
+        explanation=("<br>" if is_html else "\n").join(filter(None, map(text, feedback))) or None,
+        whole_text=True,
         topic=topics[-1] if topics else None,
         tags=tuple(sorted(tags - {""})) or None,
     )
     if is_choice:
-        return _scored(item, root, [choice.get("identifier", "") for choice in choices])
+        item = _scored(item, root, [choice.get("identifier", "") for choice in choices])
+        return pictures.given_to(item, notes)
     kinds = dict.fromkeys(each.tag.removesuffix("Interaction") for each in interactions)
-    return replace(item, kind=", ".join(kinds) or "no interaction")
+    if kinds.keys() - {"extendedText", "textEntry", "upload"}:
+        pictures.lost.add("inner parts")
+    return pictures.given_to(replace(item, kind=", ".join(kinds) or "no interaction"), notes)
 
 
 def _without_feedback(element: Element) -> Element:
@@ -138,40 +172,20 @@ def _declared_maximum(root: Element) -> int | None:
 
 def _scored(item: ItemEntry, root: Element, choices: list[str]) -> ItemEntry:
     declaration = root.find("responseDeclaration")
-    if declaration is None:
+    if declaration is None or not choices:
         return replace(item, kind="choice without a key")
     single = declaration.get("cardinality", "single") == "single"
-    mapping = declaration.find("mapping")
-    if mapping is None:
-        right = {
-            (value.text or "").strip() for value in declaration.iterfind("correctResponse/value")
-        }
-        if not right & set(choices):
-            return replace(item, kind="choice without a key")
-        return _by_matching(item, root, [choice in right for choice in choices], single)
-    mapped = {entry.get("mapKey"): entry.get("mappedValue") for entry in mapping}
-    default = mapping.get("defaultValue", "0")
-    marks = [float(parse_decimal(mapped.get(choice) or default) or 0) for choice in choices]
-    floor = parse_decimal(mapping.get("lowerBound", ""))
-    if single and floor is not None:
-        marks = [max(mark, float(floor)) for mark in marks]
-    most = max(marks, default=0) if single else sum(mark for mark in marks if mark > 0)
-    item = replace(item, max_ticks=item.max_ticks or parse_marks(f"{most:.6f}") or None)
-    if not single and floor != 0:
-        return replace(item, kind="choice with its own weights")
-    shares = [mark * TICKS / (item.max_ticks or TICKS) for mark in marks]
-    return with_rule(item, shares, single=single, kind="choice")
-
-
-def _by_matching(item: ItemEntry, root: Element, right: list[bool], single: bool) -> ItemEntry:
-    """The answer must match. Rules written out in the item may say what that is worth."""
-    values = root.iterfind("responseProcessing//setOutcomeValue[@identifier='SCORE']//baseValue")
-    awards = {ticks for value in values if (ticks := parse_marks(value.text or ""))}
-    gains, losses = [t for t in awards if t > 0], [-t for t in awards if t < 0]
-    if len(gains) > 1 or len(losses) > 1:
+    rule = rule_of(root, declaration, item.max_ticks and to_marks(item.max_ticks))
+    try:
+        most = max(scores_of(choices, rule, single=single).values())
+    except Unreadable:
         return replace(item, kind="choice with its own rules")
-    item = all_or_nothing(
-        replace(item, max_ticks=item.max_ticks or max(gains, default=None)), right
+    # What the best response scores is the maximum, whatever is declared.
+    item = replace(item, max_ticks=parse_marks(f"{most:.6f}") if most > 0 else item.max_ticks)
+    return by_scores(
+        item,
+        choices,
+        lambda chosen: rule(chosen) / (most if most > 0 else 1),
+        single=single,
+        kind="choice",
     )
-    key = "|".join(item.key or "") if single else item.key
-    return replace(item, key=key, penalty_ticks=sum(losses))

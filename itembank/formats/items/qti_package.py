@@ -11,12 +11,16 @@ from xml.etree.ElementTree import Element
 from itembank.domain.item import Item, Marking
 from itembank.domain.marks import write_marks
 from itembank.formats.items import extras
-from itembank.formats.items.markup import append_html, child, clean, write_xml
+from itembank.formats.items.extras import with_something_to_show
+from itembank.formats.items.markup import child, set_out, write_xml
+from itembank.formats.items.maths import LATEX
 from itembank.formats.items.qti import MANIFEST, read_item
 from itembank.formats.items.scoring import option_shares
+from itembank.formats.items.xhtml import STYLESHEET, append_xhtml
 
 _QTI = "http://www.imsglobal.org/xsd/imsqti_v2p1"
 _PACKAGE = "http://www.imsglobal.org/xsd/imscp_v1p1"
+_STYLES = "emphasis.css"
 _LOM = "http://ltsc.ieee.org/xsd/LOM"
 _MAP_RESPONSE = "http://www.imsglobal.org/question/qti_v2p1/rptemplates/map_response"
 
@@ -24,6 +28,10 @@ _MAP_RESPONSE = "http://www.imsglobal.org/question/qti_v2p1/rptemplates/map_resp
 def write(items: Sequence[Item], title: str) -> tuple[bytes, list[str]]:
     """The package, and the items that QTI's standard rules cannot mark as the bank does."""
     manifest = Element("manifest", xmlns=_PACKAGE, identifier="manifest")
+    # Canvas tells a package of 2.1 from one of 1.2 by this.
+    about = child(manifest, "metadata")
+    child(about, "schema", "QTIv2.1 Package")
+    child(about, "schemaversion", "1.0.0")
     child(manifest, "organizations")
     resources = child(manifest, "resources")
     test = Element("assessmentTest", xmlns=_QTI, identifier="test", title=title)
@@ -43,13 +51,14 @@ def write(items: Sequence[Item], title: str) -> tuple[bytes, list[str]]:
         child(test_resource, "dependency", identifierref=name)
         resource = _resource(resources, name, "imsqti_item_xmlv2p1", href)
         resource.insert(0, metadata := _metadata(item))
-        root = _item(item, name)
+        root = _item(with_something_to_show(item), name)
         if lost := extras.lost(item, read_item(root, resource, item.images.get, [])):
             child(metadata, extras.TAG, extras.encode(lost), xmlns="urn:itembank")
         if item.key and lost.keys() & extras.SCORING:
             differ.append(item.code)
         files[href] = write_xml(root)
-        for picture, data in item.images.items():
+        styles = {_STYLES: STYLESHEET} if root.find("stylesheet") is not None else {}
+        for picture, data in {**item.images, **styles}.items():
             files[f"{name}/{picture}"] = data
             child(resource, "file", href=quote(f"{name}/{picture}"))
     buffer = io.BytesIO()
@@ -82,7 +91,7 @@ def _metadata(item: Item) -> Element:
 
 
 def _item(item: Item, fallback: str) -> Element:
-    identifier = item.code if re.fullmatch(r"[A-Za-z_][\w.-]*", item.code) else fallback
+    identifier = item.code if re.fullmatch(r"[A-Za-z_][\w.-]*", item.code, re.A) else fallback
     root = Element("assessmentItem", xmlns=_QTI, identifier=identifier, title=item.code)
     root.attrib |= {"adaptive": "false", "timeDependent": "false"}
     maximum = item.max_ticks
@@ -90,8 +99,12 @@ def _item(item: Item, fallback: str) -> Element:
     score = {"identifier": "SCORE", "cardinality": "single", "baseType": "float"}
     outcome = child(root, "outcomeDeclaration", None, **score, normalMaximum=write_marks(maximum))
     child(child(outcome, "defaultValue"), "value", "0")
+    most = child(root, "outcomeDeclaration", None, **score | {"identifier": "MAXSCORE"})  # for TAO
+    child(child(most, "defaultValue"), "value", write_marks(maximum))
+    if item.html and re.search(r"<(u|ins|s|del|strike)>", " ".join([item.question, *item.options])):
+        child(root, "stylesheet", href=_STYLES, type="text/css")
     body = child(root, "itemBody")
-    _fill(child(body, "div"), item.stem or "", item)
+    _fill(child(body, "div"), item.question, item)
     if not (item.key and item.options):
         response.set("baseType", "string")
         child(body, "extendedTextInteraction", responseIdentifier="RESPONSE")
@@ -128,7 +141,7 @@ def _all_or_nothing(processing: Element, maximum: int) -> None:
 
 
 def _fill(element: Element, text: str, item: Item) -> None:
-    if item.html:
-        append_html(element, clean(text, quote))
+    if item.html or "\n" in text or LATEX.search(text):
+        append_xhtml(element, set_out(text, item, quote))
     else:
         element.text = text

@@ -1,23 +1,24 @@
-"""The plain table of items."""
+"""The plain table of items. Its columns also serve as the labels in a Word document."""
 
 import posixpath
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from string import ascii_uppercase as LETTERS
 
-from itembank.domain.item import Item, Marking
+from itembank.domain.item import AUTHOR, Item, ItemStatus, Marking
 from itembank.domain.keys import TRUE_FALSE, is_true_false, parse_key
-from itembank.domain.marks import parse_marks, to_marks
+from itembank.domain.marks import TICKS, parse_marks, to_marks, write_marks
 from itembank.domain.names import LONGEST_NAME
 from itembank.errors import Problems
 from itembank.formats.files import inside, opened, refusal
 from itembank.formats.items.pictures import Pictures
 from itembank.formats.records import ItemEntry, ItemsFile
 from itembank.formats.summaries import Noun, read_keyed
-from itembank.formats.table import Row, plain_name, whole_number
+from itembank.formats.table import Row, Table, plain_name, whole_number
 from itembank.formats.workbooks.sheet import CALCULATE_IT, UNCALCULATED
 from itembank.options import File, Reading
 from itembank.phrases import phrase
+from itembank.wording import fold, listing
 
 _COLUMNS = {
     "item": ("item", "itemid", "itemcode", "questionid", "id", "code"),
@@ -32,18 +33,62 @@ _COLUMNS = {
     "format": ("format",),
     "images": ("images",),
     "options": ("options",),
-    "stem": ("stem", "question", "questiontext", "text"),
+    "stem": ("stem", "vignette", "scenario", "question", "questiontext", "text"),
     **{letter: (letter.lower(), f"option{letter.lower()}") for letter in LETTERS},
     "S": ("s",),  # "option S" would read as "options"
+    "lead_in": ("leadin", "leadinquestion", "prompt"),
+    "explanation": ("explanation", "rationale", "feedback"),
+    "weights": ("weights",),
+    "author": ("author", "writer"),
+    "status": ("status",),
+    "case": ("case", "station"),
 }
+_FIRST_COLUMNS = list(_COLUMNS)[: list(_COLUMNS).index("A")]
+WORDED = ("lead_in", "explanation")
+LABELS = (
+    *WORDED,
+    "item",
+    "max_marks",
+    "step",
+    "marking",
+    "penalty",
+    "weights",
+    "topic",
+    "tags",
+    "type",
+    "author",
+    "case",
+)
 _FIGURES = ("max_marks", "step", "penalty", "options")
 _MARKINGS = {"all": Marking.ALL, "peroption": Marking.PER_OPTION}
+_STATUSES = {"": None, "approved": ItemStatus.ACTIVE} | {each.value: each for each in ItemStatus}
+# These say where a question stands in a list, which is no fact about it.
+_PLACES = ("position", "no", "number", "row", "order", "questionnumber", "questionno", "version")
+
+
+def field_named(label: str) -> str | None:
+    return next((field for field, names in _COLUMNS.items() if plain_name(label) in names), None)
+
+
+def _columns(table: Table) -> dict[str, int | None]:
+    columns = {field: table.find(*names) for field, names in _COLUMNS.items()}
+    # Beside a stem, the question is its lead-in.
+    if columns["lead_in"] is None and table.find("stem", "vignette", "scenario") is not None:
+        columns["lead_in"] = table.find("question", "questiontext")
+    if not {*map(fold, table.texts(columns["status"]))} <= _STATUSES.keys():
+        columns["status"] = None  # an office's own, and so a field like any other
+    return columns
 
 
 def read(source: File, reading: Reading, problems: Problems) -> ItemsFile:
     table = read_keyed(source, _COLUMNS["item"], Noun.ITEM, reading)
-    columns = {field: table.find(*names) for field, names in _COLUMNS.items()}
-    columns["case"] = table.find("case", "station")
+    columns = _columns(table)
+    named = {
+        f"field {heading}": table.need(name)
+        for column, (heading, name) in enumerate(zip(table.headings, table.names, strict=True))
+        if name and column not in columns.values() and name not in _PLACES
+    }
+    columns |= named
     worded = [column for field, column in columns.items() if field not in _FIGURES]
     rows = list(table.as_shown(*worded).records(columns))
     if "" in table.headings:
@@ -51,23 +96,39 @@ def read(source: File, reading: Reading, problems: Problems) -> ItemsFile:
         problems.add("there is a value in a column with no heading.", f"row {line}")
     # F is false, and not the sixth option, in a file that also has T for true.
     f_is_false = any(row["key"].upper() in ("T", "TRUE", "FALSE") for row in rows)
-    lettered = [row for row in rows if not any(row[field] for field in ("options", *LETTERS))]
-    if f_is_false and any(re.fullmatch("[G-S]", row["key"].upper()) for row in lettered):
-        for row in (row for row in lettered if row["key"].upper() == "F"):
-            problems.add(
-                "F could be false, or the sixth option.",
-                row.place("key"),
-                "Write FALSE, or give its options.",
-            )
+    if f_is_false:
+        _check_f_is_no_option(rows, problems)
     notes = table.notes_beside(columns.values())
+    if named:
+        notes.append(
+            f"Kept as fields: {listing((name.removeprefix('field ') for name in named), 50)}."
+        )
     _check_calculated(rows, problems)
-    items = [_item(source, row, f_is_false, problems, notes) for row in rows]
+    items = [
+        entry_of(
+            source,
+            row,
+            {n.removeprefix("field "): row[n] for n in named},
+            problems,
+            notes,
+            f_is_false,
+        )
+        for row in rows
+    ]
     return ItemsFile(table.source, items, notes)
+
+
+def _check_f_is_no_option(rows: Sequence[Row], problems: Problems) -> None:
+    lettered = [row for row in rows if not any(row[field] for field in ("options", *LETTERS))]
+    if any(re.fullmatch("[G-S]", row["key"].upper()) for row in lettered):
+        for row in (row for row in lettered if row["key"].upper() == "F"):
+            remedy = "Write FALSE, or give its options."
+            problems.add("F could be false, or the sixth option.", row.place("key"), remedy)
 
 
 def _check_calculated(rows: Sequence[Row], problems: Problems) -> None:
     for row in rows:
-        for field in (field for field in row.cells if row[field] == UNCALCULATED):
+        for field in (field for field, text in row.cells.items() if text == UNCALCULATED):
             problems.add("this formula has no result.", row.place(field), CALCULATE_IT)
 
 
@@ -79,54 +140,65 @@ def _case(row: Row, problems: Problems) -> str | None:
     return row["case"].replace(";", ",") or None
 
 
-def _item(
-    source: File, row: Row, f_is_false: bool, problems: Problems, notes: list[str]
-) -> ItemEntry:
+def _options(row: Row, f_is_false: bool, problems: Problems) -> tuple[str, ...]:
     options = [row[letter] for letter in LETTERS]
-    while options and not options[-1]:
+    while options and not options[-1] and LETTERS[len(options) - 1] not in row.given:
         options.pop()
     if row["options"]:
         options += [""] * (min(whole_number(row, "options", problems), 26) - len(options))
-    truths = ("T", "TRUE", "FALSE", "F") if f_is_false else ()
-    if row["key"].upper() in truths and len(options) in (0, 2) and not any(options):
-        options = list(TRUE_FALSE)
-    options = list(TRUE_FALSE) if is_true_false(tuple(options)) else options
-    key = parse_key(row["key"], true_false=is_true_false(tuple(options)))
+    truths = ("T", "TRUE", "FALSE", *("F" * f_is_false))
+    bare = row["key"].upper() in truths and len(options) in (0, 2) and not any(options)
+    return TRUE_FALSE if bare or is_true_false(tuple(options)) else tuple(options)
+
+
+def entry_of(
+    source: File,
+    row: Row,
+    named: Mapping[str, str],
+    problems: Problems,
+    notes: list[str],
+    f_is_false: bool = False,
+) -> ItemEntry:
+    options = _options(row, f_is_false, problems)
+    key = parse_key(row["key"], true_false=is_true_false(options)) if row["key"] else None
     if row["key"] and key is None:
         remedy = "Write letters: B, or BD for two right options, or 'B or C' to accept either."
         problems.add(f"{row['key']} is not a key.", row.place("key"), remedy)
-    marking = _MARKINGS.get(plain_name(row["marking"]))
+    marking = _MARKINGS.get(plain_name(row["marking"])) if row["marking"] else None
     if row["marking"] and marking is None:
         problems.add(f"{row['marking']} is not all or per-option.", row.place("marking"))
-    stem = row["stem"]
-    html = row["format"].lower() == "html"
-    pictures = Pictures()
+    texts = [row["stem"], row["lead_in"], row["explanation"], *options]
+    html, pictures = row["format"].lower() == "html", Pictures()
     if html:
         files = _listed_pictures(source, row["images"])
-        stem, *options = (pictures.adopt(text, files.get) for text in (stem, *options))
-        notes += pictures.notes(row["item"])
+        texts = [pictures.adopt(text, files.get) for text in texts]
     elif row["images"]:
-        problems.add(
-            "pictures need the format html, and an <img> to show each.", row.place("images")
-        )
+        cause = "pictures need the format html, and an <img> to show each."
+        problems.add(cause, row.place("images"))
     penalty = _ticks(row, "penalty", problems)
-    return ItemEntry(
+    fields = {name: value for name, value in {**named, AUTHOR: row["author"]}.items() if value}
+    entry = ItemEntry(
         row["item"],
-        _ticks(row, "max_marks", problems),
-        _ticks(row, "step", problems),
-        key,
-        marking,
-        None if penalty is None else abs(penalty),
-        stem or None,
-        tuple(options) or None,
-        html if stem or any(options) else None,
-        pictures.files or None,
-        row["type"] if row["type"] and not key else None,
-        row["topic"] or None,
-        _split(row["tags"]) or None,
-        f"row {row.line}",
-        _case(row, problems),
+        max_ticks=_ticks(row, "max_marks", problems),
+        step_ticks=_ticks(row, "step", problems),
+        key=key,
+        marking=marking,
+        penalty_ticks=None if penalty is None else abs(penalty),
+        weights=_weights(row, problems),
+        stem=texts[0] or None,
+        lead_in=texts[1] or None,
+        explanation=texts[2] or None,
+        options=tuple(texts[3:]) or None,
+        html=html if any(texts) else None,
+        kind=row["type"] if row["type"] and not key else None,
+        topic=row["topic"] or None,
+        tags=_split(row["tags"]) or None,
+        fields=(fields | {"Type": row["type"]} if row["type"] and key else fields) or None,
+        place=row.place(),
+        case=_case(row, problems),
+        status=_STATUSES[fold(row["status"])],
     )
+    return pictures.given_to(entry, notes)
 
 
 def _split(text: str) -> tuple[str, ...]:
@@ -135,10 +207,21 @@ def _split(text: str) -> tuple[str, ...]:
 
 
 def _ticks(row: Row, field: str, problems: Problems) -> int | None:
-    ticks = parse_marks(row[field])
-    if row[field] and ticks is None:
+    if not row[field]:
+        return None
+    if (ticks := parse_marks(row[field])) is None:
         problems.add(f"{row[field]} is not a number of marks.", row.place(field))
     return ticks
+
+
+def _weights(row: Row, problems: Problems) -> tuple[int, ...] | None:
+    if not row["weights"]:
+        return None
+    shares = [parse_marks(part) for part in row["weights"].split(";")]
+    if None in shares:
+        remedy = "Give each option's share of the marks, as in 0.5; 0.5; 0; -1."
+        problems.add(f"{row['weights']} is not a list of weights.", row.place("weights"), remedy)
+    return tuple(share or 0 for share in shares)
 
 
 def _listed_pictures(table: File, listed: str) -> dict[str, bytes]:
@@ -152,34 +235,74 @@ def _listed_pictures(table: File, listed: str) -> dict[str, bytes]:
 
 def _picture(table: File, path: str) -> bytes:
     if table.folder is None:
-        if path not in table.beside:
-            raise refusal(table, f"the picture {path} did not come with it.")
-        return table.beside[path]
+        # A browser sends the files that are chosen without their folders.
+        for name in (path, posixpath.basename(path)):
+            if name in table.beside:
+                return table.beside[name]
+        raise refusal(table, f"the picture {path} did not come with it.")
     folder = table.folder.resolve()
     if not (found := (folder / path).resolve()).is_relative_to(folder):
         raise refusal(table, f"the path {path} leads outside the table's folder.")
     return opened(found).data
 
 
-def rows(items: Sequence[Item], folder: str) -> tuple[list[list[object]], dict[str, bytes]]:
+def _cells(item: Item) -> dict[str, object]:
+    marks = (item.max_ticks, item.step_ticks, item.penalty_ticks)
+    maximum, step, penalty = (to_marks(ticks) if ticks else None for ticks in marks)
+    tags = "; ".join(item.tags)
+    return {
+        "item": item.code,
+        "max_marks": maximum,
+        "step": step,
+        "key": item.key,
+        "marking": item.marking,
+        "penalty": penalty,
+        "topic": item.topic,
+        "tags": f"{tags};" if "," in tags and ";" not in tags else tags,
+        "type": item.kind,
+    }
+
+
+def _weights_text(item: Item) -> str:
+    return "; ".join(map(write_marks, item.weights))
+
+
+def labelled(item: Item) -> Iterator[tuple[str, object]]:
+    """What a document must say of an item, beside its text."""
+    cells = _cells(item) | {"weights": _weights_text(item)}
+    usual = {"marking": Marking.ALL, "max_marks": to_marks(TICKS)}
+    labels = {"item": "ID", "max_marks": "Marks", "key": "Answer"}
+    if item.key:
+        yield "Answer", item.key.replace("|", " or ")
+    for field, value in cells.items():
+        if value and field != "key" and value != usual.get(field):
+            shown = write_marks(round(value * TICKS)) if isinstance(value, float) else value
+            yield labels.get(field, field.capitalize()), shown
+    yield from item.fields.items()
+
+
+def rows(
+    items: Sequence[Item], statuses: Sequence[ItemStatus], folder: str
+) -> tuple[list[list[object]], dict[str, bytes]]:
     """The table that `read` reads back, headings first, and the pictures to save beside it."""
-    widest = max((len(item.options) for item in items), default=0)
-    table: list[list[object]] = [[*list(_COLUMNS)[:-26], *LETTERS[:widest]]]
+    letters = LETTERS[: max((len(item.options) for item in items), default=0)]
     files: dict[str, bytes] = {}
     folder = re.sub("[;,:]", "_", folder)
-    for number, item in enumerate(items, 1):
+    spelt: dict[str, str] = {}
+    records = []
+    for number, (item, status) in enumerate(zip(items, statuses, strict=True), 1):
         own = {f"{folder}/{number}/{name}": data for name, data in item.images.items()}
         files |= own
-        options = item.options
-        marks = (item.max_ticks, item.step_ticks, item.penalty_ticks)
-        maximum, step, penalty = (to_marks(ticks) if ticks else None for ticks in marks)
-        tags = "; ".join(item.tags)
-        table.append(
-            [
-                *(item.code, maximum, step, item.key, item.marking, penalty, item.topic),
-                f"{tags};" if "," in tags and ";" not in tags else tags,
-                *(item.kind, "html" if item.html else None, "; ".join(own), len(options) or None),
-                *(item.stem, *options, *[None] * (widest - len(options))),
-            ]
-        )
-    return table, files
+        record = _cells(item) | {"format": "html" if item.html else None, "images": "; ".join(own)}
+        record |= {"options": len(item.options) or None, "stem": item.stem}
+        record |= dict(zip(letters, item.options, strict=False))
+        record |= {"lead_in": item.lead_in, "explanation": item.explanation}
+        record |= {"weights": _weights_text(item), "status": str(status)}
+        for name, value in item.fields.items():
+            # An office's own field may be called status or type, and then it has that column.
+            taken = plain_name(name) if plain_name(name) in record else name
+            record[spelt.setdefault(plain_name(name), taken)] = value
+        records.append(record)
+    headings = [*_FIRST_COLUMNS, *letters, *WORDED, "weights", "status"]
+    headings += [name for name in spelt.values() if name not in headings]
+    return [list(headings), *([record.get(name) for name in headings] for record in records)], files

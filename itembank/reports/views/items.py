@@ -1,12 +1,23 @@
 """Items and exams."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from string import ascii_uppercase as LETTERS
 
 from itembank import wording
-from itembank.reports.document import Block, Column, Document, Table, marks, number, percent, whole
-from itembank.reports.views.base import MOST_ON_SCREEN, describe
+from itembank.phrases import phrase
+from itembank.reports.document import (
+    Block,
+    Column,
+    Document,
+    Heading,
+    Table,
+    marks,
+    number,
+    percent,
+    whole,
+)
+from itembank.reports.views.base import MOST_ON_SCREEN, describe, signature
 from itembank.results.items import Assembled, ExamView, ItemList, ItemsAdded, ItemView
 from itembank.wording import count, listing
 
@@ -46,6 +57,8 @@ def _added(result: ItemsAdded) -> Document:
             "New versions, for which the old versions' results no longer count: "
             f"{listing(result.new_versions)}."
         )
+    if result.drafts:
+        blocks.append(phrase("Drafts, until {approve_items()}: {}.", listing(result.drafts)))
     if result.marked_elsewhere:
         blocks.append(f"Kept as items marked elsewhere: {listing(result.marked_elsewhere, 100)}.")
     kinds = ("added", "updated", "new_versions", "unchanged")
@@ -66,17 +79,33 @@ def _item(item: ItemView) -> Document:
     rule = (
         f"Key {item.key.replace('|', ' or ')}, marking {item.marking}." if item.key else "No key."
     )
-    blocks = [
+    blocks: list[Block] = [
         f"{item.item}, version {item.version}, {item.status}. Marks: "
         f"{wording.marks(item.max_marks)}.",
         f"Marked elsewhere: {item.type}." if item.type else rule,
         *([f"A wrong answer costs {wording.marks(item.penalty)}."] if item.penalty else []),
         f"Topic: {item.topic or 'none'}. Tags: {listing(item.tags, 50) or 'none'}.",
+        *(f"{name}: {value}" for name, value in item.fields.items()),
         "",
-        item.stem or "",
+        *filter(None, (item.stem, item.lead_in)),
         *(f"  {letter}. {option}" for letter, option in zip(LETTERS, item.options, strict=False)),
     ]
+    if item.explanation:
+        blocks += ["", f"Explanation: {item.explanation}"]
+    blocks += [f"A possible flaw: {flaw}." for flaw in item.flaws]
+    if len(item.wordings) > 1:
+        blocks += [Heading("Wordings"), *_wordings(item)]
+    if item.comments:
+        blocks += [Heading("Comments"), *(f"{c.by}, {c.at}: {c.reason}" for c in item.comments)]
     return Document(blocks, item_table([item]))
+
+
+def _wordings(item: ItemView) -> Iterator[str]:
+    for place, each in enumerate(item.wordings, 1):
+        signed = f", reworded {signature(each.signed)}" if each.signed else "."
+        sat = f" Sat on {listing(each.sat_on)}." if each.sat_on else ""
+        yield f"{place}. Version {each.version}{signed}{sat}"
+        yield from (f"  {change}" for change in each.changes)
 
 
 @describe.register
@@ -125,7 +154,7 @@ def _assembled(result: Assembled) -> Document:
     if result.coverage:
         bounds = [whole("least", "Min"), whole("most", "Max"), whole("items", "Items")]
         blocks.append(
-            Table([Column("name", "Topic or tag"), *bounds], result.coverage, MOST_ON_SCREEN)
+            Table([Column("name", "Blueprint"), *bounds], result.coverage, MOST_ON_SCREEN)
         )
     blocks.append(f"Items: {listing(result.items, 12)}.")
     return Document(blocks, details)

@@ -70,6 +70,11 @@ def flag_table(result: Review) -> Table:
     )
 
 
+def wording_table(result: Review) -> Table:
+    flagged = [item for item in result.items if item.flags and item.question]
+    return Table([ITEM, Column("question", "As it was sat")], flagged)
+
+
 def option_table(result: Review) -> Table:
     rows = [{"item": item.item, **vars(choice)} for item in result.items for choice in item.options]
     figures = [
@@ -97,6 +102,7 @@ def _review(result: Review) -> Document:
     for item in flagged:
         blocks += [
             Heading(f"{item.position}. {item.item}  {chosen(item)}".strip()),
+            *([f"  {item.question}"] if item.question else []),
             *(Phrase("  ", f.reason, " ", f.next_step) for f in item.flags),
         ]
     on_screen = [column for column in table.columns if column is not TOPIC]

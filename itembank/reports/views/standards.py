@@ -3,7 +3,7 @@
 from itembank import wording
 from itembank.domain.decision import Policy
 from itembank.domain.standard import Settings
-from itembank.phrases import phrase
+from itembank.phrases import Field, joined, phrase
 from itembank.reports.document import (
     Block,
     Column,
@@ -23,6 +23,7 @@ from itembank.results.standards import (
     ChosenStandard,
     Comparison,
     InForce,
+    PanelReview,
     Replay,
     Standard,
 )
@@ -64,7 +65,44 @@ def _rules(settings: Settings) -> list[Block]:
         rules.append(f"At least {count(settings.min_stations, 'station')} must be passed as well.")
     if settings.no_detriment:
         rules.append("A dropped item still counts for those whom it helps.")
+    if settings.exclude_judge:
+        rules.append(f"Left out of the panel: {listing(settings.exclude_judge)}.")
     return [" ".join(rules)]
+
+
+def _judges(panel: PanelReview) -> list[Block]:
+    flags = [
+        Column("stands_apart", "Apart", lambda apart: "stands apart" if apart else ""),
+        Column("excluded", "Left out", lambda excluded: "left out" if excluded else ""),
+    ]
+    figures = [percent("pass_mark", "Pass mark"), percent("pass_mark_without", "The others'")]
+    blocks: list[Block] = [
+        Heading("The judges"),
+        Table([Column("judge", "Judge"), *figures, *flags], panel.judges),
+    ]
+    for each in (each for each in panel.judges if each.stands_apart or each.excluded):
+        gap = 100 * (each.pass_mark - each.pass_mark_without)
+        side = "above" if gap > 0 else "below"
+        said = [f"{each.judge} is {abs(gap):.0f} points {side} the others."]
+        if each.results_turning is None:
+            said.append("Once the marks are in, this says how many results turn on that.")
+        else:
+            said.append(f"That makes the difference to {count(each.results_turning, 'result')}.")
+        if not each.excluded:
+            said.append(
+                phrase(
+                    "Hold a second round with {export_rating_sheet() second_round}, or use {}.",
+                    Field("exclude_judge", each.judge),
+                )
+            )
+        blocks.append(joined(" ", *said))
+    if panel.disagreements:
+        ratings = [percent(key, key.title(), 0) for key in ("mean", "lowest", "highest")]
+        blocks += [
+            Heading("Items on which they differ by over 30 points"),
+            Table([Column("item", "Item"), *ratings], panel.disagreements, 10),
+        ]
+    return blocks
 
 
 def _history(result: Standard, found: Bayesian) -> list[Block]:
@@ -113,6 +151,7 @@ def _how_it_may_move(result: Standard) -> list[str]:
 
 def _sources(result: Standard) -> list[Block]:
     blocks: list[Block] = ["", *_history(result, result.bayesian)] if result.bayesian else []
+    blocks += _judges(result.panel) if result.panel else []
     sizes = [*SITTING, whole("items", "Items"), whole("responses", "Responses")]
     why = Column("left_out_because", "Because")
     if result.used:

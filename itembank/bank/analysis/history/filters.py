@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from itembank import store
-from itembank.bank.lookup import series_named
+from itembank.bank.lookup import field_named, series_named
 from itembank.domain.dates import parse_period
 from itembank.domain.history import HistoryRule
 from itembank.domain.names import unknown
@@ -43,7 +43,7 @@ def chosen_topics(tx: Transaction, filters: Filters) -> list[str]:
     """The topics as the bank spells them; none if there is no such filter."""
     if not filters.topic:
         return []
-    known = store.items.topics(tx)
+    known = store.filing.values_of(tx, field_named(tx, filters.by))
     for name in filters.topic:
         if fold(name) not in map(fold, known):
             raise unknown("topic", name, known)

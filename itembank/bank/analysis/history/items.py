@@ -10,6 +10,7 @@ from itembank.bank.analysis.history.filters import (
     chosen_topics,
     mixed_series_notes,
 )
+from itembank.bank.lookup import field_named
 from itembank.bank.scale import Evidence, history_of, load_evidence, past_results
 from itembank.domain.history import HistoryRule
 from itembank.domain.item import full_name
@@ -33,7 +34,9 @@ def items_history(tx: Transaction, filters: Filters) -> ItemsHistory:
     narrowed = bool(filters.exam or filters.cohort or filters.series)
     items = [
         item
-        for item in store.items.headings(tx, chosen_topics(tx, filters))
+        for item in store.items.headings(
+            tx, chosen_topics(tx, filters), field_named(tx, filters.by)
+        )
         if item.item_id in last_used or not (item.local_to or narrowed)
     ]
     ids = [item.version_id for item in items]

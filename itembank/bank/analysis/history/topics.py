@@ -13,6 +13,7 @@ from itembank.bank.analysis.history.filters import (
     chosen_topics,
     mixed_series_notes,
 )
+from itembank.bank.lookup import field_named
 from itembank.bank.scale import load_evidence
 from itembank.domain.history import HistoryRule
 from itembank.domain.item import ItemStatus
@@ -32,16 +33,17 @@ _EXAMS_IN_STOCK = 3
 def topics_history(tx: Transaction, filters: Filters) -> TopicsHistory:
     first_sits = HistoryRule().select(chosen_sittings(tx, filters))
     year_of = {sitting.id: sitting.period.first.year for sitting in first_sits}
+    by = field_named(tx, filters.by)
     stock = Counter(
         item.topic
-        for item in store.items.headings(tx)
+        for item in store.items.headings(tx, by=by)
         if item.status is ItemStatus.ACTIVE and not item.local_to
     )
     sat = defaultdict(list)
-    for result in store.counts.by_topic(tx, first_sits):
+    for result in store.counts.by_topic(tx, first_sits, by):
         sat[result.topic].append(result)
     every = sorted(topic for topic in {*stock, *sat} if topic)
-    trends = _trends(tx, first_sits)
+    trends = _trends(tx, first_sits, by)
     # Among many topics, one would seem to slip by chance.
     sure = float(ndtri(1 - 0.025 / max(len(every), 1)))
     records, years = [], []
@@ -68,7 +70,9 @@ def topics_history(tx: Transaction, filters: Filters) -> TopicsHistory:
         )
     notes = mixed_series_notes(first_sits)
     if not every:
-        notes = (phrase("No item has a topic. Give them with {add_items()}."),)
+        notes = (
+            phrase("No item has a topic. Give them with {add_items()}, or name a field with {by}."),
+        )
     return TopicsHistory(topics=tuple(records), years=tuple(years), notes=notes)
 
 
@@ -91,9 +95,11 @@ def _year(topic: str, year: int, results: Sequence[TopicResult]) -> TopicYear:
     )
 
 
-def _trends(tx: Transaction, first_sits: Sequence[Sitting]) -> dict[str, tuple[float, float]]:
+def _trends(
+    tx: Transaction, first_sits: Sequence[Sitting], by: str | None
+) -> dict[str, tuple[float, float]]:
     """Each topic's yearly change on its reused items, with the cohorts' own levels taken out."""
-    versions = store.items.version_ids_by_topic(tx)
+    versions = store.items.version_ids_by_topic(tx, by)
     if not versions:
         return {}
     sums = {topic: np.zeros(2) for topic in versions}

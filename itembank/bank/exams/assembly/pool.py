@@ -99,6 +99,16 @@ class Pool:
     def by_tag(self) -> dict[str, Ints]:
         return _grouped(version.item.tags for version in self.versions)
 
+    @cached_property
+    def by_field(self) -> dict[str, dict[str, Ints]]:
+        """By the field's folded name, with topics and tags among them, and then by its value."""
+        names = {fold(name) for version in self.versions for name in version.item.fields}
+        named = {
+            name: _grouped([version.item.value_of(name) or ""] for version in self.versions)
+            for name in sorted(names)
+        }
+        return named | {"topic": self.by_topic, "tag": self.by_tag}
+
     def on_exams(self, tx: Transaction, exam_ids: Iterable[int]) -> Flags:
         """The items of which any version is on one of these exams."""
         return np.isin(list(self._numbers), store.exams.item_ids_on(tx, exam_ids))

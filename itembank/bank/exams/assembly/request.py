@@ -2,7 +2,8 @@
 
 import datetime as dt
 import zlib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 from itembank import store
 from itembank.bank.exams.assembly.pool import Pool
@@ -10,19 +11,20 @@ from itembank.domain.dates import parse_period
 from itembank.domain.exam import MOST_ITEMS
 from itembank.domain.marks import parse_proportion
 from itembank.domain.requirements import BlueprintRow, Requirements
-from itembank.errors import BadOption
-from itembank.formats.blueprint import read_blueprint
+from itembank.errors import BadInput, BadOption
+from itembank.formats.blueprint import ACROSS, read_blueprint
 from itembank.formats.files import opened
 from itembank.formats.records import Read
 from itembank.options import Assembly, split_names
 from itembank.phrases import phrase
 from itembank.store.transaction import Transaction
 from itembank.validation import check_range
+from itembank.wording import fold, listing
 
 
 def check_assembly(options: Assembly) -> None:
     target = float(parse_proportion(options.target_mean, "target_mean"))
-    if options.items is None and options.marks is None:
+    if options.items is None and options.marks is None and options.blueprint is None:
         raise BadOption(phrase("Give the size of the exam, with {items} or {marks}."))
     check_range("items", options.items, 1, MOST_ITEMS)
     check_range("marks", options.marks, 0.001, 10**6)
@@ -38,10 +40,49 @@ def check_assembly(options: Assembly) -> None:
         raise BadOption(phrase("{apart} and {together} each take two or more items, as A,B."))
 
 
-def blueprint_of(options: Assembly) -> Read[list[BlueprintRow]]:
+def blueprint_of(tx: Transaction, options: Assembly, pool: Pool) -> Read[list[BlueprintRow]]:
     if options.blueprint is None:
         return Read([], [])
-    return read_blueprint(opened(options.blueprint), options)
+    read = read_blueprint(opened(options.blueprint), options, store.filing.field_names(tx))
+    across = {value for row in read.held for field, value in row.where if field == ACROSS}
+    if not across:
+        return read
+    down = {fold(field) for row in read.held for field, _ in row.where}
+    field = _field_with(pool, across, down)
+    rows = [
+        replace(row, where=tuple((name or field, value) for name, value in row.where))
+        for row in read.held
+    ]
+    return Read(rows, read.notes)
+
+
+def _field_with(pool: Pool, headings: Collection[str], taken: Collection[str]) -> str:
+    """The one field whose values head the columns of a grid."""
+    hits = {
+        name: sum(fold(heading) in groups for heading in headings)
+        for name, groups in pool.by_field.items()
+        if name not in taken
+    }
+    best = [name for name, n in hits.items() if n and n == max(hits.values())]
+    if len(best) == 1:
+        return best[0]
+    whose = f"could be values of {listing(best, last='or')}" if best else "are values of no field"
+    raise BadInput(
+        f"The blueprint's columns {listing(sorted(headings))} {whose}.",
+        remedy="Write it as a list, with a column for each field and one headed items.",
+    )
+
+
+def _size(options: Assembly, blueprint: Sequence[BlueprintRow]) -> int | None:
+    if options.items is not None or options.marks is not None:
+        return options.items
+    kinds = {(row.by_tag, tuple(field for field, _ in row.where)) for row in blueprint}
+    exact = all(row.least == row.most and not row.by_tag for row in blueprint)
+    if not (len(kinds) == 1 and exact):
+        raise BadOption(phrase("Give the size of the exam, with {items} or {marks}."))
+    total = sum(row.least for row in blueprint)
+    check_range("items", total, 1, MOST_ITEMS)
+    return total
 
 
 def requirements_from(
@@ -54,7 +95,7 @@ def requirements_from(
     return Requirements(
         target_mean=float(parse_proportion(options.target_mean, "target_mean")),
         seed=zlib.crc32(exam.encode()) % 10**6 if options.seed is None else options.seed,
-        items=options.items,
+        items=_size(options, blueprint),
         marks=options.marks,
         blueprint=tuple(blueprint),
         new_items=options.new_items,
@@ -68,4 +109,5 @@ def requirements_from(
             store.exams.get(tx, name).id for name in split_names(options.overlap_with)
         ),
         max_overlap=options.max_overlap,
+        apart_from_unsat=True,
     )

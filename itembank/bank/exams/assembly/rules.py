@@ -1,6 +1,7 @@
 """An exam's requirements as rules for the solver."""
 
 from collections.abc import Sequence
+from functools import reduce
 
 import numpy as np
 
@@ -19,17 +20,19 @@ TOLERANCE = 0.005
 # The solver's own tolerance must not carry a mean past the stated one.
 _MARGIN = 1e-5
 _CASE_TAG, _ENEMY_TAG = "case:", "enemy:"
+NEW, NOT_YET_SAT = "without history", " (not yet sat)"
 
 Barred = dict[str, Flags]  # the items that may not be used, by reason
 
 
-def barred_items(tx: Transaction, pool: Pool, wanted: Requirements) -> Barred:
+def barred_items(tx: Transaction, pool: Pool, wanted: Requirements, exam: str) -> Barred:
     status = np.array([version.status for version in pool.versions])
     reasons = {
         "retired": status == ItemStatus.RETIRED,
+        "still in draft": status == ItemStatus.DRAFT,
         "held for review": status == ItemStatus.HELD,
         "excluded": pool.among(pool.numbers(wanted.exclude)),
-        "without history": pool.is_new & (wanted.new_items == 0),
+        NEW: pool.is_new & (wanted.new_items == 0),
     }
     if since := wanted.rested_since:
         recent = [each.keys.exam_id for each in pool.sittings if each.period.last > since]
@@ -37,6 +40,9 @@ def barred_items(tx: Transaction, pool: Pool, wanted: Requirements) -> Barred:
     for cohort in store.cohorts.by_ids(tx, wanted.unseen_by):
         seen = [each.keys.exam_id for each in pool.sittings if each.keys.cohort_id == cohort.id]
         reasons[f"seen by cohort {cohort.code}"] = pool.on_exams(tx, seen)
+    for other in store.exams.unsat(tx) if wanted.apart_from_unsat else ():
+        if other.code != exam and other.id not in wanted.overlap_with:
+            reasons[f"on {other.code}{NOT_YET_SAT}"] = pool.on_exams(tx, [other.id])
     return reasons
 
 
@@ -46,7 +52,11 @@ def eligible(barred: Barred) -> Flags:
 
 def members(pool: Pool, row: BlueprintRow) -> Ints:
     """A name in the topic column that is no topic may be a tag."""
-    tagged = pool.by_tag.get(fold(row.name), np.zeros(0, np.int64))
+    none = np.zeros(0, np.int64)
+    if row.where:
+        having = (pool.by_field.get(fold(name), {}).get(fold(v), none) for name, v in row.where)
+        return reduce(np.intersect1d, having)
+    tagged = pool.by_tag.get(fold(row.name), none)
     return tagged if row.by_tag else pool.by_topic.get(fold(row.name), tagged)
 
 

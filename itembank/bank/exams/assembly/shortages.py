@@ -1,18 +1,25 @@
 """Saying why no exam meets the requirements."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
 from itembank.bank.exams.assembly.pool import Pool
-from itembank.bank.exams.assembly.rules import Barred, eligible, members, target_rules
+from itembank.bank.exams.assembly.rules import (
+    NEW,
+    NOT_YET_SAT,
+    Barred,
+    eligible,
+    members,
+    target_rules,
+)
 from itembank.domain.arrays import Floats, Ints
 from itembank.domain.marks import TICKS, to_marks
 from itembank.domain.requirements import Requirements
 from itembank.errors import NoAnswer, Problem
 from itembank.measure import assembly
 from itembank.measure.assembly import Rule
-from itembank.phrases import Field, Part, Phrase, phrase
+from itembank.phrases import Field, Part, Phrase, joined, phrase
 from itembank.wording import count, listing, marks, percent
 
 
@@ -21,29 +28,46 @@ def check_supply(pool: Pool, wanted: Requirements, barred: Barred) -> None:
     usable = eligible(barred)
     problems = []
 
-    def short(what: Part, need: int, numbers: Ints) -> None:
+    in_the_way: set[str] = set()
+
+    def short(what: Part, need: int, numbers: Ints, on: str = "") -> None:
         if (have := int(usable[numbers].sum())) >= need:
             return
         why = [f"{n} {reason}" for reason, out in barred.items() if (n := out[numbers].sum())]
+        in_the_way.update(reason for reason, out in barred.items() if out[numbers].any())
         others = f" Not eligible: {listing(why)}." if why else ""
         cause = Phrase(what, f" needs {count(need, 'item')} and {have} are eligible.{others}")
-        problems.append(Problem(cause))
+        # New items would be barred too, so those that wait only for a first use count as written.
+        waiting = eligible({reason: out for reason, out in barred.items() if reason != NEW})
+        lacking = need - int(waiting[numbers].sum())
+        write = f"Write {count(lacking, 'item')} on {on}." if on and lacking > 0 else ""
+        problems.append(Problem(cause, remedy=write))
 
     short("The exam", wanted.items or 1, np.arange(len(pool)))
     if wanted.marks is not None and not problems:
         problems += _marks_out_of_reach(wanted.marks, wanted.items, np.sort(pool.marks[usable]))
     short(Field("new_items"), wanted.new_items, np.flatnonzero(pool.is_new))
     for row in wanted.blueprint:
-        if len(numbers := members(pool, row)):
-            short(row.name, row.least, numbers)
+        if len(numbers := members(pool, row)) or row.where:
+            short(row.name, row.least, numbers, row.name)
         else:
-            problems.append(Problem(f"No item has the topic or tag {row.name}."))
+            write = f"Write {count(row.least, 'item')} on it." if row.least else ""
+            problems.append(Problem(f"No item has the topic or tag {row.name}.", remedy=write))
     for number in map(pool.number, wanted.include):
         if reasons := [reason for reason, out in barred.items() if out[number]]:
             code = pool.versions[number].code
             problems.append(Problem(f"{code} must be included, but is {listing(reasons)}."))
     if problems:
-        raise NoAnswer("No exam is possible.", problems, "Nothing was stored.")
+        raise NoAnswer("No exam is possible.", problems, _ways_round(in_the_way))
+
+
+def _ways_round(reasons: Collection[str]) -> Phrase:
+    ways = ["Nothing was stored."]
+    if NEW in reasons:
+        ways.append(phrase("To use items without history, say how many with {new_items}."))
+    if any(reason.endswith(NOT_YET_SAT) for reason in reasons):
+        ways.append(phrase("To share items with another exam, give {overlap_with max_overlap}."))
+    return joined(" ", *ways)
 
 
 def _marks_out_of_reach(total: float, items: int | None, rising: Floats) -> list[Problem]:

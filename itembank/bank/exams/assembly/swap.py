@@ -15,6 +15,7 @@ from itembank.bank.exams.assembly.rules import (
     target_rules,
     worth_of,
 )
+from itembank.bank.exams.creating import overlap_notes
 from itembank.bank.exams.drafts import draft_paper
 from itembank.domain.arrays import Ints
 from itembank.domain.item import ItemVersion
@@ -57,7 +58,7 @@ def swap_item(tx: Transaction, exam: str, item: str, replacement: str | None) ->
     for group in cases(pool, wanted):
         leaving[group] |= leaving[group].any()
     staying = order[~leaving[order]]
-    barred = barred_items(tx, pool, wanted)
+    barred = barred_items(tx, pool, wanted, paper.exam)
     barred = {reason: items & ~pool.among(staying) for reason, items in barred.items()}
     rules = content_rules(tx, pool, wanted, barred)
     rules.append(Rule("the other items kept", [Row.count(staying, len(staying))]))
@@ -90,8 +91,13 @@ def swap_item(tx: Transaction, exam: str, item: str, replacement: str | None) ->
     store.exams.set_paper(tx, paper.exam_id, [pool.versions[number] for number in order])
     if assembled:
         store.exams.set_requirements(tx, paper.exam_id, wanted)
-    change = f"{listing(version.code for version in new)} replaces {out.code} as question {at + 1}."
-    return replace(result, change=change)
+    note = f"{listing(version.code for version in new)} replaces {out.code}."
+    change = f"Swapped question {at + 1} of {paper.exam}."
+    return replace(
+        result,
+        change=change,
+        notes=(note, *result.notes, *overlap_notes(tx, store.exams.paper(tx, paper.exam_id))),
+    )
 
 
 def _as_it_is(pool: Pool, order: Ints, out: ItemVersion, named: int | None) -> Requirements:
@@ -103,6 +109,7 @@ def _as_it_is(pool: Pool, order: Ints, out: ItemVersion, named: int | None) -> R
         seed=0,
         items=len(order),
         new_items=new_items,
+        apart_from_unsat=not named,
     )
     if named:
         new_items += int(pool.is_new[pool.number(named)])

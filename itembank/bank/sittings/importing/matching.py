@@ -178,7 +178,7 @@ class _Texts:
         self.versions = versions
         self.stems: dict[str, list[tuple[str, int]]] = {}
         for place, version in enumerate(versions):
-            if stem := fold(words(version.item.stem, version.item)):
+            if stem := fold(words(version.item.question, version.item)):
                 self.stems.setdefault(stem[: self._START], []).append((stem, place))
 
     def find(self, text: str | None) -> int | None:
@@ -230,7 +230,7 @@ def _by_position(
         return {}
     for number, column in places.items():
         item, question = paper.versions[column].item, file.questions[number]
-        stem = fold(words(item.stem, item))[:300]
+        stem = fold(words(item.question, item))[:300]
         text = fold(plain_text(question.text or ""))
         if stem and text and SequenceMatcher(None, stem, text[: len(stem)], False).ratio() < 0.6:
             cause = f"its text is not that of item {item.code}, which stands in its place."

@@ -9,6 +9,7 @@ import numpy as np
 
 from itembank import store
 from itembank.bank.standards.method import Basis, Context, Explanation, Method
+from itembank.bank.standards.panel import check_excluded, is_excluded
 from itembank.domain.arrays import Flags, Floats, Ints
 from itembank.domain.history import HistoryRule
 from itembank.domain.marked_sitting import MarkedSitting
@@ -102,7 +103,7 @@ class Compromise(Method[CohortInputs]):
     """The judges draw a line of cuts against fail rates, and the cohort's scores cross it."""
 
     inputs_type = CohortInputs
-    defaults = MappingProxyType({"cohorts": ()})
+    defaults = MappingProxyType({"cohorts": (), "exclude_judge": ()})
     needs_the_marks = True
     may_wait = True
 
@@ -132,10 +133,12 @@ class Compromise(Method[CohortInputs]):
                 )
             )
         figures: dict[str | None, dict[str, float]] = defaultdict(dict)
-        for rating in store.ratings.of_panel(context.tx, panel_id):
+        ratings = store.ratings.of_panel(context.tx, panel_id)
+        check_excluded(ratings, context.settings)
+        for rating in (each for each in ratings if not is_excluded(each.judge, context.settings)):
             figures[rating.judge][rating.measure] = float(rating.value)
         agreed = self.takes_agreed_figures and None in figures
-        if len(figures) == 1 and not agreed:
+        if len(figures) < 2 and not agreed:
             raise NoAnswer(ONE_JUDGE)
         return tuple(tuple(judge[name] for name in measures) for judge in figures.values())
 

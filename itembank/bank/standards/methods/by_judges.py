@@ -3,18 +3,22 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from types import MappingProxyType
 
 import numpy as np
 
 from itembank import store
 from itembank.bank.standards.method import Basis, Context, Explanation, Method
 from itembank.bank.standards.methods.by_cohort import ONE_JUDGE
+from itembank.bank.standards.panel import check_excluded, is_excluded, review_panel
 from itembank.domain.arrays import Flags
 from itembank.domain.marks import to_marks
 from itembank.domain.rating import PanelKind
+from itembank.domain.standard import StoredStandard
 from itembank.errors import NoAnswer
 from itembank.measure.methods import Estimate, panel_total
 from itembank.phrases import phrase
+from itembank.results.standards import PanelReview
 from itembank.store.transaction import Transaction
 from itembank.wording import count, listing
 
@@ -28,6 +32,7 @@ class JudgedInputs:
 
 class ItemJudgement(Method[JudgedInputs]):
     inputs_type = JudgedInputs
+    defaults = MappingProxyType({"exclude_judge": ()})
 
     def __init__(self, panel: PanelKind, *, reuses_ratings: bool) -> None:
         self.panel = panel
@@ -52,7 +57,12 @@ class ItemJudgement(Method[JudgedInputs]):
             raise NoAnswer(
                 phrase("This method needs judges' ratings of {}: see {add_ratings()}.", which)
             )
-        if any(len(ratings) == 1 and ratings[0].judge for _, ratings in chosen):
+        check_excluded([each for _, ratings in chosen for each in ratings], context.settings)
+        chosen = [
+            (panel_id, [each for each in ratings if not is_excluded(each.judge, context.settings)])
+            for panel_id, ratings in chosen
+        ]
+        if any(len(ratings) < 2 and all(r.judge for r in ratings) for _, ratings in chosen):
             raise NoAnswer(ONE_JUDGE)
         panel_ids = tuple(panel_id for panel_id, _ in chosen)
         judged = tuple(tuple(float(each.value) for each in ratings) for _, ratings in chosen)
@@ -78,6 +88,11 @@ class ItemJudgement(Method[JudgedInputs]):
 
     def item_pass_marks(self, inputs: JudgedInputs) -> Sequence[float]:
         return [float(np.mean(judged)) for judged in inputs.judged]
+
+    def review_panel(
+        self, tx: Transaction, standard: StoredStandard, inputs: JudgedInputs
+    ) -> PanelReview | None:
+        return review_panel(tx, standard, inputs.panel_ids, self.item_pass_marks(inputs))
 
     def tied_to_versions(self, inputs: JudgedInputs) -> Flags:
         return np.ones(len(inputs.judged), bool)

@@ -1,0 +1,45 @@
+"""Whether a change of wording only mends its spelling. In doubt, it does not."""
+
+import re
+from difflib import SequenceMatcher
+from itertools import pairwise
+
+from itembank.domain.names import one_slip_apart
+
+_TOKEN = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_]+|[^\s\w.,;:?!'\"\u2018\u2019\u201c\u201d]")
+_SHORTEST = 5  # letters, below which one slip makes another word too easily
+_NEGATIONS = {"a", "an", "in"}
+# One letter apart, and opposite or unrelated in meaning.
+_LOOK_ALIKE = re.compile(
+    r"m[ia]cro|a[bd]duc|ile?i?[ua]|ant[ei]|[ae]ffer|dyspha[gs]|apha[gs]|hyp[eo]"
+)
+
+
+def _tokens(text: str) -> list[str]:
+    # A hyphen inside a word is spelling. Before a figure it is a minus.
+    found = _TOKEN.findall(re.sub(r"(?<=[^\W\d])-(?=[^\W\d])", " ", text.casefold()))
+    return [word for before, word in pairwise(["", *found]) if word != before or not word.isalpha()]
+
+
+def _is_a_slip(was: str, now: str) -> bool:
+    if was == now:
+        return True
+    if not (was.isalpha() and now.isalpha() and one_slip_apart(was, now)) or was[0] != now[0]:
+        return False
+    if sorted(was) == sorted(now):
+        return len(was) > 2
+    starts = [found[0] if (found := _LOOK_ALIKE.match(word)) else None for word in (was, now)]
+    return max(len(was), len(now)) >= _SHORTEST and (None in starts or starts[0] == starts[1])
+
+
+def only_spelling(old: str, new: str) -> bool:
+    was, now = _tokens(old), _tokens(new)
+    for _, start, end, first, last in SequenceMatcher(None, was, now, False).get_opcodes():
+        gone, come = was[start:end], now[first:last]
+        joined = "".join(gone)
+        negates = {*gone, *come} & _NEGATIONS  # a typical case is no atypical case
+        respaced = joined == "".join(come) and joined.isalpha() and not negates
+        slips = len(gone) == len(come) and all(map(_is_a_slip, gone, come))
+        if not (slips or respaced):
+            return False
+    return True

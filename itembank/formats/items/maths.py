@@ -1,0 +1,90 @@
+"""Formulas: MathML in an item's HTML, LaTeX as it is typed, and both as a line of text."""
+
+import html
+import re
+from collections.abc import Iterable
+from functools import cache
+from typing import Any
+
+NAMESPACE = "http://www.w3.org/1998/Math/MathML"
+TOKENS = ("mi", "mn", "mo", "mtext", "ms")
+TAGS = {
+    *TOKENS,
+    *("math", "mrow", "mfrac", "msqrt", "mroot", "msub", "msup", "msubsup", "mspace", "mstyle"),
+    *("munder", "mover", "munderover", "mtable", "mtr", "mtd", "mpadded", "mphantom", "mfenced"),
+    *("menclose", "mmultiscripts", "mprescripts", "none", "semantics", "annotation"),
+}
+ATTRIBUTES = {
+    "math": {"display"},
+    "mi": {"mathvariant"},
+    "mo": {"stretchy"},
+    "mfrac": {"linethickness"},
+    "mspace": {"width"},
+    "mfenced": {"open", "close", "separators"},
+    "mover": {"accent"},
+    "menclose": {"notation"},
+}
+LATEX = re.compile(r"\\\(([^<>]{1,2000}?)\\\)|\\\[([^<>]{1,2000}?)\\\]|\$\$([^<>]{1,2000}?)\$\$")
+
+_RAISED = str.maketrans("0123456789+-\u2212=()n", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁼⁽⁾ⁿ")
+_LOWERED = str.maketrans("0123456789+-\u2212=()", "₀₁₂₃₄₅₆₇₈₉₊₋₋₌₍₎")
+
+
+@cache
+def _converter() -> Any:
+    from math_core import LatexToMathML
+
+    return LatexToMathML()
+
+
+def with_latex_set(markup: str) -> str:
+    """LaTeX that cannot be set stays as it was typed."""
+
+    def set_out(found: re.Match[str]) -> str:
+        from math_core import LatexError
+
+        source = html.unescape(found[1] or found[2] or found[3])
+        try:
+            return _converter().convert_with_local_state(source, displaystyle=not found[1])
+        except LatexError:
+            return found[0]
+
+    return LATEX.sub(set_out, markup)
+
+
+def _grouped(text: str) -> str:
+    return text if re.fullmatch(r"[\w.]*", text) else f"({text})"
+
+
+def raised(text: str) -> str:
+    return (
+        text.translate(_RAISED) if set(map(ord, text)) <= _RAISED.keys() else f"^{_grouped(text)}"
+    )
+
+
+def lowered(text: str) -> str:
+    small = set(map(ord, text)) <= _LOWERED.keys()
+    return text.translate(_LOWERED) if small else f"_{_grouped(text)}"
+
+
+def in_a_line(element: Any) -> str:
+    """An element of MathML, such as 3/4 for a fraction."""
+    if element.tag in TOKENS:
+        return "".join(element.itertext()).strip()
+    parts = [in_a_line(child) for child in element if child.tag not in ("annotation", "mphantom")]
+    first, second, third = (*parts, "", "", "")[:3]
+    forms = {
+        "mfrac": f"{_grouped(first)}/{_grouped(second)}",
+        "msqrt": f"\u221a{_grouped(''.join(parts))}",
+        "mroot": f"{raised(second)}\u221a{_grouped(first)}",
+        "mfenced": f"{element.get('open', '(')}{','.join(parts)}{element.get('close', ')')}",
+        "mtr": f"{' '.join(parts)}; ",
+        **dict.fromkeys(("msup", "mover"), first + raised(second)),
+        **dict.fromkeys(("msub", "munder"), first + lowered(second)),
+        **dict.fromkeys(("msubsup", "munderover"), first + lowered(second) + raised(third)),
+    }
+    return forms.get(element.tag, "".join(parts))
+
+
+def row(tag: str, parts: Iterable[str]) -> str:
+    return f"<{tag}>{''.join(parts)}</{tag}>"

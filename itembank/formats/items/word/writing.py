@@ -1,0 +1,195 @@
+"""Writing Word documents: a paper, its key, or questions that can be edited and read back."""
+
+import io
+import re
+from collections.abc import Iterable, Sequence
+from string import ascii_uppercase as LETTERS
+from typing import Any
+
+import docx
+from docx.enum.style import WD_STYLE_TYPE
+from docx.shared import Cm, Emu, Pt, RGBColor
+from lxml import etree
+
+from itembank.domain.item import Item
+from itembank.errors import BadInput
+from itembank.formats.items import table
+from itembank.formats.items.markup import NOT_XML, fragment, set_out
+from itembank.formats.items.word.document import PAPER_NOTE, QUESTION_TEXT
+from itembank.formats.items.word.equations import UnknownEquation, from_mathml
+from itembank.formats.items.word.numbering import W
+from itembank.formats.items.word.pictures import as_bitmap
+
+_QUESTION, _OPTION = "Question", "Option"
+_FONT = {"b": "bold", "strong": "bold", "th": "bold", "i": "italic", "em": "italic"}
+_FONT |= {"u": "underline", "ins": "underline", "sup": "superscript", "sub": "subscript"}
+_FONT |= dict.fromkeys(("s", "del", "strike"), "strike")
+_BLOCKS = {"p", "div", "li", "pre", "blockquote", "figure", "figcaption", "dt", "dd", "caption"}
+_BLOCKS |= {f"h{level}" for level in range(1, 7)}
+_INDENT, _WIDEST, _TALLEST = Cm(1), Cm(14), Cm(9)
+
+
+class Document:
+    def __init__(self, footer: str) -> None:
+        self.word = docx.Document()
+        self.word.core_properties.author = self.word.core_properties.comments = ""
+        page = self.word.sections[0]
+        page.page_width, page.page_height = Cm(21), Cm(29.7)
+        page.left_margin = page.right_margin = Cm(2.2)
+        styles: Any = self.word.styles
+        styles["Normal"].font.name, styles["Normal"].font.size = "Calibri", Pt(11)
+        styles["Normal"].paragraph_format.space_after = Pt(3)
+        for name, left, hanging in (
+            (_QUESTION, 1, 1),
+            (QUESTION_TEXT, 1, 0),
+            (_OPTION, 2, 1),
+            (PAPER_NOTE, 1, 0),
+        ):
+            style = styles.add_style(name, WD_STYLE_TYPE.PARAGRAPH)
+            style.base_style, layout = styles["Normal"], style.paragraph_format
+            layout.left_indent, layout.first_line_indent = left * _INDENT, -hanging * _INDENT
+            layout.keep_with_next = name != PAPER_NOTE  # so that no question breaks over a page
+        styles[_QUESTION].paragraph_format.space_before = Pt(14)
+        styles[PAPER_NOTE].font.italic, styles[PAPER_NOTE].font.color.rgb = (
+            True,
+            RGBColor(80, 80, 80),
+        )
+        line = page.footer.paragraphs[0]
+        line.add_run(f"{NOT_XML.sub(' ', footer)}, page ")
+        etree.SubElement(line._p, W + "fldSimple", {W + "instr": "PAGE"})
+
+    def line(self, text: str, style: str | None = None) -> Any:
+        return self.word.add_paragraph(NOT_XML.sub(" ", text), style)
+
+    def passage(self, label: str, text: str | None, item: Item, style: str | None) -> None:
+        try:
+            _Flow(self.word, self.line(label, style), item).write(fragment(set_out(text, item)))
+        except UnknownEquation:
+            raise BadInput(f"Item {item.code} has a formula that Word cannot hold.") from None
+
+    def question(self, number: int, item: Item, *, labelled: bool) -> None:
+        self.passage(f"{number}.\t", item.stem, item, _QUESTION)
+        if item.lead_in:
+            self.passage(
+                "Lead-in: " * labelled, item.lead_in, item, None if labelled else QUESTION_TEXT
+            )
+        for letter, option in zip(LETTERS, item.options, strict=False):
+            self.passage(f"{letter}.\t", option, item, _OPTION)
+
+    def table(self, rows: Sequence[Sequence[str]]) -> None:
+        grid = self.word.add_table(0, len(rows[0]), "Light List")
+        for row in rows:
+            for cell, text in zip(grid.add_row().cells, row, strict=True):
+                cell.text = NOT_XML.sub(" ", text)
+
+    def saved(self) -> bytes:
+        self.word.save(buffer := io.BytesIO())
+        return buffer.getvalue()
+
+
+class _Flow:
+    """HTML into paragraphs, beginning with one that may already hold a label."""
+
+    def __init__(self, holder: Any, paragraph: Any, item: Item) -> None:
+        self.holder, self.paragraph, self.item = holder, paragraph, item
+        self.empty = True
+
+    def _here(self) -> Any:
+        if self.paragraph is None:
+            in_a_cell = not hasattr(self.holder, "sections")
+            self.paragraph = self.holder.add_paragraph(style=None if in_a_cell else QUESTION_TEXT)
+        self.empty = False
+        return self.paragraph
+
+    def _end_paragraph(self) -> None:
+        if not self.empty:
+            self.paragraph, self.empty = None, True
+
+    def _text(self, text: str | None, looks: frozenset[str]) -> None:
+        text = re.sub(r"[ \t\r\n]+", " ", text or "")
+        if text.strip(" ") or (text and not self.empty):
+            font = (self._here()).add_run(text).font
+            for look in looks:
+                setattr(font, look, True)
+
+    def write(self, element: Any, looks: frozenset[str] = frozenset()) -> None:
+        looks |= {_FONT[element.tag]} if element.tag in _FONT else set()
+        self._text(element.text, looks)
+        for child in element:
+            if child.tag == "math":
+                self._here()._p.append(from_mathml(child))
+            elif child.tag == "img":
+                self._picture(child)
+            elif child.tag == "table":
+                self._table(child)
+            elif child.tag in _BLOCKS or child.tag == "br":
+                self._end_paragraph()
+                self._text(_bullet(child), looks)
+                self.write(child, looks)
+                self._end_paragraph()
+            else:
+                self.write(child, looks)
+            self._text(child.tail, looks)
+
+    def _picture(self, element: Any) -> None:
+        if (data := self.item.images.get(element.get("src", ""))) is None:
+            return
+        shape = self._here().add_run().add_picture(io.BytesIO(as_bitmap(data, self.item.code)))
+        scale = min(1, _WIDEST / max(shape.width, 1), _TALLEST / max(shape.height, 1))
+        shape.width, shape.height = Emu(int(scale * shape.width)), Emu(int(scale * shape.height))
+        shape._inline.docPr.set("descr", element.get("alt", ""))
+
+    def _table(self, element: Any) -> None:
+        for caption in element.findall("caption"):
+            self._end_paragraph()
+            self.write(caption)
+        placed = list(_cells(element.xpath("tr | */tr")))
+        if not placed:
+            return
+        rows, columns = (max(cell[end] for cell in placed) + 1 for end in (2, 3))
+        grid = self.holder.add_table(rows, columns)
+        grid.style = "Table Grid"
+        for top, left, bottom, right, cell in placed:
+            target = grid.cell(top, left)
+            target = (
+                target.merge(grid.cell(bottom, right)) if (top, left) != (bottom, right) else target
+            )
+            target.paragraphs[0].paragraph_format.keep_with_next = True
+            _Flow(target, target.paragraphs[0], self.item).write(cell)
+        self.paragraph, self.empty = None, True
+
+
+def _bullet(element: Any) -> str:
+    if element.tag != "li":
+        return ""
+    holder = element.getparent()
+    start = holder.get("start", "")
+    first = int(start) if start.isdecimal() else 1
+    return f"{first + holder.index(element)}. " if holder.tag == "ol" else "\u2022 "
+
+
+def _cells(rows: Sequence[Any]) -> Iterable[tuple[int, int, int, int, Any]]:
+    """Each cell with the first and the last row and column that it covers."""
+    taken: set[tuple[int, int]] = set()
+    for top, row in enumerate(rows):
+        left = 0
+        for cell in row:
+            while (top, left) in taken:
+                left += 1
+            down, across = (cell.get(span, "") for span in ("rowspan", "colspan"))
+            bottom = min(top + (max(int(down), 1) if down.isdecimal() else 1), len(rows)) - 1
+            right = left + (min(max(int(across), 1), 60) if across.isdecimal() else 1) - 1
+            taken |= {(r, c) for r in range(top, bottom + 1) for c in range(left, right + 1)}
+            yield top, left, bottom, right, cell
+
+
+def write_items(items: Sequence[Item], title: str) -> bytes:
+    """With a labelled line for all else that the bank knows of each."""
+    document = Document(title)
+    for number, item in enumerate(items, 1):
+        document.question(number, item, labelled=True)
+        for label, value in table.labelled(item):
+            document.line(f"{label}: {value}")
+        if item.explanation:
+            document.passage("Explanation: ", item.explanation, item, None)
+    return document.saved()

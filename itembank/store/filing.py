@@ -1,0 +1,95 @@
+"""Where items are filed, and finding them: topics, tags, named fields, words and comments."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from sqlalchemy import delete, func, select, update
+
+from itembank.domain.item import ItemVersion, searchable
+from itembank.domain.log import LoggedChange
+from itembank.store import tables
+from itembank.store.transaction import Transaction
+from itembank.wording import fold
+
+_Item, _Tag, _Field = tables.Item, tables.ItemTag, tables.ItemField
+
+
+def tags_of(tx: Transaction, item_ids: Iterable[int]) -> dict[int, list[str]]:
+    query = select(_Tag.item_id, _Tag.tag).order_by(_Tag.item_id, _Tag.tag)
+    tags = defaultdict(list)
+    for item_id, name in tx.rows_for(query, _Tag.item_id, item_ids):
+        tags[item_id].append(name)
+    return tags
+
+
+def fields_of(tx: Transaction, item_ids: Iterable[int]) -> dict[int, dict[str, str]]:
+    query = select(_Field.item_id, _Field.name, _Field.value).order_by(
+        _Field.item_id, _Field.folded
+    )
+    fields: dict[int, dict[str, str]] = defaultdict(dict)
+    for item_id, name, value in tx.rows_for(query, _Field.item_id, item_ids):
+        fields[item_id][name] = value
+    return fields
+
+
+def _distinct(tx: Transaction, column: Any, *conditions: Any) -> list[str]:
+    """One step through the index for each value, however many items have it."""
+    steps = select(func.min(column).label("value")).where(*conditions).cte(recursive=True)
+    following = select(func.min(column)).where(column > steps.c.value, *conditions)
+    steps = steps.union_all(select(following.scalar_subquery()).where(steps.c.value.is_not(None)))
+    return sorted(filter(None, tx.values(select(steps.c.value))))
+
+
+def field_names(tx: Transaction) -> list[str]:
+    query = select(_Field.name)
+    return [tx.value(query.filter_by(folded=name)) for name in _distinct(tx, _Field.folded)]
+
+
+def values_of(tx: Transaction, field: str | None) -> list[str]:
+    """Of a named field, or else the topics."""
+    if field is None:
+        return _distinct(tx, _Item.topic)
+    return _distinct(tx, _Field.value, _Field.folded == fold(field))
+
+
+def tag_names(tx: Transaction) -> list[str]:
+    return sorted(tx.values(select(_Tag.tag).distinct()))
+
+
+def value_column(field: str | None) -> Any:
+    """For a query of items: each one's value of a named field, or else its topic."""
+    if field is None:
+        return _Item.topic
+    own = select(_Field.value).where(_Field.item_id == _Item.id, _Field.folded == fold(field))
+    return own.correlate(_Item).scalar_subquery()
+
+
+def add(tx: Transaction, stored: Sequence[ItemVersion]) -> None:
+    tags = ((each.item_id, tag) for each in stored for tag in each.item.tags)
+    tx.insert_rows(_Tag, ("item_id", "tag"), tags)
+    fields = (
+        (each.item_id, fold(name), name, value)
+        for each in stored
+        for name, value in each.item.fields.items()
+    )
+    tx.insert_rows(_Field, ("item_id", "folded", "name", "value"), fields)
+    words = ((each.item_id, searchable(each.item)) for each in stored)
+    tx.insert_rows(tables.ItemWords, ("item_id", "words"), words)
+
+
+def refile(tx: Transaction, version: ItemVersion) -> None:
+    tx.change(update(_Item).filter_by(id=version.item_id).values(topic=version.item.topic))
+    for table in (_Tag, _Field, tables.ItemWords):
+        tx.change(delete(table).filter_by(item_id=version.item_id))
+    add(tx, [version])
+
+
+def add_comment(tx: Transaction, item_id: int, logged: LoggedChange) -> None:
+    tx.insert_rows(tables.ItemComment, ("item_id", "log_id"), [(item_id, logged.id)])
+
+
+def comments(tx: Transaction, item_id: int) -> list[LoggedChange]:
+    about = select(tables.ItemComment.log_id).filter_by(item_id=item_id)
+    query = select(tables.Log).where(tables.Log.id.in_(about)).order_by(tables.Log.id)
+    return [LoggedChange(*row) for row in tx.rows(query)]

@@ -1,0 +1,88 @@
+"""The earlier wordings of items. An exam that has been sat keeps pointing to its own."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from sqlalchemy import insert, select, update
+
+from itembank.domain.item import ItemVersion
+from itembank.domain.log import LoggedChange
+from itembank.store import tables
+from itembank.store.seals import wording_seal
+from itembank.store.transaction import Transaction
+
+_Wording, _Image = tables.Wording, tables.WordingImage
+_FIELDS = ("stem", "lead_in", "options", "explanation", "html", "key", "weights")
+
+
+def _columns(source: Any) -> dict[str, Any]:
+    return {name: getattr(source, name) for name in _FIELDS} | {"weights": source.weights or None}
+
+
+def _worded(version: ItemVersion, row: Any) -> ItemVersion:
+    item = replace(version.item, **_columns(row))
+    item = replace(item, options=tuple(row.options), weights=tuple(row.weights or ()))
+    if item.key is None:  # it may have been filled in since
+        item = item.keyed_as(version.item.in_order_of(item))
+    return replace(version, item=item, wording_id=row.id)
+
+
+def keep(tx: Transaction, old: ItemVersion, logged: LoggedChange) -> None:
+    """Before a version is reworded. It must come with its pictures."""
+    columns = _columns(old.item)
+    wording_id = tx.insert(
+        _Wording, version_id=old.id, log_id=logged.id, seal=wording_seal(columns), **columns
+    )
+    pictures = old.item.images.items()
+    rows = [{"wording_id": wording_id, "name": name, "data": data} for name, data in pictures]
+    tx.change(insert(_Image), rows)
+    sat = tables.ExamItem.exam_id.in_(select(tables.Sitting.exam_id))
+    for users in (update(tables.ExamItem).where(sat), update(tables.Correction)):
+        tx.change(users.filter_by(version_id=old.id, wording_id=None).values(wording_id=wording_id))
+
+
+def applied(
+    tx: Transaction, versions: Sequence[ItemVersion], wording_ids: Sequence[int | None]
+) -> list[ItemVersion]:
+    """Each version in the wording that is given for it, if any is."""
+    query = select(_Wording).order_by(_Wording.id)
+    rows = {row.id: row for row in tx.rows_for(query, _Wording.id, filter(None, wording_ids))}
+    return [
+        _worded(version, rows[wording_id]) if wording_id else version
+        for version, wording_id in zip(versions, wording_ids, strict=True)
+    ]
+
+
+def earlier(tx: Transaction, version: ItemVersion) -> list[tuple[ItemVersion, int]]:
+    """Oldest first, each with the change that ended it."""
+    query = select(_Wording).filter_by(version_id=version.id).order_by(_Wording.id)
+    return [(_worded(version, row), row.log_id) for row in tx.rows(query)]
+
+
+def sat_on(tx: Transaction, version_id: int) -> dict[int | None, list[str]]:
+    """The exams that were sat with each wording of a version. None is its latest."""
+    place = tables.ExamItem
+    query = (
+        select(place.wording_id, tables.Exam.code)
+        .join(tables.Exam, tables.Exam.id == place.exam_id)
+        .where(place.version_id == version_id, place.exam_id.in_(select(tables.Sitting.exam_id)))
+    )
+    exams = defaultdict(list)
+    for wording_id, exam in tx.rows(query.order_by(place.exam_id)):
+        exams[wording_id].append(exam)
+    return exams
+
+
+def images(tx: Transaction, wording_ids: Iterable[int]) -> dict[int, dict[str, bytes]]:
+    found: dict[int, dict[str, bytes]] = defaultdict(dict)
+    query = select(_Image).order_by(_Image.wording_id, _Image.name)
+    for row in tx.rows_for(query, _Image.wording_id, wording_ids):
+        found[row.wording_id][row.name] = row.data
+    return found
+
+
+def versions_with_broken_seals(tx: Transaction) -> set[int]:
+    rows = tx.rows(select(_Wording).order_by(_Wording.id))
+    return {row.version_id for row in rows if wording_seal(_columns(row)) != row.seal}

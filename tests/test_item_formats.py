@@ -1,0 +1,250 @@
+"""Items in and out of other programs' formats: the files of tests/cases, and round trips."""
+
+import re
+import zipfile
+from pathlib import Path
+from xml.etree import ElementTree
+
+import docx
+import pytest
+from docx.oxml import parse_xml
+from office import CASES, PICTURE, by, save
+
+from itembank import Bank
+
+# The shares that Moodle's question_bank::fraction_options_full() offers, as percentages.
+MOODLES = [
+    100,
+    90,
+    83.33333,
+    80,
+    75,
+    70,
+    66.66667,
+    60,
+    50,
+    40,
+    33.33333,
+    30,
+    25,
+    20,
+    16.66667,
+    14.28571,
+    12.5,
+    11.11111,
+    10,
+    5,
+    0,
+]
+RICH = {
+    "item": "RICH",
+    "stem": "<p>Лейкоциты 白血球 12 x 10<sup>9</sup>/L, and H<sub>2</sub>O.</p>"
+    "<table><tbody><tr><td>Na</td><td>128</td></tr><tr><td>K</td><td>5.9</td></tr></tbody></table>"
+    '<p><img src="film.png" alt="A film"></p>',
+    "lead_in": "What is <math><mfrac><mi>a</mi><msqrt><mi>b</mi></msqrt></mfrac></math>?",
+    "A": "<math><msup><mi>x</mi><mn>2</mn></msup></math>",
+    "B": "ضغط الدم",
+    "C": "a &lt; b",
+    "key": "B",
+    "max_marks": 2,
+    "explanation": "Because 10<sup>3</sup> is a thousand.",
+    "topic": "Blood",
+    "Author": "Author 1",
+    "Task": "Diagnosis",
+    "format": "html",
+    "images": "film.png",
+}
+
+
+def items_of(office, file):
+    office.run("add-items", CASES / file)
+    return office.json("list-items")["items"]
+
+
+@pytest.mark.parametrize(
+    ("file", "expected"),
+    [
+        ("aiken/bank.txt", [("A", 1), ("B", 1)]),
+        ("gift/bank.gift", [("A", 1), ("B", 1)]),
+        ("qti12/items.xml", [("B", 2)]),
+        ("qti12/items.zip", [("B", 2)]),
+        ("moodle-same-names/bank.xml", [("A", 1), ("B", 1)]),
+        ("moodle-own-weights/bank.xml", [("AB", 1), ("AB", 1)]),
+        ("qti-scoring-rules/p.zip", [("B", 1), ("B", 4), ("B|C", 1)]),
+    ],
+)
+def test_keys_and_marks_are_read(sqlite, file, expected):
+    assert [(item["key"], item["max_marks"]) for item in items_of(sqlite, file)] == expected
+
+
+@pytest.mark.parametrize(
+    ("file", "item", "stem"),
+    [
+        ("moodle-markdown/bank.xml", "MD1", "A patient has Na<K and pH<7.2. What next?"),
+        ("moodle-styled-text/items.xml", "AUTO", "If a<b and b<c, which is largest? Second line."),
+        ("moodle-styled-text/items.xml", "STYLE", "Which tense is the underlined verb? 10³"),
+        ("moodle-styled-text/items.xml", "MULTILANG", "Cat?"),
+        ("qti-mathml/items.zip", "DOSE1", "Half of 3/4 of a tablet is"),
+    ],
+)
+def test_the_meaning_of_a_stem_survives(sqlite, file, item, stem):
+    assert by("item", items_of(sqlite, file))[item]["stem"] == stem
+
+
+def test_drawn_options_are_kept_as_pictures(sqlite):
+    items_of(sqlite, "moodle-inline-svg/bank.xml")
+    sqlite.run("add-exam E", save("e.csv", [["item"], ["ECG1"]]))
+    options = sqlite.bank.printed_paper("E").items[0].options
+    assert len(set(options)) == 2
+    assert all("data:image/svg+xml" in option for option in options)
+
+
+def test_an_item_that_lost_content_is_never_assembled(sqlite):
+    xml = (CASES / "moodle-inline-svg/bank.xml").read_text()
+    Path("film.xml").write_text(re.sub(r"<(/?)svg", r"<\1video", xml))
+    assert "ECG1 (video)" in sqlite.run("add-items film.xml")
+    assert "1 still in draft" in sqlite.refused("assemble E --items 1 --new-items 1")
+
+
+def test_no_right_option_is_called_that(sqlite):
+    assert items_of(sqlite, "no-right-answer/bank.xml")[0]["type"].endswith("no right option")
+
+
+def fractions(file):
+    questions = ElementTree.parse(file).iterfind("question[answer]")
+    return [[float(a.get("fraction")) for a in each.iterfind("answer")] for each in questions]
+
+
+def test_own_weights_are_exported_as_they_came(sqlite):
+    items_of(sqlite, "moodle-own-weights/bank.xml")
+    sqlite.run("export items --output out.xml")
+    assert fractions("out.xml") == fractions(CASES / "moodle-own-weights/bank.xml")
+
+
+def test_moodle_gets_only_its_own_fractions_and_no_blank_option(sqlite):
+    items_of(sqlite, "moodle-export-penalties/items.csv")
+    assert "P33, P15 and P3of8" in sqlite.run("export items --output out.xml")
+    shares = fractions("out.xml")
+    assert {abs(share) for own in shares for share in own} <= set(MOODLES)
+    assert [own.index(100) for own in shares] == [1, 1, 1, 2, 2]
+    assert all(each.text for each in ElementTree.parse("out.xml").iterfind("question/answer/text"))
+
+
+def test_a_qti_package_has_what_tao_and_canvas_look_for(sqlite):
+    items_of(sqlite, "qti-export-html/items.csv")
+    sqlite.run("export items --output out.zip")
+    with zipfile.ZipFile("out.zip") as package:
+        files = {name: package.read(name) for name in package.namelist() if name.endswith(".xml")}
+    assert b"<schema>QTIv2.1" in files["imsmanifest.xml"]
+    items = [ElementTree.fromstring(xml) for xml in files.values() if b"<itemBody" in xml]
+    assert len(items) == 13
+    for item in items:
+        assert item.find("{*}outcomeDeclaration[@identifier='MAXSCORE']") is not None
+        body = list(item.find("{*}itemBody").iter())
+        assert not {each.tag.split("}")[1] for each in body} & {"u", "s", "del", "figure"}
+        assert not any("start" in each.attrib for each in body)
+        assert all("alt" in each.attrib for each in body if each.tag.endswith("}img"))
+
+
+@pytest.fixture
+def rich(sqlite):
+    Path("film.png").write_bytes(PICTURE)
+    sqlite.run("add-exam E", save("rich.csv", [RICH.keys(), RICH.values()]))
+    return sqlite
+
+
+def assert_whole(file):
+    bank = Bank.create("other.db")
+    bank.add_exam("E", file)
+    item, printed = bank.show_item("RICH"), bank.printed_paper("E").items[0]
+    asked = f"{item.stem} {item.lead_in or ''}".strip()
+    assert asked == "Лейкоциты 白血球 12 x 10⁹/L, and H₂O. Na 128 K 5.9 [A film] What is a/(√b)?"
+    assert (item.options, item.key, item.max_marks) == (("x²", "ضغط الدم", "a < b"), "B", 2)
+    assert (item.explanation, item.topic) == ("Because 10³ is a thousand.", "Blood")
+    assert item.fields == {"Author": "Author 1", "Task": "Diagnosis"}
+    for part in ("<table", "<mfrac", "<msqrt", "data:image/png"):
+        assert part in printed.stem + printed.lead_in
+
+
+@pytest.mark.parametrize("suffix", ["docx", "xml", "zip", "xlsx"])
+def test_a_rich_item_survives_out_and_back(rich, suffix):
+    rich.run(f"export items --output out.{suffix}")
+    assert_whole(f"out.{suffix}")
+
+
+def paragraphs(file):
+    return [each.text for each in docx.Document(file).paragraphs]
+
+
+def test_a_word_paper_has_a_cover_and_its_key_is_apart(rich):
+    rich.run("edit-exam E --title 'Paper 1' --time-allowed 150 --instructions 'Use a pencil.'")
+    rich.run("export exam E --output paper.docx")
+    paper = paragraphs("paper.docx")
+    assert {"Paper 1", "Time allowed: 2 hours 30 minutes", "Use a pencil."} <= set(paper)
+    with zipfile.ZipFile("paper.docx") as package:
+        assert not any(b"Because" in package.read(name) for name in package.namelist())
+    row = docx.Document("paper-key.docx").tables[0].rows[1]
+    assert [cell.text for cell in row.cells[:4]] == ["1", "RICH", "B", "2"]
+
+
+def typed(*lines):
+    document = docx.Document()
+    for line in lines:
+        document.add_paragraph(line)
+    document.save("typed.docx")
+    return document
+
+
+def test_typed_questions_take_a_star_or_an_answer_line(sqlite):
+    typed(
+        "1. Longest bone?",
+        "A. Ulna",
+        "*B. Femur",
+        "",
+        "2) Tenth nerve?",
+        "a) Vagus",
+        "b) Optic",
+        "Answer: A",
+    )
+    sqlite.run("add-items typed.docx")
+    found = [(i["stem"], i["options"], i["key"]) for i in sqlite.json("list-items")["items"]]
+    assert found == [
+        ("Longest bone?", ["Ulna", "Femur"], "B"),
+        ("Tenth nerve?", ["Vagus", "Optic"], "A"),
+    ]
+
+
+def test_a_star_and_an_answer_line_that_disagree_are_refused(sqlite):
+    typed("1. Longest bone?", "A. Ulna", "*B. Femur", "Answer: A")
+    assert "question 1" in sqlite.refused("add-items typed.docx")
+
+
+W = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'
+
+
+def test_automatic_numbering_and_tracked_changes_are_read_as_word_shows_them(sqlite):
+    document = typed("Which is ", "Ulna", "Vagus *", "Which is a nerve?", "Optic *", "Femur")
+    levels = "".join(
+        f'<w:lvl w:ilvl="{n}"><w:start w:val="1"/><w:numFmt w:val="{form}"/>'
+        f'<w:lvlText w:val="%{n + 1}."/></w:lvl>'
+        for n, form in enumerate(("decimal", "upperLetter"))
+    )
+    numbering = document.part.numbering_part.element
+    numbering.insert(
+        0, parse_xml(f'<w:abstractNum {W} w:abstractNumId="90">{levels}</w:abstractNum>')
+    )
+    numbering.append(parse_xml(f'<w:num {W} w:numId="90"><w:abstractNumId w:val="90"/></w:num>'))
+    for paragraph, level in zip(document.paragraphs, (0, 1, 1, 0, 1, 1), strict=True):
+        place = f'<w:numPr {W}><w:ilvl w:val="{level}"/><w:numId w:val="90"/></w:numPr>'
+        paragraph._p.get_or_add_pPr().append(parse_xml(place))
+    first = document.paragraphs[0]
+    for change in (
+        f'<w:del {W} w:id="1" w:author="x"><w:r><w:delText>always </w:delText></w:r></w:del>',
+        f'<w:ins {W} w:id="2" w:author="x"><w:r><w:t>NOT</w:t></w:r></w:ins>',
+    ):
+        first._p.append(parse_xml(change))
+    first.add_run(" a bone?")
+    document.save("typed.docx")
+    assert "tracked changes" in sqlite.run("add-items typed.docx")
+    found = [(i["stem"], i["key"]) for i in sqlite.json("list-items")["items"]]
+    assert found == [("Which is NOT a bone?", "B"), ("Which is a nerve?", "A")]

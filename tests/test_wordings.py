@@ -1,0 +1,203 @@
+"""Items as a school keeps them: fields, wordings, drafts and advice."""
+
+import zipfile
+from pathlib import Path
+
+import pytest
+from office import FINALS, PICTURE, by, read, save, write
+
+from itembank.domain.spelling import only_spelling
+
+ITEMS = """
+    item,stem,lead-in,A,B,C,key,Specialty
+    BONE,A man has a swolen thigh.,Which bone is broken?,Femur,Ulna,Radius,A,Trauma
+    NERVE,A woman is hoarse.,Which nerve is hurt?,Optic,Vagus,Facial,B,Neurology
+"""
+MOVED = "edit-item BONE --option Ulna --option Femur --option Radius --key B"
+
+
+@pytest.fixture
+def sat(office):
+    office.run("add-exam E", write("items.csv", ITEMS))
+    office.run("set-standard --exam E --pass-mark 50%")
+    answers = write("answers.csv", "candidate,BONE,NERVE\nc1,A,B\nc2,B,B\nc3,C,A\n")
+    office.run("add-cohort C --exam E --date 2025", answers)
+    office.run("publish --exam E --reason small")
+    return office
+
+
+def totals(office):
+    return [each["marks"] for each in office.json("classify --exam E")["candidates"]]
+
+
+def test_an_offices_spreadsheet_keeps_every_column(office):
+    office.run("add-items", FINALS / "items.csv")
+    item = office.json("show-item SBA0003")
+    assert item["stem"].endswith("10 × 10⁹/L.")
+    assert item["lead_in"] == "Which is the best next step in management?"
+    assert (item["explanation"], item["author"]) == ("Why step 3a is right.", "Author 2")
+    assert item["fields"] == {"Author": "Author 2", "Specialty": "Renal", "Task": "Management"}
+    rows = read(FINALS / "items.csv")
+    wanted = [row[0] for row in rows if row[1:3] == ["Renal", "Management"]]
+    found = office.json("list-items --field specialty=renal --field Task=Management")["items"]
+    assert [each["item"] for each in found] == wanted
+    assert len(office.json("list-items --search 'RENAL management'")["items"]) == len(wanted)
+    assert "Specialty" in office.refused("list-items --field Speciality=Renal")
+
+
+def test_history_and_feedback_go_by_any_field(sat):
+    topics = by("topic", sat.json("history topics --by specialty")["topics"])
+    assert topics["Neurology"]["facility"] == pytest.approx(2 / 3)
+    assert topics["Trauma"]["facility"] == pytest.approx(1 / 3)
+    found = sat.json("history items --by Specialty --topic Trauma")["items"]
+    assert [each["item"] for each in found] == ["BONE"]
+    assert "(Specialty), use --by" in sat.run("feedback --exam E --output plain")
+    sat.run("feedback --exam E --output pages --by Specialty")
+    assert "<td>Trauma</td>" in Path("pages/c1.html").read_text()
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "--lead-in 'Which bone is NOT broken?'",
+        "--option Ulna --option Femur --option Radius",
+        "--option Ulna --option Femur --option Radius --key B",
+        "--option Femur --option Ulna --option Tibia",
+        "--stem ''",
+    ],
+)
+def test_a_change_beyond_spelling_needs_a_choice_once_sat(sat, change):
+    refusal = sat.refused(f"edit-item BONE {change}")
+    assert "--same-items" in refusal
+    assert "--rewritten" in refusal
+    assert sat.json(f"edit-item BONE {change} --rewritten")["new_versions"] == ["BONE"]
+    assert sat.json("show-item BONE --exam E")["options"] == ["Femur", "Ulna", "Radius"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "same"),
+    [
+        ("a swolen thigh", "A swollen thigh.", True),
+        ("the the anemia", "the anaemia", True),
+        ("is it broken", "is it not broken", False),
+        ("has hypertension", "has hypotension", False),
+        ("the ileum", "the ilium", False),
+        ("give 5 mg", "give 50 mg", False),
+        ("give 5 mg", "give 5 mcg", False),
+        ("pH < 7.2", "pH > 7.2", False),
+        ("a typical case", "atypical case", False),
+    ],
+)
+def test_spelling_is_told_from_meaning(old, new, same):
+    assert only_spelling(old, new) is same
+
+
+def test_a_spelling_fix_passes_and_the_sat_wording_is_kept(sat):
+    sat.run("add-items", write("items.csv", ITEMS.replace("swolen", "swollen")))
+    item = sat.json("show-item BONE")
+    assert (item["version"], item["stem"]) == (1, "A man has a swollen thigh.")
+    first, second = item["wordings"]
+    assert (first["sat_on"], second["sat_on"]) == (["E"], [])
+    assert second["changes"] == ["Stem: A man has a [-swolen-] [+swollen+] thigh."]
+    assert "swolen" in sat.json("review --exam E")["items"][0]["question"]
+    sat.run("export exam E --output paper.html")
+    assert "swolen" in Path("paper.html").read_text()
+    sat.run("add-exam NEXT --like E")
+    assert "swollen" in sat.json("show-exam NEXT")["items"][0]["stem"]
+
+
+def test_moved_options_keep_the_history_and_mark_each_paper_by_its_own_order(sat):
+    assert sat.json(f"{MOVED} --same-items")["updated"] == ["BONE"]
+    changes = sat.json("show-item BONE")["wordings"][1]["changes"]
+    assert changes == ["Options moved: A to B, B to A.", "Key: [-A-] [+B+]"]
+    sat.run("add-exam NEXT --like E")
+    answers = write("next.csv", "candidate,BONE,NERVE\nd1,B,B\nd2,A,A\n")
+    sat.run("add-cohort D --exam NEXT --date 2026", answers)
+    sat.run("add-cohort D --exam E --date 2026-09-01 --resit", answers)
+    assert [row[1] for row in sat.marks("NEXT")[1:]] == ["1", "0"]
+    assert [row[1] for row in sat.marks("E", "--resit")[1:]] == ["0", "1"]
+    assert by("item", sat.json("history items")["items"])["BONE"]["sittings"] == 2
+    sat.run("verify")
+
+
+def test_a_corrected_key_outlasts_moving_the_options(sat):
+    sat.run("adjust --exam E --item BONE --key C --reason slip --revoke-passes")
+    assert totals(sat) == [1, 1, 1]
+    sat.run("edit-item BONE --key C")
+    sat.run("edit-item BONE --option Radius --option Ulna --option Femur --key A --same-items")
+    assert sat.json("show-item BONE")["version"] == 2
+    assert [row[1] for row in sat.marks("E")[1:]] == ["0", "0", "1"]
+    sat.run("verify")
+
+
+def test_swapped_or_replaced_pictures_are_no_spelling_fix(office):
+    Path("a.png").write_bytes(PICTURE)
+    Path("b.png").write_bytes(PICTURE + b"\0")
+    a, b = "--option '<img src=a.png>'", "--option '<img src=b.png>'"
+    office.run(
+        f"edit-item ECG --new --html --stem Flat? {a} {b} --key A --picture a.png --picture b.png"
+    )
+    assert office.json("show-item ECG")["flaws"] == []
+    office.run("add-cohort C --exam E --date 2025", write("m.csv", "candidate,ECG\nc1,A\nc2,B\n"))
+    assert "options are moved" in office.refused(f"edit-item ECG {b} {a}")
+    Path("a.png").write_bytes(PICTURE + b"\1")
+    assert "beyond spelling" in office.refused(f"edit-item ECG {a} {b} --picture a.png")
+    office.run(f"edit-item ECG {a} {b} --picture a.png --same-items")
+    office.run("export exam E --output sat.zip")
+    with zipfile.ZipFile("sat.zip") as package:
+        assert PICTURE in map(package.read, package.namelist())
+
+
+def test_text_that_was_not_known_is_filled_in_freely(office):
+    office.run(
+        "add-cohort C --exam E --date 2025", write("m.csv", "candidate,BONE,NERVE\nc1,1,0\n")
+    )
+    office.run("add-items", write("items.csv", ITEMS))
+    item = office.json("show-item BONE --exam E")
+    assert (item["lead_in"], len(item["wordings"])) == ("Which bone is broken?", 1)
+
+
+def test_an_edited_wording_is_found_by_verify(sat):
+    sat.run(f"{MOVED} --same-items")
+    sat.sql("UPDATE wording SET key = 'C'")
+    assert "item BONE" in sat.refused("verify")
+
+
+def test_a_draft_is_reviewed_and_approved_before_it_is_assembled(office):
+    assert office.json("add-items --draft", write("items.csv", ITEMS))["drafts"] == [
+        "BONE",
+        "NERVE",
+    ]
+    assert "2 still in draft" in office.refused("assemble X --items 1 --new-items 1")
+    assert "approve-item" in office.refused("release-item BONE --reason fine")
+    office.run("comment-item NERVE 'Say which side.'")
+    assert [c["reason"] for c in office.json("show-item NERVE")["comments"]] == ["Say which side."]
+    office.run("approve-item BONE")
+    assert office.json("assemble X --items 1 --new-items 1")["items"] == ["BONE"]
+    assert "Still a draft, but on this exam: NERVE" in office.run("add-exam Y items.csv")
+
+
+def test_many_items_are_changed_at_once_and_nothing_else_of_them(office):
+    office.run("add-items", write("items.csv", ITEMS))
+    before = office.json("show-item BONE")
+    office.run(
+        "edit-item BONE NERVE --topic Anatomy --add-tag year5 --field Specialty= --field Site=Ward"
+    )
+    changed = {"topic": "Anatomy", "tags": ["year5"], "fields": {"Site": "Ward"}}
+    assert office.json("show-item BONE") == before | changed
+    assert "already has" in office.refused("edit-item BONE --new --stem Again")
+
+
+def test_flaws_and_near_duplicates_are_named(office):
+    stem = "A man of 60 has had chest pain for an hour and is sweating. What is the best test?"
+    head = ("item", "stem", "A", "B", "C", "key")
+    office.run("add-items", save("a.csv", [head, ("OLD", stem, "ECG", "Echo", "Film", "A")]))
+    rows = [
+        ("COPY", stem.replace("60", "62"), "Echo", "ECG", "Film", "B"),
+        ("LONG", "What now?", "Wait", "Refer today to the nearest stroke unit", "Scan", "B"),
+        ("SOUND", "Which valve is it?", "Mitral", "Aortic", "Tricuspid", "A"),
+    ]
+    said = office.run("add-items", save("b.csv", [head, *rows]))
+    assert "COPY (like OLD)" in said
+    assert "In LONG, the key is much the longest option" in said
+    assert "SOUND" not in said
