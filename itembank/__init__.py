@@ -12,6 +12,7 @@ from itembank.errors import (
     NeedsReason,
     NoAnswer,
     NotFound,
+    Overtaken,
     StorageFailure,
 )
 from itembank.options import Assembly, File, Filters, Importing, ItemEdit, StandardSettings
@@ -40,6 +41,7 @@ __all__ = [
     "NeedsReason",
     "NoAnswer",
     "NotFound",
+    "Overtaken",
     "Sitting",
     "StandardSettings",
     "StorageFailure",

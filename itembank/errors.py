@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from itembank.phrases import Field, Part, Phrase, joined, phrase, pointers_in
+from itembank.phrases import Call, Field, Part, Phrase, joined, phrase, pointers_in
 from itembank.wording import count
 
 MOST_PROBLEMS_SHOWN = 100
@@ -45,6 +45,12 @@ class ItembankError(Exception):
         return joined("\n", self.headline, *lines, more, self.remedy)
 
     @property
+    def calls(self) -> tuple[Call, ...]:
+        """The calls that it points to."""
+        pointers = dict.fromkeys(pointers_in(self.message))
+        return tuple(each for each in pointers if isinstance(each, Call))
+
+    @property
     def fields(self) -> tuple[Field, ...]:
         """The options that it points to, for an interface that would rather ask than tell."""
         pointers = dict.fromkeys(pointers_in(self.message))
@@ -60,6 +66,10 @@ class NotFound(ItembankError):
 
 class Conflict(ItembankError):
     """The call is at odds with what the bank already holds."""
+
+
+class Overtaken(Conflict):
+    """What the call would change was changed by someone else after the caller last looked."""
 
 
 class NeedsReason(ItembankError):

@@ -27,6 +27,7 @@ class File(Validated):
 Location = str | os.PathLike[str]
 Readable = Location | bytes | File
 Proportion = str | float
+ItemOrder = Literal["added", "item", "topic", "status", "responses", "facility", "discrimination"]
 Date = str | int | dt.date
 
 KEEP_PASSES = "Published passes stand, although the marks no longer give them."
@@ -142,7 +143,9 @@ class ItemEdit(Validated):
     key: str | None = option("Such as B, or BD for two right options, or 'B or C' for either.")
     explanation: str | None = option("Why the key is right.")
     html: bool | None = option("The texts are HTML. Default: as they were.")
-    picture: Sequence[Readable] = option("A picture that an <img> names. Repeatable.", ())
+    picture: Sequence[Readable] = option(
+        "A picture, which goes after the stem unless an <img> names it. Repeatable.", ()
+    )
     max_marks: str | float | None = option("The marks that it is worth.")
     marking: Literal["all", "per-option"] | None = option("All or nothing, or a share an option.")
     penalty: str | float | None = option("The marks that a wrong answer loses.")

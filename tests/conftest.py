@@ -4,10 +4,11 @@ import gzip
 import os
 import shutil
 import uuid
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import pytest
+from clerk import served
 from hypothesis import HealthCheck, settings
 from office import BANKS, Office
 from sqlalchemy import make_url
@@ -149,3 +150,22 @@ def restore(request):
         return Office(url)
 
     return restored
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = os.environ.get("ITEMBANK_TEST_BROWSER") or shutil.which("chromium")
+    if not chromium:
+        pytest.skip("needs Chromium")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield (launched := playwright.chromium.launch(executable_path=chromium))
+        launched.close()
+
+
+@pytest.fixture
+def serve(browser):
+    """Starts `itembank serve` on a bank, and gives a clerk who has opened its address."""
+    with ExitStack() as stack:
+        yield lambda db, *options: stack.enter_context(served(browser, db, *options))

@@ -1,7 +1,5 @@
 """The board's report, the workbook and the candidates' feedback, in a real browser."""
 
-import os
-import shutil
 from pathlib import Path
 
 import numpy as np
@@ -10,18 +8,6 @@ import pytest
 from office import difficulties, item_ids, rasch, save, save_marks, write
 
 REPORT = "report --exam FINALS-2026 --output"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = os.environ.get("ITEMBANK_TEST_BROWSER") or shutil.which("chromium")
-    if not chromium:
-        pytest.skip("needs Chromium")
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        yield (launched := playwright.chromium.launch(executable_path=chromium))
-        launched.close()
 
 
 @pytest.fixture

@@ -18,6 +18,7 @@ from itembank.options import (
     HowToRead,
     Importing,
     ItemEdit,
+    ItemOrder,
     ItemSearch,
     Location,
     Readable,
@@ -41,7 +42,18 @@ from itembank.results.history import (
     ItemsHistory,
     TopicsHistory,
 )
-from itembank.results.items import Assembled, ExamView, ItemList, ItemsAdded, ItemView, PrintedPaper
+from itembank.results.items import (
+    Assembled,
+    ExamView,
+    Filing,
+    ItemList,
+    ItemPage,
+    ItemsAdded,
+    ItemSource,
+    ItemView,
+    PrintedItem,
+    PrintedPaper,
+)
 from itembank.results.report import (
     AssessmentFeedback,
     AssessmentReport,
@@ -95,14 +107,21 @@ class Bank:
         self._database = Database(location)
         self._actor = local_user() if actor is None else checked_name(actor, "actor")
         self._keep = True
+        self._seen: int | None = None
 
     def _read(self, use_case: UseCase[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         return transaction.read(self._database, lambda tx: use_case(tx, *args, **kwargs))
 
     def _change(self, use_case: UseCase[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-        return transaction.change(
-            self._database, lambda tx: use_case(tx, *args, **kwargs), self._actor, self._keep
-        )
+        def run(tx: Transaction) -> T:
+            result = use_case(tx, *args, **kwargs)
+            if self._seen is not None:
+                from itembank.bank.upkeep.log import refuse_if_overtaken
+
+                refuse_if_overtaken(tx, self._seen)
+            return result
+
+        return transaction.change(self._database, run, self._actor, self._keep)
 
     @classmethod
     def create(cls, location: Location = "itembank.db", *, actor: str | None = None) -> "Bank":
@@ -116,6 +135,29 @@ class Bank:
         trial = copy(self)
         trial._keep = False
         return trial
+
+    @validated
+    def acting_as(self, actor: str) -> "Bank":
+        """The same bank, whose log gives each change to this person."""
+        other = copy(self)
+        other._actor = checked_name(actor, "actor")
+        return other
+
+    def moment(self) -> int:
+        """The number of the latest change in the log."""
+        return self._read(Transaction.moment)
+
+    @validated
+    def as_seen_at(self, moment: int) -> "Bank":
+        """The same bank, which raises `Overtaken` rather than change what has changed since."""
+        other = copy(self)
+        other._seen = moment
+        return other
+
+    @property
+    def name(self) -> str:
+        """Its file, or its URL without the password."""
+        return self._database.name
 
     @property
     def is_dry_run(self) -> bool:
@@ -180,6 +222,40 @@ class Bank:
         from itembank.bank.items.catalogue import show_item
 
         return self._read(show_item, item, exam)
+
+    @validated
+    def browse_items(
+        self,
+        wanted: ItemSearch,
+        *,
+        sort: ItemOrder = "added",
+        descending: bool = False,
+        page: int = 1,
+    ) -> ItemPage:
+        """Fifty of the items, with their statistics."""
+        from itembank.bank.items.browsing import browse_items
+
+        return self._read(browse_items, wanted, sort, descending, page)
+
+    def filing(self) -> Filing:
+        """The topics, named fields, exams, series and cohorts that the bank has."""
+        from itembank.bank.items.browsing import filing
+
+        return self._read(filing)
+
+    @validated
+    def item_source(self, item: str, *, exam: str | None = None) -> ItemSource:
+        """An item as it is typed, and as it is printed."""
+        from itembank.bank.items.editing import item_source
+
+        return self._read(item_source, item, exam)
+
+    @validated
+    def preview_item(self, item: str, edit: ItemEdit) -> PrintedItem:
+        """How an item would be printed after an edit."""
+        from itembank.bank.items.editing import preview_item
+
+        return self._read(preview_item, item, edit)
 
     @validated
     def comment_item(self, item: str, comment: str) -> Done:
@@ -303,6 +379,13 @@ class Bank:
         from itembank.bank.standards.set_standard import set_standard
 
         return self._change(set_standard, exam, settings, replace, reason, self.is_dry_run)
+
+    @validated
+    def show_standard(self, exam: str) -> Standard | ChosenStandard | None:
+        """An exam's standard, if it has one. It never sets one."""
+        from itembank.bank.standards.set_standard import show_standard
+
+        return self._read(show_standard, exam)
 
     @validated
     def add_ratings(
@@ -517,11 +600,13 @@ class Bank:
         return self._read(items_history, filters)
 
     @validated
-    def history_item(self, item: str, filters: Filters = _EVERYTHING) -> ItemHistory:
-        """One item in each sitting, and whether its difficulty has shifted."""
+    def history_item(
+        self, item: str, filters: Filters = _EVERYTHING, *, fit: bool = True
+    ) -> ItemHistory:
+        """One item in each sitting, and with `fit` whether its difficulty has shifted."""
         from itembank.bank.analysis.history.items import item_history
 
-        return self._read(item_history, item, filters)
+        return self._read(item_history, item, filters, fit)
 
     @validated
     def history_cohorts(self, filters: Filters = _EVERYTHING) -> CohortsHistory:

@@ -19,8 +19,8 @@ from itembank.results.common import Done
 from itembank.store.location import file_named, server_url
 
 
-def run_demo(folder: Path | None, db: str | None, *, as_json: bool, dry_run: bool) -> None:
-    """The demo never reads ITEMBANK_DB, which may name a real bank."""
+def run_demo(folder: Path | None, db: str | None, *, as_json: bool, dry_run: bool) -> str:
+    """Returns its bank. The demo never reads ITEMBANK_DB, which may name a real bank."""
     with ExitStack() as stack:
         if dry_run:
             folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
@@ -48,6 +48,7 @@ def run_demo(folder: Path | None, db: str | None, *, as_json: bool, dry_run: boo
         print()
     summary = f"The demo's files are in {folder}. Open its reports, board.html and finals.html."
     show(Done(summary="This was a dry run: nothing was kept." if dry_run else summary), as_json)
+    return location if db else str(folder / location)
 
 
 def _empty_folder(folder: Path | None) -> Path:

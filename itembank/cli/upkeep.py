@@ -32,6 +32,7 @@ def demo(
     folder: Annotated[
         Path | None, typer.Argument(metavar="FOLDER", help="A new or empty folder.")
     ] = None,
+    serve: Annotated[bool, typer.Option("--serve", help="Then open it in a browser.")] = False,
     dry_run: DryRun = False,
     as_json: Json = False,
     db: Annotated[
@@ -42,7 +43,13 @@ def demo(
     """Build a sample bank and take it through several years of exams."""
     from itembank.cli.demo import run_demo
 
-    run_demo(folder, db, as_json=as_json, dry_run=dry_run)
+    if serve and dry_run:
+        raise BadOption("A dry run keeps no bank for --serve to open.")
+    location = run_demo(folder, db, as_json=as_json, dry_run=dry_run)
+    if serve:
+        from itembank.web import server
+
+        server.serve(location)
 
 
 @command(app, "verify")

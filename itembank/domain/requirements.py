@@ -3,6 +3,9 @@
 import datetime as dt
 from dataclasses import dataclass
 
+from itembank.domain.item import Item
+from itembank.wording import fold
+
 
 @dataclass(frozen=True)
 class BlueprintRow:
@@ -15,6 +18,14 @@ class BlueprintRow:
     where: tuple[
         tuple[str, str], ...
     ] = ()  # each field with its value; `name` is then only a label
+
+    def takes(self, item: Item) -> bool:
+        def has(field: str, value: str) -> bool:
+            own = item.tags if field == "tag" else [item.value_of(field) or ""]
+            return fold(value) in map(fold, own)
+
+        cell = self.where or [("tag" if self.by_tag else "topic", self.name)]
+        return all(has(field, value) for field, value in cell)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -2,7 +2,8 @@
 
 import re
 import tomllib
-from typing import Annotated
+from collections.abc import Mapping
+from typing import Annotated, Any
 
 import msgspec
 
@@ -65,10 +66,12 @@ def _plainly(message: str) -> str:
     return f"in {place.replace('.', ', ')}, {cause}." if place else f"{cause}."
 
 
-def rules_bytes(rules: RulesFile) -> bytes:
+def rules_file(name: str, rules: Mapping[str, Any]) -> File:
+    """Rules from a form, as the file that `read_rules` checks."""
     import tomli_w
 
-    def given(entry: msgspec.Struct) -> dict[str, object]:
-        return {k: v for k, v in msgspec.structs.asdict(entry).items() if v not in (None, [], {})}
+    def given(entry: Mapping[str, Any]) -> dict[str, Any]:
+        return {key: value for key, value in entry.items() if value not in (None, [], {})}
 
-    return tomli_w.dumps(given(rules) | {"component": [*map(given, rules.component)]}).encode()
+    components = [given(each) for each in rules["component"]]
+    return File(name, tomli_w.dumps(given(rules) | {"component": components}).encode())

@@ -105,14 +105,11 @@ def _before(report: ExamReport) -> Outline:
     return Outline(exam.exam, "Before the sitting", tiles, summary, {}, sheets)
 
 
-def _after(report: ExamReport, result: Classification) -> Outline:
-    places = sittings.score_places(result)
-    to_pass = (
-        f"pass mark: {wording.marks(result.marks_to_pass)} of {wording.marks(result.total_marks)} "
-        "marks"
-    )
-    tiles = [
-        Tile(wording.percent(result.pass_mark, places), to_pass),
+def tiles_of(result: Classification) -> list[Tile]:
+    needed, total = wording.marks(result.marks_to_pass), wording.marks(result.total_marks)
+    pass_mark = wording.percent(result.pass_mark, sittings.score_places(result))
+    return [
+        Tile(pass_mark, f"pass mark: {needed} of {total} marks"),
         *(
             Tile(f"{n:,}", name)
             for name, n in result.outcomes.items()
@@ -120,6 +117,10 @@ def _after(report: ExamReport, result: Classification) -> Outline:
         ),
         Tile(f"{result.ambiguous:,}", "ambiguous, among the passes and fails"),
     ]
+
+
+def _after(report: ExamReport, result: Classification) -> Outline:
+    tiles = tiles_of(result)
     decide = [*sittings.query_blocks(result.queries), *concerns(report)]
     summary: list[Block] = [
         *(f"Where the pass mark comes from: {standard.basis}" for standard in report.standards),

@@ -127,6 +127,10 @@ class Table:
             if c.for_people and any(c.text(row) not in ("", MISSING) for row in self.rows)
         ]
 
+    def texts(self, columns: Sequence[Column], voice: Voice) -> Iterator[list[tuple[Column, str]]]:
+        for row in self.rows:
+            yield [(column, worded(column.text(row), voice)) for column in columns]
+
     def cells(self, voice: Voice = PYTHON) -> Iterator[list[object]]:
         """Keys and then unrounded values, for a program. An interval takes two columns."""
         yield [

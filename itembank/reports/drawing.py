@@ -5,6 +5,7 @@ import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from threading import Lock
 from typing import Any
 
 import matplotlib as mpl
@@ -27,6 +28,7 @@ INK, BLUE, ORANGE, RED, GREEN, GREY = (
 )
 BAND = "#fbe8bf"
 
+_ONE_AT_A_TIME = Lock()  # Matplotlib's settings are shared by every thread
 _WIDTH = 7.0
 _STYLE: Any = {
     "svg.fonttype": "none",
@@ -42,7 +44,7 @@ _STYLE: Any = {
 
 @contextmanager
 def styled() -> Iterator[None]:
-    with mpl.rc_context(_STYLE), warnings.catch_warnings():
+    with _ONE_AT_A_TIME, mpl.rc_context(_STYLE), warnings.catch_warnings():
         # The browser draws the text, with fonts of its own.
         warnings.filterwarnings("ignore", "Glyph .* missing")
         yield

@@ -11,7 +11,8 @@ from matplotlib.collections import LineCollection
 from matplotlib.ticker import MaxNLocator
 
 from itembank import wording
-from itembank.domain.decision import Decision
+from itembank.domain.decision import Decision, Interval
+from itembank.measure.bayesian import Posterior
 from itembank.reports.document import Figure
 from itembank.reports.drawing import (
     BAND,
@@ -28,7 +29,7 @@ from itembank.reports.drawing import (
     short,
 )
 from itembank.results.history import SittingRecord
-from itembank.results.report import Density, ModelCurves, Series
+from itembank.results.report import ModelCurves, Series
 from itembank.results.review import ItemReview
 from itembank.results.sittings import Classification
 from itembank.results.standards import Bayesian, Comparison
@@ -48,9 +49,8 @@ def _cut(plot: Axes, at: float, label: str = "Pass mark") -> None:
     plot.axvline(at, color=INK, linestyle="--", linewidth=1.2, label=label)
 
 
-def _band(plot: Axes, curves: ModelCurves) -> None:
-    half = float(np.diff(curves.totals).min()) / 2
-    low, high = curves.ambiguous_band
+def _band(plot: Axes, band: Interval, step: float) -> None:
+    half, (low, high) = step / 2, band
     plot.axvspan(
         low - half,
         high + half,
@@ -62,14 +62,17 @@ def _band(plot: Axes, curves: ModelCurves) -> None:
     )
 
 
-def posterior(density: Density, found: Bayesian, pass_mark: float) -> Figure:
+def posterior(found: Bayesian, pass_mark: float) -> Figure:
     plot = axes("Average score on these items", "", 2.3, left=0.3)
-    scores = np.array(density.scores)
-    plot.plot(scores, density.heights, color=BLUE)
+    belief = Posterior(found.posterior_a, found.posterior_b)
+    scores = np.linspace(belief.quantile(0.0005), belief.quantile(0.9995), 160)
+    logs = (belief.a - 1) * np.log(scores) + (belief.b - 1) * np.log1p(-scores)
+    heights = np.exp(logs - logs.max())
+    plot.plot(scores, heights, color=BLUE)
     inside = (scores >= found.interval[0]) & (scores <= found.interval[1])
     plot.fill_between(
         scores[inside],
-        np.array(density.heights)[inside],
+        heights[inside],
         color=BLUE,
         alpha=0.2,
         label="95% interval",
@@ -89,11 +92,12 @@ def posterior(density: Density, found: Bayesian, pass_mark: float) -> Figure:
     return finish(plot, "Where the pass mark comes from", reading)
 
 
-def distribution(result: Classification, curves: ModelCurves) -> Figure:
+def distribution(result: Classification) -> Figure:
     plot = axes("Total marks", "Candidates")
     marks = np.array([each.marks for each in result.candidates])
     # Bars are whole steps of marks wide, and none straddles the pass mark.
-    step = float(np.diff(curves.totals).min())
+    totals = np.unique(np.round([*marks, result.marks_to_pass, *result.ambiguous_band], 6))
+    step = float(np.diff(totals).min(initial=1))
     width = step * max(1, np.ceil(result.total_marks / step / (100 if len(marks) > 500 else 50)))
     edge = result.marks_to_pass - step / 2
     bars = Counter(np.floor((marks - edge) / width).astype(int).tolist())
@@ -107,7 +111,7 @@ def distribution(result: Classification, curves: ModelCurves) -> Figure:
             starts = edge + width * np.array(own)
             heights = [bars[bar] for bar in own]
             plot.bar(starts, heights, width, align="edge", linewidth=0.6, label=label, **look)
-    _band(plot, curves)
+    _band(plot, result.ambiguous_band, step)
     _cut(plot, edge)
     plot.set_xlim(min(0, marks.min()) - width, result.total_marks + width)
     plot.yaxis.set_major_locator(MaxNLocator(5, integer=True))
@@ -155,7 +159,7 @@ def intervals(result: Classification) -> Figure:
 
 def p_values(curves: ModelCurves, alpha: float, result: Classification | None) -> Figure:
     plot = axes("Total marks", "p-value")
-    _band(plot, curves)
+    _band(plot, curves.ambiguous_band, float(np.diff(curves.totals).min()))
     plot.plot(curves.totals, curves.p_values, color=BLUE)
     if result:
         points = sorted({(each.marks, each.p_value) for each in result.candidates})

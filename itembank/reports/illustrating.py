@@ -23,7 +23,7 @@ def illustrate(outline: Outline, report: ExamReport | AssessmentReport | BankRep
     if isinstance(report, AssessmentReport):
         planned = list(_components(report))
     else:
-        planned = list(_years(report.cohorts) if isinstance(report, BankReport) else _exam(report))
+        planned = list(years(report.cohorts) if isinstance(report, BankReport) else _exam(report))
     with styled():
         for section, above, draw in tracked(planned, "Drawing"):
             blocks = outline.sections.setdefault(section, [])
@@ -38,22 +38,22 @@ def illustrate(outline: Outline, report: ExamReport | AssessmentReport | BankRep
 def _components(report: AssessmentReport) -> Iterator[Planned]:
     for each in report.components:
         if result := each.first.classification:
-            draw = partial(figures.distribution, result, each.first.curves)
+            draw = partial(figures.distribution, result)
             yield section_of(each), "", draw
 
 
 def _exam(report: ExamReport) -> Iterator[Planned]:
     result, curves, standard = report.classification, report.curves, report.standards[0]
-    if report.posterior and standard.bayesian:
+    if len(report.standards) == 1 and standard.bayesian:
         yield (
             "The standard",
             "Sittings used",
-            partial(figures.posterior, report.posterior, standard.bayesian, standard.pass_mark),
+            partial(figures.posterior, standard.bayesian, standard.pass_mark),
         )
     if report.comparison and len(report.comparison.methods) > 1:
         yield "The standard", None, partial(figures.methods, report.comparison)
     if result:
-        yield "The candidates", "Every", partial(figures.distribution, result, curves)
+        yield "The candidates", "Every", partial(figures.distribution, result)
         yield "The candidates", "Every", partial(figures.intervals, result)
         yield "The candidates", "Every", partial(figures.p_values, curves, result.alpha, result)
         yield "How well the paper measures", None, partial(figures.one_scale, result, curves)
@@ -79,12 +79,12 @@ def _exam(report: ExamReport) -> Iterator[Planned]:
     for item in flagged[:_MOST_FLAGGED_ITEMS]:
         yield "The items", "Every", partial(figures.options, item)
     for each in report.reviews:
-        yield from _marked_by_people(each)
+        yield from marked_by_people(each)
     if report.years:
-        yield from _years(report.years)
+        yield from years(report.years)
 
 
-def _marked_by_people(review: Review) -> Iterator[Planned]:
+def marked_by_people(review: Review) -> Iterator[Planned]:
     graded, most = (
         [each for each in review.stations if each.points],
         station_figures.STATIONS_A_FIGURE,
@@ -96,9 +96,9 @@ def _marked_by_people(review: Review) -> Iterator[Planned]:
         yield "The examiners", f"Every examiner of {review.exam}", draw
 
 
-def _years(years: CohortsHistory) -> Iterator[Planned]:
+def years(history: CohortsHistory) -> Iterator[Planned]:
     """For each series, its latest group: unlike sittings must not be read against each other."""
-    linked = [sitting for sitting in years.sittings if sitting.cohort_effect is not None]
+    linked = [sitting for sitting in history.sittings if sitting.cohort_effect is not None]
     for series in dict.fromkeys(sitting.series for sitting in linked):
         own = [sitting for sitting in linked if sitting.series == series]
         latest = [sitting for sitting in own if sitting.group == own[-1].group]

@@ -4,7 +4,7 @@ import base64
 import hashlib
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -34,6 +34,13 @@ from itembank.results.report import (
 
 Report = ExamReport | AssessmentReport | BankReport
 REPORT_SUFFIXES = (".html", ".xlsx")
+FILTERS: dict[str, Callable[..., Any]] = {
+    "marks": wording.marks,
+    "percent": wording.percent,
+    "kind": lambda block: type(block).__name__,
+    "scaled": wording.scaled,
+    "worded": worded,
+}
 _ORDER = (
     "The standard",
     "The candidates",
@@ -57,13 +64,7 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {
-        "marks": wording.marks,
-        "percent": wording.percent,
-        "kind": lambda block: type(block).__name__,
-        "scaled": wording.scaled,
-        "worded": worded,
-    }
+    environment.filters |= FILTERS
     script = environment.get_template("tables.js").render()
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     environment.globals |= {"version": __version__, "script": script, "script_digest": digest}

@@ -54,6 +54,7 @@ class ItemHistory(Result):
     status: ItemStatus
     sittings: tuple[ItemSitting, ...]
     shifted: tuple[ShiftedItem, ...]
+    fitted: bool  # whether shifts were looked for
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itembank.domain.decision import Interval
 from itembank.domain.flaws import Flaw
 from itembank.domain.item import ItemStatus, Marking
+from itembank.options import ItemEdit
 from itembank.results.common import Result, Signed
 
 
@@ -65,6 +66,46 @@ class ItemList(Result):
 
 
 @dataclass(frozen=True, kw_only=True)
+class ItemRow:
+    item: str
+    status: ItemStatus
+    topic: str | None
+    fields: dict[str, str]
+    question: str
+    sittings: int
+    responses: int
+    facility: float | None
+    discrimination: float | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ItemPage:
+    total: int  # on every page
+    page: int
+    pages: int
+    items: tuple[ItemRow, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Filing:
+    """The names that there are to choose from. A field with over 100 values is given none."""
+
+    topics: tuple[str, ...]
+    fields: dict[str, tuple[str, ...]]
+    exams: tuple[str, ...]
+    series: tuple[str, ...]
+    cohorts: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Coverage:
+    name: str
+    least: int | None
+    most: int | None
+    items: int
+
+
+@dataclass(frozen=True, kw_only=True)
 class ExamView(Result):
     exam: str
     series: str | None
@@ -74,15 +115,9 @@ class ExamView(Result):
     instructions: str | None
     total_marks: float
     items: tuple[ItemView, ...]
+    coverage: tuple[Coverage, ...]
+    is_draft: bool  # with neither a standard nor a sitting, so that it can still be changed
     change: str | None = None  # what was just done to it
-
-
-@dataclass(frozen=True, kw_only=True)
-class Coverage:
-    name: str
-    least: int | None
-    most: int | None
-    items: int
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -132,6 +167,12 @@ class PrintedItem:
     explanation: str
     worth: str  # what the paper says of its marks
     rule: str  # what the key says of its marking
+
+
+@dataclass(frozen=True, kw_only=True)
+class ItemSource:
+    typed: ItemEdit  # the edit that would leave it as it is
+    printed: PrintedItem
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -33,19 +33,12 @@ class ModelCurves:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Density:
-    scores: Series
-    heights: Series
-
-
-@dataclass(frozen=True, kw_only=True)
 class ExamReport(Result):
     """Before the sitting there is no classification, and the curves come from history."""
 
     exams: tuple[ExamView, ...]
     standards: tuple[Standard, ...]  # in force, one for each paper that has one
     replaced_standards: tuple[Standard, ...]
-    posterior: Density | None
     classification: Classification | None
     curves: ModelCurves
     reviews: tuple[Review, ...]

@@ -96,3 +96,7 @@ def erase(tx: Transaction, people: Iterable[Candidate]) -> None:
         .values(code=bindparam("alias"), name=None, person=None, erased=True)
     )
     tx.change(statement, [{"candidate": each.id, "alias": f"{ERASED}{each.id}"} for each in people])
+
+
+def names(tx: Transaction) -> list[str]:
+    return tx.values(select(tables.Cohort.code).order_by(tables.Cohort.id))

@@ -33,12 +33,12 @@ def fields_of(tx: Transaction, item_ids: Iterable[int]) -> dict[int, dict[str, s
     return fields
 
 
-def _distinct(tx: Transaction, column: Any, *conditions: Any) -> list[str]:
+def _distinct(tx: Transaction, column: Any, *conditions: Any, most: int | None = None) -> list[str]:
     """One step through the index for each value, however many items have it."""
     steps = select(func.min(column).label("value")).where(*conditions).cte(recursive=True)
     following = select(func.min(column)).where(column > steps.c.value, *conditions)
     steps = steps.union_all(select(following.scalar_subquery()).where(steps.c.value.is_not(None)))
-    return sorted(filter(None, tx.values(select(steps.c.value))))
+    return sorted(filter(None, tx.values(select(steps.c.value).limit(most))))
 
 
 def field_names(tx: Transaction) -> list[str]:
@@ -46,11 +46,11 @@ def field_names(tx: Transaction) -> list[str]:
     return [tx.value(query.filter_by(folded=name)) for name in _distinct(tx, _Field.folded)]
 
 
-def values_of(tx: Transaction, field: str | None) -> list[str]:
+def values_of(tx: Transaction, field: str | None, most: int | None = None) -> list[str]:
     """Of a named field, or else the topics."""
     if field is None:
-        return _distinct(tx, _Item.topic)
-    return _distinct(tx, _Field.value, _Field.folded == fold(field))
+        return _distinct(tx, _Item.topic, most=most)
+    return _distinct(tx, _Field.value, _Field.folded == fold(field), most=most)
 
 
 def tag_names(tx: Transaction) -> list[str]:

@@ -47,5 +47,33 @@ def count(tx: Transaction, search: Search) -> int:
     return tx.value(select(func.count()).where(*_conditions(search)))
 
 
-def item_ids(tx: Transaction, search: Search) -> list[int]:
-    return tx.values(select(_Item.id).where(*_conditions(search)).order_by(_Item.id))
+def item_ids(
+    tx: Transaction,
+    search: Search,
+    column: str = "id",
+    descending: bool = False,
+    rows: range | None = None,
+) -> list[int]:
+    """In the order of a column of the table of items."""
+    order = [getattr(_Item, name) for name in dict.fromkeys((column, "id"))]
+    query = select(_Item.id).where(*_conditions(search))
+    query = query.order_by(*(each.desc() if descending else each for each in order))
+    return tx.values(query if rows is None else query.slice(rows.start, rows.stop))
+
+
+def _with_results() -> Any:
+    counted = tables.ItemVersion.id.in_(select(tables.ItemCount.version_id))
+    return select(tables.ItemVersion.item_id).where(tables.ItemVersion.is_current, counted)
+
+
+def sat(tx: Transaction, search: Search) -> list[tuple[int, int, int]]:
+    """The id, current version and maximum of those that have results."""
+    version = tables.ItemVersion
+    query = _with_results().add_columns(version.id, version.max_ticks)
+    query = query.join(_Item, _Item.id == version.item_id).where(*_conditions(search))
+    return [tuple(row) for row in tx.rows(query.order_by(version.item_id))]
+
+
+def never_sat(tx: Transaction, search: Search, rows: range) -> list[int]:
+    query = select(_Item.id).where(*_conditions(search), _Item.id.not_in(_with_results()))
+    return tx.values(query.order_by(_Item.id).slice(rows.start, rows.stop))

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from sqlalchemy import select, update
+from sqlalchemy.orm import aliased
 
 from itembank.domain.log import LoggedChange
 from itembank.store import tables
@@ -40,6 +41,7 @@ def record(
     log_id = tx.insert(
         tables.Log, at=at, author=author, action=action, source=source, reason=reason
     )
+    tx.logged.append(log_id)
     logged = LoggedChange(log_id, at, author, action, source, reason)
     point_at(tx, logged, exams=exams, cohort=cohort, items=items)
     return logged
@@ -106,3 +108,21 @@ def cohorts_concerned(tx: Transaction) -> dict[int, int]:
 
 def redact(tx: Transaction, log_id: int, *, reason: str | None, source: str | None) -> None:
     tx.change(update(tables.Log).filter_by(id=log_id).values(reason=reason, source=source))
+
+
+def overtaking(tx: Transaction, seen: int) -> list[LoggedChange]:
+    """Others' changes after the moment `seen`, to anything that this transaction has changed."""
+    if not tx.logged:
+        return []
+    own, other = aliased(tables.LogSubject), aliased(tables.LogSubject)
+    whole_cohort = own.exam_id.is_(None) | other.exam_id.is_(None)
+    same = (
+        own.exam_id == other.exam_id,
+        own.item_id == other.item_id,
+        (own.cohort_id == other.cohort_id) & whole_cohort,
+    )
+    between = own.log_id.in_(tx.logged), other.log_id > seen, other.log_id < min(tx.logged)
+    ids = {
+        n for each in same for n in tx.values(select(other.log_id).where(each, *between).distinct())
+    }
+    return list(by_ids(tx, sorted(ids)).values())

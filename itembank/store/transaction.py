@@ -37,6 +37,7 @@ class Transaction:
         self.connection = connection
         self.actor = actor
         self.locked = False
+        self.logged: list[int] = []  # the rows that it has added to the log
         self._still_true: list[Callable[[], bool]] = []
         self._began_at = 0
 

@@ -31,12 +31,11 @@ from itembank.domain.history import HistoryRule
 from itembank.domain.marked_sitting import MarkedSitting
 from itembank.domain.marks import TICKS, exact, to_marks
 from itembank.domain.standard import StoredStandard
-from itembank.measure.bayesian import Posterior
 from itembank.measure.decisions import ScoreTable
 from itembank.options import Filters, SittingChoice
 from itembank.results.common import Signed
 from itembank.results.history import CohortsHistory
-from itembank.results.report import BankReport, Density, ExamReport, ModelCurves
+from itembank.results.report import BankReport, ExamReport, ModelCurves
 from itembank.results.sittings import Classification
 from itembank.results.standards import Standard
 from itembank.store.transaction import Transaction
@@ -149,7 +148,6 @@ def _about_the_exam(
         exams=tuple(exam_view(tx, paper) for paper in papers),
         standards=tuple(described),
         replaced_standards=tuple(describe_standard(tx, old) for old in replaced),
-        posterior=_posterior(described[0]) if len(described) == 1 else None,
         classification=None,
         curves=curves,
         reviews=(),
@@ -169,15 +167,6 @@ def _years(tx: Transaction, papers: Sequence[Paper], until: Period | None) -> Co
         return years
     note = f"Not shown, as they are outside the series: {listing(dict.fromkeys(others))}."
     return replace(years, notes=(*years.notes, note))
-
-
-def _posterior(standard: Standard) -> Density | None:
-    if (found := standard.bayesian) is None:
-        return None
-    belief = Posterior(found.posterior_a, found.posterior_b)
-    scores = np.linspace(belief.quantile(0.0005), belief.quantile(0.9995), 2 * _POINTS)
-    logs = (belief.a - 1) * np.log(scores) + (belief.b - 1) * np.log1p(-scores)
-    return Density(scores=tuple(scores.tolist()), heights=tuple(np.exp(logs - logs.max()).tolist()))
 
 
 def _curves(

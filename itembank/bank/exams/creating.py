@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from itembank import store
+from itembank.bank.exams.coverage import coverage_of
 from itembank.bank.items.adding import lost_content_notes
 from itembank.bank.items.catalogue import item_view
 from itembank.bank.items.revisions import Revision, plan_revisions, store_revisions
@@ -114,6 +115,7 @@ def numbered_notes(revisions: Sequence[Revision]) -> list[str]:
 
 def exam_view(tx: Transaction, paper: Paper) -> ExamView:
     exam = store.exams.get(tx, paper.exam)
+    assembled = store.exams.requirements(tx, paper.exam_id)
     return ExamView(
         exam=paper.exam,
         series=exam.series,
@@ -126,6 +128,10 @@ def exam_view(tx: Transaction, paper: Paper) -> ExamView:
             replace(item_view(version), item=version.code, position=position)
             for position, version in enumerate(paper.versions, 1)
         ),
+        is_draft=not (
+            store.sittings.exam_was_sat(tx, exam.id) or store.standards.find(tx, exam.id)
+        ),
+        coverage=tuple(coverage_of(paper.items, assembled.blueprint if assembled else ())),
         notes=(*unusable_notes(paper), *overlap_notes(tx, paper)),
     )
 

@@ -65,12 +65,16 @@ def list_items(tx: Transaction, wanted: ItemSearch) -> ItemList:
     return ItemList(items=tuple(map(item_view, store.items.current(tx, item_ids))))
 
 
-def show_item(tx: Transaction, name: str, exam: str | None) -> ItemView:
+def version_named(tx: Transaction, name: str, exam: str | None) -> ItemVersion:
+    """The current one, or as an exam has it."""
     if exam is None:
-        version = store.items.get(tx, name)
-    else:
-        paper = store.exams.paper_named(tx, exam)
-        version = paper.versions[paper.column(name)]
+        return store.items.get(tx, name)
+    paper = store.exams.paper_named(tx, exam)
+    return paper.versions[paper.column(name)]
+
+
+def show_item(tx: Transaction, name: str, exam: str | None) -> ItemView:
+    version = version_named(tx, name, exam)
     notes: list[str] = []
     if version.status is ItemStatus.HELD:
         notes.append(

@@ -1,22 +1,26 @@
 """Writing and changing items without a file."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from string import ascii_uppercase as LETTERS
 from typing import Any
 
 from itembank import store
 from itembank.bank.items.adding import store_entries
-from itembank.domain.item import Item, ItemStatus
+from itembank.bank.items.catalogue import version_named
+from itembank.bank.items.exporting import printed_item
+from itembank.domain.item import Item, ItemStatus, Marking
+from itembank.domain.marks import write_marks
 from itembank.domain.names import checked_name
 from itembank.errors import BadOption, Conflict, Problems
 from itembank.formats.files import opened
 from itembank.formats.items import table
-from itembank.formats.records import ItemEntry, ItemsFile
+from itembank.formats.records import ItemEntry, ItemsFile, as_html
 from itembank.formats.table import Row
 from itembank.options import File, ItemEdit, named_values
 from itembank.phrases import phrase
-from itembank.results.items import ItemsAdded
+from itembank.results.items import ItemsAdded, ItemSource, PrintedItem
 from itembank.store.transaction import Transaction
 from itembank.validation import check_range
 from itembank.wording import fold
@@ -55,12 +59,12 @@ def _entry(name: str, old: Item, edit: ItemEdit, problems: Problems, notes: list
     """By way of a table's row, so that what is typed means the same in both."""
     cells = {field: str(v).strip() for field in _CELLS if (v := getattr(edit, field)) is not None}
     cells |= dict(zip(LETTERS, (option.strip() for option in edit.option), strict=False))
-    pictures = dict(old.images)
-    if old.html if edit.html is None else edit.html:
-        pictures |= {file.name: file.data for file in map(opened, edit.picture)}
+    added = {_plain_name(file.name): file.data for file in map(opened, edit.picture)}
+    pictures, is_html = {**old.images, **added}, old.html if edit.html is None else edit.html
+    if added:
+        cells = _showing(added, cells, old, is_html)
+    if is_html or added:
         cells |= {"format": "html", "images": ";".join([*pictures, ""])}
-    elif edit.picture:
-        raise BadOption(phrase("{picture} goes with {html}, and an <img> that shows it."))
     row = Row(0, {"item": name, **cells}, {}, called=f"item {name}")
     fields = named_values(edit.field)
     if taken := [field for field in fields if table.field_named(field) not in (None, "author")]:
@@ -76,3 +80,49 @@ def _entry(name: str, old: Item, edit: ItemEdit, problems: Problems, notes: list
     )
     status = ItemStatus.DRAFT if edit.draft else None
     return replace(entry, **taken_away, tags=tags, fields=fields, status=status)
+
+
+def _plain_name(name: str) -> str:
+    return re.sub(r"[^\w.-]", "_", name)
+
+
+def _showing(
+    pictures: Iterable[str], cells: dict[str, str], old: Item, is_html: bool
+) -> dict[str, str]:
+    """The texts as HTML, with any picture that none of them names at the end of the stem."""
+    texts = {
+        field: text if is_html else as_html(text)
+        for field, text in cells.items()
+        if field in ("stem", *table.WORDED, *LETTERS)
+    }
+    if loose := [name for name in pictures if not (is_html and name in " ".join(texts.values()))]:
+        stem = texts.get("stem", (old.stem or "") if old.html else as_html(old.stem or ""))
+        texts["stem"] = stem + "".join(f'<p><img src="{name}"></p>' for name in loose)
+    return cells | texts
+
+
+def item_source(tx: Transaction, name: str, exam: str | None) -> ItemSource:
+    item = store.items.with_images(tx, [version_named(tx, name, exam)])[0].item
+    typed = ItemEdit(
+        stem=item.stem,
+        lead_in=item.lead_in,
+        option=item.options,
+        key=item.key and item.key.replace("|", " or "),
+        explanation=item.explanation,
+        html=item.html,
+        max_marks=write_marks(item.max_ticks),
+        marking="all" if item.marking is Marking.ALL else "per-option",
+        penalty=write_marks(item.penalty_ticks) if item.penalty_ticks else None,
+        topic=item.topic,
+        tags=table.tags_text(item),
+        field=[f"{field}={value}" for field, value in item.fields.items()],
+    )
+    return ItemSource(typed=typed, printed=printed_item(item))
+
+
+def preview_item(tx: Transaction, name: str, edit: ItemEdit) -> PrintedItem:
+    ((name, old),) = _items(tx, [name], edit).items()
+    problems = Problems(_SOURCE)
+    entry = _entry(name, old, edit, problems, [])
+    problems.raise_any()
+    return printed_item(entry.over(old))

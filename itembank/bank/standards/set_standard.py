@@ -83,6 +83,14 @@ def set_standard(
     return replace(result, replaced_pass_mark=was, notes=(*result.notes, *notes))
 
 
+def show_standard(tx: Transaction, exam: str) -> Standard | ChosenStandard | None:
+    paper = store.exams.paper_named(tx, exam)
+    if stored := store.standards.find(tx, paper.exam_id):
+        return as_it_stands(tx, stored)
+    choice = store.standards.chosen(tx, paper.exam_id)
+    return describe_choice(tx, paper, choice) if choice else None
+
+
 def _choose(
     tx: Transaction, paper: Paper, settings: Settings, reason: str | None
 ) -> ChosenStandard:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import chain
 
 from itembank import store
+from itembank.errors import Overtaken, Problem
 from itembank.results.common import Log, LogEntry
 from itembank.store.transaction import Transaction
 from itembank.wording import listing, percent
@@ -67,3 +68,12 @@ def _details(tx: Transaction) -> Iterator[tuple[int, str]]:
     for edition in store.editions.headings(tx):
         if edition.log_id not in {each.log_id for each in awarded}:
             yield edition.log_id, f"edition {edition.edition}"
+
+
+def refuse_if_overtaken(tx: Transaction, seen: int) -> None:
+    if changes := store.log.overtaking(tx, seen):
+        raise Overtaken(
+            "This was changed after you began, so nothing was stored.",
+            [Problem(f"{each.action}, by {each.author} on {each.when}.") for each in changes],
+            "Look at it as it now stands before you try again.",
+        )

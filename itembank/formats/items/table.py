@@ -246,10 +246,14 @@ def _picture(table: File, path: str) -> bytes:
     return opened(found).data
 
 
+def tags_text(item: Item) -> str:
+    tags = "; ".join(item.tags)
+    return f"{tags};" if "," in tags and ";" not in tags else tags
+
+
 def _cells(item: Item) -> dict[str, object]:
     marks = (item.max_ticks, item.step_ticks, item.penalty_ticks)
     maximum, step, penalty = (to_marks(ticks) if ticks else None for ticks in marks)
-    tags = "; ".join(item.tags)
     return {
         "item": item.code,
         "max_marks": maximum,
@@ -258,7 +262,7 @@ def _cells(item: Item) -> dict[str, object]:
         "marking": item.marking,
         "penalty": penalty,
         "topic": item.topic,
-        "tags": f"{tags};" if "," in tags and ";" not in tags else tags,
+        "tags": tags_text(item),
         "type": item.kind,
     }
 

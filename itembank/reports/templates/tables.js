@@ -1,4 +1,4 @@
-for (const table of document.querySelectorAll("table")) {
+for (const table of document.querySelectorAll(".table:not(.fixed) > table")) {
   const body = table.tBodies[0];
   const headings = [...table.tHead.rows[0].cells];
   const collator = new Intl.Collator(undefined, { numeric: true });

@@ -40,9 +40,7 @@ def _margin(key: str) -> Column:
 def _shifts(shifted: Sequence[ShiftedItem]) -> list[Block]:
     if not shifted:
         return []
-    more = (
-        [f"... and {len(shifted) - 10:,} more, which are in the JSON."] if len(shifted) > 10 else []
-    )
+    more = [f"... and {len(shifted) - 10:,} more."] if len(shifted) > 10 else []
     largest = sorted(shifted, key=lambda shift: -abs(shift.logits))[:10]
     return [
         Heading("Shifted in difficulty, and no longer used as links"),
@@ -100,11 +98,9 @@ def _item(result: ItemHistory) -> Document:
     blocks: list[Block] = [
         f"{result.item} ({result.status}) was used in {count(len(result.sittings), 'sitting')}."
     ]
-    if result.sittings:
-        blocks += [
-            table,
-            "Expected is what each cohort would score if the item had stayed as it was.",
-        ]
+    blocks += [table] if result.sittings else []
+    if result.sittings and result.fitted:
+        blocks.append("Expected is what each cohort would score if the item had stayed as it was.")
         blocks += [shift.finding for shift in result.shifted] or [
             "No shift in its difficulty was found."
         ]

@@ -18,7 +18,7 @@ from itembank.reports.document import (
     whole,
 )
 from itembank.reports.views.base import MOST_ON_SCREEN, describe, signature
-from itembank.results.items import Assembled, ExamView, ItemList, ItemsAdded, ItemView
+from itembank.results.items import Assembled, Coverage, ExamView, ItemList, ItemsAdded, ItemView
 from itembank.wording import count, listing
 
 ITEM = Column("item", "Item")
@@ -119,6 +119,11 @@ def _exam(result: ExamView) -> Document:
     return Document([result.change, heading] if result.change else [heading, table], table)
 
 
+def coverage_table(coverage: Sequence[Coverage]) -> Table:
+    bounds = [whole("least", "Min"), whole("most", "Max"), whole("items", "Items")]
+    return Table([Column("name", "Part"), *bounds], coverage, MOST_ON_SCREEN)
+
+
 def outlook(result: Assembled) -> list[Block]:
     low, high = map(wording.marks, result.ambiguous_band)
     width = (result.ambiguous_band[1] - result.ambiguous_band[0]) / result.total_marks
@@ -152,9 +157,6 @@ def _assembled(result: Assembled) -> Document:
     if shares := [f"{name} {share:.0%}" for name, share in result.cohort_shares.items()]:
         blocks.append(f"Its history comes from cohort {listing(shares)}.")
     if result.coverage:
-        bounds = [whole("least", "Min"), whole("most", "Max"), whole("items", "Items")]
-        blocks.append(
-            Table([Column("name", "Blueprint"), *bounds], result.coverage, MOST_ON_SCREEN)
-        )
+        blocks.append(coverage_table(result.coverage))
     blocks.append(f"Items: {listing(result.items, 12)}.")
     return Document(blocks, details)

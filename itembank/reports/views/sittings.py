@@ -131,9 +131,18 @@ def full_table(result: Classification) -> Table:
         _MARGIN,
         _REASON,
     ]
-    others = [{"candidate": code, "outcome": "absent"} for code in result.absent]
-    others += [{"candidate": code, "outcome": "set aside"} for code in result.set_aside]
-    return Table(columns, [*candidate_rows(result, result.candidates), *others])
+    return Table(columns, [*candidate_rows(result, result.candidates), *_without_result(result)])
+
+
+def brief_table(result: Classification) -> Table:
+    """Everyone, the lowest first."""
+    rising = sorted(result.candidates, key=lambda each: each.marks)
+    return Table(brief_columns(result), [*_without_result(result), *candidate_rows(result, rising)])
+
+
+def _without_result(result: Classification) -> list[dict[str, str]]:
+    absent = [{"candidate": code, "outcome": "absent"} for code in result.absent]
+    return [*absent, *({"candidate": code, "outcome": "set aside"} for code in result.set_aside)]
 
 
 def queries_table(queries: Sequence[CandidateQuery]) -> Table:

@@ -67,14 +67,14 @@ def items_history(tx: Transaction, filters: Filters) -> ItemsHistory:
     return ItemsHistory(items=tuple(records), notes=mixed_series_notes(chosen))
 
 
-def item_history(tx: Transaction, name: str, filters: Filters) -> ItemHistory:
+def item_history(tx: Transaction, name: str, filters: Filters, fit: bool) -> ItemHistory:
     item = store.items.get(tx, name)
     versions = {version.id: version for version in store.items.versions_of(tx, item.item_id)}
     results = {each.sitting_id: each for each in store.counts.results_on(tx, [item.item_id])}
     expected: dict[int, float] = {}
     shifted: list[ShiftedItem] = []
-    linked = history_of(tx, list(versions), HistoryRule.for_scale())
-    for group in load_evidence(tx, linked).groups():
+    linked = history_of(tx, list(versions), HistoryRule.for_scale()) if fit else []
+    for group in load_evidence(tx, linked).groups() if linked else ():
         scale = group.scale()
         shifted += shifted_items(tx, group, scale, versions)
         for number in group.numbers(versions):
@@ -101,7 +101,11 @@ def item_history(tx: Transaction, name: str, filters: Filters) -> ItemHistory:
             )
         )
     return ItemHistory(
-        item=item.name, status=item.status, sittings=tuple(records), shifted=tuple(shifted)
+        item=item.name,
+        status=item.status,
+        sittings=tuple(records),
+        shifted=tuple(shifted),
+        fitted=fit,
     )
 
 

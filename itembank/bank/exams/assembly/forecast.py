@@ -1,14 +1,13 @@
 """What to expect of an exam before anyone sits it."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 
 import numpy as np
 
 from itembank import store
 from itembank.bank.exams.assembly.pool import Pool
-from itembank.bank.exams.assembly.rules import members
+from itembank.bank.exams.coverage import coverage_of
 from itembank.bank.scale import attainable, history_of, load_evidence, recorded_marks
 from itembank.bank.standards.computing import estimate, thin_history
 from itembank.bank.standards.methods import bayesian
@@ -23,7 +22,7 @@ from itembank.measure.decisions import ScoreTable
 from itembank.measure.fit import NoFit, fit
 from itembank.measure.tally import FEWEST_RESPONSES
 from itembank.phrases import phrase
-from itembank.results.items import Assembled, ChosenItem, Coverage
+from itembank.results.items import Assembled, ChosenItem
 from itembank.store.transaction import Transaction
 
 _SITTINGS_FOR_A_SPREAD = 5
@@ -90,23 +89,12 @@ def outlook(tx: Transaction, exam: str, pool: Pool, order: Ints, wanted: Require
         sem_at_cut=table.sem_at_cut,
         sem_at_cut_marks=1 / table.sem_at_cut,
         ambiguous_band=table.band(basis.settings.alpha),
-        coverage=tuple(_coverage(pool, order, wanted)),
+        coverage=tuple(coverage_of([each.item for each in versions], wanted.blueprint)),
         cohort_shares={cohort: float(n / responses) for cohort, n in shares.items() if n},
         details=tuple(_chosen(pool, number) for number in order),
         timed_out=False,
         notes=tuple(notes),
     )
-
-
-def _coverage(pool: Pool, order: Ints, wanted: Requirements) -> Iterator[Coverage]:
-    """Of the blueprint if there is one, and otherwise of the topics."""
-    for row in wanted.blueprint:
-        chosen = int(np.isin(order, members(pool, row)).sum())
-        yield Coverage(name=row.name, least=row.least, most=row.most, items=chosen)
-    if not wanted.blueprint:
-        topics = Counter(pool.versions[number].item.topic for number in order)
-        for topic in sorted(filter(None, topics)):
-            yield Coverage(name=topic, least=None, most=None, items=topics[topic])
 
 
 def _chosen(pool: Pool, number: int) -> ChosenItem:

@@ -46,7 +46,7 @@ def blueprint_of(tx: Transaction, options: Assembly, pool: Pool) -> Read[list[Bl
     read = read_blueprint(opened(options.blueprint), options, store.filing.field_names(tx))
     across = {value for row in read.held for field, value in row.where if field == ACROSS}
     if not across:
-        return read
+        return Read([_settled(pool, row) for row in read.held], read.notes)
     down = {fold(field) for row in read.held for field, _ in row.where}
     field = _field_with(pool, across, down)
     rows = [
@@ -54,6 +54,12 @@ def blueprint_of(tx: Transaction, options: Assembly, pool: Pool) -> Read[list[Bl
         for row in read.held
     ]
     return Read(rows, read.notes)
+
+
+def _settled(pool: Pool, row: BlueprintRow) -> BlueprintRow:
+    """A name in the topic column that is no topic may be a tag."""
+    only_a_tag = fold(row.name) in pool.by_tag and fold(row.name) not in pool.by_topic
+    return replace(row, by_tag=True) if only_a_tag and not row.where else row
 
 
 def _field_with(pool: Pool, headings: Collection[str], taken: Collection[str]) -> str:

@@ -1,0 +1,139 @@
+"""The application: its pages, and the way in which every failure reaches the user."""
+
+import re
+from importlib.resources import files
+
+from flask import Flask, Response, render_template, request
+from flask.typing import ResponseReturnValue
+from jinja2 import ChoiceLoader, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
+from werkzeug.exceptions import HTTPException
+
+from itembank import __version__
+from itembank.errors import ItembankError, NotFound, StorageFailure
+from itembank.formats.files import MOST_BYTES
+from itembank.reports import describe, notes_of
+from itembank.reports.pages import FILTERS
+from itembank.web import downloads, guard, visit
+from itembank.web.pages import (
+    assessments,
+    corrections,
+    editor,
+    exams,
+    home,
+    items,
+    ratings,
+    rules,
+    sittings,
+    standards,
+    upkeep,
+    uploads,
+    years,
+)
+from itembank.web.showing import Link, allowed, change, cut_short
+from itembank.web.voice import BROWSER, call_label
+
+_SUBJECTS = (
+    home,
+    items,
+    editor,
+    exams,
+    standards,
+    ratings,
+    uploads,
+    sittings,
+    corrections,
+    assessments,
+    rules,
+    years,
+    upkeep,
+    downloads,
+)
+_SHARED = {"style.css": "text/css", "tables.js": "text/javascript"}
+# Where a refusal's remedy leads.
+_REMEDIES = {
+    "init": "upkeep.create",
+    "upgrade": "upkeep.upgrade",
+    "verify": "upkeep.verify",
+    "compact": "upkeep.compact",
+    "add_items": "uploads.items",
+    "link_items": "uploads.links",
+    "add_cohort": "uploads.results",
+    "set_standard": "standards.set_standard",
+    "add_ratings": "ratings.upload",
+}
+
+
+def create_app(site: visit.Site) -> Flask:
+    app = Flask("itembank.web")
+    app.extensions["itembank"] = site
+    app.config |= {
+        "MAX_CONTENT_LENGTH": MOST_BYTES,
+        "MAX_FORM_MEMORY_SIZE": 20_000_000,
+        "MAX_FORM_PARTS": 100_000,
+    }
+    loader = ChoiceLoader([PackageLoader("itembank.web"), PackageLoader("itembank.reports")])
+    app.jinja_options = {
+        "loader": loader,
+        "undefined": StrictUndefined,
+        "trim_blocks": True,
+        "lstrip_blocks": True,
+    }
+    app.jinja_env.filters |= FILTERS | {"changes_marked": _changes_marked}
+    app.jinja_env.globals |= {
+        "site": site,
+        "voice": BROWSER,
+        "version": __version__,
+        "here": visit.here,
+        "address": visit.address,
+        "allowed": allowed,
+        "describe": describe,
+        "notes_of": notes_of,
+        "cut_short": cut_short,
+        "remedies": _remedies,
+    }
+    app.before_request(guard.admit)
+    app.after_request(guard.protect)
+    app.add_url_rule(f"/shared/<any({', '.join(map(repr, _SHARED))}):name>", "shared", _shared)
+    for subject in _SUBJECTS:
+        app.register_blueprint(subject.pages)
+    app.register_error_handler(ItembankError, _refused)
+    app.register_error_handler(HTTPException, _failed)
+    return app
+
+
+def _shared(name: str) -> Response:
+    return Response(
+        (files("itembank.reports") / "templates" / name).read_bytes(), mimetype=_SHARED[name]
+    )
+
+
+def _changes_marked(text: str) -> Markup:
+    went = re.sub(r"\[-(.*?)-\]", r"<del>\1</del>", str(escape(text)))
+    return Markup(re.sub(r"\[\+(.*?)\+\]", r"<ins>\1</ins>", went))
+
+
+def _remedies(refusal: ItembankError) -> list[Link]:
+    exam = visit.given("exam")
+    targets = {_REMEDIES[call.name]: call.name for call in refusal.calls if call.name in _REMEDIES}
+    return [
+        change(call_label(call), visit.address(endpoint, {"exam": exam}))
+        for endpoint, call in targets.items()
+        if endpoint != request.endpoint and (exam or call not in ("set_standard", "add_ratings"))
+    ]
+
+
+def _refused(refusal: ItembankError) -> ResponseReturnValue:
+    status = {NotFound: 404, StorageFailure: 503}.get(type(refusal), 409)
+    return render_template("refused.html", refusal=refusal), status
+
+
+def _failed(error: HTTPException) -> ResponseReturnValue:
+    causes = {
+        413: (
+            f"What was sent is over the limit of {MOST_BYTES // 10**6} MB. Go back, and send less."
+        ),
+        500: "itembank failed unexpectedly. Please report what its terminal window now shows.",
+    }
+    cause = causes.get(error.code or 0, error.description)
+    return render_template("failed.html", name=error.name, cause=cause), error.code or 500

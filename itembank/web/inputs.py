@@ -1,0 +1,166 @@
+"""The inputs of a form, and the values that they come to."""
+
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from enum import StrEnum, auto
+from typing import Any, TypeVar, get_origin
+
+from itembank.errors import BadOption
+from itembank.options import File
+from itembank.phrases import worded
+from itembank.validation import alternatives, choices
+from itembank.web.submissions import Sent
+from itembank.web.voice import BROWSER, choice_label, label_of
+
+T = TypeVar("T")
+
+_ONLY_FOR_A_TERMINAL = re.compile(r" Repeat(able| or use commas| for several)\.")
+
+
+class Kind(StrEnum):
+    TEXT = auto()
+    PASSAGE = auto()
+    LINES = auto()  # one value on each
+    WHOLE = auto()
+    NUMBER = auto()
+    TICK = auto()
+    ONE = auto()
+    SEVERAL = auto()
+    FILE = auto()
+    FILES = auto()
+    TABLE = auto()  # a file, or cells pasted from a spreadsheet
+
+
+@dataclass(frozen=True)
+class Input:
+    name: str
+    kind: Kind = Kind.TEXT
+    help: str = ""
+    label: str = ""
+    default: Sequence[str] = ()
+    choices: Mapping[str, str] = field(default_factory=dict)  # for text, only suggestions
+    required: bool = False
+    only_with: Sequence[str] = ()  # the methods to which it applies
+
+    @property
+    def title(self) -> str:
+        return self.label or label_of(self.name)
+
+    def starting(self, value: object) -> "Input":
+        values = value if isinstance(value, tuple | list) else [value]
+        texts = ["on" if v is True else str(v) for v in values if v is not None and v is not False]
+        return replace(self, default=["\n".join(texts)] if self.kind is Kind.LINES else texts)
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """Rows to fill in, beside some columns that are only shown."""
+
+    headings: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    shown_only: int  # the first so many columns
+    names_judges: bool  # whether the other columns' headings are to be typed too
+
+    def filled_in(self, sent: Sent) -> list[list[str]]:
+        """Headings first."""
+        return [
+            [sent.texts.get(f"cell.{r}.{c}", [text])[0] for c, text in enumerate(row)]
+            for r, row in enumerate([self.headings, *self.rows])
+        ]
+
+
+@dataclass(frozen=True)
+class Group:
+    inputs: Sequence[Input]
+    title: str = ""
+    folded: bool = False
+
+    def is_filled_in(self, sent: Sent) -> bool:
+        return any(
+            each.name in sent.files or any(sent.texts.get(each.name, ())) for each in self.inputs
+        )
+
+
+def offered(values: Iterable[object]) -> dict[str, str]:
+    return {str(value): str(value) for value in values}
+
+
+def _input_for(name: str, annotation: Any, help: str) -> Input:
+    kinds = alternatives(annotation)
+    help = _ONLY_FOR_A_TERMINAL.sub("", worded(help, BROWSER))
+    if allowed := choices(annotation):
+        return Input(name, Kind.ONE, help, choices={v: choice_label(v) for v in map(str, allowed)})
+    if get_origin(annotation) is Sequence:
+        return Input(name, Kind.LINES, f"{help} One on each line.")
+    by_type = {bytes: Kind.FILE, str: Kind.TEXT, bool: Kind.TICK, int: Kind.WHOLE}
+    return Input(name, next((by_type[t] for t in by_type if t in kinds), Kind.NUMBER), help)
+
+
+def inputs_of(options: Any) -> dict[str, Input]:
+    """One for each field of a class of options, so that a form cannot drift from `Bank`."""
+    made = (_input_for(each.name, each.type, each.metadata["help"]) for each in fields(options))
+    return {each.name: each for each in made}
+
+
+def taken(inputs: dict[str, Input], names: str) -> list[Input]:
+    """Remove these from the inputs, and return them."""
+    return [inputs.pop(name) for name in names.split()]
+
+
+class Values:
+    """What was sent, in the types that `Bank` takes. A blank is None."""
+
+    def __init__(self, inputs: Collection[Input], sent: Sent) -> None:
+        self._inputs = {each.name: each for each in inputs}
+        self.sent = sent
+
+    def typed(self, name: str) -> str:
+        """Even if it is blank."""
+        return next(iter(self.sent.texts.get(name, ())), "").strip()
+
+    def __getitem__(self, name: str) -> Any:
+        asked = self._inputs[name]
+        value = self._value(asked)
+        if asked.required and not value:
+            raise BadOption(f"“{asked.title}” is needed.")
+        return value
+
+    def _value(self, asked: Input) -> Any:
+        text, files = self.typed(asked.name), self.sent.files.get(asked.name, [])
+        texts = self.sent.texts.get(asked.name, [])
+        match asked.kind:
+            case Kind.TICK:
+                return bool(text)
+            case Kind.SEVERAL:
+                return texts
+            case Kind.LINES:
+                lines = (line.strip() for each in texts for line in each.splitlines())
+                return list(dict.fromkeys(filter(None, lines)))
+            case Kind.FILES:
+                return files
+            case Kind.TABLE if text and files:
+                raise BadOption(f"For “{asked.title}”, give a file or paste a table, not both.")
+            case Kind.TABLE if text:
+                return File("The pasted table", texts[0].encode())
+            case Kind.FILE | Kind.TABLE:
+                return files[0] if files else None
+            case Kind.WHOLE | Kind.NUMBER if text:
+                return _number(asked, text)
+        return text or None
+
+    def keywords(self, options: Any) -> dict[str, Any]:
+        """Those that were filled in, among the fields of a class of options."""
+        names = (each.name for each in fields(options) if each.name in self._inputs)
+        found = {name: self[name] for name in names}
+        return {name: v for name, v in found.items() if not (v is None or v is False or v == [])}
+
+    def as_options(self, options: type[T], **more: Any) -> T:
+        return options(**self.keywords(options) | more)
+
+
+def _number(asked: Input, text: str) -> float:
+    whole = asked.kind is Kind.WHOLE
+    if not re.fullmatch(r"-?\d{1,18}" if whole else r"-?\d{0,18}\.?\d{1,18}", text):
+        raise BadOption(f"“{asked.title}” must be a {'whole ' * whole}number, not {text}.")
+    return int(text) if whole else float(text)

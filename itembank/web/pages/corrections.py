@@ -1,0 +1,59 @@
+"""Correcting a sitting. The effect is always shown first."""
+
+from flask import Blueprint
+
+from itembank.bank.facade import Bank
+from itembank.options import CorrectionRequest
+from itembank.results.common import Result
+from itembank.web.inputs import Group, Values, inputs_of, taken
+from itembank.web.pages.shared import PASSES, REASON
+from itembank.web.tasks import Preview, Task, task
+from itembank.web.visit import address, address_of, given, sitting
+
+pages = Blueprint("corrections", __name__, url_prefix="/sitting/correct")
+
+
+def _correction(title: str, names: str, back_to: str, intro: str = "", **fixed: bool) -> Task:
+    which = sitting()
+    back = address(back_to, address_of(which))
+    inputs = [
+        each.starting(given(each.name)) for each in taken(inputs_of(CorrectionRequest), names)
+    ]
+
+    def run(bank: Bank, values: Values) -> Result:
+        # The effect can be seen before there is anything to say about it.
+        reason = values["reason"] or ("To see its effect" if bank.is_dry_run else "")
+        return bank.adjust(which, values.as_options(CorrectionRequest, **fixed), reason=reason)
+
+    return Task(
+        title=f"{title} in {which.exam}",
+        intro=intro,
+        groups=[Group([*inputs, REASON]), Group(PASSES, "If a published pass would be lost", True)],
+        run=run,
+        button="Make the correction",
+        preview=Preview.NEEDED,
+        back=back,
+        then=lambda _: back,
+    )
+
+
+@task(pages, "/item")
+def item() -> Task:
+    intro = "Give a new key, or tick one of the others."
+    return _correction(
+        "Correct an item", "item key drop credit_all undo", "sittings.questions", intro
+    )
+
+
+@task(pages, "/candidate")
+def candidate() -> Task:
+    intro = "Give an item and their right mark on it, or set them aside."
+    return _correction(
+        "Correct a candidate", "candidate item marks set_aside undo", "sittings.decisions", intro
+    )
+
+
+@task(pages, "/examiners")
+def examiners() -> Task:
+    intro = "Each examiner's estimated effect is taken off the marks that they gave."
+    return _correction("Adjust for examiners", "undo", "sittings.stations", intro, examiners=True)

@@ -1,0 +1,166 @@
+"""An assessment's rules as a form. It writes the same file that a user could."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+
+from flask import Blueprint
+
+from itembank.bank.facade import Bank
+from itembank.errors import BadOption
+from itembank.formats.assessment import rules_file
+from itembank.options import Reading
+from itembank.results.assessments import AssessmentRules, ComponentRules, GradeBand
+from itembank.results.common import Result
+from itembank.web.inputs import Group, Input, Kind, Values, inputs_of, offered
+from itembank.web.pages.shared import REASON, ticks
+from itembank.web.tasks import Preview, Task, task
+from itembank.web.visit import address, bank, given
+
+pages = Blueprint("rules", __name__, url_prefix="/assessments")
+
+_NAME = Input("name", help="Such as Finals.", required=True)
+_OPEN_COMPONENTS, _COMPONENTS, _GRADES = 3, 8, 4
+_PARTS = ("name", "exams", "weight", "minimum", "resits", "follow_up")
+
+
+def _component(
+    number: int, exams: Sequence[str], own: ComponentRules | None, folded: bool
+) -> Group:
+    inputs = [
+        Input("name", label="Name"),
+        ticks("exams", exams, "Several are taken as one.", "Exams"),
+        Input("weight", Kind.NUMBER, label="Weight"),
+        Input(
+            "minimum",
+            Kind.NUMBER,
+            "A scaled score, if the other components may make up for this one.",
+            "Minimum",
+        ),
+        ticks("resits", exams, "Only if its resit is another exam.", "Resit exams"),
+        Input(
+            "follow_up",
+            Kind.ONE,
+            "For those whom its exams defer.",
+            "Follow-up paper",
+            choices=offered(reversed(exams)),
+        ),
+    ]
+    filled = (each.starting(getattr(own, each.name, None)) for each in inputs)
+    return Group(
+        [replace(each, name=f"{each.name}.{number}") for each in filled],
+        f"Component {number}",
+        folded,
+    )
+
+
+def _grade(number: int, own: GradeBand | None) -> Iterator[Input]:
+    lowest = own and (own.lowest if own.share is None else f"top {100 * own.share:.10g}%")
+    yield Input(f"grade.{number}", label=f"Grade {number}").starting(own and own.name)
+    yield Input(
+        f"from.{number}",
+        help="An overall score such as 70, or a share such as top 10%.",
+        label=f"Grade {number} from",
+    ).starting(lowest)
+
+
+def _groups(stored: AssessmentRules | None) -> Iterator[Group]:
+    exams = bank().filing().exams
+    components: list[ComponentRules | None] = list(stored.components if stored else ())
+    grades: list[GradeBand | None] = list(stored.grades if stored else ())
+    shown = len(components) or _OPEN_COMPONENTS
+    yield Group(
+        [
+            *([replace(REASON, help="Why the rules change, for the log.")] if stored else [_NAME]),
+            Input(
+                "scaled_pass",
+                Kind.NUMBER,
+                "Each component's pass mark becomes this score.",
+                "Pass marks scale to",
+            ).starting(stored.scaled_pass if stored else 50),
+            Input(
+                "resit_cap",
+                Kind.NUMBER,
+                "The most that a resit can earn, scaled. Leave it blank for no cap.",
+            ).starting(stored and stored.resit_cap),
+        ]
+    )
+    components += [None] * max(_COMPONENTS - len(components), 1)
+    for number, own in enumerate(components, 1):
+        yield _component(number, exams, own, number > shown)
+    grades += [None] * max(_GRADES - len(grades), 1)
+    yield Group(
+        [each for pair in enumerate(grades, 1) for each in _grade(*pair)], "Grades above a pass"
+    )
+
+
+def _numbers(values: Values, name: str) -> list[str]:
+    return [each.partition(".")[2] for each in values.sent.texts if each.startswith(f"{name}.")]
+
+
+def _document(values: Values) -> dict[str, object]:
+    components = (
+        {part: values[f"{part}.{n}"] for part in _PARTS} for n in _numbers(values, "name")
+    )
+    grades: dict[str, float | str] = {}
+    for number in _numbers(values, "grade"):
+        name, lowest = values.typed(f"grade.{number}"), values.typed(f"from.{number}")
+        if bool(name) != bool(lowest) or name in grades:
+            raise BadOption(
+                f"Grade {number} needs a name of its own, and the score that it starts from."
+            )
+        if name:
+            grades[name] = float(lowest) if re.fullmatch(r"\d+(\.\d+)?", lowest) else lowest
+    return {
+        "scaled_pass": values["scaled_pass"],
+        "resit_cap": values["resit_cap"],
+        "component": [each for each in components if any(each.values())],
+        "grades": grades,
+    }
+
+
+def _storing(
+    title: str, name: str | None, groups: Sequence[Group], run: Callable[[Bank, Values], Result]
+) -> Task:
+    return Task(
+        title=title,
+        intro="The rules are shown back in plain words before they are stored.",
+        groups=groups,
+        run=run,
+        button="Store the rules",
+        preview=Preview.NEEDED,
+        back=address("assessments.every_assessment", {}),
+        then=lambda values: address("assessments.rules", {"name": name or values["name"]}),
+    )
+
+
+@task(pages, "/edit")
+def edit() -> Task:
+    name = given("name")
+
+    def run(bank: Bank, values: Values) -> Result:
+        reason = values["reason"] if name else None
+        return bank.add_assessment(
+            name or values["name"], rules_file("The rules", _document(values)), reason=reason
+        )
+
+    stored = bank().show_assessment(name) if name else None
+    return _storing(
+        f"The rules of {name}" if name else "New assessment", name, list(_groups(stored)), run
+    )
+
+
+@task(pages, "/upload")
+def upload() -> Task:
+    inputs = [_NAME, Input("file", Kind.FILE, "The rules, in TOML.", required=True), REASON]
+    return _storing(
+        "Upload rules",
+        None,
+        [
+            Group(inputs),
+            Group([inputs_of(Reading)["encoding"]], "How to read the file", folded=True),
+        ],
+        lambda bank, values: bank.add_assessment(
+            values["name"], values["file"], reason=values["reason"], encoding=values["encoding"]
+        ),
+    )

@@ -1,0 +1,133 @@
+"""An exam's pass mark: what is stored, and what other settings would give."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+from flask import Blueprint
+from flask.typing import ResponseReturnValue
+
+from itembank.bank.facade import Bank
+from itembank.bank.standards.defaults import chosen_options
+from itembank.bank.standards.methods import DEFAULT_METHOD, method_named, method_names
+from itembank.options import StandardSettings
+from itembank.reports import describe
+from itembank.reports.document import Block, Figure
+from itembank.results.common import Result
+from itembank.results.standards import Standard
+from itembank.web.inputs import Group, Input, Kind, Values, inputs_of, offered, taken
+from itembank.web.pages.shared import REASON, exam_tabs, ticks
+from itembank.web.showing import Link, Page, change, drawn, show
+from itembank.web.tasks import Preview, Task, task
+from itembank.web.visit import address, at, bank, needed, sitting
+from itembank.web.voice import choice_label
+
+pages = Blueprint("standards", __name__, url_prefix="/exams/standard")
+
+
+def _with_posterior(result: Result) -> Sequence[Block | Figure]:
+    blocks: list[Block | Figure] = list(describe(result).blocks)
+    if isinstance(result, Standard) and result.bayesian:
+        from itembank.reports.figures import posterior
+
+        # Beneath the opening sentences.
+        place = next((n for n, each in enumerate(blocks) if each == ""), len(blocks))
+        blocks[place:place] = drawn([partial(posterior, result.bayesian, result.pass_mark)])
+    return blocks
+
+
+@pages.get("")
+def standard() -> ResponseReturnValue:
+    exam = needed("exam")
+    stored = bank().show_standard(exam)
+    actions = [
+        change(
+            "Try other settings" if stored else "Set the pass mark",
+            at("standards.set_standard"),
+            main=True,
+        ),
+        change("Enter ratings", at("ratings.enter")),
+        change("Upload ratings", at("ratings.upload")),
+        Link("Rating sheet", at("ratings.sheet")),
+        Link("Compare the methods", at("standards.compare")),
+        *([Link("Report", at("sittings.report"))] if stored else []),
+    ]
+    blocks = _with_posterior(stored) if stored else ["This exam has no pass mark yet."]
+    notes = stored.notes if stored else ()
+    return show(Page(title=exam, tabs=exam_tabs(exam), actions=actions, blocks=blocks, notes=notes))
+
+
+@pages.get("/compare")
+def compare() -> ResponseReturnValue:
+    from itembank.reports.figures import methods
+
+    result = bank().compare_standards(sitting())
+    document = describe(result)
+    opening, *rest = document.blocks
+    figures = drawn([partial(methods, result)]) if len(result.methods) > 1 else []
+    page = Page(
+        title=result.exam,
+        subtitle="The methods side by side",
+        actions=[
+            Link("Back to the pass mark", address("standards.standard", {"exam": result.exam}))
+        ],
+        blocks=[opening, *figures, *rest],
+        notes=result.notes,
+        table=document.table,
+    )
+    return show(page)
+
+
+def _inputs(exam: str) -> dict[str, Input]:
+    filing, inputs = bank().filing(), inputs_of(StandardSettings)
+    labels = {name: choice_label(name) for name in method_names()}
+    inputs["method"] = Input(
+        "method", Kind.ONE, choices=labels, default=[DEFAULT_METHOD], required=True
+    )
+    inputs["pass_mark"] = replace(inputs["pass_mark"], help="Such as 55%.")
+    inputs["cohorts"] = ticks("cohorts", filing.cohorts, "Use only these. Default: all.")
+    others = offered(name for name in reversed(filing.exams) if name != exam)
+    inputs["reference"] = replace(inputs["reference"], kind=Kind.ONE, choices=others)
+    for name, each in inputs.items():
+        methods = [method for method in labels if name in method_named(method).defaults]
+        inputs[name] = replace(each, only_with=methods)
+    return inputs
+
+
+@task(pages, "/set")
+def set_standard() -> Task:
+    exam = needed("exam")
+    inputs, stored = _inputs(exam), bank().show_standard(exam)
+    if stored:
+        for name in {"method", *chosen_options(stored.settings)}:
+            inputs[name] = inputs[name].starting(getattr(stored.settings, name))
+    first = taken(inputs, "method pass_mark reference exclude_judge borderline_grade min_stations")
+    own = [each for each in inputs.values() if each.only_with]
+    back = address("standards.standard", {"exam": exam})
+
+    def run(bank: Bank, values: Values) -> Result:
+        settings, reason = values.as_options(StandardSettings), values["reason"]
+        if stored and bank.is_dry_run:
+            reason = reason or "To see what it would give"
+        return bank.set_standard(exam, settings, replace=bool(stored), reason=reason)
+
+    intro = "See what the settings give before you store them."
+    return Task(
+        title=f"Set the pass mark of {exam}",
+        intro=f"{intro} Replacing the stored pass mark needs a reason." if stored else intro,
+        groups=[
+            Group([*first, REASON]),
+            Group(own, "The method's settings", folded=True),
+            Group(
+                [each for each in inputs.values() if not each.only_with],
+                "Close results, and rounding",
+                True,
+            ),
+        ],
+        run=run,
+        button="Store this pass mark",
+        preview=Preview.NEEDED,
+        show=_with_posterior,
+        back=back,
+        then=lambda _: back,
+    )

@@ -1,0 +1,159 @@
+"""The log, and looking after the bank."""
+
+import datetime as dt
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from flask import Blueprint
+from flask.typing import ResponseReturnValue
+
+from itembank.bank.facade import Bank
+from itembank.options import File
+from itembank.reports import describe
+from itembank.results.common import Result
+from itembank.web.downloads import ready
+from itembank.web.inputs import Group, Input, Kind, Values, offered
+from itembank.web.pages.shared import REASON
+from itembank.web.showing import Link, Page, change, cut_short, show
+from itembank.web.tasks import Preview, Task, task
+from itembank.web.visit import address, bank, given, site
+
+pages = Blueprint("upkeep", __name__)
+
+_MOST_ENTRIES = 500
+_FOR_GOOD = (
+    "Their marks stay, without their identity. "
+    "This cannot be undone, and backups keep what they had."
+)
+
+
+@pages.get("/log")
+def log() -> ResponseReturnValue:
+    result = bank().log(exam=given("exam"), item=given("item"))
+    document = describe(replace(result, entries=result.entries[::-1]))
+    about = given("exam") or given("item")
+    page = Page(
+        title=f"The log of {about}" if about else "The log",
+        subtitle="Who did what, when and why. The latest is first.",
+        blocks=list(cut_short(document.blocks, _MOST_ENTRIES)),
+        table=document.table,
+    )
+    return show(page)
+
+
+@pages.get("/bank")
+def menu() -> ResponseReturnValue:
+    options = {
+        "A copy of the whole bank in one file. Keep it as safely as the bank.": change(
+            "Back up", address("upkeep.backup", {})
+        ),
+        "Check that nothing has been altered or lost, and recompute every published result.": Link(
+            "Check the bank", address("upkeep.verify", {})
+        ),
+        "Remove for good the ids and names of a candidate or a whole cohort.": change(
+            "Erase candidates", address("upkeep.erase", {})
+        ),
+        "Remove for good the name of an examiner.": change(
+            "Erase an examiner", address("upkeep.erase_examiner", {})
+        ),
+        "Only if an erasure said that a name may remain on disk.": change(
+            "Clear free space", address("upkeep.compact", {})
+        ),
+    }
+    return show(
+        Page(title="Looking after the bank", subtitle=bank().name), "menu.html", options=options
+    )
+
+
+def _one_button(title: str, intro: str, run: Callable[[Bank], Result]) -> Task:
+    return Task(
+        title=title,
+        intro=intro,
+        run=lambda bank, _: run(bank),
+        button=title,
+        back=address("upkeep.menu", {}),
+    )
+
+
+def _then_home(form: Task) -> Task:
+    return replace(form, then=lambda _: address("home.home", {}))
+
+
+@task(pages, "/bank/create")
+def create() -> Task:
+    return _then_home(
+        _one_button("Create the bank", f"This starts an empty bank at {bank().name}.", Bank.init)
+    )
+
+
+@task(pages, "/bank/upgrade")
+def upgrade() -> Task:
+    intro = "This makes a backup, and then brings the bank up to this version of itembank."
+    return _then_home(_one_button("Upgrade the bank", intro, Bank.upgrade))
+
+
+@task(pages, "/bank/verify", writes=False)
+def verify() -> Task:
+    return _one_button("Check the bank", "This changes nothing.", Bank.verify)
+
+
+@task(pages, "/bank/compact")
+def compact() -> Task:
+    return _one_button("Clear free space", "This leaves no erased name on disk.", Bank.compact)
+
+
+@task(pages, "/bank/backup")
+def backup() -> Task:
+    def run(bank: Bank) -> Result:
+        with TemporaryDirectory() as folder:
+            bank.copy_to(copy := Path(folder, "bank.db"))
+            return ready(f"itembank {dt.date.today()}", File(copy.name, copy.read_bytes()))
+
+    return _one_button("Back up", "The copy has every question, key, name and mark.", run)
+
+
+def _erasing(title: str, inputs: list[Input], erase_in: Callable[[Bank, Values], Result]) -> Task:
+    submissions, back = site().submissions, address("upkeep.menu", {})
+
+    def run(bank: Bank, values: Values) -> Result:
+        erased = erase_in(bank, values)
+        if not bank.is_dry_run:
+            submissions.forget_finished()
+        return erased
+
+    return Task(
+        title=title,
+        intro=_FOR_GOOD,
+        groups=[Group([*inputs, REASON])],
+        run=run,
+        button="Erase for good",
+        preview=Preview.NEEDED,
+        back=back,
+        then=lambda _: back,
+    )
+
+
+@task(pages, "/bank/erase")
+def erase() -> Task:
+    inputs = [
+        Input("cohort", Kind.ONE, choices=offered(bank().filing().cohorts), required=True),
+        Input("candidate", help="Their id. Leave it blank to erase the whole cohort."),
+    ]
+    return _erasing(
+        "Erase candidates",
+        inputs,
+        lambda bank, values: bank.erase(
+            values["cohort"], values["candidate"], reason=values["reason"]
+        ),
+    )
+
+
+@task(pages, "/bank/erase-examiner")
+def erase_examiner() -> Task:
+    return _erasing(
+        "Erase an examiner",
+        [Input("examiner", required=True)],
+        lambda bank, values: bank.erase_examiner(values["examiner"], reason=values["reason"]),
+    )

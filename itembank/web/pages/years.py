@@ -1,0 +1,128 @@
+"""The bank across the years."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from flask import Blueprint
+from flask.typing import ResponseReturnValue
+
+from itembank.bank.facade import Bank
+from itembank.options import Filters
+from itembank.reports import describe
+from itembank.reports.document import Document, Figure
+from itembank.reports.pages import render_report
+from itembank.results.common import Result
+from itembank.web.downloads import format_input, ready
+from itembank.web.inputs import Group, Input, Kind, Values, offered
+from itembank.web.pages.shared import by_input
+from itembank.web.showing import Link, Page, cut_short, drawn, show
+from itembank.web.submissions import Sent
+from itembank.web.tasks import Task, task
+from itembank.web.visit import address, bank, given, linking
+from itembank.web.voice import BROWSER
+
+pages = Blueprint("years", __name__, url_prefix="/years")
+
+_MOST_ITEMS = 200
+_TABS = {
+    "Cohorts": "years.cohorts",
+    "Topics": "years.topics",
+    "Items": "years.items",
+    "Examiners": "years.examiners",
+    "Methods": "years.methods",
+    "A candidate": "years.candidate",
+}
+
+
+def _narrowing(*more: Input) -> list[Input]:
+    series = Input("series", Kind.ONE, choices=offered(bank().filing().series))
+    return [
+        *([series] if series.choices else []),
+        Input("since", label="From year"),
+        Input("until", label="To year"),
+        *more,
+    ]
+
+
+def _values(inputs: Sequence[Input]) -> Values:
+    return Values(inputs, Sent({each.name: [given(each.name) or ""] for each in inputs}))
+
+
+def _filters(inputs: Sequence[Input]) -> Filters:
+    return _values(inputs).as_options(Filters)
+
+
+def _show(
+    result: Result | None, inputs: Sequence[Input], figures: Sequence[Figure] = (), most: int = 5000
+) -> ResponseReturnValue:
+    document = describe(result) if result else Document([])
+    page = Page(
+        title="Across the years",
+        tabs=[Link(label, address(endpoint, {})) for label, endpoint in _TABS.items()],
+        actions=[Link("Report", address("years.report", {}))],
+        blocks=[*cut_short(document.blocks, most), *figures],
+        notes=result.notes if result else (),
+        links={"exam": linking("exams.sittings", "exam"), "item": linking("items.item", "item")},
+        table=document.table,
+    )
+    return show(page, "filtered.html", inputs=inputs, sent=_values(inputs).sent)
+
+
+@pages.get("")
+def cohorts() -> ResponseReturnValue:
+    from itembank.reports.illustrating import years
+
+    inputs = _narrowing()
+    result = bank().history_cohorts(_filters(inputs))
+    return _show(result, inputs, drawn(draw for _, _, draw in years(result)))
+
+
+@pages.get("/topics")
+def topics() -> ResponseReturnValue:
+    inputs = _narrowing(replace(by_input(bank().filing()), help=""))
+    return _show(bank().history_topics(_filters(inputs)), inputs)
+
+
+@pages.get("/items")
+def items() -> ResponseReturnValue:
+    inputs = _narrowing()
+    return _show(bank().history_items(_filters(inputs)), inputs, most=_MOST_ITEMS)
+
+
+@pages.get("/examiners")
+def examiners() -> ResponseReturnValue:
+    inputs = _narrowing()
+    return _show(bank().history_examiners(_filters(inputs)), inputs)
+
+
+@pages.get("/methods")
+def methods() -> ResponseReturnValue:
+    return _show(bank().replay_standards(), [])
+
+
+@pages.get("/candidate")
+def candidate() -> ResponseReturnValue:
+    inputs = [
+        Input("candidate", label="Candidate's id", required=True),
+        Input("cohort", Kind.ONE, choices=offered(reversed(bank().filing().cohorts))),
+        Input("everything", Kind.TICK, label="Every record that is held on them"),
+    ]
+    who, everything = given("candidate"), bool(given("everything"))
+    found = (
+        bank().history_candidate(who, _filters(inputs[1:2]), everything=everything) if who else None
+    )
+    return _show(found, inputs)
+
+
+@task(pages, "/report", writes=False)
+def report() -> Task:
+    def run(bank: Bank, values: Values) -> Result:
+        return ready("years", render_report(bank.bank_report(), values["format"], voice=BROWSER))
+
+    return Task(
+        title="The report across the years",
+        groups=[Group([format_input("html", "xlsx")])],
+        run=run,
+        button="Make the file",
+        back=address("years.cohorts", {}),
+    )

@@ -1,0 +1,65 @@
+"""A refusal, turned into questions that the form can answer, beside the rows concerned."""
+
+import re
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+
+from itembank.errors import ItembankError
+from itembank.formats.excerpts import Excerpt, excerpt
+from itembank.options import Reading
+from itembank.phrases import Field, pointers_in
+from itembank.web.inputs import Input, Kind
+from itembank.web.submissions import Sent
+from itembank.web.voice import label_of
+
+ANSWER = "answer."  # the start of the name of each group of answers
+
+
+@dataclass(frozen=True)
+class Point:
+    """One problem. Each of its answers adds a line to an input, and is written NAME=LINE."""
+
+    message: str
+    answers: dict[str, str]
+
+
+def points_of(refusal: ItembankError, inputs: Collection[Input]) -> Iterator[Point]:
+    lists = {each.name for each in inputs if each.kind is Kind.LINES}
+    for problem in refusal.problems[:100]:
+        fields = (each for each in pointers_in(problem.message) if isinstance(each, Field))
+        answers = {
+            f"{each.name}={each.value}": f"{label_of(each.name)} {each.value}"
+            for each in fields
+            if each.value and each.name in lists
+        }
+        yield Point(problem.message, answers)
+
+
+def asked_about(refusal: ItembankError, inputs: Collection[Input]) -> set[str]:
+    """The inputs to bring forward. Those that a point's own answers fill in can stay put."""
+    answered = {a.partition("=")[0] for point in points_of(refusal, inputs) for a in point.answers}
+    return {field.name for field in refusal.fields} - answered
+
+
+def with_answers(texts: dict[str, list[str]]) -> dict[str, list[str]]:
+    plain = {name: values for name, values in texts.items() if not name.startswith(ANSWER)}
+    for name in texts.keys() - plain.keys():
+        target, _, line = texts[name][0].partition("=")
+        plain[target] = ["\n".join([*filter(None, plain.get(target, ())), line])]
+    return plain
+
+
+def rows_concerned(
+    sent: Sent, refusal: ItembankError | None
+) -> Iterator[tuple[str, Excerpt, set[int]]]:
+    """Of the table that a refusal names, or else of the first that was sent."""
+    files = [file for own in sent.files.values() for file in own]
+    about = str(refusal or "")
+    lines = {int(number) for number in re.findall(r"\brow (\d{1,9})", about)}
+    sheet, encoding = (next(iter(sent.texts.get(name, ())), "") for name in ("sheet", "encoding"))
+    for file in [each for each in files if not refusal or each.name in about][:1]:
+        if file.name.lower().endswith((".csv", ".tsv", ".xlsx", ".xls", ".ods")):
+            with suppress(ItembankError):  # the refusal itself says why
+                reading = Reading(sheet=sheet or None, encoding=encoding or None)
+                yield file.name, excerpt(file, reading, lines, about), lines

@@ -1,0 +1,87 @@
+"""What a page knows of the site, and of the request that it is answering."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import urlencode
+
+from flask import abort, current_app, request, url_for
+
+from itembank.bank.facade import Bank
+from itembank.options import SittingChoice
+from itembank.results.common import SittingName
+from itembank.results.status import ExamStatus
+from itembank.web.submissions import Submissions
+
+
+@dataclass(frozen=True)
+class Site:
+    bank: Bank
+    actor: str
+    port: int
+    token: str
+    read_only: bool = False
+    submissions: Submissions = field(default_factory=Submissions)
+
+
+def site() -> Site:
+    return current_app.extensions["itembank"]
+
+
+def bank() -> Bank:
+    """The bank, as the person who is asking."""
+    own = site().bank.acting_as(site().actor)
+    return own.dry_run() if site().read_only else own
+
+
+def needed(name: str) -> str:
+    """Names go in the query and never in the path, since they may hold any character."""
+    return request.args.get(name) or abort(404)
+
+
+def given(name: str) -> str | None:
+    return request.args.get(name) or None
+
+
+def papers() -> list[SittingChoice]:
+    """The sitting in the address, after any other papers that are taken with it."""
+    cohort, resit = given("cohort"), bool(given("resit")) if given("cohort") else None
+    others = [SittingChoice(exam, cohort, None, resit) for exam in request.args.getlist("with")]
+    return [*others, SittingChoice(needed("exam"), cohort, given("date"), resit)]
+
+
+def sitting() -> SittingChoice:
+    return papers()[-1]
+
+
+def address_of(which: SittingChoice | SittingName | ExamStatus) -> dict[str, Any]:
+    return {
+        "exam": which.exam,
+        "cohort": which.cohort,
+        "date": which.date,
+        "resit": 1 if which.resit else None,
+    }
+
+
+def here(**changes: Any) -> str:
+    """This page's address, with some of its query changed."""
+    return at(request.endpoint or "home.home", **changes)
+
+
+def at(endpoint: str, **changes: Any) -> str:
+    """Another page's address, with this one's query."""
+    own = {
+        name: values for name, values in request.args.lists() if name not in ("done", "submission")
+    }
+    return address(endpoint, own | changes)
+
+
+def address(endpoint: str, query: dict[str, Any]) -> str:
+    pairs = {name: value for name, value in query.items() if value not in (None, "", [""])}
+    return f"{url_for(endpoint)}?{urlencode(pairs, doseq=True)}".removesuffix("?")
+
+
+def linking(endpoint: str, key: str, /, **fixed: Any) -> Callable[[str], str]:
+    """The address for each value of a table's column."""
+    start = address(endpoint, fixed)
+    return lambda value: f"{start}{'&' if '?' in start else '?'}{urlencode({key: value})}"

@@ -1,0 +1,126 @@
+"""How the browser names the options and calls that a message points to."""
+
+from itembank.phrases import Call, Field, Phrase, Together, Voice, worded
+from itembank.wording import listing
+
+# Any other is its own name, in words.
+_LABELS = {
+    "add_sem": "Standard errors to add",
+    "alpha": "Ambiguous from",
+    "apart": "Keep apart",
+    "append": "Add late candidates",
+    "as_announced": "Keep as announced",
+    "attempt": "Attempt that counts",
+    "blank": "A blank cell means",
+    "blank_token": "Text for a blank",
+    "by": "Group by",
+    "cells": "The cells hold",
+    "credit_all": "Credit everyone",
+    "decimals": "Decimals are",
+    "drop": "Drop the item",
+    "encoding": "Code page",
+    "examiners": "Adjust for examiners",
+    "exclude": "Items to leave out",
+    "exclude_judge": "Judges to leave out",
+    "follow_up": "With a follow-up paper",
+    "html": "The texts are HTML",
+    "icc": "Intra-class correlation",
+    "id_column": "Column of ids",
+    "ignore": "Leave out",
+    "include": "Items to include",
+    "items": "Number of items",
+    "keep": "Keep",
+    "key_version": "Version of the paper",
+    "lead_in": "Lead-in",
+    "like": "Copy of",
+    "location": "the bank's path",
+    "max_marks": "Marks",
+    "max_overlap": "Most items shared",
+    "min_stations": "Stations to pass",
+    "multiple_token": "Text for several bubbles",
+    "overlap_with": "Share items with",
+    "overrule": "Import all the same",
+    "reference": "Carry over from",
+    "replace": "Replace what is stored",
+    "responses": "Moodle's Responses report",
+    "rest_days": "Days of rest",
+    "rewritten": "It is a new question",
+    "round": "Rounding",
+    "same_items": "It is the same question",
+    "same_paper": "It is the same paper",
+    "time_allowed": "Minutes allowed",
+    "together": "Keep together",
+    "unseen_by": "Not seen by cohort",
+    "void": "Make void",
+}
+_CALLS = {
+    "add_cohort": "Upload results",
+    "add_exam": "New exam from a list",
+    "add_items": "Upload items",
+    "add_ratings": "Ratings",
+    "adjust": "Correct",
+    "approve_items": "Approve",
+    "assessment_feedback": "Feedback",
+    "classify": "Decisions",
+    "classify_file": "Upload results",
+    "compact": "Clear free space",
+    "delete_exam": "Delete",
+    "dry_run": "Preview",
+    "edit_exam": "Details",
+    "edit_items": "Edit",
+    "export_rating_sheet": "Rating sheet",
+    "init": "Create the bank",
+    "link_items": "Link numbered questions",
+    "publish_assessment": "Publish",
+    "release_items": "Release",
+    "retire_items": "Retire",
+    "review": "Questions",
+    "set_standard": "Set the pass mark",
+    "show_exam": "Paper",
+    "verify": "Check the bank",
+}
+_CHOICES = {
+    "all": "All or nothing",
+    "per-option": "A share for each option",
+    "zero": "No marks",
+    "not-presented": "The item was not presented",
+    "bayesian": "Bayesian, from past cohorts",
+    "modified-cohen": "Modified Cohen",
+}
+
+
+def _in_words(name: str) -> str:
+    return name.replace("_", " ").replace("-", " ").capitalize()
+
+
+def label_of(name: str) -> str:
+    return _LABELS.get(name) or _in_words(name)
+
+
+def choice_label(value: str) -> str:
+    return _CHOICES.get(value) or _in_words(value)
+
+
+def call_label(name: str) -> str:
+    return _CALLS.get(name) or _in_words(name)
+
+
+class _Browser:
+    def field(self, field: Field) -> str:
+        value = "" if field.value is None else f": {_CHOICES.get(field.value, field.value)}"
+        return f"“{label_of(field.name)}{value}”"
+
+    def call(self, call: Call) -> str:
+        return f"“{call_label(call.name)}”"
+
+    def together(self, together: Together) -> str:
+        first, *rest = (worded(Phrase(part), self) for part in together.parts)
+        if isinstance(together.parts[0], Call):
+            return f"{first} with {listing(rest)}"
+        return listing([first, *rest])
+
+    def rest_of_table(self) -> str:
+        return "the download has them all"
+
+
+BROWSER: Voice = _Browser()

@@ -1,0 +1,89 @@
+"""Using the served pages as an exams officer would: by their words, in a real browser."""
+
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+
+class Clerk:
+    def __init__(self, page, address):
+        self.page = page
+        self.address = address
+        self.site = address.partition("/?")[0]
+        self.trouble = []
+        page.on("pageerror", lambda error: self.trouble.append(error))
+        page.on("dialog", lambda dialog: (self.trouble.append(dialog.message), dialog.dismiss()))
+        page.on("request", self._stays_here)
+        page.on("response", lambda reply: reply.status == 500 and self.trouble.append(reply.url))
+        page.goto(address)
+
+    def _stays_here(self, request):
+        if not request.url.startswith((self.site, "data:")):
+            self.trouble.append(request.url)
+
+    @property
+    def text(self):
+        return self.page.locator("main").inner_text()
+
+    def open(self, path):
+        self.page.goto(self.site + path)
+
+    def _arrive(self, control):
+        with self.page.expect_navigation():
+            control.click()
+        self.page.locator("main:not(:has([data-working]))").wait_for(timeout=120_000)
+        self.page.wait_for_load_state()
+
+    def follow(self, *links):
+        for link in links:
+            self._arrive(self.page.get_by_role("link", name=link, exact=True).first)
+
+    def press(self, *buttons):
+        for button in buttons:
+            self._arrive(self.page.get_by_role("button", name=button, exact=True).first)
+
+    def fill(self, answers, within=None):
+        for label, answer in answers.items():
+            control = (within or self.page).get_by_label(label, exact=True).first
+            folded = control.locator("xpath=ancestor::details[not(@open)]/summary")
+            if folded.count():
+                folded.click()
+            if isinstance(answer, Path | list):
+                control.set_input_files(answer)
+            elif isinstance(answer, bool):
+                control.set_checked(answer)
+            elif control.evaluate("control => control.tagName") == "SELECT":
+                control.select_option(answer)
+            else:
+                control.fill(answer)
+
+    def store(self, answers, button):
+        self.fill(answers)
+        self.press("Preview again" if "nothing is stored yet" in self.text else "Preview")
+        assert "nothing is stored yet" in self.text, self.text
+        self.press(button)
+        assert self.page.get_by_role("status", name="Done").count(), self.text
+
+    def download(self, answers=None):
+        self.fill(answers or {})
+        self.press("Make the file")
+        assert "The file is ready" in self.text, self.text
+        with self.page.expect_download() as started:
+            self.page.get_by_role("link", name="Download ").click()
+        started.value.save_as(started.value.suggested_filename)
+        return Path(started.value.suggested_filename)
+
+
+@contextmanager
+def served(browser, db, *options):
+    command = [sys.executable, "-m", "itembank", "serve", "--no-browser", "--db", db, *options]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            with browser.new_context(viewport={"width": 1280, "height": 800}) as context:
+                context.set_default_timeout(20_000)
+                clerk = Clerk(context.new_page(), server.stdout.readline().split()[-1])
+                yield clerk
+                assert clerk.trouble == []
+        finally:
+            server.kill()

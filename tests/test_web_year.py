@@ -1,0 +1,222 @@
+"""A whole year in the browser, with no command but `serve`."""
+
+import re
+import zipfile
+from pathlib import Path
+
+import pytest
+from office import FINALS, PICTURE, Office, assert_as_expected, by, finals_year, read, save, write
+
+EXAMS = {
+    "P1": ("p1-items", "p1-answers", {"Pass mark": "52%"}),
+    "P2": ("p2-items", "p2-answers", {"Pass mark": "55%"}),
+    "SAQ": ("saq-items", "saq-marks", {"Pass mark": "50%"}),
+    "OSCE": ("osce-stations", "osce-marks", {"Pass mark": "58%", "Stations to pass": "8"}),
+}
+COMPONENTS = (
+    {"Name": "Knowledge", "P1": True, "P2": True, "Weight": "45"},
+    {"Name": "Short answers", "SAQ": True, "Weight": "15", "Minimum": "45"},
+    {"Name": "Clinical", "OSCE": True, "Weight": "40"},
+)
+
+
+def test_finals_from_an_empty_bank_to_a_published_assessment(office, serve):
+    clerk = serve(office.db)
+    clerk.follow("Upload items")
+    clerk.store({"File": FINALS / "items.csv"}, "Store the items")
+    for exam, (items, marks, standard) in EXAMS.items():
+        clerk.follow("Exams", "New exam from a list")
+        clerk.store({"Name": exam, "File": FINALS / f"{items}.csv"}, "Store the exam")
+        clerk.follow("Home", "Set the pass mark")
+        clerk.store({"Method": "fixed", **standard}, "Store this pass mark")
+        clerk.follow("Home", "Upload results")
+        sitting = {"File": FINALS / f"{marks}.csv", "Cohort": "2026", "Date": "2026-06-01"}
+        clerk.store(sitting, "Store the results")
+
+    clerk.follow("Assessments", "New assessment")
+    for number, component in enumerate(COMPONENTS, 1):
+        clerk.fill(component, clerk.page.get_by_role("group", name=f"Component {number}"))
+    grades = {
+        "Grade 1": "Distinction",
+        "Grade 1 from": "78",
+        "Grade 2": "Merit",
+        "Grade 2 from": "73",
+    }
+    clerk.store({"Name": "Finals", "Resit cap": "50", **grades}, "Store the rules")
+    clerk.follow("Exams", "Upload results")
+    resit = {"Exam": "OSCE", "Cohort": "2026", "Date": "2026-08-20", "It is a resit": True}
+    clerk.store({"File": FINALS / "osce-resit-marks.csv", **resit}, "Store the results")
+    clerk.follow("Home", "Open the board's grid", "Publish")
+    clerk.store({"Reason": "Agreed by the board"}, "Publish")
+    assert "Published as edition 1 by officer" in clerk.text
+
+    typed = Office("typed.db")
+    typed.run("init")
+    finals_year(typed)
+    typed.run(
+        "add-cohort 2026 --exam OSCE --date 2026-08-20 --resit", FINALS / "osce-resit-marks.csv"
+    )
+    typed.run("publish --assessment Finals --cohort 2026 --reason agreed")
+    results = [each.json("results Finals --cohort 2026")["candidates"] for each in (office, typed)]
+    assert results[0] == results[1]
+    assert_as_expected(by("candidate", results[0]))
+
+    clerk.follow("For student records")
+    typed.run("export results Finals --cohort 2026 --output typed.csv")
+    assert read(clerk.download({"Format": "csv"})) == read("typed.csv")
+    clerk.follow("Back", "Feedback")
+    assert len(zipfile.ZipFile(clerk.download()).namelist()) == 120
+    clerk.follow("Back", "2600007", "Record the board's decision")
+    clerk.store({"Make void": "Knowledge", "Reason": "Ill"}, "Record the decision")
+    assert office.json("log")["entries"][-1]["action"] == "decide (void)"
+
+
+def test_a_missing_bank_is_created_only_when_asked(serve):
+    clerk = serve("new.db")
+    assert "There is no bank at new.db" in clerk.text
+    assert not Path("new.db").exists()
+    clerk.follow("Create the bank")
+    clerk.press("Create the bank")
+    assert "Bring in your questions" in clerk.text
+
+
+def test_an_old_bank_is_upgraded(restore, serve):
+    clerk = serve(restore("0001-small").db)
+    clerk.follow("Upgrade")
+    clerk.press("Upgrade the bank")
+    assert "was upgraded" in clerk.text
+
+
+def test_an_item_is_written_with_a_preview_and_reworded_on_a_choice(sqlite, serve):
+    clerk = serve(sqlite.db)
+    Path("my film.png").write_bytes(PICTURE)
+    clerk.follow("Write an item")
+    stem = r"If K < 3, what is \(\frac{1}{2}\)?"
+    clerk.fill({"Id": "K/1", "Stem": stem, "Option A": "Low", "Option B": "High", "Key": "A"})
+    clerk.fill({"Add pictures": [Path("my film.png")], "Author": "Author 1"})
+    clerk.page.locator("[data-beside]:has(mfrac):has(img)").wait_for()
+    clerk.press("Save")
+    item = sqlite.json("show-item K/1")
+    assert (item["stem"], item["options"], item["author"]) == (
+        f"{stem} [picture]",
+        ["Low", "High"],
+        "Author 1",
+    )
+
+    sqlite.run("add-cohort C --exam E --date 2025", write("m.csv", "candidate,K/1\nc1,A\nc2,B\n"))
+    clerk.follow("Edit")
+    clerk.press("Save")
+    assert "left 1 unchanged" in clerk.text
+    clerk.follow("Edit")
+    clerk.fill({"Option B": "Very high"})
+    clerk.press("Save")
+    clerk.fill({"It is the same question": True}, clerk.page.get_by_role("alert"))
+    clerk.press("Save")
+    assert clerk.page.locator("ins").all_inner_texts() == ["Very high"]
+    assert sqlite.json("show-item K/1 --exam E")["options"] == ["Low", "High"]
+
+
+@pytest.fixture
+def school(sqlite):
+    sqlite.run("add-items", FINALS / "items.csv")
+    for year in (2024, 2025):
+        sqlite.run(f"add-cohort {year} --exam Y{year} --date {year}", FINALS / f"past-{year}.csv")
+    return sqlite
+
+
+def test_items_are_found_sorted_and_changed_many_at_once(school, serve):
+    clerk = serve(school.db)
+    clerk.follow("Items")
+    clerk.page.get_by_role("combobox", name="Specialty").select_option("Renal")
+    clerk.press("Find")
+    clerk.follow("Facility")
+    history = school.json("history items --by Specialty --topic Renal")["items"]
+    rising = sorted(
+        (each for each in history if each["sittings"]), key=lambda each: each["facility"]
+    )
+    listed = clerk.page.locator("td.short a").all_inner_texts()
+    assert (len(listed), listed[:5]) == (50, [each["item"] for each in rising[:5]])
+    clerk.fill({"Choose them all": True})
+    clerk.press("Change")
+    clerk.store({"Topic": "Kidney"}, "Change them")
+    changed = school.json("list-items --topic Kidney")["items"]
+    assert [each["item"] for each in changed] == [each["item"] for each in history]
+
+
+def test_an_exam_is_assembled_swapped_rated_and_printed(school, serve):
+    clerk = serve(school.db)
+    clerk.follow("Exams", "Assemble an exam")
+    grid = "Specialty\tDiagnosis\tManagement\nRenal\t5\t4\nNeurology\t4\t5"
+    clerk.store({"Name": "Mock", "Or paste the cells": grid}, "Store the exam")
+    assert "Renal, Diagnosis\t5\t5\t5" in clerk.text
+    first = school.json("show-exam Mock")["items"][0]["item"]
+    clerk.follow(f"Swap {first}")
+    clerk.store({}, "Swap")
+    items = [each["item"] for each in school.json("show-exam Mock")["items"]]
+    assert first not in items
+
+    clerk.follow("Download")
+    assert zipfile.ZipFile(clerk.download()).namelist() == ["exam.docx", "exam-key.docx"]
+    clerk.follow("Back", "Pass mark", "Enter ratings")
+    ratings = {
+        f"judge {n}, {item}": figure for item in items for n, figure in ((1, "50"), (2, "60"))
+    }
+    clerk.store({"judge 1, name": "Ann", **ratings}, "Store the ratings")
+    clerk.follow("Set the pass mark")
+    clerk.press("Preview")
+    assert clerk.page.get_by_role("img", name="Where the pass mark comes from").count() == 1
+    assert school.bank.show_standard("Mock") is None
+    clerk.store({"Method": "angoff"}, "Store this pass mark")
+    standard = school.json("set-standard --exam Mock")
+    assert (standard["pass_mark"], standard["panel"]["judges"][0]["judge"]) == (
+        pytest.approx(0.55),
+        "Ann",
+    )
+
+
+def test_a_refusal_asks_its_question_beside_the_rows_and_keeps_the_file(sqlite, serve):
+    rows = [("candidate", "BONE", "NERVE"), ("c1", 1, 0), ("c2", 0, 1), ("c3", 1, 1), ("Max", 1, 1)]
+    clerk = serve(sqlite.db)
+    clerk.follow("Upload results")
+    clerk.fill({"File": Path(save("marks.csv", rows)), "Exam": "E", "Cohort": "C", "Date": "2025"})
+    clerk.press("Preview")
+    assert "--" not in clerk.text
+    assert clerk.page.locator("tr.concerned").inner_text() == "Row 5\tMax\t1\t1"
+    assert sqlite.json("log")["entries"] == []
+    clerk.store({"Leave out Max": True}, "Store the results")
+    assert [row[0] for row in sqlite.marks("E")[1:]] == ["c1", "c2", "c3"]
+
+
+def test_a_miskeyed_question_is_corrected_after_its_effect_is_shown(demo, serve):
+    (made,) = demo.json("classify --exam FINALS-2026")["corrections"]
+    item = re.search(r"item (\S+)", made["change"])[1]
+    demo.run(f"adjust --exam FINALS-2026 --item {item} --undo --reason again --revoke-passes")
+    clerk = serve(demo.db)
+    clerk.follow("Exams", "FINALS-2026", "Questions")
+    card = clerk.page.get_by_role("region", name=item)
+    clerk.follow(card.get_by_role("link", name="Re-mark with").inner_text())
+    clerk.fill({"Keep passes": True})
+    clerk.press("Preview")
+    assert "The total changes for" in clerk.text
+    clerk.fill({"Reason": "Mistyped"})
+    clerk.press("Make the correction")
+    latest = demo.json("classify --exam FINALS-2026")["corrections"][-1]
+    assert (latest["change"], latest["reason"]) == (made["change"], "Mistyped")
+
+
+def test_a_backup_is_a_bank_and_an_erasure_leaves_no_name(sqlite, serve):
+    sqlite.run(
+        "add-cohort C --exam E --date 2025",
+        write("m.csv", "candidate,name,BONE\nc1,Zyx,1\nc2,Wvu,0\n"),
+    )
+    clerk = serve(sqlite.db)
+    clerk.follow("Bank", "Back up")
+    clerk.press("Back up")
+    with clerk.page.expect_download() as started:
+        clerk.page.get_by_role("link", name="Download ").click()
+    started.value.save_as("copy.db")
+    assert Office("copy.db").dump() == sqlite.dump()
+    clerk.follow("Bank", "Erase candidates")
+    clerk.store({"Cohort": "C", "Candidate": "c1"}, "Erase for good")
+    assert b"Zyx" not in Path(sqlite.db).read_bytes()
+    assert b"Wvu" in Path(sqlite.db).read_bytes()
