@@ -77,3 +77,16 @@ def test_a_bank_without_history_is_told_how_to_begin(sqlite):
     assert "--new-items" in refusal
     assert "Write" not in refusal
     assert len(sqlite.json("assemble A --new-items 60 --blueprint", GRID)["items"]) == 60
+
+
+@pytest.mark.parametrize(
+    ("blueprint", "cause"),
+    [
+        ("Specialty,Task,items\nRenal,Diagnosis,2\n,Management,1\n", "could mean Renal, or any"),
+        ("Specialty,Diagnosis,Management,Total\nRenal,2,1,5\nNeurology,1,1,2\n", "Total"),
+    ],
+)
+def test_merged_cells_and_wrong_totals_are_refused(school, blueprint, cause):
+    refusal = school.refused("assemble A --items 3 --blueprint", write("b.csv", blueprint))
+    assert cause in refusal
+    assert "Write 5" not in refusal

@@ -248,3 +248,100 @@ def test_automatic_numbering_and_tracked_changes_are_read_as_word_shows_them(sql
     assert "tracked changes" in sqlite.run("add-items typed.docx")
     found = [(i["stem"], i["key"]) for i in sqlite.json("list-items")["items"]]
     assert found == [("Which is NOT a bone?", "B"), ("Which is a nerve?", "A")]
+
+
+PAIN = ("1. Pain?", "A. Film", "B. ECG", "C. ACE")
+WHEEZE = ("*A. Salbutamol", "B. Atenolol")
+
+
+@pytest.mark.parametrize(
+    ("lines", "expected"),
+    [
+        ([*PAIN, "Answer - B"], [("B", 1)]),
+        ([*PAIN, "The correct answer is B."], [("B", 1)]),
+        ([*PAIN, "Answer: B. ECG"], [("B", 1)]),
+        ([*PAIN, "Answer: ECG"], [("B", 1)]),
+        ([*PAIN, "1. C"], [("C", 1)]),
+        (["1. Name two signs (2 marks) and a cause [1 mark]."], [(None, 3)]),
+        ([*PAIN, "Answer: B", "Explanation: quick", "2.Wheeze?", *WHEEZE], [("B", 1), ("A", 1)]),
+        ([*PAIN, "Answer: B", "Explanation: quick", "2 Wheeze?", *WHEEZE], [("B", 1), ("A", 1)]),
+    ],
+)
+def test_keys_and_marks_as_people_type_them(sqlite, lines, expected):
+    typed(*lines)
+    assert [
+        (i["key"], i["max_marks"]) for i in items_of(sqlite, Path("typed.docx").absolute())
+    ] == expected
+
+
+@pytest.mark.parametrize(
+    ("lines", "cause"),
+    [
+        (
+            ["1. Enzyme?", "A. a", "B. ACE", "C. c", "D. d", "E. e", "Answer: ACE"],
+            "letters, or an option's text",
+        ),
+        (["1. Pain?", "A. Film\tB. ECG", "Answer: A"], "several options share a line"),
+        (["1. Pain?", "A. Codeine", "B. Morphine*", "Note: *unlicensed"], "or a footnote"),
+        (
+            [*PAIN, "Answer: B", "Explanation: x", "The next two questions are about a man."],
+            "a case that",
+        ),
+    ],
+)
+def test_typing_that_could_mislead_is_refused(sqlite, lines, cause):
+    typed(*lines)
+    assert cause in sqlite.refused("add-items typed.docx")
+
+
+def test_a_struck_out_key_is_gone_and_raised_text_is_a_power(sqlite):
+    document = typed("1. Count 10", *PAIN[1:], "Answer: ")
+    document.paragraphs[0].add_run("9")._r.get_or_add_rPr().append(
+        parse_xml(f'<w:position {W} w:val="8"/>')
+    )
+    document.paragraphs[-1].add_run("B").font.strike = True
+    document.paragraphs[-1].add_run(" C")
+    document.save("typed.docx")
+    (item,) = items_of(sqlite, Path("typed.docx").absolute())
+    assert (item["stem"], item["key"]) == ("Count 10⁹", "C")
+
+
+@pytest.mark.parametrize(
+    ("markup", "shown"),
+    [
+        ('50 <span style="font-family: Symbol">m</span>g', "50 μg"),
+        ('50 <font face="Symbol">m</font>g', "50 μg"),
+        ('<ol type="i"><li>Up</li><li>Down</li></ol>', "i. Up ii. Down"),
+        ('<ol style="list-style-type: upper-alpha"><li>Up</li></ol>', "A. Up"),
+    ],
+)
+def test_a_style_that_carries_meaning_becomes_text(sqlite, markup, shown):
+    sqlite.run("edit-item X --new --html --stem", markup)
+    assert sqlite.json("show-item X")["stem"] == shown
+
+
+def test_an_unescaped_sign_in_gift_is_refused(sqlite):
+    Path("a.gift").write_text("::A::Which? {\n=Acidosis # since HCO3 = 12\n~Alkalosis\n}\n")
+    assert "backslash" in sqlite.refused("add-items a.gift")
+
+
+def test_emphasis_in_qti_1_2_is_kept(sqlite):
+    xml = (CASES / "qti12/items.xml").read_text()
+    Path("a.xml").write_text(xml.replace("</mattext>", "</mattext><matemtext>NOT</matemtext>", 1))
+    assert items_of(sqlite, Path("a.xml").absolute())[0]["stem"].endswith("NOT")
+
+
+def test_a_star_and_a_bare_key_survive_word(sqlite):
+    sqlite.run(
+        "add-items",
+        save(
+            "a.csv",
+            [
+                ("item", "stem", "A", "B", "key"),
+                ("T2", "Which?", "T2*", "T1", "B"),
+                ("BARE", "", "", "", "C"),
+            ],
+        ),
+    )
+    sqlite.run("export items --output out.docx")
+    assert sqlite.json("add-items out.docx")["unchanged"] == ["T2", "BARE"]

@@ -80,3 +80,9 @@ def test_ratings_on_a_doubtful_scale_are_refused(sqlite, rows, cause):
     assert cause in sqlite.refused(
         f"add-ratings {ANGOFF}", write("r.csv", f"item,Ann,Bo\n{rows}\n")
     )
+
+
+def test_two_rounds_on_one_sheet_are_not_pooled(sqlite):
+    sqlite.exam("P1", [1])
+    sheet = write("r.csv", "item,Ann R1,Ann R2,Bo R1,Bo R2\nitem-a,20,60,30,60\n")
+    assert "several rounds" in sqlite.refused(f"add-ratings {ANGOFF}", sheet)

@@ -201,3 +201,24 @@ def test_flaws_and_near_duplicates_are_named(office):
     assert "COPY (like OLD)" in said
     assert "In LONG, the key is much the longest option" in said
     assert "SOUND" not in said
+
+
+def test_a_key_follows_its_moved_option_and_a_fixed_paper_is_guarded(office):
+    move = MOVED.removesuffix(" --key B")
+    office.run("add-exam E", write("items.csv", ITEMS))
+    assert "This changes the paper of E" in office.run(f"{move} --dry-run")
+    assert "now another answer" in office.run(f"{move} --key A --dry-run")
+    office.run("set-standard --exam E --pass-mark 50%")
+    assert "may have been printed" in office.refused(move)
+    office.run(f"{move} --same-items")
+    item = office.json("show-item BONE")
+    assert (item["key"], [each["sat_on"] for each in item["wordings"]]) == ("B", [[], []])
+
+
+def test_an_old_question_is_linked_to_the_wording_that_it_had(sat):
+    sat.run(f"{MOVED} --same-items")
+    old = write("old.csv", "candidate,Q1,Q2\nkey,A,B\nd1,A,A\nd2,B,B\n")
+    sat.run("add-cohort D --exam OLD --date 2020", old)
+    sat.run("link-items", write("links.csv", "exam,position,item\nOLD,1,BONE\n"))
+    assert sat.json("show-item BONE --exam OLD")["options"][0] == "Femur"
+    sat.run("verify")

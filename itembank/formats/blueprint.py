@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import pairwise
 
 from itembank.domain.requirements import BlueprintRow
 from itembank.errors import Problems
 from itembank.formats.records import Read
-from itembank.formats.summaries import Noun, only_records, read_keyed, records_across
+from itembank.formats.summaries import Noun, is_summary, only_records, read_keyed, records_across
 from itembank.formats.table import Row, Table, check_unique, plain_name, read_table, whole_number
 from itembank.options import File, Reading
-from itembank.wording import listing
+from itembank.wording import fold, listing
 
 ACROSS = ""  # the field of a grid's columns, which only the bank's items can tell
 _COUNTS = ("items", "questions", "count", "number")
@@ -45,8 +46,12 @@ def read_blueprint(file: File, reading: Reading, fields: Sequence[str]) -> Read[
         across = records_across(table, others, Noun.TOPIC, reading, ())
         if not across:
             raise table.refuse("there is no column min, max or items, and no grid of numbers.")
+        for column in (each for each in across if is_summary(table.headings[each])):
+            if fold(table.headings[column]) not in map(fold, reading.keep):
+                problems.add("it is not the sum of the others.", f"column {table.headings[column]}")
         used = [*subjects.values(), *across]
         cells = list(_grid(table.as_shown(*across), subjects, across, problems))
+    _check_not_merged(table, subjects, problems)
     names = [f"tag {cell.name}" if cell.by_tag else cell.name for _, cell in cells]
     check_unique(names, [line for line, _ in cells], "topic", problems)
     for line, cell in cells:
@@ -56,6 +61,15 @@ def read_blueprint(file: File, reading: Reading, fields: Sequence[str]) -> Read[
             )
     problems.raise_any()
     return Read([cell for _, cell in cells], table.notes_beside(used))
+
+
+def _check_not_merged(table: Table, subjects: Mapping[str, int], problems: Problems) -> None:
+    """Merged cells leave blanks beneath their value, where a blank would mean any value."""
+    rows = list(table.records(subjects))
+    for above, row in pairwise(rows):
+        if all(above[field] for field in subjects) and not row[first := next(iter(subjects))]:
+            remedy = "Write it in every row. Put a row that is for any value at the top."
+            problems.add(f"this blank could mean {above[first]}, or any.", row.place(first), remedy)
 
 
 def _blanks(subjects: Collection[str]) -> list[str]:

@@ -67,6 +67,8 @@ class ItemEntry:
             kept = {name: value for name, value in old.fields.items() if fold(name) not in replaced}
             given["fields"] = kept | {name: value for name, value in self.fields.items() if value}
         item = _in_one_form(old, given)
+        if self.key is None and old.key and item.moves_options_of(old):
+            item = item.keyed_as(old.in_order_of(item))  # the key follows its option
         if self.case:
             others = (tag for tag in item.tags if not is_case_tag(tag))
             item = replace(item, tags=tuple(sorted([*others, f"case:{self.case}"])))

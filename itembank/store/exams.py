@@ -46,6 +46,14 @@ def unsat(tx: Transaction) -> list[Exam]:
     return [Exam(*row) for row in tx.rows(query.order_by(_Exam.id))]
 
 
+def unsat_with(tx: Transaction, version_ids: Sequence[int]) -> list[tuple[Exam, int]]:
+    """Each place that one of these versions has on an exam that nobody has sat."""
+    query = select(_Place.version_id, *_COLUMNS).join(_Exam, _Exam.id == _Place.exam_id)
+    query = query.where(_Exam.id.not_in(select(tables.Sitting.exam_id)))
+    rows = tx.rows_for(query.order_by(_Exam.id, _Place.position), _Place.version_id, version_ids)
+    return [(Exam(*row[1:]), row[0]) for row in rows]
+
+
 def of_length(tx: Transaction, items: int) -> list[Exam]:
     ids = select(_Place.exam_id).group_by(_Place.exam_id).having(func.count() == items)
     return by_ids(tx, tx.values(ids))

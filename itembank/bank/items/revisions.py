@@ -1,6 +1,6 @@
 """Storing items. A version that has been sat is frozen: a change of scoring makes a new one."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
@@ -16,6 +16,9 @@ from itembank.store.transaction import Transaction
 from itembank.wording import fold, listing
 
 _NEED_A_CHOICE = (Rewording.MOVED, Rewording.CHANGED)
+_PRINTED = phrase(
+    "If it has been sat, load its marks first. If it is yet to be printed, add {same_items}."
+)
 _CHOOSE = phrase(
     "If its results so far should still count, use {add_items() same_items}. If it is another "
     "question now, use {rewritten}, or give it a new id."
@@ -70,6 +73,12 @@ def plan_revisions(
     present = [known[fold(entry.code)] for entry in entries if fold(entry.code) in known]
     stored = {fold(version.name): version for version in store.items.with_images(tx, present)}
     sat = store.items.already_sat(tx, [version.id for version in present])
+    decided = store.standards.exams_with_one(tx) | store.standards.exams_waiting(tx)
+    fixed = {
+        version_id: exam.code
+        for exam, version_id in store.exams.unsat_with(tx, [version.id for version in present])
+        if exam.id in decided
+    }
     revisions = []
     for entry in entries:
         old = stored.get(fold(entry.code))
@@ -85,6 +94,12 @@ def plan_revisions(
         change = None if new == old.item else rewording(old.item, new)
         if old.id in sat and change in _NEED_A_CHOICE and not (rewritten or same_items):
             problems.add(f"item {entry.code} has been sat, and {change}.", entry.place, _CHOOSE)
+        elif old.id in fixed and new.moves_options_of(old.item) and not (rewritten or same_items):
+            cause = (
+                f"item {entry.code} is on {fixed[old.id]}, which may have been printed, and its "
+                "options are moved."
+            )
+            problems.add(cause, entry.place, _PRINTED)
         reworded = rewritten and change is not None
         if old.id in sat and (reworded or old.item.is_rescored_in(new)):
             effect = Effect.NEW_VERSION
@@ -102,6 +117,7 @@ def store_revisions(
 ) -> tuple[list[ItemVersion], list[str]]:
     """The stored versions, in the same order, and notes. Numbered questions belong to `exam`."""
     new = [(r.item, r.status, exam if r.local_to else None) for r in revisions if r.old is None]
+    notes = list(_cautions(tx, revisions))
     added = iter(store.items.add(tx, new))
     stored = []
     moved: set[str] = set()
@@ -124,7 +140,20 @@ def store_revisions(
     changed = [version.item_id for version, each in pairs if each.effect is not Effect.UNCHANGED]
     store.log.point_at(tx, logged, items=changed)
     note = f"Not yet sat, and now using the new versions: {listing(sorted(moved))}."
-    return stored, [note] if moved else []
+    return stored, [*notes, note] if moved else notes
+
+
+def _cautions(tx: Transaction, revisions: Sequence[Revision]) -> Iterator[str]:
+    pairs = [(each.old, each.item) for each in revisions if each.old]
+    moved = [(old, new) for old, new in pairs if new.moves_options_of(old.item)]
+    for old, new in moved:
+        if new.key != new.keyed_as(old.item.in_order_of(new)).key:
+            yield (
+                f"The options of {old.name} are moved, and its key {new.key} is now another answer."
+            )
+    reworded = [old.id for old, new in pairs if old.item.question and rewording(old.item, new)]
+    if exams := sorted({exam.code for exam, _ in store.exams.unsat_with(tx, reworded)}):
+        yield f"This changes the paper of {listing(exams)}. A copy that was printed is out of date."
 
 
 def _overwrite(tx: Transaction, old: ItemVersion, new: Item, logged: LoggedChange) -> ItemVersion:

@@ -96,7 +96,12 @@ def _link(
         return f"position {column + 1} of {paper.exam} is already item {old.code}."
     if item.item_id in [version.item_id for version in (*paper.versions, *links.values())]:
         return f"item {item.code} would be on {paper.exam} twice."
-    versions = store.items.versions_of(tx, item.item_id)
+    # The question may have been set before the item's options were moved.
+    versions = [
+        worded
+        for version in store.items.versions_of(tx, item.item_id)
+        for worded in (*(each for each, _ in store.wordings.earlier(tx, version)), version)
+    ]
     alike = [version for version in versions if _scored_alike(old.item, version.item)]
     if not alike:
         had = f"{marks(to_marks(old.max_ticks))} marks"
@@ -104,7 +109,9 @@ def _link(
             had += f" and the key {old.item.key}"
         return f"the question had {had}, as no version of item {item.code} has."
     # The question counts for the current version, or else the latest that was scored as it was.
-    links[column] = next((version for version in alike if version.id == item.id), alike[-1])
+    links[column] = next(
+        (version for version in reversed(alike) if version.id == item.id), alike[-1]
+    )
     return None
 
 
@@ -119,7 +126,10 @@ def _store(tx: Transaction, paper: Paper, links: Links) -> None:
     for column, linked in links.items():
         old = paper.versions[column]
         # Read again: another exam in the same file may just have given it a key.
-        (version,) = store.items.with_images(tx, store.items.versions(tx, [linked.id]))
+        (version,) = store.items.with_images(
+            tx,
+            store.wordings.applied(tx, store.items.versions(tx, [linked.id]), [linked.wording_id]),
+        )
         if old.item.key and not version.item.key:  # a resit must still find its key
             version = replace(version, item=version.item.keyed_as(old.item))
             store.items.fill_in_key(tx, version)

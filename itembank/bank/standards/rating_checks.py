@@ -14,6 +14,7 @@ from itembank.formats.records import RatingEntry
 from itembank.phrases import Field, phrase
 from itembank.wording import fold, listing, marks
 
+_ROUND = re.compile(r"\w\W+(?:r|round ?)([123])\b", re.I)
 _SIGN = "Write a percentage with its sign, as 60%."
 _CHECK_THE_ID = phrase("Correct the id, or leave it out with {ignore}.")
 
@@ -60,7 +61,7 @@ def _with_percent_signs(
         own = {rating: number for rating, number in bare.items() if rating.judge == judge}
         if 2 * sum(n > max(10, maxima[r.item]) for r, n in own.items()) <= len(own):
             problems.add(f"the ratings of {judge} could be out of 100, or of less.", remedy=_SIGN)
-        elif low := [rating for rating, number in own.items() if 0 < number <= 1]:
+        elif low := [rating for rating, number in own.items() if 0 < number < 1]:
             problems.add(f"{low[0].value} stands among ratings from 0 to 100.", low[0].place, _SIGN)
     return [replace(r, value=f"{r.value}%") if r in bare else r for r in ratings]
 
@@ -73,6 +74,9 @@ def checked_angoff(
     filled = _on_paper([rating for rating in given if rating.value], paper, problems)
     filled = _with_percent_signs(filled, maxima, problems)
     judges = {rating.judge for rating in filled}
+    if len({found[1] for judge in judges if (found := _ROUND.search(judge))}) > 1:
+        remedy = phrase("Leave out the columns of the earlier round with {ignore}.")
+        problems.add(f"{listing(sorted(judges), 4)} look like several rounds.", remedy=remedy)
     rated = defaultdict(set)
     ratings = []
     for rating in filled:

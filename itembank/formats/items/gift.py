@@ -36,6 +36,9 @@ def read(source: str, text: str, problems: Problems) -> ItemsFile:
                 "Put a blank line between questions, and a backslash before a brace in the text."
             )
             problems.add("its braces do not make one list of answers.", f"line {number}", remedy)
+        elif _splits_a_line(block):
+            cause = "an = or ~ inside one of its lines would begin another option."
+            problems.add(cause, f"line {number}", "If it is text, put a backslash before it.")
         elif "{" in block:
             entry = _question(block, notes)
             code = re.search(r"\[id:([^\]]+)\]", comments)
@@ -47,6 +50,13 @@ def read(source: str, text: str, problems: Problems) -> ItemsFile:
     if unmarked:
         notes.append(f"Left out {count(unmarked, 'description')}, which ask nothing.")
     return ItemsFile(source, with_ids(entries, notes), notes)
+
+
+def _splits_a_line(block: str) -> bool:
+    """Among options that each have a line."""
+    answers = block.partition("{")[2].partition("}")[0].partition("####")[0]
+    lines = [line for line in answers.splitlines() if line.startswith(("=", "~"))]
+    return len(lines) > 1 and any(re.search("[=~]", line[1:]) for line in lines)
 
 
 def _blocks(text: str) -> Iterator[tuple[int, str, str]]:

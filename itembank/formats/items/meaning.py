@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from itembank.formats.items.markup import fragment, markup_of
+from itembank.formats.items.word.numbering import written_as
 
 # By a style or a class.
 _EMPHASIS = {
@@ -15,6 +16,13 @@ _EMPHASIS = {
     "s": r"text-decoration[\w-]*:[^;]*line-through|txt-strike",
     "b": r"font-weight:(bold|[6-9]00)",
     "i": r"font-style:italic",
+}
+# Word's name for each kind of list, with its style and its type in HTML.
+_LISTS = {
+    "lowerRoman": ("lower-roman", "i"),
+    "upperRoman": ("upper-roman", "I"),
+    "lowerLetter": ("lower-(alpha|latin)", "a"),
+    "upperLetter": ("upper-(alpha|latin)", "A"),
 }
 _HIDDEN = re.compile("display:none|visibility:hidden")
 _A_TAG = re.compile(
@@ -66,7 +74,7 @@ def with_meaning_in_tags(markup: str, languages_left: set[str]) -> str:
     if found := _LANGUAGE.findall(markup):
         languages_left.update(language for language, _ in found if language != found[0][0])
         markup = _LANGUAGE.sub(lambda each: each[2] * (each[1] == found[0][0]), markup)
-    if not re.search(r"(?i)\b(style|class)=", markup):
+    if not re.search(r"(?i)\b(style|class|face|type)=", markup):
         return markup
     root, first_language = fragment(markup), None
     for element in list(root.iterdescendants("*")):
@@ -76,11 +84,39 @@ def with_meaning_in_tags(markup: str, languages_left: set[str]) -> str:
             if language != first_language:
                 languages_left.add(language)
                 look = "display:none"
+        if (
+            re.search(r"font-family:['\"]?symbol", look)
+            or element.get("face", "").lower() == "symbol"
+        ):
+            _spell_out_symbols(element)
+        if element.tag == "ol":
+            _write_out_labels(element, look)
         if _HIDDEN.search(look):
             element.drop_tree()
         elif element.tag in ("span", "font", "p", "em"):
             _emphasise(element, [tag for tag, style in _EMPHASIS.items() if re.search(style, look)])
     return markup_of(root)
+
+
+def _spell_out_symbols(element: Any) -> None:
+    """In the Symbol font an m is a micro sign."""
+    from mammoth.docx.dingbats import dingbats
+
+    signs = {code: sign for (font, code), sign in dingbats.items() if font == "Symbol"}
+    for text in element.xpath(".//text()"):
+        setattr(text.getparent(), "tail" if text.is_tail else "text", text.translate(signs))
+
+
+def _write_out_labels(holder: Any, look: str) -> None:
+    """Options cite a list's letters or Roman numbers, which few formats can keep as a style."""
+    styled = (form for form, (style, _) in _LISTS.items() if re.search(style, look))
+    typed = (form for form, (_, kind) in _LISTS.items() if kind == holder.get("type"))
+    if (form := next(styled, None) or next(typed, None)) is None:
+        return
+    start = holder.get("start", "")
+    for number, entry in enumerate(holder.findall("li"), int(start) if start.isdecimal() else 1):
+        entry.tag, entry.text = "div", f"{written_as(number, form)}. {entry.text or ''}"
+    holder.tag = "div"
 
 
 def _emphasise(element: Any, tags: list[str]) -> None:

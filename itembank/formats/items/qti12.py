@@ -50,9 +50,14 @@ def _text(holder: Element, path: str, pictures: Pictures, find: Finder) -> str:
     for part in holder.iterfind(f"{path}/*"):
         if part.tag == "matimage":
             parts.append(f'<img src="{html.escape(part.get("uri", ""))}">')
-        elif part.tag == "mattext":
+        elif part.tag in ("mattext", "matemtext"):
             typed = part.text or ""
-            parts.append(typed if "html" in part.get("texttype", "") else html.escape(typed, False))
+            text = typed if "html" in part.get("texttype", "") else html.escape(typed, False)
+            parts.append(text if part.tag == "mattext" else f"<em>{text}</em>")
+        elif part.tag == "matbreak":
+            parts.append("<br>")
+        elif part.tag.startswith("mat"):
+            pictures.lost.add(part.tag.removeprefix("mat"))
     # Canvas draws a formula as a picture on its own server, and keeps the LaTeX beside it.
     formula = r'<img\b[^>]*\bdata-equation-content="([^"]*)"[^>]*>'
     markup = re.sub(

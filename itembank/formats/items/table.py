@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from string import ascii_uppercase as LETTERS
 
 from itembank.domain.item import AUTHOR, Item, ItemStatus, Marking
-from itembank.domain.keys import TRUE_FALSE, is_true_false, parse_key
+from itembank.domain.keys import TRUE_FALSE, is_true_false, options_needed, parse_key
 from itembank.domain.marks import TICKS, parse_marks, to_marks, write_marks
 from itembank.domain.names import LONGEST_NAME
 from itembank.errors import Problems
@@ -24,7 +24,7 @@ _COLUMNS = {
     "item": ("item", "itemid", "itemcode", "questionid", "id", "code"),
     "max_marks": ("maxmarks", "maxmark", "maximummarks", "max", "maximum", "marks", "points"),
     "step": ("step",),
-    "key": ("key", "answerkey", "correctanswer", "answer"),
+    "key": ("key", "answerkey", "correctanswer", "correctoption", "answer", "correct"),
     "marking": ("marking",),
     "penalty": ("penalty",),
     "topic": ("topic",),
@@ -34,7 +34,10 @@ _COLUMNS = {
     "images": ("images",),
     "options": ("options",),
     "stem": ("stem", "vignette", "scenario", "question", "questiontext", "text"),
-    **{letter: (letter.lower(), f"option{letter.lower()}") for letter in LETTERS},
+    **{
+        letter: (letter.lower(), f"option{letter.lower()}", f"option{n}")
+        for n, letter in enumerate(LETTERS, 1)
+    },
     "S": ("s",),  # "option S" would read as "options"
     "lead_in": ("leadin", "leadinquestion", "prompt"),
     "explanation": ("explanation", "rationale", "feedback"),
@@ -151,6 +154,24 @@ def _options(row: Row, f_is_false: bool, problems: Problems) -> tuple[str, ...]:
     return TRUE_FALSE if bare or is_true_false(tuple(options)) else tuple(options)
 
 
+def _key(row: Row, options: tuple[str, ...], problems: Problems) -> str | None:
+    """Letters, or the right option's own text."""
+    text, place = row["key"], row.place("key")
+    key = parse_key(text, true_false=is_true_false(options))
+    by_text = [LETTERS[n] for n, option in enumerate(options) if fold(option) == fold(text)]
+    fits = key and options_needed(key) <= (len(options) or len(LETTERS))
+    if len(by_text) == 1 and not (fits or text.isdecimal()):
+        return by_text[0]
+    is_a_word = len(text) > 2 and text.isalpha() and text.upper() != key and not options
+    if key and len(text) > 1 and (is_a_word or by_text not in ([], [key])):
+        remedy = "Write the option's letter, or several with commas between."
+        problems.add(f"the key {text} could be letters, or an option's text.", place, remedy)
+    elif key is None:
+        remedy = "Write letters: B, or BD for two right options, or 'B or C' to accept either."
+        problems.add(f"{text} is not a key.", place, remedy)
+    return key
+
+
 def entry_of(
     source: File,
     row: Row,
@@ -160,10 +181,7 @@ def entry_of(
     f_is_false: bool = False,
 ) -> ItemEntry:
     options = _options(row, f_is_false, problems)
-    key = parse_key(row["key"], true_false=is_true_false(options)) if row["key"] else None
-    if row["key"] and key is None:
-        remedy = "Write letters: B, or BD for two right options, or 'B or C' to accept either."
-        problems.add(f"{row['key']} is not a key.", row.place("key"), remedy)
+    key = _key(row, options, problems) if row["key"] else None
     marking = _MARKINGS.get(plain_name(row["marking"])) if row["marking"] else None
     if row["marking"] and marking is None:
         problems.add(f"{row['marking']} is not all or per-option.", row.place("marking"))

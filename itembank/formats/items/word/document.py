@@ -20,11 +20,13 @@ from itembank.formats.items.word.equations import M, UnknownEquation, to_mathml
 from itembank.formats.items.word.numbering import Numbering, W, value_of
 from itembank.options import File
 
-QUESTION_TEXT, PAPER_NOTE = "Question text", "Paper note"  # styles of our own documents
+# The styles of our own documents.
+QUESTION_TEXT, OPTION_TEXT, PAPER_NOTE = "Question text", "Question option", "Paper note"
 
 _STYLES = f"""
 u => u
 p[style-name='{QUESTION_TEXT}'] => p.text:fresh
+p[style-name='{OPTION_TEXT}'] => p.option:fresh
 p[style-name='{PAPER_NOTE}'] => p.note:fresh
 p[style-name='Title'] => h1:fresh
 p[style-name^='Heading'] => h1:fresh
@@ -42,11 +44,15 @@ class Block:
     """A paragraph, one line of a paragraph, or a table."""
 
     element: Any
-    style: str  # heading, text, note, table, or empty
+    style: str  # heading, text, option, note, table, or empty
 
     @property
     def text(self) -> str:
         return "".join(self.element.itertext())
+
+    @property
+    def struck(self) -> str:
+        return "".join(self.element.xpath(".//s//text()"))
 
     def markup(self, skip: int = 0, trim: int = 0) -> str:
         """Without so many characters at its start and at its end."""
@@ -58,7 +64,7 @@ class Block:
             setattr(text.getparent(), "tail" if text.is_tail else "text", kept)
             at += len(text)
         for empty in copy.xpath(
-            ".//*[self::strong or self::em or self::u][not(*)][normalize-space() = '']"
+            ".//*[self::strong or self::em or self::u or self::s][not(*)][normalize-space() = '']"
         ):
             empty.drop_tag()
         return markup_of(copy).strip()
@@ -72,6 +78,8 @@ def read_blocks(file: File, notes: list[str]) -> Iterator[Block]:
     body = document.element.body
     if any(body.find(f".//{W}{change}") is not None for change in ("ins", "del", "moveTo")):
         notes.append("The document's tracked changes were taken as accepted.")
+    if body.find(f".//{W}r/{W}rPr/{W}vanish") is not None:
+        notes.append("The document's hidden text was left out.")
     _write_out_numbers(document)
     pieces = _set_aside(body)
     document.save(plain := io.BytesIO())
@@ -149,7 +157,17 @@ def _set_aside(body: Any) -> list[str]:
             stand_in(run, _LOST)
         else:
             _spell_out_symbols(run)
+            _raise_or_lower(run)
     return pieces
+
+
+def _raise_or_lower(run: Any) -> None:
+    """Text that is moved off the line by two points or more reads as a superscript or subscript."""
+    shift = re.fullmatch(r"(-?)(\d+)", value_of(run, "rPr/position") or "")
+    if shift and int(shift[2]) >= 4 and value_of(run, "rPr/vertAlign") in (None, "baseline"):
+        etree.strip_elements(run, W + "vertAlign")
+        place = "subscript" if shift[1] else "superscript"
+        etree.SubElement(run.find(W + "rPr"), W + "vertAlign", {W + "val": place})
 
 
 def _spell_out_symbols(run: Any) -> None:

@@ -20,7 +20,7 @@ def _whole(text: str | None, default: int) -> int:
     return int(text) if text and text.isdecimal() and len(text) < 6 else default
 
 
-def _written(number: int, form: str | None) -> str:
+def written_as(number: int, form: str | None) -> str:
     text = str(number)
     if form in ("lowerLetter", "upperLetter"):
         text = chr(ord("a") + (number - 1) % 26)
@@ -91,7 +91,7 @@ class Numbering:
 
         def count(found: re.Match[str]) -> str:
             of = int(found[1]) - 1
-            return _written(counts.get(of, 1), value_of(levels.get(of), "numFmt"))
+            return written_as(counts.get(of, 1), value_of(levels.get(of), "numFmt"))
 
         label = re.sub(r"%(\d)", count, value_of(levels.get(level), "lvlText") or "")
         return f"{label}." if label.isalnum() else label

@@ -15,12 +15,12 @@ from itembank.domain.item import Item
 from itembank.errors import BadInput
 from itembank.formats.items import table
 from itembank.formats.items.markup import NOT_XML, fragment, set_out
-from itembank.formats.items.word.document import PAPER_NOTE, QUESTION_TEXT
+from itembank.formats.items.word.document import OPTION_TEXT, PAPER_NOTE, QUESTION_TEXT
 from itembank.formats.items.word.equations import UnknownEquation, from_mathml
 from itembank.formats.items.word.numbering import W
 from itembank.formats.items.word.pictures import as_bitmap
 
-_QUESTION, _OPTION = "Question", "Option"
+_QUESTION = "Question"
 _FONT = {"b": "bold", "strong": "bold", "th": "bold", "i": "italic", "em": "italic"}
 _FONT |= {"u": "underline", "ins": "underline", "sup": "superscript", "sub": "subscript"}
 _FONT |= dict.fromkeys(("s", "del", "strike"), "strike")
@@ -42,7 +42,7 @@ class Document:
         for name, left, hanging in (
             (_QUESTION, 1, 1),
             (QUESTION_TEXT, 1, 0),
-            (_OPTION, 2, 1),
+            (OPTION_TEXT, 2, 1),
             (PAPER_NOTE, 1, 0),
         ):
             style = styles.add_style(name, WD_STYLE_TYPE.PARAGRAPH)
@@ -74,7 +74,7 @@ class Document:
                 "Lead-in: " * labelled, item.lead_in, item, None if labelled else QUESTION_TEXT
             )
         for letter, option in zip(LETTERS, item.options, strict=False):
-            self.passage(f"{letter}.\t", option, item, _OPTION)
+            self.passage(f"{letter}.\t", option, item, OPTION_TEXT)
 
     def table(self, rows: Sequence[Sequence[str]]) -> None:
         grid = self.word.add_table(0, len(rows[0]), "Light List")
