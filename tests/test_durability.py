@@ -107,7 +107,7 @@ def test_an_import_killed_inside_its_transaction_leaves_nothing(office, big):
         assert office.dump() == before
         kills += 1
     assert kills >= 3
-    assert office.sql("SELECT COUNT(*) FROM response") == [(18_000,)]
+    assert office.sql("SELECT COUNT(*) FROM imported_response") == [(18_000,)]
 
 
 def test_an_import_killed_at_any_moment_leaves_all_of_it_or_none(office, big, monkeypatch):
@@ -134,7 +134,9 @@ def test_an_import_killed_at_any_moment_leaves_all_of_it_or_none(office, big, mo
         # Taking the write lock waits for the server to finish with the dead client.
         office.add("LOCK", [[1]], "--dry-run")
         office.run("verify")
-        sizes.update(office.sql("SELECT (SELECT COUNT(*) FROM response), COUNT(*) FROM sitting"))
+        sizes.update(
+            office.sql("SELECT (SELECT COUNT(*) FROM imported_response), COUNT(*) FROM sitting")
+        )
     assert (0, 0) in sizes
     assert sizes <= {(0, 0), (18_000, 1)}
 
@@ -244,7 +246,7 @@ def test_eight_writers_lose_nothing_and_double_nothing(office):
     ]
     found = [finish(each) for each in started]
     assert sorted(each["stored"] for each in found[:2]) == ["added", "unchanged"]
-    assert office.sql("SELECT COUNT(*) FROM response") == [(600 + 5 * 2000,)]
+    assert office.sql("SELECT COUNT(*) FROM imported_response") == [(600 + 5 * 2000,)]
     # Whichever came first, the latest edition has the correction.
     published = office.json("classify --exam E")
     assert (published["total_marks"], published["edition"]["number"]) == (

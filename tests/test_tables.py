@@ -20,7 +20,7 @@ from itembank.errors import BadInput
 from itembank.formats import files, grids
 from itembank.formats.blueprint import read_blueprint
 from itembank.formats.files import opened
-from itembank.formats.items import read_items
+from itembank.formats.items.reading import read_items
 from itembank.formats.results import read_results
 from itembank.formats.sheets import table_bytes
 from itembank.options import Importing

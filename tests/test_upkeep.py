@@ -148,7 +148,8 @@ def filled(office):
         ("DELETE FROM mark_count WHERE position = 2", "mark_count does not match"),
         ("UPDATE score SET ticks = 0", "score does not match"),
         (
-            "UPDATE response SET ticks = 18018000 - ticks WHERE attendance_id = 1 AND position = 1",
+            "UPDATE script SET codes = SUBSTR(codes, 2) || SUBSTR(codes, 1, 1) WHERE "
+            "attendance_id = 1",
             "not those that were imported",
         ),
         ("UPDATE standard SET pass_mark = 0.1", "does not follow from its inputs"),
@@ -163,7 +164,10 @@ def filled(office):
         ("DROP VIEW item_history", "item_history is missing"),
         ("UPDATE item_version SET key = 'B' WHERE id = 1", "item item-a: the key"),
         ("UPDATE item_version SET stem = 'Another' WHERE id = 2", "item item-b: the key"),
-        ("UPDATE response SET answer = 'B' WHERE attendance_id = 32", "candidate c2 in E"),
+        ("UPDATE response_code SET answer = 'B'", "marks or answers of candidate c1"),
+        ("UPDATE script SET codes = REPLACE(codes, '1', '9')", "cannot be read"),
+        ("UPDATE script SET codes = codes || '1'", "cannot be read"),
+        ("DELETE FROM script WHERE attendance_id = 32", "responses are missing"),
     ],
 )
 def test_verify_finds_planted_damage(filled, damage, cause):
@@ -180,7 +184,7 @@ def test_verify_finds_a_key_and_its_answers_changed_together(office):
     office.add("E", [["A", "B"], ["B", "A"]])
     office.run("publish --exam E")
     office.sql("UPDATE item_version SET key = 'C'")
-    office.sql("UPDATE response SET answer = 'C' WHERE answer = 'A'")
+    office.sql("UPDATE response_code SET answer = 'C' WHERE answer = 'A'")
     message = office.refused("verify")
     assert "item item-a" in message
     assert "candidate c1 and c2" in message
@@ -188,7 +192,7 @@ def test_verify_finds_a_key_and_its_answers_changed_together(office):
 
 def test_verify_finds_marks_exchanged_so_that_no_sum_changes(office):
     office.add("E", [[1, 0], [0, 1]])
-    office.sql("UPDATE response SET ticks = 18018000 - ticks")
+    office.sql("UPDATE response_code SET ticks = 18018000 - ticks")
     assert "candidate c1 and c2" in office.refused("verify")
 
 

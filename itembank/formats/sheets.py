@@ -4,7 +4,9 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cache
+from functools import cache, lru_cache
+from itertools import chain, islice, zip_longest
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from itembank.errors import BadInput
@@ -13,6 +15,7 @@ SUFFIXES = (".csv", ".xlsx")
 Rows = Iterable[Sequence[object]]
 
 _LOOKS_LIKE_A_FORMULA = re.compile(r"\s*'*[=+\-@]")
+_ROWS_MEASURED, _NARROWEST, _WIDEST = 500, 8, 56
 _EXCEL_LIMITS = "Excel holds 1,048,576 rows, and 32,767 characters in a cell."
 
 
@@ -35,7 +38,8 @@ def table_bytes(suffix: str, rows: Rows, name: str = "Table") -> bytes:
 
 def _csv(rows: Rows) -> bytes:
     text = io.StringIO()
-    csv.writer(text).writerows([_csv_cell(value) for value in row] for row in rows)
+    cell = lru_cache(4096, typed=True)(_csv_cell)
+    csv.writer(text).writerows(map(cell, row) for row in rows)
     # Without the byte order mark, Excel reads UTF-8 as the local code page.
     return text.getvalue().encode("utf-8-sig")
 
@@ -48,20 +52,34 @@ def _csv_cell(value: object) -> object:
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
+def _width(cells: Iterable[object]) -> float:
+    lengths = (len(cell) if isinstance(cell, str) else _NARROWEST for cell in cells)
+    return min(max(_NARROWEST, *lengths) * 1.1 + 1, _WIDEST)
+
+
 def workbook(sheets: Mapping[str, Rows]) -> bytes:
     import xlsxwriter
 
     buffer = io.BytesIO()
-    with xlsxwriter.Workbook(buffer, {"in_memory": True}) as book:
+    # Rows go by way of the disk, or a million of them would take a gigabyte.
+    with (
+        TemporaryDirectory() as folder,
+        xlsxwriter.Workbook(buffer, {"constant_memory": True, "tmpdir": folder}) as book,
+    ):
         heading = book.add_format({"bold": True, "bottom": 1, "num_format": "@"})
         text = book.add_format({"num_format": "@"})
         style = cache(lambda pattern: book.add_format({"num_format": pattern}))
         for name, rows in sheets.items():
             sheet = book.add_worksheet(re.sub(r"[\[\]:*?/\\']", " ", name)[:31].strip() or None)
-            sheet.set_column(0, 0, None, text)  # so that an id typed as 007 stays 007
-            for number, row in enumerate(rows):
+            first = list(islice(rest := iter(rows), _ROWS_MEASURED))
+            for column, cells in enumerate(zip_longest(*first)):
+                # The first is text, so that an id typed as 007 stays 007.
+                sheet.set_column(column, column, _width(cells), None if column else text)
+            for number, row in enumerate(chain(first, rest)):
                 for column, value in enumerate(row):
-                    if value == "":  # to be filled in, with 60% kept as typed
+                    if type(value) is float:
+                        failed = sheet.write_number(number, column, value)
+                    elif value == "":  # to be filled in, with 60% kept as typed
                         failed = sheet.write_blank(number, column, None, text)
                     elif isinstance(value, Shown):
                         failed = sheet.write_number(
@@ -79,5 +97,4 @@ def workbook(sheets: Mapping[str, Rows]) -> bytes:
                             remedy="Write it as .csv.",
                         )
             sheet.freeze_panes(1, 1)
-            sheet.autofit(400)
     return buffer.getvalue()

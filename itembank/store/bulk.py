@@ -13,26 +13,19 @@ _ROWS_A_FETCH = 50_000
 def insert_rows(
     connection: Connection, table: str, columns: Sequence[str], rows: Iterable[Sequence[object]]
 ) -> None:
-    insert_values(connection, table, columns, chain.from_iterable(rows))
-
-
-def insert_values(
-    connection: Connection, table: str, columns: Sequence[str], values: Iterable[object]
-) -> None:
-    """Insert rows that are given as one run of values."""
     cursor: Any = connection.connection.cursor()
     target = f"{table} ({', '.join(columns)})"
-    stream = iter(values)
     if connection.dialect.name == "postgresql":
         with cursor.copy(f"COPY {target} FROM STDIN") as copy:
-            for row in zip(*[stream] * len(columns), strict=True):
+            for row in rows:
                 copy.write_row(row)
         return
     # Many rows to a statement run at about twice the speed of `executemany`.
+    stream = chain.from_iterable(rows)
     slots = f"({','.join('?' * len(columns))})"
     while batch := list(islice(stream, _VALUES_A_STATEMENT // len(columns) * len(columns))):
-        rows = ",".join([slots] * (len(batch) // len(columns)))
-        cursor.execute(f"INSERT INTO {target} VALUES {rows}", batch)
+        values = ",".join([slots] * (len(batch) // len(columns)))
+        cursor.execute(f"INSERT INTO {target} VALUES {values}", batch)
 
 
 def fetch(connection: Connection, query: Select[*tuple[Any, ...]]) -> Iterator[list[Any]]:

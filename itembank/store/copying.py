@@ -16,7 +16,7 @@ from itembank.store.database import VERSION_TABLE, Database
 from itembank.store.migrate import changing_schema, migrate, new_bank, new_file, refuse_existing
 from itembank.store.transaction import Transaction
 
-# Numbers and text only, which both drivers take as they are, and nearly all of a bank's rows.
+# Numbers and text only, which both drivers take as they are, and most rows of a 0001 bank.
 _BULK = "response"
 _ROWS_AT_ONCE = 2000
 

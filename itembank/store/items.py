@@ -17,6 +17,20 @@ from itembank.store.transaction import Query, Transaction
 from itembank.wording import fold
 
 _Item, _Version = tables.Item, tables.ItemVersion
+_AS_STORED = (
+    "code",
+    "max_ticks",
+    "step_ticks",
+    "key",
+    "marking",
+    "penalty_ticks",
+    "stem",
+    "lead_in",
+    "explanation",
+    "html",
+    "kind",
+    "topic",
+)
 _IN_BANK = _Item.local_exam_id.is_(None)
 # The numbered questions of a deleted draft can no longer be named.
 _HAS_A_NAME = _IN_BANK | tables.Exam.folded.is_not(None)
@@ -54,28 +68,19 @@ def _current() -> Query:
 def _built(tx: Transaction, rows: Sequence[Any]) -> list[ItemVersion]:
     item_ids = sorted({row.item_id for row in rows})
     tags, fields = filing.tags_of(tx, item_ids), filing.fields_of(tx, item_ids)
-    found = []
-    for row in rows:
-        item = Item(
-            code=row.code,
-            max_ticks=row.max_ticks,
-            step_ticks=row.step_ticks,
-            key=row.key,
-            marking=row.marking,
-            penalty_ticks=row.penalty_ticks,
-            stem=row.stem,
-            options=tuple(row.options),
-            html=row.html,
-            kind=row.kind,
-            topic=row.topic,
-            tags=tuple(sorted(tags[row.item_id])),
-            lead_in=row.lead_in,
-            explanation=row.explanation,
-            weights=tuple(row.weights or ()),
-            fields=fields[row.item_id],
-        )
-        found.append(ItemVersion(item, row.id, row.item_id, row.number, row.status, row.exam))
-    return found
+    return [_version(row, tags[row.item_id], fields[row.item_id]) for row in rows]
+
+
+def _version(row: Any, tags: Sequence[str], fields: dict[str, str]) -> ItemVersion:
+    own = row._mapping
+    item = Item(
+        **{name: own[name] for name in _AS_STORED},
+        options=tuple(own["options"]),
+        weights=tuple(own["weights"] or ()),
+        tags=tuple(sorted(tags)),
+        fields=fields,
+    )
+    return ItemVersion(item, own["id"], own["item_id"], own["number"], own["status"], own["exam"])
 
 
 def versions(tx: Transaction, ids: Iterable[int]) -> list[ItemVersion]:
@@ -223,7 +228,7 @@ def rekeyed_since(tx: Transaction, item_ids: Sequence[int], moment: int) -> set[
 
 def with_broken_seals(tx: Transaction) -> list[ItemVersion]:
     rows = tx.rows(_versions().order_by(_Version.id))
-    pairs = zip(_built(tx, rows), rows, strict=True)
+    pairs = ((_version(row, (), {}), row) for row in rows)
     reworded = wordings.versions_with_broken_seals(tx)
     return [v for v, row in pairs if version_seal(v.item) != row.seal or v.id in reworded]
 

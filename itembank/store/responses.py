@@ -2,22 +2,21 @@
 
 import datetime as dt
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from sqlalchemy import bindparam, func, select, update
+from sqlalchemy import bindparam, select, update
 
-from itembank.domain.arrays import Ints
 from itembank.domain.cells import BLANK, Cells
 from itembank.domain.log import LoggedChange
 from itembank.domain.responses import Counts, Responses
 from itembank.domain.sitting import Sitting
-from itembank.store import cohorts, examiners, tables
-from itembank.store.seals import UNANSWERED, script_seals
-from itembank.store.transaction import Query, Transaction
+from itembank.store import cohorts, examiners, scripts, tables
+from itembank.store.seals import script_seals
+from itembank.store.transaction import Transaction
 
-_Attendance, _Response = tables.Attendance, tables.Response
-_SCRIPTS_AT_ONCE = 200
+_Attendance = tables.Attendance
 
 
 class Attendance(NamedTuple):
@@ -67,39 +66,14 @@ def load(
     roll = [row for row in _roll(tx, sitting) if by_then(row.log_id)]
     present = [row for row in roll if by_then(row.marks_log_id)]
     absent = [row.code for row in roll if not by_then(row.marks_log_id)]
-    ids = np.array([row.id for row in present], np.int64)
-    came = select(_Attendance.id).filter_by(sitting_id=sitting.id)
-    if as_of is not None:
-        came = came.where(_Attendance.marks_log_id <= as_of)
-    places = select(_Response.attendance_id, _Response.position).where(
-        _Response.attendance_id.in_(came)
+    ticks, presented, answered, chosen = scripts.load(
+        tx, sitting.id, [row.id for row in present], items, answers
     )
-    who, position, given = tx.integers(
-        places.add_columns(func.coalesce(_Response.ticks, UNANSWERED))
-    )
-    at = np.searchsorted(ids, who), position - 1
-    ticks = np.zeros((len(ids), items), np.int64)
-    presented, answered = np.zeros((2, len(ids), items), bool)
-    presented[at] = True
-    answered[at] = given != UNANSWERED
-    ticks[at] = np.where(given == UNANSWERED, 0, given)
-    chosen = _answers(tx, places, ids, items) if answers else None
     codes = {row.id: row.code for row in present}
     by_examiners = examiners.marks_of(tx, sitting, codes)
     return Responses(
         list(codes.values()), ticks, presented, answered, chosen, absent, False, by_examiners
     )
-
-
-def _answers(tx: Transaction, places: Query, attendance_ids: Ints, items: int) -> Cells | None:
-    codes = np.zeros((len(attendance_ids), items), np.int32)
-    index = {BLANK: 0}
-    query = places.add_columns(_Response.answer).where(_Response.answer.is_not(None))
-    for batch in tx.batches(query):
-        whose, positions, texts = zip(*batch, strict=True)
-        at = np.searchsorted(attendance_ids, whose), np.array(positions) - 1
-        codes[at] = [index.setdefault(text, len(index)) for text in texts]
-    return Cells(codes, list(index)) if len(index) > 1 else None
 
 
 def any_came_after(tx: Transaction, sittings: Sequence[Sitting], moment: int) -> bool:
@@ -130,10 +104,15 @@ def attendances(tx: Transaction, candidate_ids: Iterable[int]) -> list[Attendanc
     ]
 
 
-def script(tx: Transaction, attendance: Attendance) -> list[Response]:
-    query = select(_Response.position, _Response.ticks, _Response.answer)
-    rows = tx.rows(query.filter_by(attendance_id=attendance.id).order_by(_Response.position))
-    return [Response(*row) for row in rows]
+def script(tx: Transaction, attendance: Attendance, items: int) -> list[Response]:
+    if not attendance.present:
+        return []
+    own = scripts.load(tx, attendance.sitting_id, [attendance.id], items, answers=True)
+    answers = own.answers.row(0) if own.answers else [""] * items
+    return [
+        Response(n + 1, int(own.ticks[0, n]) if own.answered[0, n] else None, answers[n] or None)
+        for n in np.flatnonzero(own.presented).tolist()
+    ]
 
 
 def with_broken_seals(tx: Transaction, sitting: Sitting, stored: Responses) -> list[str]:
@@ -173,28 +152,8 @@ def add(
         came_now = update(_Attendance).filter_by(sitting_id=sitting.id, marks_log_id=logged.id)
         tx.change(came_now.values(sat_on=sat_on))
     attendance = _attendance_ids(tx, sitting)
-    _add_marks(tx, np.array([attendance[code] for code in given.candidates], np.int64), given)
+    scripts.add(tx, sitting.id, [attendance[code] for code in given.candidates], given)
     examiners.add_marks(tx, attendance, given.examiner_marks)
-
-
-def _add_marks(tx: Transaction, attendance_ids: Ints, given: Responses) -> None:
-    columns = ["attendance_id", "position", "ticks"]
-    if given.answers:
-        columns.append("answer")
-        texts = np.array([None, *given.answers.texts[1:]], object)
-    width = len(columns)
-    for start in range(0, len(given), _SCRIPTS_AT_ONCE):
-        row, column = np.nonzero(given.presented[start : start + _SCRIPTS_AT_ONCE])
-        row += start
-        values: list[object] = [None] * (len(row) * width)
-        values[0::width] = attendance_ids[row].tolist()
-        values[1::width] = (column + 1).tolist()
-        values[2::width] = given.ticks[row, column].tolist()
-        for unanswered in np.flatnonzero(~given.answered[row, column]).tolist():
-            values[unanswered * width + 2] = None
-        if given.answers:
-            values[3::width] = texts[given.answers.codes[row, column]].tolist()
-        tx.insert_values(_Response, columns, values)
 
 
 def attach(tx: Transaction, sitting: Sitting, given: Responses) -> None:
@@ -202,13 +161,12 @@ def attach(tx: Transaction, sitting: Sitting, given: Responses) -> None:
     items = given.ticks.shape[1]
     attendance = _attendance_ids(tx, sitting)
     # A script that was already damaged must not get a good seal.
-    damaged = set(with_broken_seals(tx, sitting, load(tx, sitting, items, answers=True)))
-    fill = update(_Response).values(answer=bindparam("given"))
-    fill = fill.filter_by(attendance_id=bindparam("script"), position=bindparam("place"))
-    for row, code in enumerate(given.candidates):
-        answers = enumerate(given.answers.row(row) if given.answers else (), 1)
-        script_id = attendance[code]
-        tx.change(fill, [{"script": script_id, "place": n, "given": a} for n, a in answers if a])
+    stored = load(tx, sitting, items, answers=True)
+    damaged = set(with_broken_seals(tx, sitting, stored))
+    if given.answers:
+        scripts.remove(tx, sitting.id)
+        ids = [attendance[code] for code in stored.candidates]
+        scripts.add(tx, sitting.id, ids, _with_answers(stored, given.candidates, given.answers))
     examiners.add_marks(tx, attendance, given.examiner_marks)
     stored = load(tx, sitting, items, answers=True)
     seals = [
@@ -218,3 +176,11 @@ def attach(tx: Transaction, sitting: Sitting, given: Responses) -> None:
     ]
     reseal = update(_Attendance).values(seal=bindparam("new_seal"))
     tx.change(reseal.filter_by(id=bindparam("script")), seals)
+
+
+def _with_answers(stored: Responses, candidates: Sequence[str], answers: Cells) -> Responses:
+    old = stored.answers or Cells(np.zeros(stored.ticks.shape, np.int32), [BLANK])
+    codes, row_of = old.codes.copy(), stored.row_of
+    rows = [row_of[code] for code in candidates]
+    codes[rows] = np.where(answers.codes > 0, answers.codes + len(old.texts), codes[rows])
+    return replace(stored, answers=Cells(codes, [*old.texts, *answers.texts]).mapped(str))

@@ -39,9 +39,10 @@ def script_seals(responses: Responses) -> list[str]:
     behind = defaultdict(list)
     for mark in responses.examiner_marks:
         behind[mark.candidate].append(repr((mark.column, mark.ticks, mark.agreed, mark.grade)))
+    ticks = np.where(responses.answered, responses.ticks, UNANSWERED).astype("<i8", copy=False)
+    ticks[~responses.presented] = _NOT_PRESENTED
     for row, presented in enumerate(responses.presented):
-        ticks = np.where(responses.answered[row], responses.ticks[row], UNANSWERED)
-        marks = np.where(presented, ticks, _NOT_PRESENTED).astype("<i8").tobytes()
+        marks = ticks[row].tobytes()
         answers = ""
         if responses.answers:
             answers = "\t".join(texts[responses.answers.codes[row] * presented].tolist())

@@ -280,13 +280,24 @@ class Attendance(Base):
     sat_on: Mapped[dt.date | None]  # for a late candidate, who sat on a day of their own
 
 
-class Response(Base):
-    """As imported. NULL ticks is unanswered; an item that was not presented has no row."""
+class Script(Base):
+    """One candidate's responses as imported: a code of `width` digits for each position.
 
-    __tablename__ = "response"
-    __table_args__ = ({"sqlite_with_rowid": False},)
-    attendance_id: Mapped[int] = points_to("attendance", primary_key=True)
-    position: Mapped[Position]
+    A row for each response would take ten times the space, and most of the time of every command.
+    """
+
+    __tablename__ = "script"
+    attendance_id: Mapped[int] = points_to("attendance", primary_key=True, autoincrement=False)
+    width: Mapped[int]
+    codes: Mapped[str]
+
+
+class ResponseCode(Base):
+    """NULL ticks is unanswered. The code 0, for an item that was not presented, has no row."""
+
+    __tablename__ = "response_code"
+    sitting_id: Mapped[int] = points_to("sitting", primary_key=True)
+    code: Mapped[Position]
     ticks: Mapped[Ticks | None]
     answer: Mapped[str | None]
 

@@ -16,7 +16,7 @@ from sqlalchemy.orm import InstrumentedAttribute
 
 from itembank.domain.arrays import Ints
 from itembank.store import tables
-from itembank.store.bulk import fetch, insert_rows, insert_values
+from itembank.store.bulk import fetch, insert_rows
 from itembank.store.database import Database
 
 T = TypeVar("T")
@@ -128,12 +128,6 @@ class Transaction:
     ) -> None:
         """Rows of numbers and text, which go straight to the driver."""
         insert_rows(self._writing(), table.__tablename__, columns, rows)
-
-    def insert_values(
-        self, table: type[tables.Base], columns: Sequence[str], values: Iterable[object]
-    ) -> None:
-        """The same, given as one run of values."""
-        insert_values(self._writing(), table.__tablename__, columns, values)
 
 
 def read(database: Database, use_case: Callable[[Transaction], T]) -> T:

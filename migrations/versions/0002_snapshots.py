@@ -41,6 +41,23 @@ _CHECK = (
     *("consistency", "lee_accuracy", "lee_consistency", "items", "items_from_history"),
     "items_assumed_equal",
 )
+_IMPORTED_RESPONSE = """
+    CREATE VIEW imported_response AS
+    SELECT s.id AS sitting_id, e.code AS exam, c.code AS cohort, s.first_day AS date, s.resit,
+        p.code AS candidate, x.position, i.code AS item,
+        CAST(r.ticks AS DOUBLE PRECISION) / 18018000 AS marks, r.answer
+    FROM script t
+    JOIN attendance a ON a.id = t.attendance_id
+    JOIN candidate p ON p.id = a.candidate_id
+    JOIN sitting s ON s.id = a.sitting_id
+    JOIN exam_item x ON x.exam_id = s.exam_id
+    JOIN response_code r ON r.sitting_id = s.id
+        AND r.code = CAST(SUBSTR(t.codes, (x.position - 1) * t.width + 1, t.width) AS INTEGER)
+    JOIN item_version v ON v.id = x.version_id
+    JOIN item i ON i.id = v.item_id
+    JOIN exam e ON e.id = s.exam_id
+    JOIN cohort c ON c.id = s.cohort_id
+    WHERE s.status = 'current'"""
 _DATE = r"(\d{4}(?:-\d\d-\d\d)?)"
 
 
@@ -49,10 +66,11 @@ def upgrade() -> None:
     _add_examiners()
     _add_assessments()
     _add_wordings()
+    _add_scripts()
     bank = _Bank(op.get_bind())
     _seal_versions(bank)
     _index_words(bank)
-    _seal_scripts(bank)
+    _pack_scripts(bank)
     _record_key_changes()
     for standard in bank.rows("standard"):
         _convert_standard(bank, standard)
@@ -297,6 +315,24 @@ def _add_wordings() -> None:
         op.get_bind().exec_driver_sql(view)
 
 
+def _add_scripts() -> None:
+    _table(
+        "script",
+        *map(_needed, ("attendance_id", "width")),
+        _needed("codes", sa.Text),
+        _points("script", "attendance_id", "attendance"),
+        key=("attendance_id",),
+    )
+    _table(
+        "response_code",
+        *map(_needed, ("sitting_id", "code")),
+        sa.Column("ticks", sa.BigInteger),
+        sa.Column("answer", sa.Text),
+        _points("response_code", "sitting_id", "sitting"),
+        key=("sitting_id", "code"),
+    )
+
+
 def _drop_sqlite_views() -> list[str]:
     """SQLite cannot rebuild a table that a view reads. Returns what makes them again."""
     connection = op.get_bind()
@@ -330,6 +366,10 @@ class _Bank:
 
     def update(self, table: str, row_id: int, **values: object) -> None:
         self.connection.execute(sa.update(self.tables[table]).filter_by(id=row_id).values(values))
+
+    def insert(self, table: str, rows: Sequence[Document]) -> None:
+        if rows:
+            self.connection.execute(sa.insert(self.tables[table]), rows)
 
     def set_seals(self, table: str, seals: Mapping[int, str]) -> None:
         statement = sa.text(f"UPDATE {table} SET seal = :seal WHERE id = :id")
@@ -389,11 +429,10 @@ def _index_words(bank: _Bank) -> None:
         text = " ".join([item.code, item.topic or "", *sorted(tags[item.id]), text])
         words = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
         rows.append({"item_id": item.id, "words": words})
-    if rows:
-        bank.connection.execute(sa.insert(bank.tables["item_words"]), rows)
+    bank.insert("item_words", rows)
 
 
-def _seal_scripts(bank: _Bank) -> None:
+def _pack_scripts(bank: _Bank) -> None:
     query = sa.text(
         "SELECT r.attendance_id, r.position, r.ticks, r.answer FROM response r "
         "JOIN attendance a ON a.id = r.attendance_id WHERE a.sitting_id = :sitting "
@@ -404,9 +443,38 @@ def _seal_scripts(bank: _Bank) -> None:
         present = [a.id for a in bank.rows("attendance", sitting_id=sitting.id) if a.marks_log_id]
         seals = dict.fromkeys(present, _script_seal([], size))
         responses = bank.connection.execute(query, {"sitting": sitting.id})
-        for attendance_id, script in groupby(responses, lambda row: row[0]):
+        known: dict[tuple[int | None, str | None], int] = {}
+        scripts = {attendance_id: [0] * size for attendance_id in present}
+        for attendance_id, rows in groupby(responses, lambda row: row[0]):
+            script = list(rows)
             seals[attendance_id] = _script_seal(script, size)
+            for _, position, ticks, answer in script:
+                code = known.setdefault((ticks, answer), len(known) + 1)
+                scripts[attendance_id][position - 1] = code
         bank.set_seals("attendance", seals)
+        width = len(str(len(known)))
+        digits = [str(code).zfill(width) for code in range(len(known) + 1)]
+        bank.insert(
+            "script",
+            [
+                {
+                    "attendance_id": n,
+                    "width": width,
+                    "codes": "".join(digits[code] for code in codes),
+                }
+                for n, codes in scripts.items()
+            ],
+        )
+        bank.insert(
+            "response_code",
+            [
+                {"sitting_id": sitting.id, "code": code, "ticks": ticks, "answer": answer}
+                for (ticks, answer), code in known.items()
+            ],
+        )
+    op.execute("DROP VIEW imported_response")
+    op.drop_table("response")
+    op.execute(_IMPORTED_RESPONSE)
 
 
 def _script_seal(responses: Iterable[Any], size: int) -> str:

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from itembank import store
 from itembank.bank.exams.coverage import coverage_of
-from itembank.bank.items.adding import lost_content_notes
 from itembank.bank.items.catalogue import item_view
 from itembank.bank.items.revisions import Revision, plan_revisions, store_revisions
 from itembank.bank.items.status import unusable_notes
@@ -15,7 +14,6 @@ from itembank.domain.log import LoggedChange
 from itembank.domain.marks import to_marks
 from itembank.domain.names import checked_name, numbered_questions
 from itembank.errors import BadInput, BadOption, Conflict, Problems
-from itembank.formats.items import read_items
 from itembank.options import File, Reading
 from itembank.phrases import phrase
 from itembank.results.items import ExamView
@@ -88,6 +86,10 @@ def add_exam(
 def _from_file(
     tx: Transaction, name: str, file: File, reading: Reading
 ) -> tuple[list[Revision], list[str]]:
+    # Importing marks creates exams too, and has no use for the readers of items.
+    from itembank.bank.items.adding import lost_content_notes
+    from itembank.formats.items.reading import read_items
+
     given = read_items(file, reading)
     known = store.items.by_code(tx, [entry.code for entry in given.items])
     problems = Problems(file.name)

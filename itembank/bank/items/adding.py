@@ -9,7 +9,7 @@ from itembank.bank.items.revisions import Effect, plan_revisions, store_revision
 from itembank.bank.items.rewording import rewording
 from itembank.domain.item import ItemStatus
 from itembank.errors import Problems
-from itembank.formats.items import read_items
+from itembank.formats.items.reading import read_items
 from itembank.formats.records import ItemEntry, ItemsFile
 from itembank.options import File, Reading
 from itembank.phrases import phrase

@@ -96,7 +96,7 @@ def _in_sitting(
     if attendance.sat_on:
         there += f" on {attendance.sat_on}"
     yield _Fact("attendance", f"{there} ({sitting.status} marks)")
-    for response in store.responses.script(tx, attendance):
+    for response in store.responses.script(tx, attendance, len(paper)):
         mark = "unanswered" if response.ticks is None else marks(to_marks(response.ticks))
         if response.answer:
             mark += f" ({response.answer})"

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import astuple, replace
+from dataclasses import fields, replace
 from math import isclose
 from operator import attrgetter
 from typing import Any, TypeVar
@@ -15,6 +15,7 @@ from itembank.bank.decisions.deciding import decide_again
 from itembank.bank.decisions.standing import marks_behind
 from itembank.bank.sittings.counts import counts_of
 from itembank.bank.standards.computing import basis_of, pass_mark_of
+from itembank.domain.decision import CandidateResult
 from itembank.domain.edition import CohortResults
 from itembank.domain.responses import Responses, fingerprint
 from itembank.domain.sitting import Sitting, SittingStatus
@@ -99,7 +100,9 @@ def _same(stored: Sequence[object], computed: Sequence[object]) -> bool:
             return isclose(a, b, rel_tol=1e-6, abs_tol=1e-9)
         return a == b
 
-    return len(stored) == len(computed) and all(map(close, stored, computed))
+    return stored == computed or (
+        len(stored) == len(computed) and all(map(close, stored, computed))
+    )
 
 
 def _same_rows(stored: Sequence[tuple[Any, ...]], computed: Sequence[tuple[Any, ...]]) -> bool:
@@ -156,8 +159,10 @@ def _edition(tx: Transaction, heading: EditionHeading) -> Iterator[str]:
             without_result,
         ]
 
+    figures = attrgetter(*(field.name for field in fields(CandidateResult)))
+
     def lines(results: CohortResults) -> list[tuple[Any, ...]]:
-        return [astuple(each) for each in results.candidates]
+        return list(map(figures, results.candidates))
 
     if not (
         _same(headline(published), headline(again)) and _same_rows(lines(published), lines(again))

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
+from functools import cache
 from string import ascii_uppercase as LETTERS
 from urllib.parse import quote
 from xml.etree.ElementTree import Element
@@ -213,6 +214,7 @@ def _question(root: Element, item: Item) -> Element:
     return question
 
 
+@cache
 def _nearest(share: Fraction) -> Fraction:
     size = min(sorted(_FRACTIONS), key=lambda allowed: abs(allowed - abs(share)))
     return size if share >= 0 else -size

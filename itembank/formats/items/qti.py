@@ -4,6 +4,7 @@ import posixpath
 import zipfile
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cache
 from urllib.parse import unquote
 from xml.etree.ElementTree import Element
 
@@ -175,7 +176,7 @@ def _scored(item: ItemEntry, root: Element, choices: list[str]) -> ItemEntry:
     if declaration is None or not choices:
         return replace(item, kind="choice without a key")
     single = declaration.get("cardinality", "single") == "single"
-    rule = rule_of(root, declaration, item.max_ticks and to_marks(item.max_ticks))
+    rule = cache(rule_of(root, declaration, item.max_ticks and to_marks(item.max_ticks)))
     try:
         most = max(scores_of(choices, rule, single=single).values())
     except Unreadable:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from functools import lru_cache
 from itertools import combinations
 from string import ascii_uppercase as LETTERS
 
@@ -38,30 +39,41 @@ def with_rule(item: ItemEntry, shares: Sequence[float], *, single: bool, kind: s
     """Give the item the rule that these shares spell out, or else the shares themselves."""
     if max(shares, default=0) <= 0:
         return replace(item, kind=f"{kind} with no right option", lost=(*item.lost, "key"))
+    if rule := _spelt_out(tuple(shares), single, item.max_ticks or TICKS):
+        return replace(
+            item,
+            key=rule.key,
+            marking=rule.marking,
+            penalty_ticks=rule.penalty_ticks,
+            weights=rule.weights,
+        )
+    return replace(item, kind=f"{kind} with its own weights")
+
+
+@lru_cache  # a bank of thousands has only a few rules
+def _spelt_out(shares: tuple[float, ...], single: bool, max_ticks: int) -> Item | None:
     exact = [Fraction(share).limit_denominator(1000) for share in shares]
     weights = [to_ticks(share) for share in exact]
     lowest = min([*exact, Fraction(0)])
-    penalty = to_ticks(-lowest * Fraction(item.max_ticks or TICKS, TICKS)) if single else 0
+    penalty = to_ticks(-lowest * Fraction(max_ticks, TICKS)) if single else 0
     if len(shares) > len(LETTERS) or None in weights or penalty is None:
-        return replace(item, kind=f"{kind} with its own weights")
+        return None
     right = [
         letter
         for letter, share in zip(LETTERS, exact, strict=False)
         if (share == max(exact) if single else share > 0)
     ]
-    keyed = replace(
-        item,
+    keyed = Item(
+        "",
+        max_ticks,
         key=("|" if single else "").join(right),
         marking=Marking.ALL if single else Marking.PER_OPTION,
         penalty_ticks=penalty,
-        weights=(),
+        options=("",) * len(shares),
     )
-    usual = option_shares(keyed.over(Item(item.code)))
-    return (
-        keyed
-        if usual == (single, exact)
-        else replace(keyed, weights=tuple(w or 0 for w in weights))
-    )
+    if option_shares(keyed) == (single, exact):
+        return keyed
+    return replace(keyed, weights=tuple(weight or 0 for weight in weights))
 
 
 def all_or_nothing(item: ItemEntry, right: Sequence[bool]) -> ItemEntry:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from docx.enum.text import WD_BREAK
 from docx.shared import Cm, Pt
 
 from itembank.domain.exam import Exam, cover_facts
@@ -23,7 +24,7 @@ def write_paper(exam: Exam, items: Sequence[Item]) -> bytes:
         document.line("Instructions", "Heading 1")
         for line in exam.instructions.splitlines():
             document.line(line, PAPER_NOTE).paragraph_format.left_indent = 0
-    document.word.add_page_break()  # type: ignore[no-untyped-call]
+    document.line("").add_run().add_break(WD_BREAK.PAGE)
     for number, item in enumerate(items, 1):
         document.question(number, item, labelled=False)
         note = document.line(worth_in_words(item), PAPER_NOTE)

@@ -9,6 +9,7 @@ from typing import Any
 import docx
 from docx.enum.style import WD_STYLE_TYPE
 from docx.shared import Cm, Emu, Pt, RGBColor
+from docx.text.run import Run
 from lxml import etree
 
 from itembank.domain.item import Item
@@ -26,6 +27,7 @@ _FONT |= {"u": "underline", "ins": "underline", "sup": "superscript", "sub": "su
 _FONT |= dict.fromkeys(("s", "del", "strike"), "strike")
 _BLOCKS = {"p", "div", "li", "pre", "blockquote", "figure", "figcaption", "dt", "dd", "caption"}
 _BLOCKS |= {f"h{level}" for level in range(1, 7)}
+_KEEP_SPACES = {"{http://www.w3.org/XML/1998/namespace}space": "preserve"}
 _INDENT, _WIDEST, _TALLEST = Cm(1), Cm(14), Cm(9)
 
 
@@ -54,16 +56,36 @@ class Document:
             True,
             RGBColor(80, 80, 80),
         )
+        # The library finds a style, and the end of the document, by searching each time.
+        self._style_ids = {style.name: style.style_id for style in styles}
+        self._end = self.word.add_paragraph()
         line = page.footer.paragraphs[0]
         line.add_run(f"{NOT_XML.sub(' ', footer)}, page ")
         etree.SubElement(line._p, W + "fldSimple", {W + "instr": "PAGE"})
 
     def line(self, text: str, style: str | None = None) -> Any:
-        return self.word.add_paragraph(NOT_XML.sub(" ", text), style)
+        paragraph = self.add_paragraph(style)
+        _add_text(paragraph, NOT_XML.sub(" ", text))
+        return paragraph
+
+    def add_paragraph(self, style: str | None = None) -> Any:
+        paragraph = self._end.insert_paragraph_before()
+        if style:
+            properties = etree.SubElement(paragraph._p, W + "pPr")
+            etree.SubElement(properties, W + "pStyle", {W + "val": self._style_ids[style]})
+        return paragraph
+
+    def add_table(self, rows: int, columns: int, style: str | None = None) -> Any:
+        grid = self.word.add_table(rows, columns, style)
+        self._end._p.addprevious(grid._tbl)
+        return grid
 
     def passage(self, label: str, text: str | None, item: Item, style: str | None) -> None:
+        if not item.html and not re.search(r"[\n\\$]", text or ""):
+            self.line(label + (text or ""), style)
+            return
         try:
-            _Flow(self.word, self.line(label, style), item).write(fragment(set_out(text, item)))
+            _Flow(self, self.line(label, style), item).write(fragment(set_out(text, item)))
         except UnknownEquation:
             raise BadInput(f"Item {item.code} has a formula that Word cannot hold.") from None
 
@@ -77,7 +99,7 @@ class Document:
             self.passage(f"{letter}.\t", option, item, OPTION_TEXT)
 
     def table(self, rows: Sequence[Sequence[str]]) -> None:
-        grid = self.word.add_table(0, len(rows[0]), "Light List")
+        grid = self.add_table(0, len(rows[0]), "Light List")
         for row in rows:
             for cell, text in zip(grid.add_row().cells, row, strict=True):
                 cell.text = NOT_XML.sub(" ", text)
@@ -96,7 +118,7 @@ class _Flow:
 
     def _here(self) -> Any:
         if self.paragraph is None:
-            in_a_cell = not hasattr(self.holder, "sections")
+            in_a_cell = not isinstance(self.holder, Document)
             self.paragraph = self.holder.add_paragraph(style=None if in_a_cell else QUESTION_TEXT)
         self.empty = False
         return self.paragraph
@@ -108,9 +130,9 @@ class _Flow:
     def _text(self, text: str | None, looks: frozenset[str]) -> None:
         text = re.sub(r"[ \t\r\n]+", " ", text or "")
         if text.strip(" ") or (text and not self.empty):
-            font = (self._here()).add_run(text).font
+            run = _add_text(self._here(), text)
             for look in looks:
-                setattr(font, look, True)
+                setattr(Run(run, self.paragraph).font, look, True)
 
     def write(self, element: Any, looks: frozenset[str] = frozenset()) -> None:
         looks |= {_FONT[element.tag]} if element.tag in _FONT else set()
@@ -157,6 +179,16 @@ class _Flow:
             target.paragraphs[0].paragraph_format.keep_with_next = True
             _Flow(target, target.paragraphs[0], self.item).write(cell)
         self.paragraph, self.empty = None, True
+
+
+def _add_text(paragraph: Any, text: str) -> Any:
+    """The library's own way goes letter by letter."""
+    run = etree.SubElement(paragraph._p, W + "r")
+    for number, part in enumerate(text.split("\t")):
+        if number:
+            etree.SubElement(run, W + "tab")
+        etree.SubElement(run, W + "t", _KEEP_SPACES).text = part
+    return run
 
 
 def _bullet(element: Any) -> str:
