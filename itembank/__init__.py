@@ -15,7 +15,15 @@ from itembank.errors import (
     Overtaken,
     StorageFailure,
 )
-from itembank.options import Assembly, File, Filters, Importing, ItemEdit, StandardSettings
+from itembank.options import (
+    Assembly,
+    File,
+    Filters,
+    Importing,
+    ItemEdit,
+    ItemSearch,
+    StandardSettings,
+)
 from itembank.options import CorrectionRequest as Correction
 from itembank.options import SittingChoice as Sitting
 
@@ -37,6 +45,7 @@ __all__ = [
     "Filters",
     "Importing",
     "ItemEdit",
+    "ItemSearch",
     "ItembankError",
     "NeedsReason",
     "NoAnswer",

@@ -1,15 +1,19 @@
-"""Write docs/commands.md and docs/python.md from the code. A test checks that they are current."""
+"""Write the docs' pages of reference from the code. A test checks that they are current."""
 
 import dataclasses
 import inspect
 import re
 from collections.abc import Iterator
+from enum import Enum
+from importlib import import_module
 from pathlib import Path
-from typing import Any
+from pkgutil import iter_modules
+from typing import Any, get_args
 
 from typer.main import get_command
 
 import itembank
+from itembank import results
 from itembank.cli import app
 from itembank.cli.app import STAGES
 from itembank.reports import as_json, as_text, pages
@@ -73,12 +77,65 @@ def _python() -> Iterator[str]:
             yield _call(f"reports.pages.{name}", getattr(pages, name))
 
 
+def _remarks(kind: type) -> dict[str, str]:
+    """The comment beside each field."""
+    sources = (inspect.getsource(each) for each in kind.__mro__ if dataclasses.is_dataclass(each))
+    return dict(re.findall(r"(?m)^    (\w+): .*  # (.*)$", "\n".join(sources)))
+
+
+def _parts(annotation: Any) -> Iterator[type]:
+    if isinstance(annotation, type):
+        yield annotation
+    for each in get_args(annotation):
+        yield from _parts(each)
+
+
+def _is_described(kind: type) -> bool:
+    return dataclasses.is_dataclass(kind) or issubclass(kind, Enum)
+
+
+def _result_classes() -> list[Any]:
+    """Every class of `itembank.results`, and those that their fields hold."""
+    waiting: list[Any] = []
+    for listed in iter_modules(results.__path__):
+        module = import_module(f"{results.__name__}.{listed.name}")
+        classes = inspect.getmembers(module, inspect.isclass)
+        waiting += [kind for _, kind in classes if kind.__module__ == module.__name__]
+    found = set()
+    while waiting:
+        if _is_described(kind := waiting.pop()) and kind not in found:
+            found.add(kind)
+            fields = dataclasses.fields(kind) if dataclasses.is_dataclass(kind) else ()
+            waiting += [part for field in fields for part in _parts(field.type)]
+    return sorted(found, key=lambda kind: (issubclass(kind, Enum), kind.__name__, kind.__module__))
+
+
+def _fields(kind: Any) -> Iterator[str]:
+    remarks = _remarks(kind)
+    for field in (each for each in dataclasses.fields(kind) if each.name != "notes"):
+        held = [f"*{part.__name__}*" for part in _parts(field.type) if _is_described(part)]
+        said = ": ".join([*held[:1], *filter(None, [remarks.get(field.name)])])
+        yield f"`{field.name}` ({said})" if said else f"`{field.name}`"
+
+
+def _results() -> Iterator[str]:
+    yield "| Class | Its fields, or its values |\n| --- | --- |"
+    for kind in _result_classes():
+        if issubclass(kind, Enum):
+            yield f"| *{kind.__name__}* | {', '.join(f'`{each.value}`' for each in kind)} |"
+        else:
+            about = "" if kind.__doc__.startswith(f"{kind.__name__}(") else kind.__doc__
+            yield f"| *{kind.__name__}* | {' '.join([*about.split(), ', '.join(_fields(kind))])} |"
+    yield ""
+
+
 def generated() -> dict[Path, str]:
     """Each page: its own introduction, and then the reference."""
     root = get_command(app)
     bodies = {
         "commands.md": _commands(root, root.context_class(root, info_name="itembank")),
         "python.md": _python(),
+        "results.md": _results(),
     }
     return {
         DOCS / name: "\n".join(

@@ -366,3 +366,13 @@ def test_the_help_lists_every_command_under_a_stage():
     from itembank.cli.app import STAGES, app
 
     assert set(get_command(app).commands) <= set(" ".join(STAGES.values()).split())
+
+
+@pytest.mark.parametrize("who", ["set aside", "unlisted"])
+def test_a_resit_with_no_first_result_is_capped_until_the_board_says_otherwise(sqlite, who):
+    school(sqlite, {"set aside": (190, 150), "b": (150, 150)})
+    sqlite.run("adjust --exam W --candidate 'set aside' --set-aside --reason cheating")
+    sit(sqlite, "W", {who: 200}, "--resit --date 2026-08-01")
+    assert results(sqlite)[who]["components"][0]["scaled"] == 50
+    sqlite.run(f"decide {OF} --candidate '{who}' --void Written --attempt 1 --reason cleared")
+    assert results(sqlite)[who]["components"][0]["scaled"] == 100

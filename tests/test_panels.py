@@ -29,18 +29,19 @@ def test_each_judges_figure_is_shown_and_the_one_apart_is_named(rated):
     assert '--exclude-judge "Judge 6"' in rated.run("set-standard --exam P1")
 
 
-def test_the_results_that_turn_on_a_judge_are_those_that_leaving_them_out_changes(rated):
+@pytest.mark.parametrize("more", ["", "--add-sem -1"])
+def test_the_results_that_turn_on_a_judge_are_those_that_leaving_them_out_changes(rated, more):
     def passes():
         return sum(each["passed"] for each in rated.json("classify --exam P1")["candidates"])
 
-    rated.run(f"set-standard {ANGOFF}")
+    rated.run(f"set-standard {ANGOFF} {more}")
     rated.run("add-cohort 2026 --exam P1 --date 2026", FINALS / "p1-answers.csv")
     judge = by("judge", rated.json("set-standard --exam P1")["panel"]["judges"])["Judge 6"]
     before = passes()
     without = rated.json(
-        f"set-standard {ANGOFF} --exclude-judge 'judge 6' --replace --reason apart"
+        f"set-standard {ANGOFF} {more} --exclude-judge 'judge 6' --replace --reason apart"
     )
-    assert without["pass_mark"] == pytest.approx(FIGURES[:5].mean())
+    assert without["announced_pass_mark"] == pytest.approx(FIGURES[:5].mean())
     assert passes() - before == judge["results_turning"] > 0
     rated.run("verify")
 

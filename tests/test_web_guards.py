@@ -145,13 +145,16 @@ def test_a_double_click_or_a_reload_does_its_work_once(sqlite, serve):
     assert [each["reason"] for each in sqlite.json("show-item item-a")["comments"]] == ["Once"]
 
 
-def test_a_form_that_changed_after_its_preview_is_previewed_again(sqlite, serve):
+def test_a_form_or_bank_that_changed_after_its_preview_is_previewed_again(sqlite, serve):
     sqlite.exam("E", [1, 1])
     clerk = serve(sqlite.db)
     clerk.follow("Set the pass mark")
     clerk.fill({"Method": "fixed", "Pass mark": "50%"})
     clerk.press("Preview")
     clerk.fill({"Pass mark": "90%"})
+    clerk.press("Store this pass mark")
+    assert "here is a new preview" in clerk.text
+    sqlite.run("edit-item item-a --topic Bones")
     clerk.press("Store this pass mark")
     assert "here is a new preview" in clerk.text
     assert sqlite.bank.show_standard("E") is None
@@ -162,14 +165,17 @@ def test_a_page_that_was_overtaken_says_so_and_keeps_what_was_typed(office, serv
     clerk = serve(office.db)
     clerk.open("/items/edit?item=item-a")
     clerk.fill({"Stem": "Mine\nin two lines"})
-    Bank(office.db, actor="colleague").edit_items(["item-a"], ItemEdit(stem="Theirs"))
+    Bank(office.db, actor="colleague").edit_items(
+        ["item-a"], ItemEdit(stem="Theirs", topic="Bones")
+    )
     clerk.press("Save")
     assert "edit-item, by colleague" in clerk.text
     assert clerk.page.get_by_label("Stem").input_value() == "Mine\nin two lines"
     assert office.json("show-item item-a")["stem"] == "Theirs"
     office.run("edit-item item-b --stem Unrelated")
     clerk.press("Save")
-    assert office.json("show-item item-a")["stem"] == "Mine\nin two lines"
+    item = office.json("show-item item-a")
+    assert (item["stem"], item["topic"]) == ("Mine\nin two lines", "Bones")
 
 
 def test_long_work_shows_its_progress_and_then_its_result(sqlite, serve):
@@ -203,3 +209,42 @@ def test_an_item_can_be_written_by_keyboard_alone(sqlite, serve):
     clerk.page.keyboard.press("Enter")
     clerk.page.get_by_role("status", name="Done").wait_for()
     assert sqlite.json("show-item KEYS")["options"] == ["So"]
+
+
+def test_a_check_that_is_asked_for_again_is_made_again(sqlite, serve):
+    sqlite.exam("E", [1])
+    clerk = serve(sqlite.db)
+    clerk.follow("Bank", "Check the bank")
+    clerk.press("Check the bank")
+    assert "is sound" in clerk.text
+    sqlite.sql("UPDATE item_version SET stem = 'Another'")
+    clerk.press("Check the bank")
+    assert "is damaged" in clerk.text
+
+
+def test_typed_ratings_stay_with_their_items_when_the_paper_is_reordered(sqlite, serve):
+    sqlite.exam("E", [1, 10])
+    clerk = serve(sqlite.db)
+    clerk.open("/exams/ratings/enter?exam=E")
+    clerk.fill(
+        {
+            f"judge {n}, {item}": figure
+            for n in (1, 2)
+            for item, figure in (("item-a", "90"), ("item-b", "7.5"))
+        }
+    )
+    sqlite.run("reorder-exam E item-b")
+    clerk.press("Preview")
+    clerk.store({}, "Store the ratings")
+    assert sqlite.json("set-standard --exam E --method angoff")["pass_mark"] == pytest.approx(
+        (0.9 + 0.75) / 11
+    )
+
+
+def test_an_empty_file_is_refused_on_its_form(sqlite, serve):
+    Path("empty.csv").touch()
+    clerk = serve(sqlite.db)
+    clerk.follow("Upload items")
+    clerk.fill({"File": Path("empty.csv")})
+    clerk.press("Preview")
+    assert "the file is empty" in clerk.text

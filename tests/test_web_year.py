@@ -60,6 +60,7 @@ def test_finals_from_an_empty_bank_to_a_published_assessment(office, serve):
     results = [each.json("results Finals --cohort 2026")["candidates"] for each in (office, typed)]
     assert results[0] == results[1]
     assert_as_expected(by("candidate", results[0]))
+    assert office.json("add-assessment Finals", FINALS / "finals.toml")["already_stored"]
 
     clerk.follow("For student records")
     typed.run("export results Finals --cohort 2026 --output typed.csv")
@@ -105,14 +106,15 @@ def test_an_item_is_written_with_a_preview_and_reworded_on_a_choice(sqlite, serv
 
     sqlite.run("add-cohort C --exam E --date 2025", write("m.csv", "candidate,K/1\nc1,A\nc2,B\n"))
     clerk.follow("Edit")
+    assert clerk.page.get_by_label("Stem").input_value() == stem
     clerk.press("Save")
     assert "left 1 unchanged" in clerk.text
     clerk.follow("Edit")
-    clerk.fill({"Option B": "Very high"})
+    clerk.fill({"Option B": "Na<K always"})
     clerk.press("Save")
     clerk.fill({"It is the same question": True}, clerk.page.get_by_role("alert"))
     clerk.press("Save")
-    assert clerk.page.locator("ins").all_inner_texts() == ["Very high"]
+    assert clerk.page.locator("ins").all_inner_texts() == ["Na<K always"]
     assert sqlite.json("show-item K/1 --exam E")["options"] == ["Low", "High"]
 
 
@@ -159,7 +161,7 @@ def test_an_exam_is_assembled_swapped_rated_and_printed(school, serve):
     assert zipfile.ZipFile(clerk.download()).namelist() == ["exam.docx", "exam-key.docx"]
     clerk.follow("Back", "Pass mark", "Enter ratings")
     ratings = {
-        f"judge {n}, {item}": figure for item in items for n, figure in ((1, "50"), (2, "60"))
+        f"judge {n}, {item}": figure for item in items for n, figure in ((1, "0.5"), (2, "60"))
     }
     clerk.store({"judge 1, name": "Ann", **ratings}, "Store the ratings")
     clerk.follow("Set the pass mark")
@@ -169,7 +171,7 @@ def test_an_exam_is_assembled_swapped_rated_and_printed(school, serve):
     clerk.store({"Method": "angoff"}, "Store this pass mark")
     standard = school.json("set-standard --exam Mock")
     assert (standard["pass_mark"], standard["panel"]["judges"][0]["judge"]) == (
-        pytest.approx(0.55),
+        pytest.approx(0.3025),
         "Ann",
     )
 

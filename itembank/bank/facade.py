@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from copy import copy
-from typing import Concatenate, Literal, ParamSpec, TypeVar, Unpack
+from typing import TYPE_CHECKING, Concatenate, Literal, ParamSpec, TypeVar, Unpack
 
 from itembank.actor import local_user
 from itembank.domain.names import checked_name
@@ -27,48 +27,50 @@ from itembank.options import (
     SittingChoice,
     StandardSettings,
 )
-from itembank.results.assessments import (
-    AssessmentPublished,
-    AssessmentResults,
-    AssessmentRules,
-    Ruled,
-)
 from itembank.results.common import Done, Exported, Log, Verified
-from itembank.results.examiners import ExaminersHistory
-from itembank.results.history import (
-    CandidateHistory,
-    CohortsHistory,
-    ItemHistory,
-    ItemsHistory,
-    TopicsHistory,
-)
-from itembank.results.items import (
-    Assembled,
-    ExamView,
-    Filing,
-    ItemList,
-    ItemPage,
-    ItemsAdded,
-    ItemSource,
-    ItemView,
-    PrintedItem,
-    PrintedPaper,
-)
-from itembank.results.report import (
-    AssessmentFeedback,
-    AssessmentReport,
-    BankReport,
-    ExamReport,
-    Feedback,
-)
-from itembank.results.review import Review
-from itembank.results.sittings import Adjusted, Classification, Imported, Published
-from itembank.results.standards import ChosenStandard, Comparison, Replay, Standard
-from itembank.results.status import Status
 from itembank.store import transaction
 from itembank.store.database import Database
 from itembank.store.transaction import Transaction
 from itembank.validation import validated
+
+if TYPE_CHECKING:  # each use case loads its own results
+    from itembank.results.assessments import (
+        AssessmentPublished,
+        AssessmentResults,
+        AssessmentRules,
+        Ruled,
+    )
+    from itembank.results.examiners import ExaminersHistory
+    from itembank.results.history import (
+        CandidateHistory,
+        CohortsHistory,
+        ItemHistory,
+        ItemsHistory,
+        TopicsHistory,
+    )
+    from itembank.results.items import (
+        Assembled,
+        ExamView,
+        Filing,
+        ItemList,
+        ItemPage,
+        ItemsAdded,
+        ItemSource,
+        ItemView,
+        PrintedItem,
+        PrintedPaper,
+    )
+    from itembank.results.report import (
+        AssessmentFeedback,
+        AssessmentReport,
+        BankReport,
+        ExamReport,
+        Feedback,
+    )
+    from itembank.results.review import Review
+    from itembank.results.sittings import Adjusted, Classification, Imported, Published
+    from itembank.results.standards import ChosenStandard, Comparison, Replay, Standard
+    from itembank.results.status import Status
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -182,7 +184,7 @@ class Bank:
         same_items: bool = False,
         draft: bool = False,
         **reading: Unpack[HowToRead],
-    ) -> ItemsAdded:
+    ) -> "ItemsAdded":
         """Add or update items from a table, Word, Moodle XML, QTI, GIFT or Aiken.
 
         Once an item has been sat, moved options or a change beyond spelling need `same_items`,
@@ -194,7 +196,7 @@ class Bank:
         return self._change(add_items, opened(file), how, rewritten, same_items, draft)
 
     @validated
-    def edit_items(self, items: Sequence[str], edit: ItemEdit) -> ItemsAdded:
+    def edit_items(self, items: Sequence[str], edit: ItemEdit) -> "ItemsAdded":
         """Make the same change to some items, or write a new one."""
         from itembank.bank.items.editing import edit_items
 
@@ -209,7 +211,7 @@ class Bank:
         tag: str | None = None,
         field: Sequence[str] = (),
         status: Literal["active", "draft", "held", "retired"] | None = None,
-    ) -> ItemList:
+    ) -> "ItemList":
         """The items that have every word of `search` in their id, topic, tags, fields or text."""
         from itembank.bank.items.catalogue import list_items
 
@@ -217,7 +219,7 @@ class Bank:
         return self._read(list_items, wanted)
 
     @validated
-    def show_item(self, item: str, *, exam: str | None = None) -> ItemView:
+    def show_item(self, item: str, *, exam: str | None = None) -> "ItemView":
         """An item as it is now, or as `exam` had it, with all its wordings and comments."""
         from itembank.bank.items.catalogue import show_item
 
@@ -231,27 +233,27 @@ class Bank:
         sort: ItemOrder = "added",
         descending: bool = False,
         page: int = 1,
-    ) -> ItemPage:
+    ) -> "ItemPage":
         """Fifty of the items, with their statistics."""
         from itembank.bank.items.browsing import browse_items
 
         return self._read(browse_items, wanted, sort, descending, page)
 
-    def filing(self) -> Filing:
+    def filing(self) -> "Filing":
         """The topics, named fields, exams, series and cohorts that the bank has."""
         from itembank.bank.items.browsing import filing
 
         return self._read(filing)
 
     @validated
-    def item_source(self, item: str, *, exam: str | None = None) -> ItemSource:
+    def item_source(self, item: str, *, exam: str | None = None) -> "ItemSource":
         """An item as it is typed, and as it is printed."""
         from itembank.bank.items.editing import item_source
 
         return self._read(item_source, item, exam)
 
     @validated
-    def preview_item(self, item: str, edit: ItemEdit) -> PrintedItem:
+    def preview_item(self, item: str, edit: ItemEdit) -> "PrintedItem":
         """How an item would be printed after an edit."""
         from itembank.bank.items.editing import preview_item
 
@@ -303,7 +305,7 @@ class Bank:
         like: str | None = None,
         series: str | None = None,
         **reading: Unpack[HowToRead],
-    ) -> ExamView:
+    ) -> "ExamView":
         """Create an exam from a file of its items in order, or as a copy of another."""
         from itembank.bank.exams.creating import add_exam
 
@@ -327,28 +329,28 @@ class Bank:
         return self._change(edit_exam, exam, series, date, title, time_allowed, instructions)
 
     @validated
-    def assemble(self, exam: str, options: Assembly) -> Assembled:
+    def assemble(self, exam: str, options: Assembly) -> "Assembled":
         """Choose an exam's items, to a blueprint and a target mean."""
         from itembank.bank.exams.assembly.assemble import assemble
 
         return self._change(assemble, exam, options)
 
     @validated
-    def show_exam(self, exam: str) -> ExamView:
+    def show_exam(self, exam: str) -> "ExamView":
         """An exam's items in order."""
         from itembank.bank.exams.creating import show_exam
 
         return self._read(show_exam, exam)
 
     @validated
-    def swap_item(self, exam: str, item: str, replacement: str | None = None) -> Assembled:
+    def swap_item(self, exam: str, item: str, replacement: str | None = None) -> "Assembled":
         """Replace an item of a draft with the best that keeps its requirements, or a named one."""
         from itembank.bank.exams.assembly.swap import swap_item
 
         return self._change(swap_item, exam, item, replacement)
 
     @validated
-    def reorder_exam(self, exam: str, items: Sequence[str]) -> ExamView:
+    def reorder_exam(self, exam: str, items: Sequence[str]) -> "ExamView":
         """Put these items of a draft first, in this order."""
         from itembank.bank.exams.drafts import reorder_exam
 
@@ -371,7 +373,7 @@ class Bank:
         *,
         replace: bool = False,
         reason: str | None = None,
-    ) -> Standard | ChosenStandard:
+    ) -> "Standard | ChosenStandard":
         """Set and store an exam's pass mark, or return the one that is stored.
 
         Before the sitting, a method that needs the marks is only chosen, and has no figure yet.
@@ -381,7 +383,7 @@ class Bank:
         return self._change(set_standard, exam, settings, replace, reason, self.is_dry_run)
 
     @validated
-    def show_standard(self, exam: str) -> Standard | ChosenStandard | None:
+    def show_standard(self, exam: str) -> "Standard | ChosenStandard | None":
         """An exam's standard, if it has one. It never sets one."""
         from itembank.bank.standards.set_standard import show_standard
 
@@ -406,14 +408,16 @@ class Bank:
         )
 
     @validated
-    def compare_standards(self, which: Which, *, borderline_grade: str | None = None) -> Comparison:
+    def compare_standards(
+        self, which: Which, *, borderline_grade: str | None = None
+    ) -> "Comparison":
         """Every method that the bank has data for, on one exam."""
         from itembank.bank.standards.comparison import compare_standards
 
         return self._read(compare_standards, _one(which), borderline_grade)
 
     @validated
-    def replay_standards(self, *, borderline_grade: str | None = None) -> Replay:
+    def replay_standards(self, *, borderline_grade: str | None = None) -> "Replay":
         """Every method on every past first sit, each from what was known before it."""
         from itembank.bank.standards.replay import replay_standards
 
@@ -424,14 +428,14 @@ class Bank:
     @validated
     def add_cohort(
         self, sitting: SittingChoice, file: Files, options: Importing = _AS_IT_COMES
-    ) -> Imported:
+    ) -> "Imported":
         """Store a cohort's marks, answers or counts. An exam that the bank lacks is created."""
         from itembank.bank.sittings.importing.storing import add_cohort
 
         return self._change(add_cohort, sitting, all_opened(file), options)
 
     @validated
-    def classify(self, papers: Papers, *, edition: int | None = None) -> Classification:
+    def classify(self, papers: Papers, *, edition: int | None = None) -> "Classification":
         """Say how sure each pass or fail is. Published results come back as they were published."""
         from itembank.bank.decisions.classify import classify
 
@@ -440,7 +444,7 @@ class Bank:
     @validated
     def classify_file(
         self, papers: Papers, file: Files, options: Importing = _AS_IT_COMES
-    ) -> Classification:
+    ) -> "Classification":
         """Store the file as the sitting of the last of the papers, and classify."""
         from itembank.bank.decisions.classify import classify_file
 
@@ -449,7 +453,7 @@ class Bank:
     @validated
     def review(
         self, which: Which, *, groups: Readable | None = None, **reading: Unpack[HowToRead]
-    ) -> Review:
+    ) -> "Review":
         """Item statistics and flags. `groups` is a table of candidates' attributes, for DIF."""
         from itembank.bank.analysis.review import review
 
@@ -457,7 +461,7 @@ class Bank:
         return self._read(review, _one(which), source, Reading(**reading))
 
     @validated
-    def adjust(self, which: Which, correction: CorrectionRequest, *, reason: str) -> Adjusted:
+    def adjust(self, which: Which, correction: CorrectionRequest, *, reason: str) -> "Adjusted":
         """Correct one sitting. If it is published, this publishes a new edition."""
         from itembank.bank.decisions.adjust import adjust
 
@@ -471,7 +475,7 @@ class Bank:
         reason: str | None = None,
         keep_passes: bool = False,
         revoke_passes: bool = False,
-    ) -> Published:
+    ) -> "Published":
         """Freeze the results, with their standard, corrections and settings."""
         from itembank.bank.decisions.publish import publish
 
@@ -489,14 +493,14 @@ class Bank:
     @validated
     def add_assessment(
         self, name: str, file: Readable, *, reason: str | None = None, encoding: str | None = None
-    ) -> AssessmentRules:
+    ) -> "AssessmentRules":
         """Store an assessment's rules from a TOML file. Changing them takes a reason."""
         from itembank.bank.assessments.rules import add_assessment
 
         return self._change(add_assessment, name, opened(file), encoding, reason)
 
     @validated
-    def show_assessment(self, name: str) -> AssessmentRules:
+    def show_assessment(self, name: str) -> "AssessmentRules":
         """An assessment's rules, with their plain words."""
         from itembank.bank.assessments.rules import show_assessment
 
@@ -513,7 +517,7 @@ class Bank:
         edition: int | None = None,
         draft: bool = False,
         **reading: Unpack[HowToRead],
-    ) -> AssessmentResults:
+    ) -> "AssessmentResults":
         """Each candidate by component. Published results come back as published, unless `draft`."""
         from itembank.bank.assessments.grid import results
 
@@ -533,7 +537,7 @@ class Bank:
         outcome: Literal["pass", "fail", "deferred"] | None = None,
         undo: bool = False,
         reason: str,
-    ) -> Ruled:
+    ) -> "Ruled":
         """Make an attempt at a component void, set an outcome against the rules, or undo either."""
         from itembank.bank.assessments.rulings import decide_on
 
@@ -549,7 +553,7 @@ class Bank:
         reason: str | None = None,
         keep_passes: bool = False,
         revoke_passes: bool = False,
-    ) -> AssessmentPublished:
+    ) -> "AssessmentPublished":
         """Freeze an assessment's results, with those of each component."""
         from itembank.bank.assessments.publishing import publish_assessment
 
@@ -567,7 +571,7 @@ class Bank:
         edition: int | None = None,
         draft: bool = False,
         **reading: Unpack[HowToRead],
-    ) -> AssessmentReport:
+    ) -> "AssessmentReport":
         """What `itembank.reports.pages.write_report` needs for an assessment's board."""
         from itembank.bank.analysis.assessment_report import assessment_report
 
@@ -578,7 +582,7 @@ class Bank:
     @validated
     def assessment_feedback(
         self, name: str, cohort: str, *, comments: bool = False, by: str | None = None
-    ) -> AssessmentFeedback:
+    ) -> "AssessmentFeedback":
         """Each candidate's whole result, for `itembank.reports.pages.write_feedback`."""
         from itembank.bank.analysis.assessment_report import assessment_feedback
 
@@ -586,14 +590,14 @@ class Bank:
 
     # History and reports
 
-    def status(self) -> Status:
+    def status(self) -> "Status":
         """The stage that each exam and assessment has reached, and what comes next."""
         from itembank.bank.analysis.status import status
 
         return self._read(status)
 
     @validated
-    def history_items(self, filters: Filters = _EVERYTHING) -> ItemsHistory:
+    def history_items(self, filters: Filters = _EVERYTHING) -> "ItemsHistory":
         """Each item's counts, and whether it is overused, unused or poor."""
         from itembank.bank.analysis.history.items import items_history
 
@@ -602,28 +606,28 @@ class Bank:
     @validated
     def history_item(
         self, item: str, filters: Filters = _EVERYTHING, *, fit: bool = True
-    ) -> ItemHistory:
+    ) -> "ItemHistory":
         """One item in each sitting, and with `fit` whether its difficulty has shifted."""
         from itembank.bank.analysis.history.items import item_history
 
         return self._read(item_history, item, filters, fit)
 
     @validated
-    def history_cohorts(self, filters: Filters = _EVERYTHING) -> CohortsHistory:
+    def history_cohorts(self, filters: Filters = _EVERYTHING) -> "CohortsHistory":
         """Each sitting's mean, split into the cohort's part and the paper's, and its results."""
         from itembank.bank.analysis.history.cohorts import cohorts_history
 
         return self._read(cohorts_history, filters)
 
     @validated
-    def history_topics(self, filters: Filters = _EVERYTHING) -> TopicsHistory:
+    def history_topics(self, filters: Filters = _EVERYTHING) -> "TopicsHistory":
         """Each topic by year, and whether it is slipping or short of items."""
         from itembank.bank.analysis.history.topics import topics_history
 
         return self._read(topics_history, filters)
 
     @validated
-    def history_examiners(self, filters: Filters = _EVERYTHING) -> ExaminersHistory:
+    def history_examiners(self, filters: Filters = _EVERYTHING) -> "ExaminersHistory":
         """How harsh or lenient each examiner was, in each sitting."""
         from itembank.bank.analysis.history.examiners import examiners_history
 
@@ -632,7 +636,7 @@ class Bank:
     @validated
     def history_candidate(
         self, candidate: str, filters: Filters = _EVERYTHING, *, everything: bool = False
-    ) -> CandidateHistory:
+    ) -> "CandidateHistory":
         """One person's results. With `everything`, every record that the bank holds on them."""
         from itembank.bank.analysis.history.candidates import candidate_history
 
@@ -641,13 +645,13 @@ class Bank:
     @validated
     def exam_report(
         self, papers: Papers, *, names: bool = False, edition: int | None = None
-    ) -> ExamReport:
+    ) -> "ExamReport":
         """What `itembank.reports.pages.write_report` needs for an exam's board."""
         from itembank.bank.analysis.board_report import exam_report
 
         return self._read(exam_report, _several(papers), names, edition)
 
-    def bank_report(self) -> BankReport:
+    def bank_report(self) -> "BankReport":
         """What `itembank.reports.pages.write_report` needs for the bank across the years."""
         from itembank.bank.analysis.board_report import bank_report
 
@@ -656,7 +660,7 @@ class Bank:
     @validated
     def feedback(
         self, papers: Papers, *, comments: bool = False, by: str | None = None
-    ) -> Feedback:
+    ) -> "Feedback":
         """Each candidate's result by topic and station, for `reports.pages.write_feedback`.
 
         With `comments`, what the examiners wrote, without their names. `by` names a field of
@@ -701,7 +705,7 @@ class Bank:
         return self._read(export_exam, exam, to, cohort)
 
     @validated
-    def printed_paper(self, exam: str) -> PrintedPaper:
+    def printed_paper(self, exam: str) -> "PrintedPaper":
         """An exam's text and keys, for `itembank.reports.pages.write_paper`."""
         from itembank.bank.exams.exporting import printed_paper
 

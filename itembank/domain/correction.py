@@ -6,6 +6,7 @@ from enum import StrEnum
 
 from itembank.domain.exam import Paper
 from itembank.domain.item import Item
+from itembank.domain.keys import key_in_words
 from itembank.domain.log import LoggedChange
 from itembank.domain.marks import to_marks
 from itembank.wording import count, marks
@@ -54,7 +55,7 @@ class Correction:
         item = "" if self.column is None else f"item {paper.codes[self.column]}"
         who = f"candidate {self.candidate}" if self.candidate else ""
         if self.new_key is not None:
-            key = (self.new_key.item.key or "").replace("|", " or ")
+            key = key_in_words(self.new_key.item.key)
             return f"Re-marked {item} with the key {key}"
         if self.ticks is not None:
             return f"Gave {who} a mark of {marks(to_marks(self.ticks))} on {item}"

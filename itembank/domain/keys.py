@@ -58,3 +58,8 @@ def as_letters(text: str) -> str:
     if re.fullmatch(r"[1-9]([\s,;+]*[1-9])*", text):
         return "".join(LETTERS[int(digit) - 1] for digit in re.findall(r"\d", text))
     return text
+
+
+def key_in_words(key: str | None) -> str:
+    """As `parse_key` reads it back."""
+    return (key or "").replace("|", " or ")

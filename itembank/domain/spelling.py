@@ -6,7 +6,12 @@ from itertools import pairwise
 
 from itembank.domain.names import one_slip_apart
 
-_TOKEN = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_]+|[^\s\w.,;:?!'\"\u2018\u2019\u201c\u201d]")
+# A figure keeps its point, and a figure or a single letter its prime or factorial sign.
+_TOKEN = re.compile(
+    r"(?<![^\W\d])\.?\d+(?:[.,]\d+)*[!']?|\b[^\W\d_]'(?!\w)|[^\W\d_]+|\d+"
+    r"|[^\s\w.,;:?!'\"\u2018\u2019\u201c\u201d]"
+)
+_SMALL_WORDS = {"a", "an", "he", "if", "in", "is", "it", "of", "on", "to", "the", "and", "has"}
 _SHORTEST = 5  # letters, below which one slip makes another word too easily
 _NEGATIONS = {"a", "an", "in"}
 # One letter apart, and opposite or unrelated in meaning.
@@ -17,8 +22,19 @@ _LOOK_ALIKE = re.compile(
 
 def _tokens(text: str) -> list[str]:
     # A hyphen inside a word is spelling. Before a figure it is a minus.
-    found = _TOKEN.findall(re.sub(r"(?<=[^\W\d])-(?=[^\W\d])", " ", text.casefold()))
-    return [word for before, word in pairwise(["", *found]) if word != before or not word.isalpha()]
+    found = _TOKEN.findall(re.sub(r"(?<=[^\W\d])-(?=[^\W\d])", " ", text))
+    words = list(map(_without_a_capital, found))
+    return [
+        word
+        for before, word in pairwise(["", *words])
+        if word != before or word not in _SMALL_WORDS
+    ]
+
+
+def _without_a_capital(word: str) -> str:
+    """Co is not CO, nor mm mM."""
+    ordinary = word.istitle() and (len(word) > 2 or word.lower() in _SMALL_WORDS)
+    return word.lower() if ordinary else word
 
 
 def _is_a_slip(was: str, now: str) -> bool:

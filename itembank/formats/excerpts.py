@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from itembank.formats.files import opened
 from itembank.formats.grids import read_grids
 from itembank.options import File, Reading
 from itembank.wording import fold
@@ -21,7 +22,7 @@ class Excerpt:
 
 def excerpt(file: File, reading: Reading, lines: Collection[int], about: str) -> Excerpt:
     """The first rows and columns, these lines, and the columns whose headings are in `about`."""
-    grids = read_grids(file, reading.encoding)
+    grids = read_grids(opened(file), reading.encoding)
     grid = next((each for each in grids if fold(each.sheet) == fold(reading.sheet or "")), grids[0])
     first = range(min(_FIRST_ROWS, len(grid.lines)))
     rows = sorted({*first, *np.flatnonzero(np.isin(grid.lines, list(lines))).tolist()})[:_MOST_ROWS]

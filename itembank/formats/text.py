@@ -70,7 +70,7 @@ def _code_page(file: File) -> str:
     data = file.data.rstrip(b"\x1a")
     pages = [*_UNICODE, *_LATIN, *_OTHER_SCRIPTS]
     found = chardet.detect(
-        data, max_bytes=len(data), include_encodings=pages, no_match_encoding=None
+        data, max_bytes=len(file.data), include_encodings=pages, no_match_encoding=None
     )
     if found["encoding"] is None:
         raise refusal(file, "this is not text in any usual code page.", _SAVE_AGAIN)

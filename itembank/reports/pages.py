@@ -12,6 +12,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from itembank import __version__, wording
+from itembank.domain.keys import key_in_words
 from itembank.errors import Conflict
 from itembank.formats.files import file_errors
 from itembank.formats.saving import Destination
@@ -38,6 +39,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "marks": wording.marks,
     "percent": wording.percent,
     "kind": lambda block: type(block).__name__,
+    "key": key_in_words,
     "scaled": wording.scaled,
     "worded": worded,
 }

@@ -1,4 +1,8 @@
-"""Responses packed for storing. Each distinct mark and answer of a sitting has a code."""
+"""Responses packed for storing.
+
+Each distinct pair of a mark and an answer in a sitting has a code, from 1. A script is its codes in
+the paper's order, each padded to the same number of digits, with 0 for an item not presented.
+"""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple

@@ -1,7 +1,7 @@
 """Who may ask, and what a page may run.
 
 Any web page that the user has open can send requests to this machine, and any other user of the
-machine can connect to it. The token keeps out both, and the other checks each do so again.
+machine can connect to it. The token keeps out both. The other checks guard against pages again.
 """
 
 import secrets
@@ -42,7 +42,9 @@ def admit() -> Reply | None:
         if fetched not in (None, "same-origin") or origin not in (None, own):
             abort(403, "That came from another site, so nothing was done.")
     cookie = f"itembank-{port}"  # cookies ignore the port, and two banks may be open
-    if _is_the_token(request.args.get("token", "")) and request.method == "GET":
+    token = request.args.get("token", "")
+    if request.method == "GET" and (_is_the_token(token) or token in site().tickets):
+        site().tickets.discard(token)
         reply = redirect(here(token=None), 303)
         reply.set_cookie(cookie, site().token, httponly=True, samesite="Lax")
         return reply

@@ -62,10 +62,14 @@ class Sheet:
     shown_only: int  # the first so many columns
     names_judges: bool  # whether the other columns' headings are to be typed too
 
+    def name_of(self, row: int, column: int) -> str:
+        """By what the row is about, since rows may be reordered meanwhile. Row 0 is the top."""
+        return f"cell.{column}.{self.rows[row - 1][0] if row else ''}"
+
     def filled_in(self, sent: Sent) -> list[list[str]]:
         """Headings first."""
         return [
-            [sent.texts.get(f"cell.{r}.{c}", [text])[0] for c, text in enumerate(row)]
+            [sent.texts.get(self.name_of(r, c), [text])[0].strip() for c, text in enumerate(row)]
             for r, row in enumerate([self.headings, *self.rows])
         ]
 
@@ -162,5 +166,6 @@ class Values:
 def _number(asked: Input, text: str) -> float:
     whole = asked.kind is Kind.WHOLE
     if not re.fullmatch(r"-?\d{1,18}" if whole else r"-?\d{0,18}\.?\d{1,18}", text):
-        raise BadOption(f"“{asked.title}” must be a {'whole ' * whole}number, not {text}.")
+        wanted = "a whole number" if whole else "a number"
+        raise BadOption(f"“{asked.title}” must be {wanted}, not {text}.")
     return int(text) if whole else float(text)

@@ -13,6 +13,7 @@ from itembank.web.inputs import Input, Kind
 from itembank.web.submissions import Sent
 from itembank.web.voice import label_of
 
+_ROWS = re.compile(r"\brows? \d+(?:(?:, | and )\d+)*")
 ANSWER = "answer."  # the start of the name of each group of answers
 
 
@@ -54,9 +55,10 @@ def rows_concerned(
     sent: Sent, refusal: ItembankError | None
 ) -> Iterator[tuple[str, Excerpt, set[int]]]:
     """Of the table that a refusal names, or else of the first that was sent."""
-    files = [file for own in sent.files.values() for file in own]
+    # Several files are stacked into one table, whose rows are no longer those of any of them.
+    files = [own[0] for own in sent.files.values() if len(own) == 1]
     about = str(refusal or "")
-    lines = {int(number) for number in re.findall(r"\brow (\d{1,9})", about)}
+    lines = {int(n) for found in _ROWS.findall(about) for n in re.findall(r"\d{1,9}", found)}
     sheet, encoding = (next(iter(sent.texts.get(name, ())), "") for name in ("sheet", "encoding"))
     for file in [each for each in files if not refusal or each.name in about][:1]:
         if file.name.lower().endswith((".csv", ".tsv", ".xlsx", ".xls", ".ods")):

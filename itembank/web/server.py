@@ -34,11 +34,13 @@ def serve(location: str, *, port: int = 0, browser: bool = True, read_only: bool
         create_app(site), sockets=[listening], threads=8, max_request_body_size=2 * MOST_BYTES
     )
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
-    address = f"http://{_LOOPBACK}:{site.port}/?token={site.token}"
-    print(f"Serving {bank.name} until Ctrl+C. Open {address}", flush=True)
+    address = f"http://{_LOOPBACK}:{site.port}/?token="
+    print(f"Serving {bank.name} until Ctrl+C. Open {address}{site.token}", flush=True)
     # Loading the library that draws would otherwise hold up the first figure.
     Thread(target=import_module, args=["itembank.reports.illustrating"], daemon=True).start()
     if browser:
-        Thread(target=webbrowser.open, args=[address], daemon=True).start()
+        # Other users of the machine can see the command that starts a browser.
+        site.tickets.add(ticket := secrets.token_urlsafe(32))
+        Thread(target=webbrowser.open, args=[address + ticket], daemon=True).start()
     with suppress(KeyboardInterrupt):
         server.run()

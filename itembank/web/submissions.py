@@ -5,7 +5,7 @@ twice does its work once.
 """
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from threading import Event, Lock, Thread
@@ -17,13 +17,24 @@ from itembank.results.common import Result
 
 _MOST_KEPT = 40
 
+Texts = dict[str, list[str]]
+
 
 @dataclass(frozen=True)
 class Sent:
     """A form's inputs, by name."""
 
-    texts: dict[str, list[str]] = field(default_factory=dict)
+    texts: Texts = field(default_factory=dict)
     files: dict[str, list[File]] = field(default_factory=dict)
+
+    def rebased(self, began: Texts, now: Texts) -> "Sent":
+        """With someone else's changes to the inputs that the user left alone."""
+        alone = [name for name in now if not differs(self.texts.get(name, ()), began.get(name, ()))]
+        return Sent(self.texts | {name: now[name] for name in alone}, self.files)
+
+
+def differs(one: Iterable[str], other: Iterable[str]) -> bool:
+    return set(one) - {""} != set(other) - {""}
 
 
 class Step(Enum):
@@ -35,13 +46,17 @@ class _Unexpected(ItembankError):
     """A fault in itembank, which is shown as a refusal so that what was typed is kept."""
 
 
-@dataclass
+@dataclass(kw_only=True)
 class Submission:
     sent: Sent
     step: Step
     moment: int  # the bank as the user last saw it
+    began: Texts  # what the inputs held then
+    started_at: int  # the bank's latest change when it was sent
     then: Callable[[], str] | None  # the page that is to show what was stored
-    retried: bool = False  # whether it was tried again because it changed after its preview
+    retried: bool = (
+        False  # whether it was tried again because it, or the bank, changed after its preview
+    )
     result: Result | None = None
     refusal: ItembankError | None = None
     doing: tuple[str, int, int] | None = None

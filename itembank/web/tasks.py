@@ -3,10 +3,11 @@
 Every post is answered with a redirect, so a reload repeats nothing.
 """
 
+import json
 import secrets
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import partial, wraps
 from urllib.parse import urlencode
@@ -23,11 +24,12 @@ from itembank.reports.document import Block, Figure
 from itembank.results.common import Result
 from itembank.web import questions
 from itembank.web.inputs import Group, Input, Sheet, Values
-from itembank.web.submissions import Sent, Step, Submission
+from itembank.web.showing import Link
+from itembank.web.submissions import Sent, Step, Submission, Texts, differs
 from itembank.web.visit import bank, here, site
 
 _QUICK_SECONDS = 1.0  # work that ends within this needs no page of progress
-_NOT_INPUTS = ("submission", "moment", "step")
+_NOT_INPUTS = ("submission", "moment", "began", "step")
 
 
 class Preview(Enum):
@@ -50,11 +52,12 @@ class Task:
     button: str
     back: str
     preview: Preview = Preview.NONE
+    needs_a_reason: bool = False  # to be stored, though not to be previewed
     show: Callable[[Result], Sequence[Block | Figure]] = _described
     # Where the result is shown. Without it, that is on the form's own page.
     then: Callable[[Values], str] | None = None
     beside: Callable[[Values], Markup] | None = None  # kept up to date while the user types
-    links: dict[str, str] = field(default_factory=dict)
+    tabs: Sequence[Link] = ()  # the main one is this form's
 
     @property
     def inputs(self) -> list[Input]:
@@ -62,6 +65,22 @@ class Task:
 
     def blank(self) -> Sent:
         return Sent({each.name: list(each.default) for each in self.inputs})
+
+
+@dataclass(frozen=True)
+class _Form:
+    """What one page of a task carries."""
+
+    key: str
+    moment: int  # the bank as the user saw it
+    began: Texts  # what the inputs held then
+    sent: Sent
+
+
+def with_its_table(result: Result) -> Sequence[Block]:
+    """For a preview in which every row matters."""
+    document = describe(result)
+    return [*document.blocks, *filter(None, [document.table])]
 
 
 def task(
@@ -100,39 +119,45 @@ def _receive(task: Task) -> ResponseReturnValue:
     sent = _sent(submissions.get(key))
     if task.beside and request.form.get("step") == "beside":
         return task.beside(Values(task.inputs, sent))
-    step = Step.STORE if request.form.get("step") == "store" else Step.TRY
     with submissions.lock:
         earlier = submissions.get(key)
-        if earlier is None or not _is_repeated(earlier, sent):
-            previewed = (
-                earlier
-                and earlier.result
-                and not earlier.stored
-                and _same_effect(earlier.sent, sent)
-            )
-            retried = step is Step.STORE and task.preview is Preview.NEEDED and not previewed
-            moment = request.form.get("moment", 0, type=int)
-            values = Values(task.inputs, sent)
-            then = partial(task.then, values) if task.then else None
-            submission = Submission(sent, Step.TRY if retried else step, moment, then, retried)
-            submissions.put(key, submission)
-            own = bank().as_seen_at(moment)
-            trial = own.dry_run() if submission.step is Step.TRY else own
-            submission.start(partial(task.run, trial, values))
-        else:
+        running = earlier is not None and not earlier.finished.is_set()
+        if earlier and earlier.sent == sent and (running or earlier.stored):
             submission = earlier
+        else:
+            key = secrets.token_urlsafe(12) if running else key
+            submission = _started(task, sent, earlier)
+            submissions.put(key, submission)
     submission.finished.wait(_QUICK_SECONDS)
     return redirect(_next(key, submission) or here(submission=key), 303)
 
 
-def _same_effect(one: Sent, other: Sent) -> bool:
-    """The reason is often written after the preview, and changes nothing in it."""
+def _started(task: Task, sent: Sent, earlier: Submission | None) -> Submission:
+    storing, now = request.form.get("step") == "store", _latest_change()
+    unseen = storing and task.preview is Preview.NEEDED and not _was_previewed(sent, now, earlier)
+    values = Values(task.inputs, sent)
+    submission = Submission(
+        sent=sent,
+        step=Step.STORE if storing and not unseen else Step.TRY,
+        moment=request.form.get("moment", 0, type=int),
+        began=json.loads(request.form.get("began", "{}")),
+        started_at=now,
+        then=partial(task.then, values) if task.then else None,
+        retried=unseen,
+    )
+    own = bank().as_seen_at(submission.moment)
+    submission.start(
+        partial(task.run, own.dry_run() if submission.step is Step.TRY else own, values)
+    )
+    return submission
+
+
+def _was_previewed(sent: Sent, now: int, earlier: Submission | None) -> bool:
+    """With these inputs, on the bank as it is. The reason is often written afterwards."""
+    if earlier is None or earlier.result is None or earlier.stored or earlier.started_at != now:
+        return False
     aside: dict[str, list[str]] = {"reason": []}
-    return one.files == other.files and one.texts | aside == other.texts | aside
-
-
-def _is_repeated(earlier: Submission, sent: Sent) -> bool:
-    return not earlier.finished.is_set() or (earlier.stored and earlier.sent == sent)
+    return earlier.sent.files == sent.files and earlier.sent.texts | aside == sent.texts | aside
 
 
 def _next(key: str, submission: Submission) -> str | None:
@@ -150,39 +175,62 @@ def _form(build: Callable[[], Task]) -> ResponseReturnValue:
     if submission and (address := _next(key, submission)):
         return redirect(address, 303)
     # Read before the form's values, so that no change can fall between the two unnoticed.
-    moment = _moment(submission)
+    now = _latest_change()
     task = build()
+    fresh = _Form(secrets.token_urlsafe(12), now, task.blank().texts, task.blank())
     if submission is None:
-        return _page(task, secrets.token_urlsafe(12), moment, task.blank(), None)
-    return _page(task, key, moment, submission.sent, submission)
+        form = fresh
+    elif submission.stored:  # to send it again is to ask again
+        form = replace(fresh, sent=Sent(submission.sent.texts))
+    elif isinstance(submission.refusal, Overtaken):
+        form = replace(fresh, key=key, sent=submission.sent.rebased(submission.began, fresh.began))
+    else:
+        form = _Form(key, submission.moment, submission.began, submission.sent)
+    return _page(task, form, submission)
 
 
-def _moment(submission: Submission | None) -> int:
-    if submission and not (submission.stored or isinstance(submission.refusal, Overtaken)):
-        return submission.moment
+def _latest_change() -> int:
     with suppress(NotFound, StorageFailure):  # the task may be to create or upgrade the bank
         return bank().moment()
     return 0
 
 
-def _page(task: Task, key: str, moment: int, sent: Sent, submission: Submission | None) -> str:
+def _brought_forward(task: Task, submission: Submission | None) -> list[Input]:
+    """The inputs that a refusal asks about, or else the reason for what has been previewed."""
+    if submission is None or submission.stored:
+        return []
+    if submission.refusal:
+        asked = questions.asked_about(submission.refusal, task.inputs)
+        return [each for each in task.inputs if each.name in asked]
+    in_sight = (each for group in task.groups if not group.folded for each in group.inputs)
+    reasons = (each for each in in_sight if each.name == "reason")
+    return [replace(each, required=each.required or task.needs_a_reason) for each in reasons]
+
+
+def _page(task: Task, form: _Form, submission: Submission | None) -> str:
     refusal, result = (submission.refusal, submission.result) if submission else (None, None)
-    asked = questions.asked_about(refusal, task.inputs) if refusal else set()
-    if result and submission and not submission.stored:
-        asked = {each.name for g in task.groups for each in g.inputs if not g.folded} & {"reason"}
-    groups = [replace(g, inputs=[i for i in g.inputs if i.name not in asked]) for g in task.groups]
+    asked = _brought_forward(task, submission)
+    moved = {each.name for each in asked}
+    groups = [replace(g, inputs=[i for i in g.inputs if i.name not in moved]) for g in task.groups]
     looked_at = submission and not submission.stored
+    theirs = []
+    if submission and isinstance(refusal, Overtaken):
+        theirs = [
+            (each.title, each.default)
+            for each in task.inputs
+            if differs(each.default, submission.began.get(each.name, each.default))
+        ]
     return render_template(
         "task.html",
         task=task,
-        key=key,
-        moment=moment,
-        sent=sent,
+        form=form,
+        sent=form.sent,
         submission=submission,
         groups=[group for group in groups if group.inputs],
-        asked=[each for each in task.inputs if each.name in asked],
+        asked=asked,
+        theirs=theirs,
         points=list(questions.points_of(refusal, task.inputs)) if refusal else [],
-        excerpts=list(questions.rows_concerned(sent, refusal)) if looked_at else [],
+        excerpts=list(questions.rows_concerned(form.sent, refusal)) if looked_at else [],
         blocks=task.show(result) if result else [],
-        beside=task.beside(Values(task.inputs, sent)) if task.beside else None,
+        beside=task.beside(Values(task.inputs, form.sent)) if task.beside else None,
     )

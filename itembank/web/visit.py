@@ -21,6 +21,7 @@ class Site:
     port: int
     token: str
     read_only: bool = False
+    tickets: set[str] = field(default_factory=set)  # tokens that work once
     submissions: Submissions = field(default_factory=Submissions)
 
 

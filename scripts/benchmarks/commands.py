@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.timing import Figure, in_turns, itembank, on_a_copy, python, ratio
+from benchmarks.timing import LIBRARIES, Figure, in_turns, itembank, on_a_copy, python, ratio
 from itembank import Bank, Sitting
 from itembank.domain.arrays import Ints
 from itembank.domain.marks import TICKS
@@ -89,6 +89,12 @@ def start_up(folder: Path) -> Iterator[Figure]:
     libraries = partial(python, "-c", "import sqlalchemy.orm, pandas, scipy.special", folder=folder)
     own, other = in_turns([partial(on_a_copy, _ready_to_classify(folder), folder), libraries], 10)
     yield ratio("`classify FILE`, 400 by 200, beside importing its libraries", own, other, 2)
+    small = folder / "small"
+    _bank(small, [np.arange(100)] * 3, 70).set_standard("NEW")
+    simulated(70, np.arange(100), 9).to_csv(small / "new.csv")
+    command = partial(on_a_copy, "classify new.csv --cohort NOW --exam NEW", small)
+    own, other = in_turns([command, partial(python, "-c", LIBRARIES, folder=folder)], 10)
+    yield ratio("`classify FILE`, 70 by 100, beside the four libraries", own, other, 1.25)
 
 
 def _bare_insert(folder: Path, rows: list[tuple[int, int, int]]) -> tuple[float, float]:
@@ -123,7 +129,7 @@ def importing(folder: Path, postgres: str | None) -> Iterator[Figure]:
             "On PostgreSQL, beside SQLite",
             itembank(f"{command} --db {postgres}", folder)[0],
             seconds,
-            None,
+            2.5,
         )
 
 

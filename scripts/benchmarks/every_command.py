@@ -6,9 +6,8 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.school import School
-from benchmarks.timing import Figure, in_turns, itembank, on_a_copy, python
+from benchmarks.timing import LIBRARIES, Figure, in_turns, itembank, on_a_copy, python
 
-_LIBRARIES = "import typer, numpy, scipy.special, sqlalchemy.orm"
 _NOW = "--cohort 2026 --exam NEW --date 2026-06-01"
 _FINALS = "--assessment Finals --cohort 2025"
 # Each of these writes a report, or a file or page for each of many items or candidates.
@@ -93,12 +92,12 @@ def once(command: str, folder: Path) -> tuple[float, float]:
     return (on_a_copy if command in WRITING else itembank)(command, folder)
 
 
-def every_command(usual: School, large: School, only: str = "") -> Iterator[Figure]:
+def every_command(usual: School, large: School) -> Iterator[Figure]:
     """Prints a row for each command, and gives the worst of each figure."""
-    libraries = partial(python, "-c", _LIBRARIES, folder=usual.folder)
+    libraries = partial(python, "-c", LIBRARIES, folder=usual.folder)
     start, reports, growth, memory = (dict[str, float]() for _ in range(4))
     print(f"\n{HEADINGS}")
-    for command in (each for each in (*READING, *WRITING, *REPORTS) if only in each):
+    for command in (*READING, *WRITING, *REPORTS):
         own, bare = in_turns([partial(once, command, usual.folder), libraries], 3)
         seconds, memory[command] = once(command, large.folder)
         (reports if command in REPORTS else start)[command] = own / bare

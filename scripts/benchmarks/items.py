@@ -6,8 +6,9 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from PIL import Image
 
-from benchmarks.timing import Figure, in_turns, on_a_copy, ratio
+from benchmarks.timing import Figure, in_turns, itembank, on_a_copy, ratio
 from itembank import Bank
 
 _SYLLABLES = [first + last for first in "bcdfglmnprst" for last in "aeiou"]
@@ -41,3 +42,26 @@ def adding(folder: Path) -> Iterator[Figure]:
         questions(size).to_csv(folder / f"{size}.csv", index=False)
     large, small = in_turns([partial(on_a_copy, f"add-items {n}.csv", folder) for n in sizes], 3)
     yield ratio("`add-items`, 30,000 beside 3,000", large, small, 12)
+
+
+def pictures(folder: Path) -> Iterator[Figure]:
+    """Photographs, which no zip file can shrink."""
+    random = np.random.default_rng(0)
+    bank = questions(3000).assign(format="html", images=[f"{n}.jpg" for n in range(3000)])
+    bank["stem"] += '<img src="' + bank["images"] + '">'
+    for name in bank["images"]:
+        Image.fromarray(random.integers(0, 256, (400, 400, 3), np.uint8)).save(folder / name)
+    bank.to_csv(folder / "items.csv", index=False)
+    size = sum(each.stat().st_size for each in folder.glob("*.jpg")) / 1e6
+    itembank("init", folder)
+    for command in (
+        "add-items items.csv",
+        *(f"export items --output a.{s}" for s in ("zip", "xml", "xlsx")),
+    ):
+        seconds, memory = itembank(command, folder)
+        yield Figure(
+            f"`{command}`, 3,000 pictures of {size:.0f} MB in all",
+            f"{seconds:.1f} s",
+            memory,
+            unit=" GB",
+        )

@@ -95,6 +95,6 @@ def fits(
                     what,
                     measured,
                     other / own,
-                    least=50 if rival == "TAM" else 1,
+                    least=100 if rival == "TAM" else 1,
                     unit=" times as fast",
                 )

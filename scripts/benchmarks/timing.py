@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import ClassVar
 
 REPEATS = 5
+LIBRARIES = "import typer, numpy, scipy.special, sqlalchemy.orm"
 
 
 @dataclass(frozen=True)

@@ -73,7 +73,8 @@ def _exact_marks(
         for marks in (own.marks, results.findings.check.total_marks + own.restored_marks)
     )
     needed = Fraction(results.findings.model.pass_mark) * total
-    # A restored item may have a pass mark of its own, which must not contradict their result.
+    # A restored item may have a pass mark of its own, which must not contradict their result:
+    # they then needed just what they earned, or a hundredth of a mark more.
     if own.restored_marks and own.passed != (earned >= needed):
         needed = earned if own.passed else earned + Fraction(1, 100)
     return earned, needed, total

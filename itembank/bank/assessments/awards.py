@@ -12,6 +12,7 @@ from itembank.bank.decisions.standing import changed_since
 from itembank.domain.assessment import (
     PLAIN_PASS,
     Assessment,
+    Attempt,
     AwardOutcome,
     Awards,
     Round,
@@ -84,8 +85,11 @@ def awarded(
     rules, standing = assessment.rules, rulings_in_force(rulings)
     cohort: dict[str, list[list[Scored]]] = {}
     for place, (component, own) in enumerate(zip(rules.components, rounds, strict=True)):
-        for number, sat in enumerate(own, 1):
-            attempts = attempts_at(rules, component, number, sat)
+        by_round = [attempts_at(rules, component, n, sat) for n, sat in enumerate(own, 1)]
+        # Nobody escapes the cap by having been set aside, or left off the first list.
+        for code in (code for later in by_round[1:] for code in later):
+            by_round[0].setdefault(code, Scored(Attempt(round=1)))
+        for sat, attempts in zip(own, by_round, strict=True):
             for code in (*attempts, *sat.results.set_aside):
                 cohort.setdefault(code, [[] for _ in rules.components])
             for code, each in attempts.items():

@@ -1,5 +1,6 @@
 """Writing and changing items without a file."""
 
+import html
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -11,6 +12,7 @@ from itembank.bank.items.adding import store_entries
 from itembank.bank.items.catalogue import version_named
 from itembank.bank.items.exporting import printed_item
 from itembank.domain.item import Item, ItemStatus, Marking
+from itembank.domain.keys import key_in_words
 from itembank.domain.marks import write_marks
 from itembank.domain.names import checked_name
 from itembank.errors import BadOption, Conflict, Problems
@@ -27,6 +29,10 @@ from itembank.wording import fold
 
 _SOURCE = "The change"
 _TEXTS = ("stem", "lead_in", "explanation", "topic")
+_WORDED = ("stem", *table.WORDED, *LETTERS)
+# As in Na<K, which the HTML cleaner would take for a tag and drop with all that follows.
+_BARE_SIGN = re.compile(r"""<(?!/?[a-zA-Z]\w*(\s+[\w:-]+=("[^"]*"|'[^']*'|[^\s<>]+))*\s*/?>)""")
+_AFTER_THE_STEM = re.compile(r'<p><img src="([^"]*)"></p>')
 _CELLS = (*_TEXTS, "key", "max_marks", "marking", "penalty", "tags")
 
 
@@ -61,6 +67,12 @@ def _entry(name: str, old: Item, edit: ItemEdit, problems: Problems, notes: list
     cells |= dict(zip(LETTERS, (option.strip() for option in edit.option), strict=False))
     added = {_plain_name(file.name): file.data for file in map(opened, edit.picture)}
     pictures, is_html = {**old.images, **added}, old.html if edit.html is None else edit.html
+    if is_html:
+        cells |= {
+            field: _BARE_SIGN.sub("&lt;", cells[field]) for field in _WORDED if field in cells
+        }
+    if any(edit.option) and not all(option.strip() for option in edit.option):
+        problems.add("one of its options is blank.", f"item {name}")
     if added:
         cells = _showing(added, cells, old, is_html)
     if is_html or added:
@@ -71,6 +83,10 @@ def _entry(name: str, old: Item, edit: ItemEdit, problems: Problems, notes: list
         raise BadOption(f"{taken[0]} is a part of every item, and cannot be a named field.")
     entry = table.entry_of(File(_SOURCE, b"", pictures), row, {}, problems, notes)
     taken_away: dict[str, Any] = {f: "" for f in (*_TEXTS, "key") if cells.get(f) == ""}
+    if edit.option and not any(edit.option):
+        taken_away["options"] = ()
+    if edit.html is False and not added:
+        taken_away["images"] = {}
     if cells.get("penalty") == "":
         taken_away["penalty_ticks"] = 0
     tags = old.tags if edit.tags is None else entry.tags or ()
@@ -93,7 +109,7 @@ def _showing(
     texts = {
         field: text if is_html else as_html(text)
         for field, text in cells.items()
-        if field in ("stem", *table.WORDED, *LETTERS)
+        if field in _WORDED
     }
     if loose := [name for name in pictures if not (is_html and name in " ".join(texts.values()))]:
         stem = texts.get("stem", (old.stem or "") if old.html else as_html(old.stem or ""))
@@ -101,13 +117,40 @@ def _showing(
     return cells | texts
 
 
+def _without_tags(item: Item) -> Item | None:
+    """As it was typed, if it is HTML only for the sake of the pictures after its stem."""
+    start = _AFTER_THE_STEM.search(item.stem or "") if item.html else None
+    if not (item.stem and start) or _AFTER_THE_STEM.sub("", item.stem[start.start() :]):
+        return None
+    markup = [item.stem[: start.start()], item.lead_in or "", item.explanation or "", *item.options]
+    texts = [html.unescape(each.replace("<br>", "\n")) for each in markup]
+    if list(map(as_html, texts)) != markup:
+        return None
+    stem, lead_in, explanation, *options = texts
+    return replace(
+        item,
+        stem=stem,
+        lead_in=lead_in,
+        explanation=explanation,
+        options=tuple(options),
+        html=False,
+    )
+
+
 def item_source(tx: Transaction, name: str, exam: str | None) -> ItemSource:
     item = store.items.with_images(tx, [version_named(tx, name, exam)])[0].item
+    printed, pictures = printed_item(item), []
+    if plain := _without_tags(item):
+        pictures = [
+            File(name, item.images[name]) for name in _AFTER_THE_STEM.findall(item.stem or "")
+        ]
+        item = plain
     typed = ItemEdit(
         stem=item.stem,
+        picture=pictures,
         lead_in=item.lead_in,
         option=item.options,
-        key=item.key and item.key.replace("|", " or "),
+        key=item.key and key_in_words(item.key),
         explanation=item.explanation,
         html=item.html,
         max_marks=write_marks(item.max_ticks),
@@ -117,7 +160,7 @@ def item_source(tx: Transaction, name: str, exam: str | None) -> ItemSource:
         tags=table.tags_text(item),
         field=[f"{field}={value}" for field, value in item.fields.items()],
     )
-    return ItemSource(typed=typed, printed=printed_item(item))
+    return ItemSource(typed=typed, printed=printed)
 
 
 def preview_item(tx: Transaction, name: str, edit: ItemEdit) -> PrintedItem:

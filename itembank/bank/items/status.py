@@ -6,6 +6,7 @@ from itembank import store
 from itembank.domain.correction import in_force
 from itembank.domain.exam import Paper
 from itembank.domain.item import ItemStatus, ItemVersion
+from itembank.domain.keys import key_in_words
 from itembank.errors import BadOption, Conflict, need_reason
 from itembank.phrases import Call, phrase
 from itembank.results.common import Done
@@ -65,7 +66,7 @@ def _check_key_was_mended(tx: Transaction, version: ItemVersion) -> None:
             sat = store.exams.paper(tx, sitting.keys.exam_id).versions[correction.column]
             # A question that was rewritten to fit its key is mended too.
             if sat.id == version.id:
-                key = (correction.new_key.item.key or "").replace("|", " or ")
+                key = key_in_words(correction.new_key.item.key)
                 raise Conflict(
                     f"Item {version.code} still has the key {version.item.key}, which {sitting} "
                     f"corrected to {key}.",

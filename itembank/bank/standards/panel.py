@@ -1,4 +1,4 @@
-"""A panel's judges: leaving one out, and how far they agree."""
+"""How far a panel's judges agree, and what turns on one who stands apart."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -9,30 +9,18 @@ from statistics import stdev
 import numpy as np
 
 from itembank import store
+from itembank.bank.standards.exclusion import is_excluded
+from itembank.bank.standards.pass_mark import cut_for
 from itembank.domain.arrays import Floats
 from itembank.domain.marks import TICKS, exact
-from itembank.domain.names import unknown
-from itembank.domain.rating import Rating
-from itembank.domain.standard import Settings, StoredStandard
+from itembank.domain.standard import StoredStandard
 from itembank.errors import Conflict, NoAnswer
 from itembank.results.standards import Disagreement, JudgeFigure, PanelReview
 from itembank.store.transaction import Transaction
-from itembank.wording import fold
 
 # A judge stands apart by this much of the marks, and by this many of the others' SDs.
 _APART, _APART_SDS = 0.10, 2
 _DISAGREE = 0.30  # of an item's marks, between its highest and lowest rating
-
-
-def is_excluded(judge: str | None, settings: Settings) -> bool:
-    return fold(judge or "") in map(fold, settings.exclude_judge)
-
-
-def check_excluded(ratings: Sequence[Rating], settings: Settings) -> None:
-    judges = sorted({rating.judge for rating in ratings if rating.judge})
-    for name in settings.exclude_judge:
-        if fold(name) not in map(fold, judges):
-            raise unknown("judge", name, judges)
 
 
 def review_panel(
@@ -89,10 +77,13 @@ class _Scores:
                 marked.need_one_paper()
                 own, total = marked.measuring, int(marked.paper.maxima[marked.measuring].sum())
                 ticks = marked.responses.ticks[:, own].sum(axis=1)
-                cuts = (exact(each[own].sum() * TICKS / total) for each in (one, other))
-                low, high = sorted(
-                    ceil(self.standard.settings.rounded(c, total) * total) for c in cuts
+                steps, settings = (
+                    cut_for(self.tx, self.standard, marked).steps[0],
+                    self.standard.settings,
                 )
+                added = settings.add_sem * (steps.sem or 0)
+                cuts = (exact((each[own].sum() + added) * TICKS / total) for each in (one, other))
+                low, high = sorted(ceil(settings.rounded(cut, total) * total) for cut in cuts)
                 return int(((low <= ticks) & (ticks < high)).sum())
         return None
 

@@ -9,6 +9,7 @@ from itembank.bank.lookup import choose_sitting
 from itembank.bank.standards.ratings import EBEL, panel_for
 from itembank.domain.exam import Paper
 from itembank.domain.item import Item
+from itembank.domain.keys import key_in_words
 from itembank.domain.marks import to_marks
 from itembank.domain.rating import JUDGEMENTS, PanelKind
 from itembank.errors import BadOption, NotFound
@@ -21,7 +22,7 @@ from itembank.results.common import Exported
 from itembank.store.transaction import Transaction
 
 _JUDGES = [f"judge {number}" for number in range(1, 9)]
-_ABOUT_AN_ITEM = ("item", "stem", "options", "key", "max_marks")
+ABOUT_AN_ITEM = ("item", "stem", "options", "key", "max_marks")
 
 Rows = list[Sequence[object]]
 
@@ -43,7 +44,7 @@ def export_rating_sheet(
         rows = [["judge", *JUDGEMENTS[kind]], *([judge] for judge in _JUDGES)]
     else:
         to_fill = _JUDGES if kind is PanelKind.ANGOFF else EBEL
-        rows = [[*_ABOUT_AN_ITEM, *to_fill], *map(_about, paper.items)]
+        rows = [[*ABOUT_AN_ITEM, *to_fill], *map(_about, paper.items)]
     padded = ([*row, *[""] * (len(rows[0]) - len(row))] for row in rows)
     sheet = "the second round's" if second_round else "an empty"
     return Exported(
@@ -54,7 +55,7 @@ def export_rating_sheet(
 
 
 def _about(item: Item) -> list[object]:
-    question, key = readable(item.question, item), (item.key or "").replace("|", " or ")
+    question, key = readable(item.question, item), key_in_words(item.key)
     return [item.code, question, "\n".join(lettered(item)), key, to_marks(item.max_ticks)]
 
 
@@ -66,13 +67,17 @@ def _second_round(tx: Transaction, paper: Paper, kind: PanelKind) -> Rows:
         raise NotFound(phrase("{} has no first round yet: see {add_ratings()}.", paper.exam))
     ratings = store.ratings.of_panel(tx, panel_id)
     given: dict[int | None, dict[str | None, float]] = defaultdict(dict)
+    rated = store.items.versions(tx, {each.version_id for each in ratings if each.version_id})
+    item_of = {version.id: version.item_id for version in rated}
+    # A new version, as after a change of key, starts from the ratings of the old.
+    maxima = {version.item_id: to_marks(version.max_ticks) for version in rated}
     for rating in ratings:
-        given[rating.version_id][rating.judge] = float(rating.value)
+        given[item_of[rating.version_id or 0]][rating.judge] = float(rating.value)
     judges = list(dict.fromkeys(rating.judge for rating in ratings))
-    rows: Rows = [[*_ABOUT_AN_ITEM, "first round", *judges]]
+    rows: Rows = [[*ABOUT_AN_ITEM, "first round", *judges]]
     for version in paper.versions:
-        row, own = _about(version.item), given[version.id]
-        if shares := [100 * own[judge] / to_marks(version.max_ticks) for judge in judges if own]:
+        row, own = _about(version.item), given[version.item_id]
+        if shares := [100 * own[judge] / maxima[version.item_id] for judge in judges if own]:
             row.append(f"mean {fmean(shares):.0f}%, from {min(shares):.0f}% to {max(shares):.0f}%")
             row += [f"{share:.10g}%" for share in shares]
         rows.append(row)

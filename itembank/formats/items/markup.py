@@ -30,6 +30,7 @@ _BREAKS = (
     "h3",
     "h4",
 )
+DECLARATION = b'<?xml version="1.0" encoding="UTF-8"?>\n'
 NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
@@ -135,9 +136,12 @@ def words(text: str | None, item: Item) -> str:
     return plain_text(text or "") if item.html else text or ""
 
 
+def xml_bytes(element: Element) -> bytes:
+    return NOT_XML.sub(" ", tostring(element, encoding="unicode")).encode()
+
+
 def write_xml(root: Element) -> bytes:
-    text = tostring(root, encoding="unicode")
-    return b'<?xml version="1.0" encoding="UTF-8"?>\n' + NOT_XML.sub(" ", text).encode()
+    return DECLARATION + xml_bytes(root)
 
 
 def child(parent: Element, tag: str, text: str | None = None, **attributes: str) -> Element:

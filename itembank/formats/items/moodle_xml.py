@@ -1,6 +1,7 @@
 """Moodle XML."""
 
 import base64
+import io
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -17,7 +18,7 @@ from itembank.errors import Problems
 from itembank.formats import records
 from itembank.formats.items import extras
 from itembank.formats.items.extras import with_something_to_show
-from itembank.formats.items.markup import child, clean, write_xml
+from itembank.formats.items.markup import DECLARATION, child, clean, xml_bytes
 from itembank.formats.items.meaning import from_markdown, from_typed
 from itembank.formats.items.naming import with_ids
 from itembank.formats.items.pictures import Pictures, decode
@@ -155,10 +156,12 @@ def as_html(text: str, form: str) -> str:
 
 def write(items: Sequence[Item]) -> tuple[bytes, list[str]]:
     """The file, and the items that Moodle cannot mark as the bank does."""
-    root = Element("quiz")
+    written = io.BytesIO()  # a question at a time, since pictures can come to gigabytes
+    written.write(DECLARATION + b"<quiz>")
     topic = None
     differ = []
     for item in items:
+        root = Element("quiz")
         if item.topic != topic:
             topic = item.topic
             category = child(child(root, "question", type="category"), "category")
@@ -171,7 +174,9 @@ def write(items: Sequence[Item]) -> tuple[bytes, list[str]]:
             child(question, extras.TAG, extras.encode(lost))
         if item.key and lost.keys() & extras.SCORING:
             differ.append(item.code)
-    return write_xml(root), differ
+        written.writelines(map(xml_bytes, root))
+    written.write(b"</quiz>")
+    return written.getvalue(), differ
 
 
 def needing_plug_in(items: Sequence[Item]) -> list[str]:

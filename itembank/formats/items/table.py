@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from string import ascii_uppercase as LETTERS
 
 from itembank.domain.item import AUTHOR, Item, ItemStatus, Marking
-from itembank.domain.keys import TRUE_FALSE, is_true_false, options_needed, parse_key
+from itembank.domain.keys import TRUE_FALSE, is_true_false, key_in_words, options_needed, parse_key
 from itembank.domain.marks import TICKS, parse_marks, to_marks, write_marks
 from itembank.domain.names import LONGEST_NAME
 from itembank.errors import Problems
@@ -295,7 +295,7 @@ def labelled(item: Item) -> Iterator[tuple[str, object]]:
     usual = {"marking": Marking.ALL, "max_marks": to_marks(TICKS)}
     labels = {"item": "ID", "max_marks": "Marks", "key": "Answer"}
     if item.key:
-        yield "Answer", item.key.replace("|", " or ")
+        yield "Answer", key_in_words(item.key)
     for field, value in cells.items():
         if value and field != "key" and value != usual.get(field):
             shown = write_marks(round(value * TICKS)) if isinstance(value, float) else value

@@ -5,6 +5,7 @@ from dataclasses import replace
 from string import ascii_uppercase as LETTERS
 
 from itembank import wording
+from itembank.domain.keys import key_in_words
 from itembank.phrases import phrase
 from itembank.reports.document import (
     Block,
@@ -18,7 +19,15 @@ from itembank.reports.document import (
     whole,
 )
 from itembank.reports.views.base import MOST_ON_SCREEN, describe, signature
-from itembank.results.items import Assembled, Coverage, ExamView, ItemList, ItemsAdded, ItemView
+from itembank.results.items import (
+    Assembled,
+    Coverage,
+    ExamView,
+    ItemList,
+    ItemsAdded,
+    ItemView,
+    PrintedPaper,
+)
 from itembank.wording import count, listing
 
 ITEM = Column("item", "Item")
@@ -76,9 +85,7 @@ def _list(result: ItemList) -> Document:
 
 @describe.register
 def _item(item: ItemView) -> Document:
-    rule = (
-        f"Key {item.key.replace('|', ' or ')}, marking {item.marking}." if item.key else "No key."
-    )
+    rule = f"Key {key_in_words(item.key)}, marking {item.marking}." if item.key else "No key."
     blocks: list[Block] = [
         f"{item.item}, version {item.version}, {item.status}. Marks: "
         f"{wording.marks(item.max_marks)}.",
@@ -160,3 +167,12 @@ def _assembled(result: Assembled) -> Document:
         blocks.append(coverage_table(result.coverage))
     blocks.append(f"Items: {listing(result.items, 12)}.")
     return Document(blocks, details)
+
+
+@describe.register
+def _paper(paper: PrintedPaper) -> Document:
+    columns = [Column("item", "Item"), marks("max_marks", "Marks"), Column("key", "Key")]
+    table = Table(columns, paper.items, MOST_ON_SCREEN)
+    return Document(
+        [f"The paper of {paper.exam}: {count(len(paper.items), 'item')}.", table], table
+    )

@@ -1,9 +1,9 @@
 """The results that are made for a page, in brief."""
 
+from itembank.reports import views
 from itembank.reports.document import Column, Document, Table, marks, percent, score
 from itembank.reports.views.base import MOST_ON_SCREEN, describe
 from itembank.results.common import Result
-from itembank.results.items import PrintedPaper
 from itembank.results.report import (
     AssessmentFeedback,
     AssessmentReport,
@@ -15,7 +15,7 @@ from itembank.wording import count
 
 
 def _in_turn(*results: Result) -> Document:
-    documents = [describe(result) for result in results]
+    documents = [views.describe(result) for result in results]
     blocks = [block for document in documents for block in (*document.blocks, "")]
     return Document(blocks, documents[-1].table)
 
@@ -38,15 +38,6 @@ def _feedback(feedback: Feedback) -> Document:
     table = Table([Column("candidate", "Candidate"), *figures], feedback.candidates, MOST_ON_SCREEN)
     heading = f"Feedback on {feedback.label}, for {count(len(feedback.candidates), 'candidate')}."
     return Document([heading, table], table)
-
-
-@describe.register
-def _paper(paper: PrintedPaper) -> Document:
-    columns = [Column("item", "Item"), marks("max_marks", "Marks"), Column("key", "Key")]
-    table = Table(columns, paper.items, MOST_ON_SCREEN)
-    return Document(
-        [f"The paper of {paper.exam}: {count(len(paper.items), 'item')}.", table], table
-    )
 
 
 @describe.register

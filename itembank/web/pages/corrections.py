@@ -32,6 +32,7 @@ def _correction(title: str, names: str, back_to: str, intro: str = "", **fixed: 
         run=run,
         button="Make the correction",
         preview=Preview.NEEDED,
+        needs_a_reason=True,
         back=back,
         then=lambda _: back,
     )

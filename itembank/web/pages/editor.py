@@ -11,6 +11,7 @@ from markupsafe import Markup
 from itembank.bank.facade import Bank
 from itembank.domain.item import AUTHOR
 from itembank.errors import ItembankError
+from itembank.formats.files import opened
 from itembank.options import ItemEdit, named_values
 from itembank.results.common import Result
 from itembank.results.items import Filing
@@ -22,7 +23,7 @@ from itembank.wording import fold
 
 pages = Blueprint("editor", __name__, url_prefix="/items")
 
-_USUAL_OPTIONS = 5
+_SHOWN_OPTIONS, _SPARE_OPTIONS = 5, 12
 _FIELD, _OPTION = "field.", "option."
 _CLEARED_IF_BLANK = ("stem", "lead_in", "explanation", "key", "penalty", "topic", "tags")
 
@@ -59,14 +60,22 @@ def _fields(values: Values) -> list[str]:
     return [f"{name.removeprefix(_FIELD)}={values.typed(name)}" for name in names]
 
 
-def _edit(values: Values, new: bool) -> ItemEdit:
+def _edit(values: Values, old: ItemEdit, new: bool) -> ItemEdit:
     options = [values.typed(_OPTION + letter) for letter in LETTERS]
     while options and not options[-1]:
         options.pop()
+    if any(old.option) and not options:
+        options = [""]  # which takes them away
     texts: dict[str, Any] = {name: values.typed(name) for name in _CLEARED_IF_BLANK}
-    fields = [*_fields(values), *values["field"]]
+    kept = [each for each in map(opened, old.picture) if each.name in values["kept"]]
     return values.as_options(
-        ItemEdit, **texts, option=options, field=fields, html=values["html"], new=new
+        ItemEdit,
+        **texts,
+        option=options,
+        picture=[*kept, *values["picture"]],
+        field=[*_fields(values), *values["field"]],
+        html=values["html"],
+        new=new,
     )
 
 
@@ -76,7 +85,12 @@ def _editor(name: str | None) -> Task:
     inputs = _inputs(filing)
     for field in (*_CLEARED_IF_BLANK, "html", "max_marks", "marking"):
         inputs[field] = inputs[field].starting(getattr(typed, field))
-    texts = [*typed.option, ""] + [""] * (_USUAL_OPTIONS - len(typed.option) - 1)
+    texts = [*typed.option, *[""] * _SPARE_OPTIONS]
+    shown = max(len(typed.option), _SHOWN_OPTIONS)
+    pictures = [opened(each).name for each in typed.picture]
+    kept = Input(
+        "kept", Kind.SEVERAL, "Untick one to remove it.", "Pictures", pictures, offered(pictures)
+    )
     options = [
         Input(
             _OPTION + letter,
@@ -89,20 +103,22 @@ def _editor(name: str | None) -> Task:
     naming = [] if name else [Input("item", label="Id", required=True), inputs["draft"]]
     question = [
         *naming,
-        *taken(inputs, "stem picture lead_in"),
-        *options,
+        inputs["stem"],
+        *([kept] if pictures else []),
+        *taken(inputs, "picture lead_in"),
+        *options[:shown],
         *taken(inputs, "key explanation"),
     ]
     filed = [*taken(inputs, "topic tags"), *_field_inputs(filing, named_values(typed.field))]
     others = taken(inputs, "marking penalty html field" + (" same_items rewritten" if name else ""))
 
     def run(bank: Bank, values: Values) -> Result:
-        return bank.edit_items([name or values["item"]], _edit(values, not name))
+        return bank.edit_items([name or values["item"]], _edit(values, typed, not name))
 
     def preview(values: Values) -> Markup:
         try:
             printed = bank().preview_item(
-                name or values.typed("item") or "New item", _edit(values, not name)
+                name or values.typed("item") or "New item", _edit(values, typed, not name)
             )
         except ItembankError as refusal:
             return Markup(render_template("preview.html", printed=None, refusal=refusal))
@@ -112,8 +128,9 @@ def _editor(name: str | None) -> Task:
         title=f"Edit {name}" if name else "Write an item",
         groups=[
             Group(question),
+            Group(options[shown:], "More options", folded=True),
             Group([inputs["max_marks"], *filed], "Marks and filing"),
-            Group(others, "More", folded=True),
+            Group(others, "Marking, HTML and other fields", folded=True),
         ],
         run=run,
         button="Save",

@@ -21,7 +21,7 @@ from itembank.web.pages.home import exam_entry
 from itembank.web.pages.items import chosen_items
 from itembank.web.pages.shared import exam_tabs, reading_group, series_input, ticks
 from itembank.web.showing import Link, Page, change, show
-from itembank.web.tasks import Preview, Task, task
+from itembank.web.tasks import Preview, Task, task, with_its_table
 from itembank.web.visit import address, address_of, at, bank, given, linking, needed
 from itembank.wording import count, marks
 
@@ -133,6 +133,7 @@ def assemble() -> Task:
             reading_group(),
         ],
         run=lambda bank, values: bank.assemble(values["exam"], values.as_options(Assembly)),
+        show=with_its_table,
         button="Store the exam",
         preview=Preview.NEEDED,
         back=address("exams.every_exam", {}),

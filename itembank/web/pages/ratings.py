@@ -7,31 +7,35 @@ from flask import Blueprint, abort
 
 from itembank.bank.facade import Bank
 from itembank.bank.standards.methods import rated_methods
+from itembank.bank.standards.rating_sheets import ABOUT_AN_ITEM
+from itembank.domain.marks import parse_decimal
 from itembank.domain.rating import PanelKind
 from itembank.formats.grids import read_grids
 from itembank.formats.sheets import table_bytes
 from itembank.options import File, Reading, SittingChoice
 from itembank.results.common import Result
 from itembank.web.downloads import exported, format_input
-from itembank.web.inputs import Group, Input, Kind, Sheet, Values, offered
+from itembank.web.inputs import Group, Input, Kind, Sheet, Values, inputs_of, offered, taken
 from itembank.web.pages.shared import REASON, REPLACE, reading_group
+from itembank.web.showing import Link
 from itembank.web.tasks import Preview, Task, task
 from itembank.web.visit import address, bank, given, here, needed
 from itembank.web.voice import choice_label
 
 pages = Blueprint("ratings", __name__, url_prefix="/exams/ratings")
 
-_ABOUT_AN_ITEM = ("item", "stem", "options", "key", "max_marks", "first round")
+_IN_WORDS = ("difficulty", "relevance")
 _HOW = {
     "angoff": (
         "How much of each item would a borderline candidate get right? Give 0 to 100. "
         "Put the judges' names at the top, and leave spare columns empty."
     ),
     "ebel": (
-        "Give each item a difficulty and a relevance, and each such pair its rate once, as 60%."
+        "Give each item a difficulty and a relevance, and each such pair its rate once, from "
+        "0 to 100."
     ),
-    "hofstee": "Give each judge's lowest and highest cut and fail rate, as 60%.",
-    "beuk": "Give each judge's cut and pass rate, as 60%.",
+    "hofstee": "Give each judge's lowest and highest cut and fail rate, from 0 to 100.",
+    "beuk": "Give each judge's cut and pass rate, from 0 to 100.",
 }
 
 
@@ -87,39 +91,51 @@ def _empty_sheet(exam: str, method: str) -> Sheet:
     assert written.file is not None
     cells = read_grids(written.file)[0].cells
     headings, *rows = (cells.row(number) for number in range(len(cells.codes)))
-    about = sum(heading in _ABOUT_AN_ITEM for heading in headings)
+    about = sum(heading in (*ABOUT_AN_ITEM, "first round") for heading in headings)
     return Sheet(headings, rows, about, names_judges=method == PanelKind.ANGOFF)
 
 
-def _as_percentages(sheet: Sheet, values: Values) -> list[list[str]]:
-    """The page asks for figures from 0 to 100, so a file's reader need not wonder."""
+def _as_a_file(sheet: Sheet, values: Values) -> File:
+    """Only the rows and columns that were filled in, and with the sign that the page implies."""
     headings, *rows = sheet.filled_in(values.sent)
-    for row in rows if sheet.names_judges else ():
-        typed = row[sheet.shown_only :]
-        row[sheet.shown_only :] = [
-            f"{text}%" if text.strip().isdecimal() else text for text in typed
-        ]
-    return [headings, *rows]
+    typed = range(max(sheet.shown_only, 1), len(headings))
+    columns = [n for n in typed if not sheet.names_judges or any(row[n] for row in rows)]
+
+    def cell(text: str, column: int) -> str:
+        is_a_figure = headings[column] not in _IN_WORDS and parse_decimal(text) is not None
+        return f"{text}%" if is_a_figure and "%" not in text else text
+
+    table = [[headings[0], *(headings[n] for n in columns)]]
+    table += [
+        [row[0], *(cell(row[n], n) for n in columns)]
+        for row in rows
+        if any(row[n] for n in columns)
+    ]
+    return File("The form", table_bytes(".csv", table))
 
 
 @task(pages, "/enter")
 def enter() -> Task:
-    exam, method = needed("exam"), given("method") or "angoff"
+    exam, method, again = needed("exam"), given("method") or "angoff", bool(given("again"))
     if method not in _HOW:
         abort(404)
     sheet = _empty_sheet(exam, method)
 
     def run(bank: Bank, values: Values) -> Result:
-        file = File("The ratings", table_bytes(".csv", _as_percentages(sheet, values)))
+        reason = values["reason"] or ("The second round" if again else None)
+        file, replacing = _as_a_file(sheet, values), values["replace"] or again
         return bank.add_ratings(
-            exam, method, file, replace=values["replace"], reason=values["reason"]
+            exam, method, file, replace=replacing, reason=reason, **values.keywords(Reading)
         )
 
-    links = {choice_label(name): here(method=name, again=None) for name in _HOW}
-    links["Angoff, second round"] = here(method="angoff", again=1)
-    name = "Angoff, second round" if given("again") else choice_label(method)
-    form = _storing(f"{name} ratings of {exam}", run)
-    return replace(form, intro=_HOW[method], sheet=sheet, links=links)
+    tabs = [
+        Link(choice_label(name), here(method=name, again=None), main=name == method and not again)
+        for name in _HOW
+    ]
+    tabs.append(Link("Angoff, second round", here(method="angoff", again=1), main=again))
+    doubts = Group(taken(inputs_of(Reading), "keep ignore"), "If a judge is queried", folded=True)
+    form = _storing(f"{choice_label(method)} ratings of {exam}", run, doubts)
+    return replace(form, intro=_HOW[method], sheet=sheet, tabs=tabs)
 
 
 @task(pages, "/sheet", writes=False)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 from flask import Blueprint
 
@@ -55,7 +56,9 @@ def _component(
 
 
 def _grade(number: int, own: GradeBand | None) -> Iterator[Input]:
-    lowest = own and (own.lowest if own.share is None else f"top {100 * own.share:.10g}%")
+    lowest: float | str | None = own.lowest if own else None
+    if own and own.share is not None:
+        lowest = f"top {100 * own.share:.10g}%"
     yield Input(f"grade.{number}", label=f"Grade {number}").starting(own and own.name)
     yield Input(
         f"from.{number}",
@@ -98,10 +101,27 @@ def _numbers(values: Values, name: str) -> list[str]:
     return [each.partition(".")[2] for each in values.sent.texts if each.startswith(f"{name}.")]
 
 
-def _document(values: Values) -> dict[str, object]:
-    components = (
-        {part: values[f"{part}.{n}"] for part in _PARTS} for n in _numbers(values, "name")
-    )
+def _components(values: Values, stored: AssessmentRules | None) -> Iterator[dict[str, Any]]:
+    orders = [
+        list(exams)
+        for each in (stored.components if stored else ())
+        for exams in (each.exams, each.resits)
+    ]
+    for number in _numbers(values, "name"):
+        own = {part: values[f"{part}.{number}"] for part in _PARTS}
+        if not any(own.values()) and number != "1":
+            continue
+        if not (own["name"] and own["exams"]) or own["weight"] is None:
+            raise BadOption(f"Component {number} needs a name, its exams and a weight.")
+        for part in ("exams", "resits"):
+            # They are offered latest first, and keep any order that they were stored in.
+            own[part] = next(
+                (each for each in orders if set(each) == set(own[part])), own[part][::-1]
+            )
+        yield own
+
+
+def _document(values: Values, stored: AssessmentRules | None) -> dict[str, object]:
     grades: dict[str, float | str] = {}
     for number in _numbers(values, "grade"):
         name, lowest = values.typed(f"grade.{number}"), values.typed(f"from.{number}")
@@ -114,7 +134,7 @@ def _document(values: Values) -> dict[str, object]:
     return {
         "scaled_pass": values["scaled_pass"],
         "resit_cap": values["resit_cap"],
-        "component": [each for each in components if any(each.values())],
+        "component": list(_components(values, stored)),
         "grades": grades,
     }
 
@@ -141,7 +161,7 @@ def edit() -> Task:
     def run(bank: Bank, values: Values) -> Result:
         reason = values["reason"] if name else None
         return bank.add_assessment(
-            name or values["name"], rules_file("The rules", _document(values)), reason=reason
+            name or values["name"], rules_file("The form", _document(values, stored)), reason=reason
         )
 
     stored = bank().show_assessment(name) if name else None

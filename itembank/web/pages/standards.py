@@ -30,8 +30,7 @@ def _with_posterior(result: Result) -> Sequence[Block | Figure]:
     if isinstance(result, Standard) and result.bayesian:
         from itembank.reports.figures import posterior
 
-        # Beneath the opening sentences.
-        place = next((n for n, each in enumerate(blocks) if each == ""), len(blocks))
+        place = blocks.index(result.basis) + 1
         blocks[place:place] = drawn([partial(posterior, result.bayesian, result.pass_mark)])
     return blocks
 
@@ -106,10 +105,10 @@ def set_standard() -> Task:
     back = address("standards.standard", {"exam": exam})
 
     def run(bank: Bank, values: Values) -> Result:
-        settings, reason = values.as_options(StandardSettings), values["reason"]
-        if stored and bank.is_dry_run:
-            reason = reason or "To see what it would give"
-        return bank.set_standard(exam, settings, replace=bool(stored), reason=reason)
+        # A dry run replaces nothing, and so meets every check that a first standard would.
+        replacing = bool(stored) and not bank.is_dry_run
+        settings = values.as_options(StandardSettings)
+        return bank.set_standard(exam, settings, replace=replacing, reason=values["reason"])
 
     intro = "See what the settings give before you store them."
     return Task(
@@ -127,6 +126,7 @@ def set_standard() -> Task:
         run=run,
         button="Store this pass mark",
         preview=Preview.NEEDED,
+        needs_a_reason=bool(stored),
         show=_with_posterior,
         back=back,
         then=lambda _: back,

@@ -9,7 +9,7 @@ from itembank.options import Importing, ItemEdit, Reading, SittingChoice
 from itembank.results.common import Result
 from itembank.web.inputs import Group, Input, Kind, Values, inputs_of, offered, taken
 from itembank.web.pages.shared import reading_group, series_input
-from itembank.web.tasks import Preview, Task, task
+from itembank.web.tasks import Preview, Task, task, with_its_table
 from itembank.web.visit import address, bank, given
 
 pages = Blueprint("uploads", __name__, url_prefix="/upload")
@@ -39,6 +39,7 @@ def items() -> Task:
         ],
         run=run,
         button="Store the items",
+        show=with_its_table,
         preview=Preview.NEEDED,
         back=address("items.browse", {}),
         then=lambda _: address("items.browse", {}),

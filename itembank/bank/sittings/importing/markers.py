@@ -98,7 +98,7 @@ def what_was_kept(marks: Sequence[ExaminerMark]) -> list[str]:
     if several := [own for own in by_response(marks).values() if len(own) > 1]:
         agreed = sum(any(mark.agreed for mark in own) for own in several)
         notes.append(
-            f"Marked more than once: {count(len(several), 'answer')}. The agreed mark counts for "
-            f"{agreed:,}, and the mean for the others."
+            f"Marked more than once: {count(len(several), 'answer')}, of which {agreed:,} have an "
+            "agreed mark. The others get the markers' mean."
         )
     return notes

@@ -8,8 +8,8 @@ from types import MappingProxyType
 import numpy as np
 
 from itembank import store
+from itembank.bank.standards.exclusion import check_excluded, is_excluded
 from itembank.bank.standards.method import Basis, Context, Explanation, Method
-from itembank.bank.standards.panel import check_excluded, is_excluded
 from itembank.domain.arrays import Flags, Floats, Ints
 from itembank.domain.history import HistoryRule
 from itembank.domain.marked_sitting import MarkedSitting

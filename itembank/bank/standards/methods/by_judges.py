@@ -8,9 +8,10 @@ from types import MappingProxyType
 import numpy as np
 
 from itembank import store
+from itembank.bank.standards.exclusion import check_excluded, is_excluded
 from itembank.bank.standards.method import Basis, Context, Explanation, Method
 from itembank.bank.standards.methods.by_cohort import ONE_JUDGE
-from itembank.bank.standards.panel import check_excluded, is_excluded, review_panel
+from itembank.bank.standards.panel import review_panel
 from itembank.domain.arrays import Flags
 from itembank.domain.marks import to_marks
 from itembank.domain.rating import PanelKind

@@ -7,6 +7,7 @@ from docx.shared import Cm, Pt
 
 from itembank.domain.exam import Exam, cover_facts
 from itembank.domain.item import Item, marking_in_words, worth_in_words
+from itembank.domain.keys import key_in_words
 from itembank.domain.marks import to_marks
 from itembank.formats.items.word.document import PAPER_NOTE
 from itembank.formats.items.word.writing import Document
@@ -42,7 +43,7 @@ def write_key(exam: Exam, items: Sequence[Item]) -> bytes:
         (
             str(number),
             item.code,
-            (item.key or "").replace("|", " or "),
+            key_in_words(item.key),
             marks(to_marks(item.max_ticks)),
             marking_in_words(item),
         )
