@@ -46,7 +46,7 @@ def test_overlap_is_allowed_only_when_asked_for(school):
         "Specialty,Task,items\nRenal,Management,3\nRenal,Diagnosis,2\nNeurology,Diagnosis,4\n",
         "Specialty / Task,Management,Diagnosis,Total\nRenal,3,2,5\nNeurology,,4,4\n"
         "Cardiology,,,0\nTotal,3,6,9\n",
-        "task;renal;neurology\nmanagement;3;0\ndiagnosis;2;4\n",
+        "task;renal;neurology;remarks\nmanagement;3;0;agreed\ndiagnosis;2;4;\n",
     ],
 )
 def test_a_list_and_a_grid_say_the_same(school, blueprint):

@@ -43,6 +43,8 @@ def read_blueprint(file: File, reading: Reading, fields: Sequence[str]) -> Read[
         others = [
             column for column in range(len(table.headings)) if column not in subjects.values()
         ]
+        # A column with no figure in it at all holds remarks.
+        others = [n for n in others if not _is_worded(table.texts(n))]
         across = records_across(table, others, Noun.TOPIC, reading, ())
         if not across:
             raise table.refuse("there is no column min, max or items, and no grid of numbers.")
@@ -70,6 +72,11 @@ def _check_not_merged(table: Table, subjects: Mapping[str, int], problems: Probl
         if all(above[field] for field in subjects) and not row[first := next(iter(subjects))]:
             remedy = "Write it in every row. Put a row that is for any value at the top."
             problems.add(f"this blank could mean {above[first]}, or any.", row.place(first), remedy)
+
+
+def _is_worded(cells: Sequence[str]) -> bool:
+    text = "".join(cells)
+    return any(map(str.isalpha, text)) and not any(map(str.isdigit, text))
 
 
 def _blanks(subjects: Collection[str]) -> list[str]:

@@ -45,7 +45,7 @@ def _read(source: File, reading: Reading, problems: Problems) -> ItemsFile:
     elif not name.endswith(_TABLES) and not start.startswith((b"\xd0\xcf", b"%PDF")):
         text = decoded(source, reading.encoding)
         for layout, sign in ((aiken, aiken.ANSWER), (gift, gift.START)):
-            if sign.search(text.text[:20_000]):
+            if sign.search("\n".join(text.text[:20_000].splitlines())):
                 file = layout.read(source.name, text.text, problems)
                 return ItemsFile(file.source, file.items, [*text.notes, *file.notes])
     return table.read(source, reading, problems)
