@@ -1,6 +1,5 @@
 """Timing calls and whole commands."""
 
-import os
 import shutil
 import subprocess
 import sys
@@ -12,6 +11,14 @@ from typing import ClassVar
 
 REPEATS = 5
 LIBRARIES = "import typer, numpy, scipy.special, sqlalchemy.orm"
+# A process's peak memory starts from its parent's, so a small process must start it.
+_STOPWATCH = """
+import os, subprocess, sys, time
+began = time.perf_counter()
+_, status, usage = os.wait4(subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL).pid, 0)
+print(time.perf_counter() - began, usage.ru_maxrss)
+sys.exit(status > 0)
+"""
 
 
 @dataclass(frozen=True)
@@ -64,13 +71,17 @@ def fastest(call: Callable[[], object], repeats: int = REPEATS) -> float:
 
 def python(*arguments: object, folder: Path) -> tuple[float, float]:
     """The seconds and the peak gigabytes of a Python process."""
-    began = time.perf_counter()
     words = [sys.executable, *map(str, arguments)]
-    with subprocess.Popen(words, cwd=folder, stdout=subprocess.DEVNULL) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
+    done = subprocess.run(
+        [sys.executable, "-S", "-c", _STOPWATCH, *words],
+        cwd=folder,
+        stdout=subprocess.PIPE,
+        text=True,
+    )
+    if done.returncode:
         raise SystemExit(f"This failed: {' '.join(words)}")
-    return time.perf_counter() - began, usage.ru_maxrss / 1e6
+    seconds, kilobytes = map(float, done.stdout.split())
+    return seconds, kilobytes / 1e6
 
 
 def itembank(command: str, folder: Path) -> tuple[float, float]:
