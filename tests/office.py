@@ -17,7 +17,7 @@ from itembank import Bank
 from itembank.cli.app import run
 from itembank.demo.sample import TABLE_2
 from itembank.store.database import Database
-from itembank.store.tables import Base
+from itembank.store.tables import metadata
 
 BANKS = Path(__file__).with_name("banks").absolute()
 CASES = Path(__file__).with_name("cases")
@@ -70,7 +70,7 @@ class Office:
         with Database(self.db).connect() as connection:
             return {
                 name: connection.execute(table.select().order_by(*table.primary_key)).all()
-                for name, table in Base.metadata.tables.items()
+                for name, table in metadata.tables.items()
             }
 
     def add(self, exam, marks, options="", *, cohort=None, date=2025, **labels):

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 import reference
 
-from itembank.store.tables import Base
+from itembank.store.tables import metadata
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -32,9 +32,7 @@ def test_the_python_example_runs(demo, capsys):
 
 def test_the_schema_page_names_every_table_and_its_query_runs(demo):
     page = ROOT / "docs/schema.md"
-    assert [
-        name for name in Base.metadata.tables if f"`{name}`" not in page.read_text("utf-8")
-    ] == []
+    assert [name for name in metadata.tables if f"`{name}`" not in page.read_text("utf-8")] == []
     assert len(demo.sql(blocks(page, "sql")[0])) == 6
 
 

@@ -34,7 +34,7 @@ from itembank import (
 )
 from itembank.bank.sittings.importing import storing
 from itembank.store.database import Database
-from itembank.store.tables import Base
+from itembank.store.tables import metadata
 from itembank.store.transaction import Transaction
 
 pytestmark = [
@@ -159,7 +159,7 @@ def test_an_upgrade_killed_halfway_leaves_the_old_bank_whole(restore):
 def empty(office):
     office.sql("UPDATE sitting SET origin_id = NULL")
     with Database(office.db).connect() as connection:
-        for table in reversed(Base.metadata.sorted_tables):
+        for table in reversed(metadata.sorted_tables):
             connection.execute(table.delete())
 
 

@@ -18,7 +18,7 @@ from sqlalchemy import make_url
 
 from itembank import BadInput, Bank
 from itembank.store import compaction, database, migrate
-from itembank.store.tables import Base
+from itembank.store.tables import metadata
 
 
 def test_the_migrations_build_the_models_schema(office):
@@ -26,7 +26,7 @@ def test_the_migrations_build_the_models_schema(office):
         context = MigrationContext.configure(
             connection, opts={"version_table": database.VERSION_TABLE}
         )
-        assert compare_metadata(context, Base.metadata) == []
+        assert compare_metadata(context, metadata) == []
         assert context.get_current_revision() == database.SCHEMA
 
 

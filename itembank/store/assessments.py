@@ -16,8 +16,8 @@ from itembank.store.snapshots import AwardSnapshot, AwardsSnapshot, RulesSnapsho
 from itembank.store.transaction import Transaction
 from itembank.wording import fold
 
-_Assessment, _Rules, _Ruling = tables.Assessment, tables.AssessmentRules, tables.Ruling
-_Edition, _Part, _Award = tables.AssessmentEdition, tables.AssessmentPart, tables.Award
+_ASSESSMENT, _RULES, _RULING = tables.assessment, tables.assessment_rules, tables.ruling
+_EDITION, _PART, _AWARD = tables.assessment_edition, tables.assessment_part, tables.award
 
 
 class AwardsHeading(NamedTuple):
@@ -29,10 +29,10 @@ class AwardsHeading(NamedTuple):
 
 
 def _load(tx: Transaction, *conditions: ColumnElement[bool]) -> list[Assessment]:
-    query = select(_Rules, _Assessment.code).join(
-        _Assessment, _Assessment.id == _Rules.assessment_id
+    query = select(_RULES, _ASSESSMENT.c.code).join(
+        _ASSESSMENT, _ASSESSMENT.c.id == _RULES.c.assessment_id
     )
-    rows = tx.rows(query.where(*conditions).order_by(_Rules.id))
+    rows = tx.rows(query.where(*conditions).order_by(_RULES.c.id))
     logged = log.by_ids(tx, [row.log_id for row in rows])
     return [
         Assessment(
@@ -56,21 +56,21 @@ def current(tx: Transaction) -> list[Assessment]:
 
 def versions(tx: Transaction, name: str) -> list[Assessment]:
     """Oldest first."""
-    return _load(tx, _Assessment.folded == fold(name))
+    return _load(tx, _ASSESSMENT.c.folded == fold(name))
 
 
 def get(tx: Transaction, name: str) -> Assessment:
     if found := versions(tx, name):
         return found[-1]
-    raise unknown("assessment", name, tx.values(select(_Assessment.code)))
+    raise unknown("assessment", name, tx.values(select(_ASSESSMENT.c.code)))
 
 
 def add(tx: Transaction, name: str, rules: Rules, logged: LoggedChange) -> Assessment:
     """New, or as the next version of its rules."""
-    known = tx.value(select(_Assessment.id).filter_by(folded=fold(name)))
-    assessment_id = known or tx.insert(_Assessment, code=name, folded=fold(name))
+    known = tx.value(select(_ASSESSMENT.c.id).filter_by(folded=fold(name)))
+    assessment_id = known or tx.insert(_ASSESSMENT, code=name, folded=fold(name))
     snapshot = encode(RulesSnapshot(rules))
-    tx.insert(_Rules, assessment_id=assessment_id, snapshot=snapshot, log_id=logged.id)
+    tx.insert(_RULES, assessment_id=assessment_id, snapshot=snapshot, log_id=logged.id)
     return get(tx, name)
 
 
@@ -78,11 +78,11 @@ def rulings(
     tx: Transaction, assessment_id: int, cohort_id: int, as_of: int | None = None
 ) -> list[Ruling]:
     query = (
-        select(_Ruling, tables.Candidate.code)
-        .join(tables.Candidate, tables.Candidate.id == _Ruling.candidate_id)
-        .where(_Ruling.assessment_id == assessment_id, tables.Candidate.cohort_id == cohort_id)
+        select(_RULING, tables.candidate.c.code)
+        .join(tables.candidate, tables.candidate.c.id == _RULING.c.candidate_id)
+        .where(_RULING.c.assessment_id == assessment_id, tables.candidate.c.cohort_id == cohort_id)
     )
-    rows = tx.rows(query.order_by(_Ruling.id))
+    rows = tx.rows(query.order_by(_RULING.c.id))
     logged = log.by_ids(tx, [row.log_id for row in rows])
     return [
         Ruling(
@@ -99,12 +99,12 @@ def rulings(
 
 def rulings_by_change(tx: Transaction) -> list[tuple[int, int]]:
     """The log entry and the candidate of each of the boards' decisions."""
-    return [tuple(row) for row in tx.rows(select(_Ruling.log_id, _Ruling.candidate_id))]
+    return [tuple(row) for row in tx.rows(select(_RULING.c.log_id, _RULING.c.candidate_id))]
 
 
 def add_ruling(tx: Transaction, awards: Awards, ruling: Ruling, logged: LoggedChange) -> None:
     tx.insert(
-        _Ruling,
+        _RULING,
         assessment_id=awards.assessment.id,
         candidate_id=cohorts.candidate_ids(tx, awards.cohort_id)[ruling.candidate],
         kind=ruling.kind,
@@ -115,9 +115,9 @@ def add_ruling(tx: Transaction, awards: Awards, ruling: Ruling, logged: LoggedCh
 
 
 def headings(tx: Transaction) -> list[AwardsHeading]:
-    query = select(_Edition.id, _Rules.assessment_id, _Edition.cohort_id, _Edition.edition)
-    query = query.add_columns(_Edition.log_id).join(_Rules, _Rules.id == _Edition.rules_id)
-    return [AwardsHeading(*row) for row in tx.rows(query.order_by(_Edition.id))]
+    query = select(_EDITION.c.id, _RULES.c.assessment_id, _EDITION.c.cohort_id, _EDITION.c.edition)
+    query = query.add_columns(_EDITION.c.log_id).join(_RULES, _RULES.c.id == _EDITION.c.rules_id)
+    return [AwardsHeading(*row) for row in tx.rows(query.order_by(_EDITION.c.id))]
 
 
 def editions_of(tx: Transaction, assessment_id: int, cohort_id: int) -> list[AwardsHeading]:
@@ -130,15 +130,15 @@ def _award(row: Any) -> Award:
 
 
 def _awards_where(tx: Transaction, *conditions: ColumnElement[bool]) -> Sequence[Any]:
-    query = select(_Award, tables.Candidate.code).join(
-        tables.Candidate, tables.Candidate.id == _Award.candidate_id
+    query = select(_AWARD, tables.candidate.c.code).join(
+        tables.candidate, tables.candidate.c.id == _AWARD.c.candidate_id
     )
-    return tx.rows(query.where(*conditions).order_by(_Award.edition_id, _Award.number))
+    return tx.rows(query.where(*conditions).order_by(_AWARD.c.edition_id, _AWARD.c.number))
 
 
 def awards_of(tx: Transaction, candidate_id: int) -> dict[int, Award]:
     """By the id of the edition."""
-    rows = _awards_where(tx, _Award.candidate_id == candidate_id)
+    rows = _awards_where(tx, _AWARD.c.candidate_id == candidate_id)
     return {row.edition_id: _award(row) for row in rows}
 
 
@@ -146,16 +146,18 @@ def columns_agree(tx: Transaction, edition_id: int) -> bool:
     """Whether the figures for people who read the bank in SQL are those of the snapshots."""
     return all(
         (row.outcome, row.overall, row.grade) == (award.outcome, award.overall, award.grade)
-        for row in _awards_where(tx, _Award.edition_id == edition_id)
+        for row in _awards_where(tx, _AWARD.c.edition_id == edition_id)
         for award in [_award(row)]
     )
 
 
 def load(tx: Transaction, edition_id: int) -> Awards:
-    (row,) = tx.rows(select(_Edition).filter_by(id=edition_id))
-    (assessment,) = _load(tx, _Rules.id == row.rules_id)
+    (row,) = tx.rows(select(_EDITION).filter_by(id=edition_id))
+    (assessment,) = _load(tx, _RULES.c.id == row.rules_id)
     rounds: list[list[Round]] = [[] for _ in assessment.rules.components]
-    parts = select(_Part).filter_by(edition_id=edition_id).order_by(_Part.component, _Part.round)
+    parts = (
+        select(_PART).filter_by(edition_id=edition_id).order_by(_PART.c.component, _PART.c.round)
+    )
     for part in tx.rows(parts):
         follow_up = editions.load(tx, part.follow_up_id) if part.follow_up_id else None
         rounds[part.component - 1].append(Round(editions.load(tx, part.publication_id), follow_up))
@@ -165,7 +167,7 @@ def load(tx: Transaction, edition_id: int) -> Awards:
         rounds=rounds,
         rulings=rulings(tx, assessment.id, row.cohort_id, row.log_id),
         boundaries=decode(row.snapshot, AwardsSnapshot).boundaries,
-        candidates=tuple(map(_award, _awards_where(tx, _Award.edition_id == edition_id))),
+        candidates=tuple(map(_award, _awards_where(tx, _AWARD.c.edition_id == edition_id))),
         publication=Publication(row.edition, row.program_version, log.by_id(tx, row.log_id)),
     )
 
@@ -174,7 +176,7 @@ def publish(tx: Transaction, awards: Awards, logged: LoggedChange) -> Publicatio
     """As the next edition, with an edition of each round that has none as it stands."""
     edition = len(editions_of(tx, awards.assessment.id, awards.cohort_id)) + 1
     edition_id = tx.insert(
-        _Edition,
+        _EDITION,
         rules_id=awards.assessment.rules_id,
         cohort_id=awards.cohort_id,
         edition=edition,
@@ -196,7 +198,7 @@ def publish(tx: Transaction, awards: Awards, logged: LoggedChange) -> Publicatio
         for component, own in enumerate(awards.rounds, 1)
         for number, each in enumerate(own, 1)
     ]
-    tx.change(insert(_Part), parts)
+    tx.change(insert(_PART), parts)
     ids = cohorts.candidate_ids(tx, awards.cohort_id)
     lines = [
         {
@@ -210,5 +212,5 @@ def publish(tx: Transaction, awards: Awards, logged: LoggedChange) -> Publicatio
         }
         for number, award in enumerate(awards.candidates, 1)
     ]
-    tx.change(insert(_Award), lines)
+    tx.change(insert(_AWARD), lines)
     return Publication(edition, __version__, logged)

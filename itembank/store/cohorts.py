@@ -11,7 +11,7 @@ from itembank.store import tables
 from itembank.store.transaction import Query, Transaction
 from itembank.wording import fold
 
-_Cohort, _Candidate = tables.Cohort, tables.Candidate
+_COHORT, _CANDIDATE = tables.cohort, tables.candidate
 
 
 class Identity(NamedTuple):
@@ -23,28 +23,28 @@ class Identity(NamedTuple):
 
 
 def find(tx: Transaction, name: str) -> Cohort | None:
-    rows = tx.rows(select(_Cohort.id, _Cohort.code).where(_Cohort.folded == fold(name)))
+    rows = tx.rows(select(_COHORT.c.id, _COHORT.c.code).where(_COHORT.c.folded == fold(name)))
     return Cohort(*rows[0]) if rows else None
 
 
 def get(tx: Transaction, name: str) -> Cohort:
     if cohort := find(tx, name):
         return cohort
-    raise unknown("cohort", name, tx.values(select(_Cohort.code)))
+    raise unknown("cohort", name, tx.values(select(_COHORT.c.code)))
 
 
 def by_ids(tx: Transaction, ids: Iterable[int]) -> list[Cohort]:
-    query = select(_Cohort.id, _Cohort.code).order_by(_Cohort.id)
-    return [Cohort(*row) for row in tx.rows_for(query, _Cohort.id, ids)]
+    query = select(_COHORT.c.id, _COHORT.c.code).order_by(_COHORT.c.id)
+    return [Cohort(*row) for row in tx.rows_for(query, _COHORT.c.id, ids)]
 
 
 def add(tx: Transaction, name: str) -> Cohort:
-    return Cohort(tx.insert(_Cohort, code=name, folded=fold(name)), name)
+    return Cohort(tx.insert(_COHORT, code=name, folded=fold(name)), name)
 
 
 def _candidates() -> Query:
-    query = select(_Candidate, _Cohort.code.label("cohort"))
-    return query.join(_Cohort, _Cohort.id == _Candidate.cohort_id).order_by(_Candidate.id)
+    query = select(_CANDIDATE, _COHORT.c.code.label("cohort"))
+    return query.join(_COHORT, _COHORT.c.id == _CANDIDATE.c.cohort_id).order_by(_CANDIDATE.c.id)
 
 
 def _built(rows: Iterable[Any]) -> list[Candidate]:
@@ -57,21 +57,21 @@ def _built(rows: Iterable[Any]) -> list[Candidate]:
 
 
 def candidates(tx: Transaction, cohort_id: int) -> list[Candidate]:
-    return _built(tx.rows(_candidates().where(_Candidate.cohort_id == cohort_id)))
+    return _built(tx.rows(_candidates().where(_CANDIDATE.c.cohort_id == cohort_id)))
 
 
 def candidates_with_codes(tx: Transaction, codes: Iterable[str]) -> list[Candidate]:
     """In any cohort."""
-    return _built(tx.rows_for(_candidates(), _Candidate.code, codes))
+    return _built(tx.rows_for(_candidates(), _CANDIDATE.c.code, codes))
 
 
 def candidates_who_are(tx: Transaction, persons: Iterable[str]) -> list[Candidate]:
-    return _built(tx.rows_for(_candidates(), _Candidate.person, persons))
+    return _built(tx.rows_for(_candidates(), _CANDIDATE.c.person, persons))
 
 
 def candidate_ids(tx: Transaction, cohort_id: int) -> dict[str, int]:
-    query = select(_Candidate.code, _Candidate.id).filter_by(cohort_id=cohort_id)
-    return dict(tx.rows(query.order_by(_Candidate.id)))
+    query = select(_CANDIDATE.c.code, _CANDIDATE.c.id).filter_by(cohort_id=cohort_id)
+    return dict(tx.rows(query.order_by(_CANDIDATE.c.id)))
 
 
 def enrol(tx: Transaction, cohort_id: int, people: Iterable[Identity]) -> None:
@@ -85,18 +85,18 @@ def enrol(tx: Transaction, cohort_id: int, people: Iterable[Identity]) -> None:
             continue
         name, person = old.name or given.name, old.person or given.person
         if (name, person) != (old.name, old.person):
-            tx.change(update(_Candidate).filter_by(id=old.id).values(name=name, person=person))
-    tx.insert_rows(_Candidate, ("cohort_id", "code", "name", "person", "erased"), new)
+            tx.change(update(_CANDIDATE).filter_by(id=old.id).values(name=name, person=person))
+    tx.insert_rows(_CANDIDATE, ("cohort_id", "code", "name", "person", "erased"), new)
 
 
 def erase(tx: Transaction, people: Iterable[Candidate]) -> None:
     statement = (
-        update(_Candidate)
-        .where(_Candidate.id == bindparam("candidate"))
+        update(_CANDIDATE)
+        .where(_CANDIDATE.c.id == bindparam("candidate"))
         .values(code=bindparam("alias"), name=None, person=None, erased=True)
     )
     tx.change(statement, [{"candidate": each.id, "alias": f"{ERASED}{each.id}"} for each in people])
 
 
 def names(tx: Transaction) -> list[str]:
-    return tx.values(select(tables.Cohort.code).order_by(tables.Cohort.id))
+    return tx.values(select(tables.cohort.c.code).order_by(tables.cohort.c.id))

@@ -114,7 +114,7 @@ def upgrade(
         migrate(connection)
         # A writer of the old version that has read, and not yet written, starts again on seeing it.
         entry = {"at": log.now(), "author": actor, "action": "upgrade"}
-        connection.execute(insert(tables.Log), entry)
+        connection.execute(insert(tables.log), entry)
         upgraded = Transaction(database, connection, actor)
         upgraded.locked = True
         finish(upgraded)

@@ -9,20 +9,20 @@ from itembank.domain.sitting import Sitting
 from itembank.store import cohorts, examiners, items, log, tables, wordings
 from itembank.store.transaction import Transaction
 
-_Correction = tables.Correction
+_CORRECTION = tables.correction
 
 
 def of_sitting(tx: Transaction, sitting: Sitting, as_of: int | None = None) -> list[Correction]:
     if sitting.stored is None:
         return []
     query = (
-        select(_Correction, tables.Candidate.code)
-        .outerjoin(tables.Candidate, tables.Candidate.id == _Correction.candidate_id)
-        .where(_Correction.sitting_id == sitting.id)
-        .order_by(_Correction.id)
+        select(_CORRECTION, tables.candidate.c.code)
+        .outerjoin(tables.candidate, tables.candidate.c.id == _CORRECTION.c.candidate_id)
+        .where(_CORRECTION.c.sitting_id == sitting.id)
+        .order_by(_CORRECTION.c.id)
     )
     if as_of is not None:
-        query = query.where(_Correction.log_id <= as_of)
+        query = query.where(_CORRECTION.c.log_id <= as_of)
     rows = tx.rows(query)
     logged = log.by_ids(tx, [row.log_id for row in rows])
     rekeyed = [row for row in rows if row.version_id]
@@ -49,8 +49,8 @@ def of_sitting(tx: Transaction, sitting: Sitting, as_of: int | None = None) -> l
 
 def of_candidates(tx: Transaction) -> list[tuple[int, int]]:
     """The log entry and the candidate of each correction that applies to one person."""
-    query = select(_Correction.log_id, _Correction.candidate_id)
-    return [tuple(row) for row in tx.rows(query.where(_Correction.candidate_id.is_not(None)))]
+    query = select(_CORRECTION.c.log_id, _CORRECTION.c.candidate_id)
+    return [tuple(row) for row in tx.rows(query.where(_CORRECTION.c.candidate_id.is_not(None)))]
 
 
 def add(tx: Transaction, sitting: Sitting, correction: Correction, logged: LoggedChange) -> None:
@@ -58,7 +58,7 @@ def add(tx: Transaction, sitting: Sitting, correction: Correction, logged: Logge
     if correction.candidate is not None:
         candidate_id = cohorts.candidate_ids(tx, sitting.keys.cohort_id)[correction.candidate]
     correction_id = tx.insert(
-        _Correction,
+        _CORRECTION,
         sitting_id=sitting.id,
         kind=correction.kind,
         position=None if correction.column is None else correction.column + 1,
@@ -73,5 +73,5 @@ def add(tx: Transaction, sitting: Sitting, correction: Correction, logged: Logge
 
 def move_to_version(tx: Transaction, logged: LoggedChange, version: ItemVersion) -> None:
     """Have a corrected key count for another version, which marks just as its own did."""
-    moved = update(_Correction).filter_by(log_id=logged.id)
+    moved = update(_CORRECTION).filter_by(log_id=logged.id)
     tx.change(moved.values(version_id=version.id, wording_id=version.wording_id))

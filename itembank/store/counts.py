@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from sqlalchemy import ColumnElement, Double, case, cast, delete, func, select
+from sqlalchemy import ColumnElement, Double, Table, case, cast, delete, func, select
 
 from itembank.domain.arrays import Floats, Ints
 from itembank.domain.counts import ItemCount, MarkCount, Score, SittingCounts
@@ -13,8 +13,8 @@ from itembank.domain.sitting import Sitting, SittingStatus
 from itembank.store import filing, tables
 from itembank.store.transaction import Query, Transaction
 
-_Count, _Marks, _Score = tables.ItemCount, tables.MarkCount, tables.Score
-_Version = tables.ItemVersion
+_COUNT, _MARKS, _SCORE = tables.item_count, tables.mark_count, tables.score
+_VERSION = tables.item_version
 _SUM_ALL_FROM = 1000  # versions; for more, summing every item is quicker than the list
 
 
@@ -65,30 +65,30 @@ def _ids(sittings: Iterable[Sitting]) -> list[int]:
     return [sitting.id for sitting in sittings]
 
 
-def _of(table: type[tables.Base], columns: Sequence[str], sitting: Sitting) -> Query:
-    every = table.__table__.c
+def _of(table: Table, columns: Sequence[str], sitting: Sitting) -> Query:
+    every = table.c
     query = select(*(every[name] for name in columns)).where(every.sitting_id == sitting.id)
-    return query.order_by(*table.__table__.primary_key)
+    return query.order_by(*table.primary_key)
 
 
 def items_of(tx: Transaction, sitting: Sitting) -> list[ItemCount]:
-    return [ItemCount(*row) for row in tx.rows(_of(_Count, ItemCount._fields, sitting))]
+    return [ItemCount(*row) for row in tx.rows(_of(_COUNT, ItemCount._fields, sitting))]
 
 
 def scores_of(tx: Transaction, sitting: Sitting) -> list[Score]:
-    return [Score(*row) for row in tx.rows(_of(_Score, Score._fields, sitting))]
+    return [Score(*row) for row in tx.rows(_of(_SCORE, Score._fields, sitting))]
 
 
 def of_sitting(tx: Transaction, sitting: Sitting) -> SittingCounts:
-    marks = [MarkCount(*row) for row in tx.rows(_of(_Marks, MarkCount._fields, sitting))]
+    marks = [MarkCount(*row) for row in tx.rows(_of(_MARKS, MarkCount._fields, sitting))]
     return SittingCounts(items_of(tx, sitting), marks, scores_of(tx, sitting))
 
 
 def put(tx: Transaction, sitting: Sitting, counts: SittingCounts) -> None:
     for table, columns, rows in (
-        (_Count, ItemCount._fields, counts.items),
-        (_Marks, MarkCount._fields, counts.marks),
-        (_Score, Score._fields, counts.scores),
+        (_COUNT, ItemCount._fields, counts.items),
+        (_MARKS, MarkCount._fields, counts.marks),
+        (_SCORE, Score._fields, counts.scores),
     ):
         tx.change(delete(table).filter_by(sitting_id=sitting.id))
         tx.insert_rows(table, ("sitting_id", *columns), ((sitting.id, *row) for row in rows))
@@ -98,41 +98,41 @@ def results_on(tx: Transaction, item_ids: Sequence[int]) -> list[ItemResult]:
     """Of every version of these items, in every sitting on record."""
     query = (
         select(
-            _Count.sitting_id,
-            _Version.item_id,
-            _Count.version_id,
-            _Count.in_history,
-            _Count.responses,
-            _Count.earned_ticks,
-            _Count.discrimination,
+            _COUNT.c.sitting_id,
+            _VERSION.c.item_id,
+            _COUNT.c.version_id,
+            _COUNT.c.in_history,
+            _COUNT.c.responses,
+            _COUNT.c.earned_ticks,
+            _COUNT.c.discrimination,
         )
-        .join(_Version, _Version.id == _Count.version_id)
-        .order_by(_Count.sitting_id, _Count.position)
+        .join(_VERSION, _VERSION.c.id == _COUNT.c.version_id)
+        .order_by(_COUNT.c.sitting_id, _COUNT.c.position)
     )
-    return [ItemResult(*row) for row in tx.rows_for(query, _Version.item_id, item_ids)]
+    return [ItemResult(*row) for row in tx.rows_for(query, _VERSION.c.item_id, item_ids)]
 
 
 def pooled(
     tx: Transaction, version_ids: Sequence[int | None], sittings: Sequence[Sitting]
 ) -> PooledSums:
     """A version that is not stored yet has no history."""
-    measured = case((_Count.discrimination.is_not(None), _Count.responses), else_=0)
+    measured = case((_COUNT.c.discrimination.is_not(None), _COUNT.c.responses), else_=0)
     query = (
         select(
-            _Count.version_id,
+            _COUNT.c.version_id,
             func.count(),
-            func.sum(_Count.responses),
-            cast(func.sum(_Count.earned_ticks), Double),
-            func.sum(_Count.variance * _Count.responses),
-            func.coalesce(func.sum(_Count.discrimination * _Count.responses), 0),
+            func.sum(_COUNT.c.responses),
+            cast(func.sum(_COUNT.c.earned_ticks), Double),
+            func.sum(_COUNT.c.variance * _COUNT.c.responses),
+            func.coalesce(func.sum(_COUNT.c.discrimination * _COUNT.c.responses), 0),
             func.sum(measured),
         )
-        .where(_Count.in_history, _Count.responses > 0, _Count.sitting_id.in_(_ids(sittings)))
-        .group_by(_Count.version_id)
-        .order_by(_Count.version_id)
+        .where(_COUNT.c.in_history, _COUNT.c.responses > 0, _COUNT.c.sitting_id.in_(_ids(sittings)))
+        .group_by(_COUNT.c.version_id)
+        .order_by(_COUNT.c.version_id)
     )
     if len(version_ids) <= _SUM_ALL_FROM:
-        query = query.where(_Count.version_id.in_([each for each in version_ids if each]))
+        query = query.where(_COUNT.c.version_id.in_([each for each in version_ids if each]))
     sums = {row[0]: row[1:] for batch in tx.batches(query) for row in batch}
     nothing = (0,) * len(PooledSums._fields)
     rows = np.array([sums.get(version_id, nothing) for version_id in version_ids], float)
@@ -140,62 +140,68 @@ def pooled(
 
 
 def _mark_counts(tx: Transaction, *conditions: ColumnElement[bool]) -> MarkCounts:
-    same_item = (_Count.sitting_id == _Marks.sitting_id) & (_Count.position == _Marks.position)
+    same_item = (_COUNT.c.sitting_id == _MARKS.c.sitting_id) & (
+        _COUNT.c.position == _MARKS.c.position
+    )
     query = (
         select(
-            _Marks.sitting_id, _Count.version_id, _Version.max_ticks, _Marks.ticks, _Marks.responses
+            _MARKS.c.sitting_id,
+            _COUNT.c.version_id,
+            _VERSION.c.max_ticks,
+            _MARKS.c.ticks,
+            _MARKS.c.responses,
         )
-        .join(_Count, same_item)
-        .join(_Version, _Version.id == _Count.version_id)
+        .join(_COUNT, same_item)
+        .join(_VERSION, _VERSION.c.id == _COUNT.c.version_id)
         .where(*conditions)
-        .order_by(_Marks.sitting_id, _Marks.position, _Marks.ticks)
+        .order_by(_MARKS.c.sitting_id, _MARKS.c.position, _MARKS.c.ticks)
     )
     return MarkCounts(*tx.integers(query))
 
 
 def marks_in(tx: Transaction, sittings: Sequence[Sitting]) -> MarkCounts:
-    return _mark_counts(tx, _Marks.sitting_id.in_(_ids(sittings)))
+    return _mark_counts(tx, _MARKS.c.sitting_id.in_(_ids(sittings)))
 
 
 def marks_on(tx: Transaction, version_ids: Sequence[int]) -> MarkCounts:
     """In current sittings."""
-    current = select(tables.Sitting.id).filter_by(status=SittingStatus.CURRENT)
-    return _mark_counts(tx, _Count.version_id.in_(version_ids), _Marks.sitting_id.in_(current))
+    current = select(tables.sitting.c.id).filter_by(status=SittingStatus.CURRENT)
+    return _mark_counts(tx, _COUNT.c.version_id.in_(version_ids), _MARKS.c.sitting_id.in_(current))
 
 
 def totals_in(tx: Transaction, sittings: Sequence[Sitting]) -> Ints:
     """Three arrays: a sitting's id, a total on the items in history, and how many had it."""
     return tx.integers(
-        select(_Score.sitting_id, _Score.scale_ticks, func.count())
-        .where(_Score.sitting_id.in_(_ids(sittings)), _Score.scale_ticks.is_not(None))
-        .group_by(_Score.sitting_id, _Score.scale_ticks)
-        .order_by(_Score.sitting_id, _Score.scale_ticks)
+        select(_SCORE.c.sitting_id, _SCORE.c.scale_ticks, func.count())
+        .where(_SCORE.c.sitting_id.in_(_ids(sittings)), _SCORE.c.scale_ticks.is_not(None))
+        .group_by(_SCORE.c.sitting_id, _SCORE.c.scale_ticks)
+        .order_by(_SCORE.c.sitting_id, _SCORE.c.scale_ticks)
     )
 
 
 def score_spreads(tx: Transaction, sittings: Sequence[Sitting]) -> Floats:
     """For each sitting: its candidates, mean score, mean square, and ticks on offer."""
-    share = cast(_Score.ticks, Double) / _Score.available_ticks
-    offered = func.avg(cast(_Score.available_ticks, Double))
+    share = cast(_SCORE.c.ticks, Double) / _SCORE.c.available_ticks
+    offered = func.avg(cast(_SCORE.c.available_ticks, Double))
     query = select(func.count(), func.avg(share), func.avg(share * share), offered).where(
-        _Score.sitting_id.in_(_ids(sittings)), _Score.available_ticks > 0
+        _SCORE.c.sitting_id.in_(_ids(sittings)), _SCORE.c.available_ticks > 0
     )
-    rows = tx.rows(query.group_by(_Score.sitting_id).order_by(_Score.sitting_id))
+    rows = tx.rows(query.group_by(_SCORE.c.sitting_id).order_by(_SCORE.c.sitting_id))
     return np.array(rows, float).reshape(-1, 4)
 
 
 def responses_by_item(tx: Transaction) -> Ints:
     """Three arrays: a sitting's id, a version's id, and the responses that count for it."""
-    query = select(_Count.sitting_id, _Count.version_id, _Count.responses)
-    return tx.integers(query.where(_Count.in_history))
+    query = select(_COUNT.c.sitting_id, _COUNT.c.version_id, _COUNT.c.responses)
+    return tx.integers(query.where(_COUNT.c.in_history))
 
 
 def responses_by_sitting(tx: Transaction, version_ids: Sequence[int]) -> dict[int, int]:
     query = (
-        select(_Count.sitting_id, func.sum(_Count.responses))
-        .where(_Count.version_id.in_(version_ids), _Count.in_history, _Count.responses > 0)
-        .group_by(_Count.sitting_id)
-        .order_by(_Count.sitting_id)
+        select(_COUNT.c.sitting_id, func.sum(_COUNT.c.responses))
+        .where(_COUNT.c.version_id.in_(version_ids), _COUNT.c.in_history, _COUNT.c.responses > 0)
+        .group_by(_COUNT.c.sitting_id)
+        .order_by(_COUNT.c.sitting_id)
     )
     return dict(tx.rows(query))
 
@@ -203,11 +209,11 @@ def responses_by_sitting(tx: Transaction, version_ids: Sequence[int]) -> dict[in
 def last_used(tx: Transaction, sittings: Sequence[Sitting]) -> dict[int, dt.date]:
     """For each item that these sittings had, the first day of the latest."""
     query = (
-        select(_Version.item_id, func.max(tables.Sitting.first_day))
-        .join_from(_Count, _Version, _Version.id == _Count.version_id)
-        .join(tables.Sitting, tables.Sitting.id == _Count.sitting_id)
-        .where(tables.Sitting.id.in_(_ids(sittings)))
-        .group_by(_Version.item_id)
+        select(_VERSION.c.item_id, func.max(tables.sitting.c.first_day))
+        .join_from(_COUNT, _VERSION, _VERSION.c.id == _COUNT.c.version_id)
+        .join(tables.sitting, tables.sitting.c.id == _COUNT.c.sitting_id)
+        .where(tables.sitting.c.id.in_(_ids(sittings)))
+        .group_by(_VERSION.c.item_id)
     )
     return dict(tx.rows(query))
 
@@ -215,34 +221,34 @@ def last_used(tx: Transaction, sittings: Sequence[Sitting]) -> dict[int, dt.date
 def _with_items(*columns: Any) -> Query:
     return (
         select(*columns)
-        .join_from(_Count, _Version, _Version.id == _Count.version_id)
-        .join(tables.Item, tables.Item.id == _Version.item_id)
-        .where(_Count.in_history)
+        .join_from(_COUNT, _VERSION, _VERSION.c.id == _COUNT.c.version_id)
+        .join(tables.item, tables.item.c.id == _VERSION.c.item_id)
+        .where(_COUNT.c.in_history)
     )
 
 
 def share_earned(tx: Transaction, sitting: Sitting, topics: Sequence[str] = ()) -> float | None:
     """Of the marks on offer in a sitting, or of those on these topics."""
     query = _with_items(
-        func.sum(_Count.earned_ticks), func.sum(_Count.responses * _Version.max_ticks)
-    ).where(_Count.sitting_id == sitting.id)
+        func.sum(_COUNT.c.earned_ticks), func.sum(_COUNT.c.responses * _VERSION.c.max_ticks)
+    ).where(_COUNT.c.sitting_id == sitting.id)
     if topics:
-        query = query.where(tables.Item.topic.in_(topics))
+        query = query.where(tables.item.c.topic.in_(topics))
     ((earned, available),) = tx.rows(query)
     return float(earned / available) if available else None
 
 
 def by_topic(tx: Transaction, sittings: Sequence[Sitting], by: str | None) -> list[TopicResult]:
-    successes = func.sum(cast(_Count.earned_ticks, Double) / _Version.max_ticks)
+    successes = func.sum(cast(_COUNT.c.earned_ticks, Double) / _VERSION.c.max_ticks)
     query = (
         _with_items(
             filing.value_column(by).label("filed_under"),
-            _Count.sitting_id,
+            _COUNT.c.sitting_id,
             func.count(),
-            func.sum(_Count.responses),
+            func.sum(_COUNT.c.responses),
             successes,
         )
-        .where(_Count.responses > 0, _Count.sitting_id.in_(_ids(sittings)))
-        .group_by("filed_under", _Count.sitting_id)
+        .where(_COUNT.c.responses > 0, _COUNT.c.sitting_id.in_(_ids(sittings)))
+        .group_by("filed_under", _COUNT.c.sitting_id)
     )
     return [TopicResult(*row) for row in tx.rows(query)]

@@ -17,8 +17,9 @@ from itembank.store import cohorts, log, sittings, standards, tables
 from itembank.store.snapshots import EditionSnapshot, decode, encode
 from itembank.store.transaction import Transaction
 
-_Publication, _Paper, _Result = tables.Publication, tables.PublicationPaper, tables.PublishedResult
-_ORIGIN = func.coalesce(tables.Sitting.origin_id, tables.Sitting.id)
+_PUBLICATION, _PAPER = tables.publication, tables.publication_paper
+_RESULT = tables.published_result
+_ORIGIN = func.coalesce(tables.sitting.c.origin_id, tables.sitting.c.id)
 _FIGURES = (
     "outcome",
     "marks",
@@ -56,13 +57,13 @@ def _series(tx: Transaction, sitting: Sitting) -> dict[frozenset[int], list[int]
 
     A sitting whose marks were replaced counts as the same paper.
     """
-    papers = select(_Paper.publication_id).join(
-        tables.Sitting, tables.Sitting.id == _Paper.sitting_id
+    papers = select(_PAPER.c.publication_id).join(
+        tables.sitting, tables.sitting.c.id == _PAPER.c.sitting_id
     )
     own = papers.where(_ORIGIN.in_([sitting.keys.origin_id])).correlate(None)
-    query = papers.add_columns(_ORIGIN).where(_Paper.publication_id.in_(own))
+    query = papers.add_columns(_ORIGIN).where(_PAPER.c.publication_id.in_(own))
     origins = defaultdict(set)
-    for publication_id, origin in tx.rows(query.order_by(_Paper.publication_id, _Paper.number)):
+    for publication_id, origin in tx.rows(query.order_by(_PAPER.c.publication_id, _PAPER.c.number)):
         origins[publication_id].add(origin)
     series = defaultdict(list)
     for publication_id, covered in origins.items():
@@ -88,11 +89,13 @@ def first_findings(
 ) -> PaperFindings | None:
     """Those of the first edition that applied this standard to one of these sittings."""
     query = (
-        select(_Paper.number, _Publication.snapshot)
-        .join(_Publication, _Publication.id == _Paper.publication_id)
-        .where(_Paper.standard_id == standard.id, _Paper.sitting_id.in_([s.id for s in sittings]))
+        select(_PAPER.c.number, _PUBLICATION.c.snapshot)
+        .join(_PUBLICATION, _PUBLICATION.c.id == _PAPER.c.publication_id)
+        .where(
+            _PAPER.c.standard_id == standard.id, _PAPER.c.sitting_id.in_([s.id for s in sittings])
+        )
     )
-    for number, snapshot in tx.rows(query.order_by(_Publication.id).limit(1)):
+    for number, snapshot in tx.rows(query.order_by(_PUBLICATION.c.id).limit(1)):
         return decode(snapshot, EditionSnapshot).findings.papers[number - 1]
     return None
 
@@ -101,53 +104,54 @@ def first_published(tx: Transaction, sitting: Sitting) -> int | None:
     """The moment at which these very marks were first published."""
     if sitting.stored is None:
         return None
-    own = select(_Paper.publication_id).filter_by(sitting_id=sitting.id)
-    return tx.value(select(func.min(_Publication.log_id)).where(_Publication.id.in_(own)))
+    own = select(_PAPER.c.publication_id).filter_by(sitting_id=sitting.id)
+    return tx.value(select(func.min(_PUBLICATION.c.log_id)).where(_PUBLICATION.c.id.in_(own)))
 
 
 def headings(tx: Transaction) -> list[EditionHeading]:
-    query = select(_Publication.id, _Publication.log_id, _Publication.edition)
-    return [EditionHeading(*row) for row in tx.rows(query.order_by(_Publication.id))]
+    query = select(_PUBLICATION.c.id, _PUBLICATION.c.log_id, _PUBLICATION.c.edition)
+    return [EditionHeading(*row) for row in tx.rows(query.order_by(_PUBLICATION.c.id))]
 
 
 def is_behind(tx: Transaction, publication_id: int) -> bool:
     """Whether its marks or a standard have been replaced since, or candidates added."""
-    late = select(tables.Attendance.id).where(
-        tables.Attendance.sitting_id == _Paper.sitting_id,
-        tables.Attendance.marks_log_id > _Publication.log_id,
+    late = select(tables.attendance.c.id).where(
+        tables.attendance.c.sitting_id == _PAPER.c.sitting_id,
+        tables.attendance.c.marks_log_id > _PUBLICATION.c.log_id,
     )
     query = (
-        select(_Paper.number)
-        .join(_Publication, _Publication.id == _Paper.publication_id)
-        .join(tables.Sitting, tables.Sitting.id == _Paper.sitting_id)
-        .join(tables.Standard, tables.Standard.id == _Paper.standard_id)
-        .where(_Publication.id == publication_id)
+        select(_PAPER.c.number)
+        .join(_PUBLICATION, _PUBLICATION.c.id == _PAPER.c.publication_id)
+        .join(tables.sitting, tables.sitting.c.id == _PAPER.c.sitting_id)
+        .join(tables.standard, tables.standard.c.id == _PAPER.c.standard_id)
+        .where(_PUBLICATION.c.id == publication_id)
     )
-    replaced = tables.Sitting.status != SittingStatus.CURRENT
-    return tx.value(query.where(replaced | tables.Standard.superseded | late.exists())) is not None
+    replaced = tables.sitting.c.status != SittingStatus.CURRENT
+    behind = replaced | tables.standard.c.superseded | late.exists()
+    return tx.value(query.where(behind)) is not None
 
 
 def lines_for(tx: Transaction, candidate_id: int, sitting: Sitting) -> list[PublishedLine]:
-    own = select(_Paper.publication_id).filter_by(sitting_id=sitting.id)
+    own = select(_PAPER.c.publication_id).filter_by(sitting_id=sitting.id)
     query = (
-        select(_Publication.edition, _Result.outcome, _Result.marks, _Result.decision)
-        .join(_Result, _Result.publication_id == _Publication.id)
-        .where(_Publication.id.in_(own), _Result.candidate_id == candidate_id)
-        .order_by(_Publication.id)
+        select(_PUBLICATION.c.edition, _RESULT.c.outcome, _RESULT.c.marks, _RESULT.c.decision)
+        .join(_RESULT, _RESULT.c.publication_id == _PUBLICATION.c.id)
+        .where(_PUBLICATION.c.id.in_(own), _RESULT.c.candidate_id == candidate_id)
+        .order_by(_PUBLICATION.c.id)
     )
     return [PublishedLine(*row) for row in tx.rows(query)]
 
 
 def load(tx: Transaction, publication_id: int) -> CohortResults:
-    (row,) = tx.rows(select(_Publication).filter_by(id=publication_id))
+    (row,) = tx.rows(select(_PUBLICATION).filter_by(id=publication_id))
     papers = tx.rows(
-        select(_Paper).filter_by(publication_id=publication_id).order_by(_Paper.number)
+        select(_PAPER).filter_by(publication_id=publication_id).order_by(_PAPER.c.number)
     )
     lines = tx.rows(
-        select(_Result, tables.Candidate.code)
-        .join(tables.Candidate, tables.Candidate.id == _Result.candidate_id)
-        .where(_Result.publication_id == publication_id)
-        .order_by(_Result.number)
+        select(_RESULT, tables.candidate.c.code)
+        .join(tables.candidate, tables.candidate.c.id == _RESULT.c.candidate_id)
+        .where(_RESULT.c.publication_id == publication_id)
+        .order_by(_RESULT.c.number)
     )
     return CohortResults(
         sittings=sittings.by_ids(tx, [paper.sitting_id for paper in papers]),
@@ -183,7 +187,7 @@ def add(tx: Transaction, results: CohortResults, logged: LoggedChange) -> Public
     """Publish the results as the next edition of their papers."""
     edition = len(of_papers(tx, results.sittings)) + 1
     publication_id = tx.insert(
-        _Publication,
+        _PUBLICATION,
         edition=edition,
         program_version=__version__,
         snapshot=encode(EditionSnapshot(results.findings)),
@@ -191,7 +195,7 @@ def add(tx: Transaction, results: CohortResults, logged: LoggedChange) -> Public
     )
     papers = enumerate(zip(results.sittings, results.standards, strict=True), 1)
     tx.insert_rows(
-        _Paper,
+        _PAPER,
         ("publication_id", "number", "sitting_id", "standard_id"),
         ((publication_id, n, sitting.id, standard.id) for n, (sitting, standard) in papers),
     )
@@ -202,7 +206,7 @@ def add(tx: Transaction, results: CohortResults, logged: LoggedChange) -> Public
     lines += [(ids[code], NoResult.ABSENT, *no_figures) for code in results.absent]
     lines += [(ids[code], NoResult.SET_ASIDE, *no_figures) for code in results.set_aside]
     tx.insert_rows(
-        _Result,
+        _RESULT,
         ("publication_id", "number", "candidate_id", *_FIGURES),
         ((publication_id, number, *line) for number, line in enumerate(lines, 1)),
     )

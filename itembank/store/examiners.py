@@ -12,12 +12,12 @@ from itembank.store import tables
 from itembank.store.transaction import Transaction
 from itembank.wording import fold
 
-_Examiner, _Mark, _Effect = tables.Examiner, tables.ExaminerMark, tables.ExaminerEffect
+_EXAMINER, _MARK, _EFFECT = tables.examiner, tables.examiner_mark, tables.examiner_effect
 _FACTS = ("agreed", "grade", "circuit", "site", "comment")
 
 
 def everyone(tx: Transaction) -> list[Examiner]:
-    query = select(_Examiner.id, _Examiner.name, _Examiner.erased).order_by(_Examiner.id)
+    query = select(_EXAMINER.c.id, _EXAMINER.c.name, _EXAMINER.c.erased).order_by(_EXAMINER.c.id)
     return [Examiner(*row) for row in tx.rows(query)]
 
 
@@ -31,8 +31,8 @@ def get(tx: Transaction, name: str) -> Examiner:
 
 def spellings(tx: Transaction, names: Iterable[str]) -> dict[str, str]:
     """How the bank writes those of these names that it has, by their folded form."""
-    query = select(_Examiner.folded, _Examiner.name)
-    return dict(tx.rows_for(query, _Examiner.folded, {fold(name) for name in names}))
+    query = select(_EXAMINER.c.folded, _EXAMINER.c.name)
+    return dict(tx.rows_for(query, _EXAMINER.c.folded, {fold(name) for name in names}))
 
 
 def _ids(tx: Transaction, names: Iterable[str]) -> dict[str, int]:
@@ -40,21 +40,27 @@ def _ids(tx: Transaction, names: Iterable[str]) -> dict[str, int]:
     wanted = {name: fold(name) for name in names}
     known = spellings(tx, wanted)
     new = [(name, folded, False) for name, folded in wanted.items() if folded not in known]
-    tx.insert_rows(_Examiner, ("name", "folded", "erased"), new)
-    query = select(_Examiner.folded, _Examiner.id)
-    ids = dict(tx.rows_for(query, _Examiner.folded, wanted.values()))
+    tx.insert_rows(_EXAMINER, ("name", "folded", "erased"), new)
+    query = select(_EXAMINER.c.folded, _EXAMINER.c.id)
+    ids = dict(tx.rows_for(query, _EXAMINER.c.folded, wanted.values()))
     return {name: ids[folded] for name, folded in wanted.items()}
 
 
 def marks_of(tx: Transaction, sitting: Sitting, codes: Mapping[int, str]) -> list[ExaminerMark]:
     """`codes` has the candidates who are wanted, by their attendance."""
     query = (
-        select(_Mark.attendance_id, _Mark.position, _Mark.ticks, _Examiner.name, _Mark.domains)
-        .add_columns(*(getattr(_Mark, fact) for fact in _FACTS))
-        .join(tables.Attendance, tables.Attendance.id == _Mark.attendance_id)
-        .outerjoin(_Examiner, _Examiner.id == _Mark.examiner_id)
-        .where(tables.Attendance.sitting_id == sitting.id)
-        .order_by(_Mark.id)
+        select(
+            _MARK.c.attendance_id,
+            _MARK.c.position,
+            _MARK.c.ticks,
+            _EXAMINER.c.name,
+            _MARK.c.domains,
+        )
+        .add_columns(*(_MARK.c[fact] for fact in _FACTS))
+        .join(tables.attendance, tables.attendance.c.id == _MARK.c.attendance_id)
+        .outerjoin(_EXAMINER, _EXAMINER.c.id == _MARK.c.examiner_id)
+        .where(tables.attendance.c.sitting_id == sitting.id)
+        .order_by(_MARK.c.id)
     )
     return [
         ExaminerMark(codes[whose], position - 1, ticks, name, *facts)._replace(
@@ -67,10 +73,10 @@ def marks_of(tx: Transaction, sitting: Sitting, codes: Mapping[int, str]) -> lis
 
 def sittings_marked(tx: Transaction) -> set[int]:
     """The ids of the sittings that name any examiner."""
-    query = select(tables.Attendance.sitting_id).join(
-        _Mark, _Mark.attendance_id == tables.Attendance.id
+    query = select(tables.attendance.c.sitting_id).join(
+        _MARK, _MARK.c.attendance_id == tables.attendance.c.id
     )
-    return set(tx.values(query.where(_Mark.examiner_id.is_not(None)).distinct()))
+    return set(tx.values(query.where(_MARK.c.examiner_id.is_not(None)).distinct()))
 
 
 def add_marks(
@@ -89,12 +95,16 @@ def add_marks(
         for mark in marks
     )
     columns = ("attendance_id", "position", "ticks", "examiner_id", "domains", *_FACTS)
-    tx.insert_rows(_Mark, columns, rows)
+    tx.insert_rows(_MARK, columns, rows)
 
 
 def effects_of(tx: Transaction, correction_id: int) -> dict[str, float]:
-    query = select(_Examiner.name, _Effect.share).join(_Effect, _Effect.examiner_id == _Examiner.id)
-    return dict(tx.rows(query.where(_Effect.correction_id == correction_id).order_by(_Examiner.id)))
+    query = select(_EXAMINER.c.name, _EFFECT.c.share).join(
+        _EFFECT, _EFFECT.c.examiner_id == _EXAMINER.c.id
+    )
+    return dict(
+        tx.rows(query.where(_EFFECT.c.correction_id == correction_id).order_by(_EXAMINER.c.id))
+    )
 
 
 def add_effects(tx: Transaction, correction_id: int, effects: Mapping[str, float]) -> None:
@@ -102,28 +112,28 @@ def add_effects(tx: Transaction, correction_id: int, effects: Mapping[str, float
         {"correction_id": correction_id, "examiner_id": examiner_id, "share": effects[name]}
         for name, examiner_id in _ids(tx, effects).items()
     ]
-    tx.change(insert(_Effect), rows)
+    tx.change(insert(_EFFECT), rows)
 
 
 def comments(tx: Transaction, cohort_id: int | None = None) -> list[tuple[int, int, str]]:
     """Each comment's id, its candidate's id and its text."""
     query = (
-        select(_Mark.id, tables.Candidate.id, _Mark.comment)
-        .join(tables.Attendance, tables.Attendance.id == _Mark.attendance_id)
-        .join(tables.Candidate, tables.Candidate.id == tables.Attendance.candidate_id)
-        .where(_Mark.comment.is_not(None))
+        select(_MARK.c.id, tables.candidate.c.id, _MARK.c.comment)
+        .join(tables.attendance, tables.attendance.c.id == _MARK.c.attendance_id)
+        .join(tables.candidate, tables.candidate.c.id == tables.attendance.c.candidate_id)
+        .where(_MARK.c.comment.is_not(None))
     )
     if cohort_id is not None:
-        query = query.where(tables.Candidate.cohort_id == cohort_id)
-    return [tuple(row) for row in tx.rows(query.order_by(_Mark.id))]
+        query = query.where(tables.candidate.c.cohort_id == cohort_id)
+    return [tuple(row) for row in tx.rows(query.order_by(_MARK.c.id))]
 
 
 def redact_comments(tx: Transaction, texts: Mapping[int, str | None]) -> None:
-    statement = update(_Mark).filter_by(id=bindparam("mark")).values(comment=bindparam("text"))
+    statement = update(_MARK).filter_by(id=bindparam("mark")).values(comment=bindparam("text"))
     tx.change(statement, [{"mark": mark_id, "text": text} for mark_id, text in texts.items()])
 
 
 def erase(tx: Transaction, examiner: Examiner) -> None:
     alias = f"{ERASED_EXAMINER}{examiner.id}"
-    erased = update(_Examiner).values(name=alias, folded=fold(alias), erased=True)
+    erased = update(_EXAMINER).values(name=alias, folded=fold(alias), erased=True)
     tx.change(erased.filter_by(id=examiner.id))

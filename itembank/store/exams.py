@@ -14,53 +14,59 @@ from itembank.store.snapshots import AssemblySnapshot, decode, encode
 from itembank.store.transaction import Transaction
 from itembank.wording import fold
 
-_Exam, _Place = tables.Exam, tables.ExamItem
+_EXAM, _PLACE = tables.exam, tables.exam_item
 _EDITED = ("series", "title", "date", "minutes", "instructions")
-_COLUMNS = (_Exam.id, _Exam.code, *(getattr(_Exam, name) for name in _EDITED))
-_NOT_DELETED = _Exam.folded.is_not(None)
+_COLUMNS = (_EXAM.c.id, _EXAM.c.code, *(_EXAM.c[name] for name in _EDITED))
+_NOT_DELETED = _EXAM.c.folded.is_not(None)
 
 
 def find(tx: Transaction, name: str) -> Exam | None:
-    rows = tx.rows(select(*_COLUMNS).where(_Exam.folded == fold(name)))
+    rows = tx.rows(select(*_COLUMNS).where(_EXAM.c.folded == fold(name)))
     return Exam(*rows[0]) if rows else None
 
 
 def get(tx: Transaction, name: str) -> Exam:
     if exam := find(tx, name):
         return exam
-    raise unknown("exam", name, tx.values(select(_Exam.code).where(_NOT_DELETED)))
+    raise unknown("exam", name, tx.values(select(_EXAM.c.code).where(_NOT_DELETED)))
 
 
 def by_ids(tx: Transaction, ids: Iterable[int]) -> list[Exam]:
     """Those that have not been deleted."""
-    query = select(*_COLUMNS).where(_NOT_DELETED).order_by(_Exam.id)
-    return [Exam(*row) for row in tx.rows_for(query, _Exam.id, ids)]
+    query = select(*_COLUMNS).where(_NOT_DELETED).order_by(_EXAM.c.id)
+    return [Exam(*row) for row in tx.rows_for(query, _EXAM.c.id, ids)]
 
 
 def everything(tx: Transaction) -> list[Exam]:
-    return [Exam(*row) for row in tx.rows(select(*_COLUMNS).where(_NOT_DELETED).order_by(_Exam.id))]
+    return [
+        Exam(*row) for row in tx.rows(select(*_COLUMNS).where(_NOT_DELETED).order_by(_EXAM.c.id))
+    ]
 
 
 def unsat(tx: Transaction) -> list[Exam]:
-    query = select(*_COLUMNS).where(_NOT_DELETED, _Exam.id.not_in(select(tables.Sitting.exam_id)))
-    return [Exam(*row) for row in tx.rows(query.order_by(_Exam.id))]
+    query = select(*_COLUMNS).where(
+        _NOT_DELETED, _EXAM.c.id.not_in(select(tables.sitting.c.exam_id))
+    )
+    return [Exam(*row) for row in tx.rows(query.order_by(_EXAM.c.id))]
 
 
 def unsat_with(tx: Transaction, version_ids: Sequence[int]) -> list[tuple[Exam, int]]:
     """Each place that one of these versions has on an exam that nobody has sat."""
-    query = select(_Place.version_id, *_COLUMNS).join(_Exam, _Exam.id == _Place.exam_id)
-    query = query.where(_Exam.id.not_in(select(tables.Sitting.exam_id)))
-    rows = tx.rows_for(query.order_by(_Exam.id, _Place.position), _Place.version_id, version_ids)
+    query = select(_PLACE.c.version_id, *_COLUMNS).join(_EXAM, _EXAM.c.id == _PLACE.c.exam_id)
+    query = query.where(_EXAM.c.id.not_in(select(tables.sitting.c.exam_id)))
+    rows = tx.rows_for(
+        query.order_by(_EXAM.c.id, _PLACE.c.position), _PLACE.c.version_id, version_ids
+    )
     return [(Exam(*row[1:]), row[0]) for row in rows]
 
 
 def of_length(tx: Transaction, items: int) -> list[Exam]:
-    ids = select(_Place.exam_id).group_by(_Place.exam_id).having(func.count() == items)
+    ids = select(_PLACE.c.exam_id).group_by(_PLACE.c.exam_id).having(func.count() == items)
     return by_ids(tx, tx.values(ids))
 
 
 def paper(tx: Transaction, exam_id: int) -> Paper:
-    code = tx.value(select(_Exam.code).filter_by(id=exam_id))
+    code = tx.value(select(_EXAM.c.code).filter_by(id=exam_id))
     return Paper(code, exam_id, items.on_exam(tx, exam_id))
 
 
@@ -71,50 +77,55 @@ def paper_named(tx: Transaction, name: str) -> Paper:
 
 def item_ids_on(tx: Transaction, exam_ids: Iterable[int]) -> Ints:
     """The items of which any version is on one of these exams."""
-    version = tables.ItemVersion
-    query = select(version.item_id).join(_Place, _Place.version_id == version.id)
-    return tx.integers(query.where(_Place.exam_id.in_(list(exam_ids))))[0]
+    version = tables.item_version
+    query = select(version.c.item_id).join(_PLACE, _PLACE.c.version_id == version.c.id)
+    return tx.integers(query.where(_PLACE.c.exam_id.in_(list(exam_ids))))[0]
 
 
 def requirements(tx: Transaction, exam_id: int) -> Requirements | None:
     """What it was assembled to, if it was."""
-    document = tx.value(select(_Exam.assembly).filter_by(id=exam_id))
+    document = tx.value(select(_EXAM.c.assembly).filter_by(id=exam_id))
     return None if document is None else decode(document, AssemblySnapshot).requirements
 
 
 def series_names(tx: Transaction) -> list[str]:
-    query = select(_Exam.series).where(_NOT_DELETED, _Exam.series.is_not(None))
+    query = select(_EXAM.c.series).where(_NOT_DELETED, _EXAM.c.series.is_not(None))
     return sorted(tx.values(query.distinct()))
 
 
 def add(tx: Transaction, name: str, series: str | None) -> Exam:
-    return Exam(tx.insert(_Exam, code=name, folded=fold(name), series=series), name, series)
+    return Exam(tx.insert(_EXAM, code=name, folded=fold(name), series=series), name, series)
 
 
 def edit(tx: Transaction, exam: Exam) -> None:
     values = {name: getattr(exam, name) for name in _EDITED}
-    tx.change(update(_Exam).filter_by(id=exam.id).values(values))
+    tx.change(update(_EXAM).filter_by(id=exam.id).values(values))
 
 
 def set_requirements(tx: Transaction, exam_id: int, wanted: Requirements) -> None:
-    tx.change(update(_Exam).filter_by(id=exam_id).values(assembly=encode(AssemblySnapshot(wanted))))
+    tx.change(update(_EXAM).filter_by(id=exam_id).values(assembly=encode(AssemblySnapshot(wanted))))
 
 
 def set_paper(tx: Transaction, exam_id: int, versions: Sequence[ItemVersion]) -> None:
-    tx.change(delete(_Place).filter_by(exam_id=exam_id))
+    tx.change(delete(_PLACE).filter_by(exam_id=exam_id))
     rows = ((exam_id, n, each.id, each.wording_id) for n, each in enumerate(versions, 1))
-    tx.insert_rows(_Place, ("exam_id", "position", "version_id", "wording_id"), rows)
+    tx.insert_rows(_PLACE, ("exam_id", "position", "version_id", "wording_id"), rows)
 
 
 def move_unsat(tx: Transaction, old: ItemVersion, new: ItemVersion) -> list[str]:
     """Put a new version on the exams that nobody has sat, and name them."""
-    unsat = (_Place.version_id == old.id, _Place.exam_id.not_in(select(tables.Sitting.exam_id)))
-    moved = tx.values(select(_Exam.code).where(_Exam.id.in_(select(_Place.exam_id).where(*unsat))))
-    tx.change(update(_Place).where(*unsat).values(version_id=new.id))
+    unsat = (
+        _PLACE.c.version_id == old.id,
+        _PLACE.c.exam_id.not_in(select(tables.sitting.c.exam_id)),
+    )
+    moved = tx.values(
+        select(_EXAM.c.code).where(_EXAM.c.id.in_(select(_PLACE.c.exam_id).where(*unsat)))
+    )
+    tx.change(update(_PLACE).where(*unsat).values(version_id=new.id))
     return moved
 
 
 def delete_draft(tx: Transaction, exam_id: int) -> None:
     set_paper(tx, exam_id, [])
     # The row stays for the log to point to; only its name is freed.
-    tx.change(update(_Exam).filter_by(id=exam_id).values(folded=None))
+    tx.change(update(_EXAM).filter_by(id=exam_id).values(folded=None))

@@ -12,23 +12,23 @@ from itembank.store import tables
 from itembank.store.transaction import Transaction
 from itembank.wording import fold
 
-_Item, _Tag, _Field = tables.Item, tables.ItemTag, tables.ItemField
+_ITEM, _TAG, _FIELD = tables.item, tables.item_tag, tables.item_field
 
 
 def tags_of(tx: Transaction, item_ids: Iterable[int]) -> dict[int, list[str]]:
-    query = select(_Tag.item_id, _Tag.tag).order_by(_Tag.item_id, _Tag.tag)
+    query = select(_TAG.c.item_id, _TAG.c.tag).order_by(_TAG.c.item_id, _TAG.c.tag)
     tags = defaultdict(list)
-    for item_id, name in tx.rows_for(query, _Tag.item_id, item_ids):
+    for item_id, name in tx.rows_for(query, _TAG.c.item_id, item_ids):
         tags[item_id].append(name)
     return tags
 
 
 def fields_of(tx: Transaction, item_ids: Iterable[int]) -> dict[int, dict[str, str]]:
-    query = select(_Field.item_id, _Field.name, _Field.value).order_by(
-        _Field.item_id, _Field.folded
+    query = select(_FIELD.c.item_id, _FIELD.c.name, _FIELD.c.value).order_by(
+        _FIELD.c.item_id, _FIELD.c.folded
     )
     fields: dict[int, dict[str, str]] = defaultdict(dict)
-    for item_id, name, value in tx.rows_for(query, _Field.item_id, item_ids):
+    for item_id, name, value in tx.rows_for(query, _FIELD.c.item_id, item_ids):
         fields[item_id][name] = value
     return fields
 
@@ -42,54 +42,56 @@ def _distinct(tx: Transaction, column: Any, *conditions: Any, most: int | None =
 
 
 def field_names(tx: Transaction) -> list[str]:
-    query = select(_Field.name)
-    return [tx.value(query.filter_by(folded=name)) for name in _distinct(tx, _Field.folded)]
+    query = select(_FIELD.c.name)
+    return [tx.value(query.filter_by(folded=name)) for name in _distinct(tx, _FIELD.c.folded)]
 
 
 def values_of(tx: Transaction, field: str | None, most: int | None = None) -> list[str]:
     """Of a named field, or else the topics."""
     if field is None:
-        return _distinct(tx, _Item.topic, most=most)
-    return _distinct(tx, _Field.value, _Field.folded == fold(field), most=most)
+        return _distinct(tx, _ITEM.c.topic, most=most)
+    return _distinct(tx, _FIELD.c.value, _FIELD.c.folded == fold(field), most=most)
 
 
 def tag_names(tx: Transaction) -> list[str]:
-    return sorted(tx.values(select(_Tag.tag).distinct()))
+    return sorted(tx.values(select(_TAG.c.tag).distinct()))
 
 
 def value_column(field: str | None) -> Any:
     """For a query of items: each one's value of a named field, or else its topic."""
     if field is None:
-        return _Item.topic
-    own = select(_Field.value).where(_Field.item_id == _Item.id, _Field.folded == fold(field))
-    return own.correlate(_Item).scalar_subquery()
+        return _ITEM.c.topic
+    own = select(_FIELD.c.value).where(
+        _FIELD.c.item_id == _ITEM.c.id, _FIELD.c.folded == fold(field)
+    )
+    return own.correlate(_ITEM).scalar_subquery()
 
 
 def add(tx: Transaction, stored: Sequence[ItemVersion]) -> None:
     tags = ((each.item_id, tag) for each in stored for tag in each.item.tags)
-    tx.insert_rows(_Tag, ("item_id", "tag"), tags)
+    tx.insert_rows(_TAG, ("item_id", "tag"), tags)
     fields = (
         (each.item_id, fold(name), name, value)
         for each in stored
         for name, value in each.item.fields.items()
     )
-    tx.insert_rows(_Field, ("item_id", "folded", "name", "value"), fields)
+    tx.insert_rows(_FIELD, ("item_id", "folded", "name", "value"), fields)
     words = ((each.item_id, searchable(each.item)) for each in stored)
-    tx.insert_rows(tables.ItemWords, ("item_id", "words"), words)
+    tx.insert_rows(tables.item_words, ("item_id", "words"), words)
 
 
 def refile(tx: Transaction, version: ItemVersion) -> None:
-    tx.change(update(_Item).filter_by(id=version.item_id).values(topic=version.item.topic))
-    for table in (_Tag, _Field, tables.ItemWords):
+    tx.change(update(_ITEM).filter_by(id=version.item_id).values(topic=version.item.topic))
+    for table in (_TAG, _FIELD, tables.item_words):
         tx.change(delete(table).filter_by(item_id=version.item_id))
     add(tx, [version])
 
 
 def add_comment(tx: Transaction, item_id: int, logged: LoggedChange) -> None:
-    tx.insert_rows(tables.ItemComment, ("item_id", "log_id"), [(item_id, logged.id)])
+    tx.insert_rows(tables.item_comment, ("item_id", "log_id"), [(item_id, logged.id)])
 
 
 def comments(tx: Transaction, item_id: int) -> list[LoggedChange]:
-    about = select(tables.ItemComment.log_id).filter_by(item_id=item_id)
-    query = select(tables.Log).where(tables.Log.id.in_(about)).order_by(tables.Log.id)
+    about = select(tables.item_comment.c.log_id).filter_by(item_id=item_id)
+    query = select(tables.log).where(tables.log.c.id.in_(about)).order_by(tables.log.c.id)
     return [LoggedChange(*row) for row in tx.rows(query)]

@@ -28,7 +28,7 @@ def _bad_pages(connection: Connection) -> Iterator[str]:
 def _missing_parts(connection: Connection) -> Iterator[str]:
     inspector = inspect(connection)
     present = {name: columns for (_, name), columns in inspector.get_multi_columns().items()}
-    for name, table in tables.Base.metadata.tables.items():
+    for name, table in tables.metadata.tables.items():
         if name not in present:
             yield f"the table {name} is missing."
             continue
@@ -40,7 +40,7 @@ def _missing_parts(connection: Connection) -> Iterator[str]:
 
 def _broken_references(connection: Connection) -> Iterator[str]:
     # Keys are enforced on our own writes, but another tool or a restore may have had them off.
-    for table in tables.Base.metadata.sorted_tables:
+    for table in tables.metadata.sorted_tables:
         for key in table.foreign_keys:
             target = key.column.table.alias()
             orphans = (

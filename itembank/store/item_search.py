@@ -11,7 +11,7 @@ from itembank.store import tables
 from itembank.store.transaction import Transaction
 from itembank.wording import fold
 
-_Item, _Field, _Words = tables.Item, tables.ItemField, tables.ItemWords
+_ITEM, _FIELD, _WORDS = tables.item, tables.item_field, tables.item_words
 
 
 @dataclass(frozen=True)
@@ -26,20 +26,22 @@ class Search:
 
 
 def _conditions(search: Search) -> list[Any]:
-    found: list[Any] = [_Item.local_exam_id.is_(None)]
+    found: list[Any] = [_ITEM.c.local_exam_id.is_(None)]
     if search.words:
-        has = (_Words.words.contains(word, autoescape=True) for word in search.words)
-        found.append(_Item.id.in_(select(_Words.item_id).where(*has)))
+        has = (_WORDS.c.words.contains(word, autoescape=True) for word in search.words)
+        found.append(_ITEM.c.id.in_(select(_WORDS.c.item_id).where(*has)))
     if search.topics is not None:
-        found.append(_Item.topic.in_(search.topics))
+        found.append(_ITEM.c.topic.in_(search.topics))
     if search.tags is not None:
-        tagged = select(tables.ItemTag.item_id).where(tables.ItemTag.tag.in_(search.tags))
-        found.append(_Item.id.in_(tagged))
+        tagged = select(tables.item_tag.c.item_id).where(tables.item_tag.c.tag.in_(search.tags))
+        found.append(_ITEM.c.id.in_(tagged))
     for name, values in search.fields.items():
-        filed = select(_Field.item_id).where(_Field.folded == fold(name), _Field.value.in_(values))
-        found.append(_Item.id.in_(filed))
+        filed = select(_FIELD.c.item_id).where(
+            _FIELD.c.folded == fold(name), _FIELD.c.value.in_(values)
+        )
+        found.append(_ITEM.c.id.in_(filed))
     if search.status:
-        found.append(_Item.status == search.status)
+        found.append(_ITEM.c.status == search.status)
     return found
 
 
@@ -55,25 +57,25 @@ def item_ids(
     rows: range | None = None,
 ) -> list[int]:
     """In the order of a column of the table of items."""
-    order = [getattr(_Item, name) for name in dict.fromkeys((column, "id"))]
-    query = select(_Item.id).where(*_conditions(search))
+    order = [_ITEM.c[name] for name in dict.fromkeys((column, "id"))]
+    query = select(_ITEM.c.id).where(*_conditions(search))
     query = query.order_by(*(each.desc() if descending else each for each in order))
     return tx.values(query if rows is None else query.slice(rows.start, rows.stop))
 
 
 def _with_results() -> Any:
-    counted = tables.ItemVersion.id.in_(select(tables.ItemCount.version_id))
-    return select(tables.ItemVersion.item_id).where(tables.ItemVersion.is_current, counted)
+    counted = tables.item_version.c.id.in_(select(tables.item_count.c.version_id))
+    return select(tables.item_version.c.item_id).where(tables.item_version.c.is_current, counted)
 
 
 def sat(tx: Transaction, search: Search) -> list[tuple[int, int, int]]:
     """The id, current version and maximum of those that have results."""
-    version = tables.ItemVersion
-    query = _with_results().add_columns(version.id, version.max_ticks)
-    query = query.join(_Item, _Item.id == version.item_id).where(*_conditions(search))
-    return [tuple(row) for row in tx.rows(query.order_by(version.item_id))]
+    version = tables.item_version
+    query = _with_results().add_columns(version.c.id, version.c.max_ticks)
+    query = query.join(_ITEM, _ITEM.c.id == version.c.item_id).where(*_conditions(search))
+    return [tuple(row) for row in tx.rows(query.order_by(version.c.item_id))]
 
 
 def never_sat(tx: Transaction, search: Search, rows: range) -> list[int]:
-    query = select(_Item.id).where(*_conditions(search), _Item.id.not_in(_with_results()))
-    return tx.values(query.order_by(_Item.id).slice(rows.start, rows.stop))
+    query = select(_ITEM.c.id).where(*_conditions(search), _ITEM.c.id.not_in(_with_results()))
+    return tx.values(query.order_by(_ITEM.c.id).slice(rows.start, rows.stop))

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from sqlalchemy import bindparam, delete, func, insert, select, update
+from sqlalchemy import Table, bindparam, delete, func, insert, select, update
 
 from itembank.domain.exam import Exam
 from itembank.domain.item import Item, ItemStatus, ItemVersion
@@ -16,7 +16,7 @@ from itembank.store.seals import version_seal
 from itembank.store.transaction import Query, Transaction
 from itembank.wording import fold
 
-_Item, _Version = tables.Item, tables.ItemVersion
+_ITEM, _VERSION = tables.item, tables.item_version
 _AS_STORED = (
     "code",
     "max_ticks",
@@ -31,9 +31,9 @@ _AS_STORED = (
     "kind",
     "topic",
 )
-_IN_BANK = _Item.local_exam_id.is_(None)
+_IN_BANK = _ITEM.c.local_exam_id.is_(None)
 # The numbered questions of a deleted draft can no longer be named.
-_HAS_A_NAME = _IN_BANK | tables.Exam.folded.is_not(None)
+_HAS_A_NAME = _IN_BANK | tables.exam.c.folded.is_not(None)
 
 
 class ItemHeading(NamedTuple):
@@ -51,18 +51,18 @@ class ItemHeading(NamedTuple):
 def _select(*columns: Any) -> Query:
     return (
         select(*columns)
-        .join_from(_Version, _Item, _Item.id == _Version.item_id)
-        .outerjoin(tables.Exam, tables.Exam.id == _Item.local_exam_id)
+        .join_from(_VERSION, _ITEM, _ITEM.c.id == _VERSION.c.item_id)
+        .outerjoin(tables.exam, tables.exam.c.id == _ITEM.c.local_exam_id)
     )
 
 
 def _versions() -> Query:
-    exam = tables.Exam.code.label("exam")
-    return _select(*_Version.__table__.c, _Item.code, _Item.topic, _Item.status, exam)
+    exam = tables.exam.c.code.label("exam")
+    return _select(*_VERSION.c, _ITEM.c.code, _ITEM.c.topic, _ITEM.c.status, exam)
 
 
 def _current() -> Query:
-    return _versions().where(_Version.is_current).order_by(_Item.id)
+    return _versions().where(_VERSION.c.is_current).order_by(_ITEM.c.id)
 
 
 def _built(tx: Transaction, rows: Sequence[Any]) -> list[ItemVersion]:
@@ -84,24 +84,24 @@ def _version(row: Any, tags: Sequence[str], fields: dict[str, str]) -> ItemVersi
 
 
 def versions(tx: Transaction, ids: Iterable[int]) -> list[ItemVersion]:
-    query = _versions().order_by(_Item.id, _Version.id)
-    return _built(tx, tx.rows_for(query, _Version.id, ids))
+    query = _versions().order_by(_ITEM.c.id, _VERSION.c.id)
+    return _built(tx, tx.rows_for(query, _VERSION.c.id, ids))
 
 
 def versions_of(tx: Transaction, item_id: int) -> list[ItemVersion]:
-    return _built(tx, tx.rows(_versions().where(_Item.id == item_id).order_by(_Version.id)))
+    return _built(tx, tx.rows(_versions().where(_ITEM.c.id == item_id).order_by(_VERSION.c.id)))
 
 
 def corrected_versions_of(tx: Transaction, item_id: int) -> list[ItemVersion]:
     """Those that a sitting has been re-marked with."""
-    remarked = _Version.id.in_(select(tables.Correction.version_id))
-    query = _versions().where(_Item.id == item_id, remarked).order_by(_Version.id)
+    remarked = _VERSION.c.id.in_(select(tables.correction.c.version_id))
+    query = _versions().where(_ITEM.c.id == item_id, remarked).order_by(_VERSION.c.id)
     return _built(tx, tx.rows(query))
 
 
 def current(tx: Transaction, item_ids: Sequence[int]) -> list[ItemVersion]:
     """In the order of `item_ids`."""
-    found = _built(tx, tx.rows_for(_current(), _Item.id, item_ids))
+    found = _built(tx, tx.rows_for(_current(), _ITEM.c.id, item_ids))
     by_item = {version.item_id: version for version in found}
     return [by_item[item_id] for item_id in item_ids]
 
@@ -119,7 +119,7 @@ def everything(tx: Transaction) -> list[ItemVersion]:
 def with_codes(tx: Transaction, codes: Iterable[str]) -> list[ItemVersion]:
     """The bank's items, and exams' numbered questions, that have one of these ids."""
     folded = sorted({fold(code) for code in codes})
-    return _built(tx, tx.rows_for(_current().where(_HAS_A_NAME), _Item.folded, folded))
+    return _built(tx, tx.rows_for(_current().where(_HAS_A_NAME), _ITEM.c.folded, folded))
 
 
 def by_code(tx: Transaction, codes: Iterable[str]) -> dict[str, ItemVersion]:
@@ -142,25 +142,27 @@ def by_name(tx: Transaction, names: Iterable[str]) -> dict[str, ItemVersion]:
 def get(tx: Transaction, name: str) -> ItemVersion:
     if found := by_name(tx, [name]).get(fold(name)):
         return found
-    raise unknown("item", name, tx.values(select(_Item.code).where(_IN_BANK)))
+    raise unknown("item", name, tx.values(select(_ITEM.c.code).where(_IN_BANK)))
 
 
 def on_exam(tx: Transaction, exam_id: int) -> list[ItemVersion]:
-    place = tables.ExamItem
-    query = _versions().add_columns(place.wording_id).join(place, place.version_id == _Version.id)
-    rows = tx.rows(query.where(place.exam_id == exam_id).order_by(place.position))
+    place = tables.exam_item
+    query = (
+        _versions().add_columns(place.c.wording_id).join(place, place.c.version_id == _VERSION.c.id)
+    )
+    rows = tx.rows(query.where(place.c.exam_id == exam_id).order_by(place.c.position))
     return wordings.applied(tx, _built(tx, rows), [row.wording_id for row in rows])
 
 
 def questions(tx: Transaction) -> list[Item]:
     """What each item of the bank that is not retired asks, and nothing else of it."""
-    texts = (_Version.stem, _Version.lead_in, _Version.options, _Version.html)
-    query = _select(_Item.code, *texts).where(
-        _Version.is_current, _IN_BANK, _Item.status != ItemStatus.RETIRED
+    texts = (_VERSION.c.stem, _VERSION.c.lead_in, _VERSION.c.options, _VERSION.c.html)
+    query = _select(_ITEM.c.code, *texts).where(
+        _VERSION.c.is_current, _IN_BANK, _ITEM.c.status != ItemStatus.RETIRED
     )
     return [
         Item(code, stem=stem, lead_in=lead_in, options=tuple(options), html=html)
-        for code, stem, lead_in, options, html in tx.rows(query.order_by(_Item.id))
+        for code, stem, lead_in, options, html in tx.rows(query.order_by(_ITEM.c.id))
     ]
 
 
@@ -170,38 +172,38 @@ def headings(
     """Of every item, or of those on these topics. `by` is a field to take as the topic."""
     topic = filing.value_column(by)
     query = _select(
-        _Item.id,
-        _Item.code,
-        tables.Exam.code,
+        _ITEM.c.id,
+        _ITEM.c.code,
+        tables.exam.c.code,
         topic,
-        _Item.status,
-        _Version.id,
-        _Version.max_ticks,
-    ).where(_Version.is_current)
+        _ITEM.c.status,
+        _VERSION.c.id,
+        _VERSION.c.max_ticks,
+    ).where(_VERSION.c.is_current)
     if topics:
         query = query.where(topic.in_(topics))
-    return [ItemHeading(*row) for row in tx.rows(query.order_by(_Item.id))]
+    return [ItemHeading(*row) for row in tx.rows(query.order_by(_ITEM.c.id))]
 
 
 def codes(tx: Transaction, item_ids: Sequence[int]) -> list[str]:
-    found = dict(tx.rows_for(select(_Item.id, _Item.code), _Item.id, item_ids))
+    found = dict(tx.rows_for(select(_ITEM.c.id, _ITEM.c.code), _ITEM.c.id, item_ids))
     return [found[item_id] for item_id in item_ids]
 
 
 def version_ids_by_topic(tx: Transaction, by: str | None) -> dict[str, list[int]]:
     found = defaultdict(list)
-    for topic, version_id in tx.rows(_select(filing.value_column(by), _Version.id)):
+    for topic, version_id in tx.rows(_select(filing.value_column(by), _VERSION.c.id)):
         if topic:
             found[topic].append(version_id)
     return found
 
 
 def with_images(tx: Transaction, found: Sequence[ItemVersion]) -> list[ItemVersion]:
-    image = tables.ItemImage
+    image = tables.item_image
     images: dict[int, dict[str, bytes]] = defaultdict(dict)
     ids = [version.id for version in found if version.item.html]
-    query = select(image).order_by(image.version_id, image.name)
-    for row in tx.rows_for(query, image.version_id, ids):
+    query = select(image).order_by(image.c.version_id, image.c.name)
+    for row in tx.rows_for(query, image.c.version_id, ids):
         images[row.version_id][row.name] = row.data
     earlier = wordings.images(tx, [each.wording_id for each in found if each.wording_id])
     own = (earlier[each.wording_id] if each.wording_id else images[each.id] for each in found)
@@ -213,21 +215,23 @@ def with_images(tx: Transaction, found: Sequence[ItemVersion]) -> list[ItemVersi
 
 def already_sat(tx: Transaction, version_ids: Sequence[int]) -> set[int]:
     """Those of the versions that a sitting was marked by, and whose scoring is frozen."""
-    place = tables.ExamItem
-    on_papers = select(place.version_id).where(place.exam_id.in_(select(tables.Sitting.exam_id)))
-    sat = _Version.id.in_(on_papers) | _Version.id.in_(select(tables.Correction.version_id))
-    query = select(_Version.id).where(sat).order_by(_Version.id)
-    return {row.id for row in tx.rows_for(query, _Version.id, version_ids)}
+    place = tables.exam_item
+    on_papers = select(place.c.version_id).where(
+        place.c.exam_id.in_(select(tables.sitting.c.exam_id))
+    )
+    sat = _VERSION.c.id.in_(on_papers) | _VERSION.c.id.in_(select(tables.correction.c.version_id))
+    query = select(_VERSION.c.id).where(sat).order_by(_VERSION.c.id)
+    return {row.id for row in tx.rows_for(query, _VERSION.c.id, version_ids)}
 
 
 def rekeyed_since(tx: Transaction, item_ids: Sequence[int], moment: int) -> set[int]:
-    change = tables.KeyChange
-    query = select(change.item_id).where(change.log_id > moment).order_by(change.item_id)
-    return {row.item_id for row in tx.rows_for(query, change.item_id, item_ids)}
+    change = tables.key_change
+    query = select(change.c.item_id).where(change.c.log_id > moment).order_by(change.c.item_id)
+    return {row.item_id for row in tx.rows_for(query, change.c.item_id, item_ids)}
 
 
 def with_broken_seals(tx: Transaction) -> list[ItemVersion]:
-    rows = tx.rows(_versions().order_by(_Version.id))
+    rows = tx.rows(_versions().order_by(_VERSION.c.id))
     pairs = ((_version(row, (), {}), row) for row in rows)
     reworded = wordings.versions_with_broken_seals(tx)
     return [v for v, row in pairs if version_seal(v.item) != row.seal or v.id in reworded]
@@ -263,12 +267,12 @@ def add(tx: Transaction, new: Sequence[tuple[Item, ItemStatus, Exam | None]]) ->
         }
         for item, status, exam in new
     ]
-    item_ids = _insert_all(tx, _Item, rows)
+    item_ids = _insert_all(tx, _ITEM, rows)
     rows = [
         {"item_id": item_id, "number": 1, "is_current": True, **_columns(item)}
         for item_id, (item, _, _) in zip(item_ids, new, strict=True)
     ]
-    version_ids = _insert_all(tx, _Version, rows)
+    version_ids = _insert_all(tx, _VERSION, rows)
     stored = [
         ItemVersion(item, version_id, item_id, 1, status, exam.code if exam else None)
         for (item, status, exam), version_id, item_id in zip(
@@ -280,10 +284,8 @@ def add(tx: Transaction, new: Sequence[tuple[Item, ItemStatus, Exam | None]]) ->
     return stored
 
 
-def _insert_all(
-    tx: Transaction, table: type[tables.Item | tables.ItemVersion], rows: list[dict[str, Any]]
-) -> list[int]:
-    statement = insert(table).returning(table.id, sort_by_parameter_order=True)
+def _insert_all(tx: Transaction, table: Table, rows: list[dict[str, Any]]) -> list[int]:
+    statement = insert(table).returning(table.c.id, sort_by_parameter_order=True)
     return [row.id for row in tx.change(statement, rows)]
 
 
@@ -293,14 +295,14 @@ def _add_images(tx: Transaction, stored: Sequence[ItemVersion]) -> None:
         for version in stored
         for name, data in version.item.images.items()
     ]
-    tx.change(insert(tables.ItemImage), rows)
+    tx.change(insert(tables.item_image), rows)
 
 
 def add_version(tx: Transaction, old: ItemVersion, item: Item) -> ItemVersion:
     """A further version, which is not yet the current one."""
-    number = tx.value(select(func.max(_Version.number)).filter_by(item_id=old.item_id)) + 1
+    number = tx.value(select(func.max(_VERSION.c.number)).filter_by(item_id=old.item_id)) + 1
     version_id = tx.insert(
-        _Version, item_id=old.item_id, number=number, is_current=False, **_columns(item)
+        _VERSION, item_id=old.item_id, number=number, is_current=False, **_columns(item)
     )
     version = replace(old, item=item, id=version_id, number=number, wording_id=None)
     _add_images(tx, [version])
@@ -308,7 +310,7 @@ def add_version(tx: Transaction, old: ItemVersion, item: Item) -> ItemVersion:
 
 
 def _update(tx: Transaction, version_id: int, item: Item) -> None:
-    tx.change(update(_Version).filter_by(id=version_id).values(_columns(item)))
+    tx.change(update(_VERSION).filter_by(id=version_id).values(_columns(item)))
 
 
 def fill_in_key(tx: Transaction, version: ItemVersion) -> None:
@@ -320,22 +322,22 @@ def fill_in_key(tx: Transaction, version: ItemVersion) -> None:
 def rewrite(tx: Transaction, version: ItemVersion) -> None:
     """All of it, so the version must come with its pictures."""
     _update(tx, version.id, version.item)
-    tx.change(delete(tables.ItemImage).filter_by(version_id=version.id))
+    tx.change(delete(tables.item_image).filter_by(version_id=version.id))
     _add_images(tx, [version])
     filing.refile(tx, version)
 
 
 def make_current(tx: Transaction, old: ItemVersion, new: ItemVersion, logged: LoggedChange) -> None:
-    tx.change(update(_Version).filter_by(id=old.id).values(is_current=False))
-    tx.change(update(_Version).filter_by(id=new.id).values(is_current=True))
+    tx.change(update(_VERSION).filter_by(id=old.id).values(is_current=False))
+    tx.change(update(_VERSION).filter_by(id=new.id).values(is_current=True))
     if new.item.key != old.item.key:
-        tx.insert_rows(tables.KeyChange, ("item_id", "log_id"), [(new.item_id, logged.id)])
+        tx.insert_rows(tables.key_change, ("item_id", "log_id"), [(new.item_id, logged.id)])
 
 
 def set_status(tx: Transaction, item_ids: Sequence[int], status: ItemStatus) -> None:
-    statement = update(_Item).where(_Item.id == bindparam("item")).values(status=status)
+    statement = update(_ITEM).where(_ITEM.c.id == bindparam("item")).values(status=status)
     tx.change(statement, [{"item": item_id} for item_id in item_ids])
 
 
 def count(tx: Transaction) -> int:
-    return tx.value(select(func.count()).where(tables.Item.local_exam_id.is_(None)))
+    return tx.value(select(func.count()).where(tables.item.c.local_exam_id.is_(None)))

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from sqlalchemy import select, update
-from sqlalchemy.orm import aliased
 
 from itembank.domain.log import LoggedChange
 from itembank.store import tables
@@ -39,7 +38,7 @@ def record(
     at = now()
     author = tx.actor or ""
     log_id = tx.insert(
-        tables.Log, at=at, author=author, action=action, source=source, reason=reason
+        tables.log, at=at, author=author, action=action, source=source, reason=reason
     )
     tx.logged.append(log_id)
     logged = LoggedChange(log_id, at, author, action, source, reason)
@@ -60,15 +59,15 @@ def point_at(
     if cohort and not rows:
         rows.append((logged.id, None, cohort, None))
     rows += [(logged.id, None, None, item) for item in items]
-    tx.insert_rows(tables.LogSubject, ("log_id", "exam_id", "cohort_id", "item_id"), rows)
+    tx.insert_rows(tables.log_subject, ("log_id", "exam_id", "cohort_id", "item_id"), rows)
 
 
 def _changes() -> Query:
-    return select(tables.Log).order_by(tables.Log.id)
+    return select(tables.log).order_by(tables.log.c.id)
 
 
 def by_ids(tx: Transaction, ids: Iterable[int]) -> dict[int, LoggedChange]:
-    return {row.id: LoggedChange(*row) for row in tx.rows_for(_changes(), tables.Log.id, ids)}
+    return {row.id: LoggedChange(*row) for row in tx.rows_for(_changes(), tables.log.c.id, ids)}
 
 
 def by_id(tx: Transaction, log_id: int) -> LoggedChange:
@@ -79,50 +78,52 @@ def changes(
     tx: Transaction, *, exam_id: int | None = None, item_id: int | None = None
 ) -> list[LoggedChange]:
     query = _changes()
-    about = select(tables.LogSubject.log_id)
+    about = select(tables.log_subject.c.log_id)
     if exam_id is not None:
-        query = query.where(tables.Log.id.in_(about.filter_by(exam_id=exam_id)))
+        query = query.where(tables.log.c.id.in_(about.filter_by(exam_id=exam_id)))
     if item_id is not None:
-        query = query.where(tables.Log.id.in_(about.filter_by(item_id=item_id)))
+        query = query.where(tables.log.c.id.in_(about.filter_by(item_id=item_id)))
     return [LoggedChange(*row) for row in tx.rows(query)]
 
 
 def subjects(tx: Transaction) -> list[Subject]:
-    subject = tables.LogSubject
+    subject = tables.log_subject
     query = (
-        select(subject.log_id, tables.Exam.code, tables.Cohort.code, tables.Item.code)
-        .outerjoin_from(subject, tables.Exam, tables.Exam.id == subject.exam_id)
-        .outerjoin(tables.Cohort, tables.Cohort.id == subject.cohort_id)
-        .outerjoin(tables.Item, tables.Item.id == subject.item_id)
-        .order_by(subject.id)
+        select(subject.c.log_id, tables.exam.c.code, tables.cohort.c.code, tables.item.c.code)
+        .outerjoin_from(subject, tables.exam, tables.exam.c.id == subject.c.exam_id)
+        .outerjoin(tables.cohort, tables.cohort.c.id == subject.c.cohort_id)
+        .outerjoin(tables.item, tables.item.c.id == subject.c.item_id)
+        .order_by(subject.c.id)
     )
     return [Subject(*row) for row in tx.rows(query)]
 
 
 def cohorts_concerned(tx: Transaction) -> dict[int, int]:
     """The cohort of each change that was about one."""
-    subject = tables.LogSubject
-    query = select(subject.log_id, subject.cohort_id).where(subject.cohort_id.is_not(None))
-    return dict(tx.rows(query.order_by(subject.id)))
+    subject = tables.log_subject
+    query = select(subject.c.log_id, subject.c.cohort_id).where(subject.c.cohort_id.is_not(None))
+    return dict(tx.rows(query.order_by(subject.c.id)))
 
 
 def redact(tx: Transaction, log_id: int, *, reason: str | None, source: str | None) -> None:
-    tx.change(update(tables.Log).filter_by(id=log_id).values(reason=reason, source=source))
+    tx.change(update(tables.log).filter_by(id=log_id).values(reason=reason, source=source))
 
 
 def overtaking(tx: Transaction, seen: int) -> list[LoggedChange]:
     """Others' changes after the moment `seen`, to anything that this transaction has changed."""
     if not tx.logged:
         return []
-    own, other = aliased(tables.LogSubject), aliased(tables.LogSubject)
-    whole_cohort = own.exam_id.is_(None) | other.exam_id.is_(None)
+    own, other = tables.log_subject.alias(), tables.log_subject.alias()
+    whole_cohort = own.c.exam_id.is_(None) | other.c.exam_id.is_(None)
     same = (
-        own.exam_id == other.exam_id,
-        own.item_id == other.item_id,
-        (own.cohort_id == other.cohort_id) & whole_cohort,
+        own.c.exam_id == other.c.exam_id,
+        own.c.item_id == other.c.item_id,
+        (own.c.cohort_id == other.c.cohort_id) & whole_cohort,
     )
-    between = own.log_id.in_(tx.logged), other.log_id > seen, other.log_id < min(tx.logged)
+    between = own.c.log_id.in_(tx.logged), other.c.log_id > seen, other.c.log_id < min(tx.logged)
     ids = {
-        n for each in same for n in tx.values(select(other.log_id).where(each, *between).distinct())
+        n
+        for each in same
+        for n in tx.values(select(other.c.log_id).where(each, *between).distinct())
     }
     return list(by_ids(tx, sorted(ids)).values())

@@ -15,7 +15,7 @@ from itembank.domain.sitting import Sitting
 from itembank.store import tables
 from itembank.store.transaction import Transaction
 
-_Panel, _Rating = tables.Panel, tables.Rating
+_PANEL, _RATING = tables.panel, tables.rating
 
 
 def _built(row: Any) -> Rating:
@@ -23,19 +23,19 @@ def _built(row: Any) -> Rating:
 
 
 def latest_panel(tx: Transaction, exam_id: int, kind: PanelKind) -> int | None:
-    return tx.value(select(func.max(_Panel.id)).filter_by(exam_id=exam_id, kind=kind))
+    return tx.value(select(func.max(_PANEL.c.id)).filter_by(exam_id=exam_id, kind=kind))
 
 
 def latest_grades(tx: Transaction, sitting: Sitting) -> tuple[int, int] | None:
     """The panel's id, and the moment at which it came."""
     if sitting.stored is None:
         return None
-    query = select(_Panel.id, _Panel.log_id).filter_by(sitting_id=sitting.stored.origin_id)
-    return next(map(tuple, tx.rows(query.order_by(_Panel.id.desc()).limit(1))), None)
+    query = select(_PANEL.c.id, _PANEL.c.log_id).filter_by(sitting_id=sitting.stored.origin_id)
+    return next(map(tuple, tx.rows(query.order_by(_PANEL.c.id.desc()).limit(1))), None)
 
 
 def of_panel(tx: Transaction, panel_id: int) -> list[Rating]:
-    query = select(_Rating).filter_by(panel_id=panel_id).order_by(_Rating.id)
+    query = select(_RATING).filter_by(panel_id=panel_id).order_by(_RATING.c.id)
     return [_built(row) for row in tx.rows(query)]
 
 
@@ -44,26 +44,26 @@ def expected_marks(
 ) -> dict[int, dict[int, list[Rating]]]:
     """By version and then by panel, on whichever exam, with the judges in one order."""
     query = (
-        select(_Rating)
-        .join(_Panel, _Panel.id == _Rating.panel_id)
-        .where(_Panel.kind == kind, _Rating.measure == "expected")
-        .order_by(_Rating.judge, _Rating.id)
+        select(_RATING)
+        .join(_PANEL, _PANEL.c.id == _RATING.c.panel_id)
+        .where(_PANEL.c.kind == kind, _RATING.c.measure == "expected")
+        .order_by(_RATING.c.judge, _RATING.c.id)
     )
     found: dict[int, dict[int, list[Rating]]] = {}
-    for row in tx.rows_for(query, _Rating.version_id, version_ids):
+    for row in tx.rows_for(query, _RATING.c.version_id, version_ids):
         found.setdefault(row.version_id, {}).setdefault(row.panel_id, []).append(_built(row))
     return found
 
 
 def grades_of(tx: Transaction, candidate_id: int) -> list[tuple[str, str]]:
     """Each station's id, and the global grade that the candidate got there."""
-    version = tables.ItemVersion
+    version = tables.item_version
     query = (
-        select(tables.Item.code, _Rating.value)
-        .join_from(_Rating, version, version.id == _Rating.version_id)
-        .join(tables.Item, tables.Item.id == version.item_id)
-        .where(_Rating.candidate_id == candidate_id)
-        .order_by(_Rating.id)
+        select(tables.item.c.code, _RATING.c.value)
+        .join_from(_RATING, version, version.c.id == _RATING.c.version_id)
+        .join(tables.item, tables.item.c.id == version.c.item_id)
+        .where(_RATING.c.candidate_id == candidate_id)
+        .order_by(_RATING.c.id)
     )
     return [(row.code, row.value) for row in tx.rows(query)]
 
@@ -78,17 +78,17 @@ def add_panel(
 ) -> None:
     sitting_id = sitting.keys.origin_id if sitting else None
     panel_id = tx.insert(
-        _Panel, exam_id=exam_id, kind=kind, sitting_id=sitting_id, log_id=logged.id
+        _PANEL, exam_id=exam_id, kind=kind, sitting_id=sitting_id, log_id=logged.id
     )
     columns = ("panel_id", "judge", "version_id", "candidate_id", "measure", "value")
     rows = (
         (panel_id, each.judge, each.version_id, each.candidate_id, each.measure, each.value)
         for each in ratings
     )
-    tx.insert_rows(_Rating, columns, rows)
+    tx.insert_rows(_RATING, columns, rows)
 
 
 def move_to_version(tx: Transaction, exam_id: int, old: ItemVersion, new: ItemVersion) -> None:
-    panels = select(_Panel.id).filter_by(exam_id=exam_id)
-    rated = update(_Rating).where(_Rating.version_id == old.id, _Rating.panel_id.in_(panels))
+    panels = select(_PANEL.c.id).filter_by(exam_id=exam_id)
+    rated = update(_RATING).where(_RATING.c.version_id == old.id, _RATING.c.panel_id.in_(panels))
     tx.change(rated.values(version_id=new.id))

@@ -16,7 +16,7 @@ from itembank.store import cohorts, examiners, scripts, tables
 from itembank.store.seals import script_seals
 from itembank.store.transaction import Transaction
 
-_Attendance = tables.Attendance
+_ATTENDANCE = tables.attendance
 
 
 class Attendance(NamedTuple):
@@ -34,10 +34,10 @@ class Response(NamedTuple):
 
 
 def _roll(tx: Transaction, sitting: Sitting) -> Sequence[Any]:
-    query = select(_Attendance, tables.Candidate.code).join(
-        tables.Candidate, tables.Candidate.id == _Attendance.candidate_id
+    query = select(_ATTENDANCE, tables.candidate.c.code).join(
+        tables.candidate, tables.candidate.c.id == _ATTENDANCE.c.candidate_id
     )
-    return tx.rows(query.where(_Attendance.sitting_id == sitting.id).order_by(_Attendance.id))
+    return tx.rows(query.where(_ATTENDANCE.c.sitting_id == sitting.id).order_by(_ATTENDANCE.c.id))
 
 
 def _attendance_ids(tx: Transaction, sitting: Sitting) -> dict[str, int]:
@@ -45,9 +45,9 @@ def _attendance_ids(tx: Transaction, sitting: Sitting) -> dict[str, int]:
 
 
 def counts(tx: Transaction, sitting: Sitting) -> Counts:
-    table = tables.ImportedCount
-    query = select(table.successes, table.failures).filter_by(sitting_id=sitting.id)
-    return Counts(*tx.integers(query.order_by(table.position)))
+    table = tables.imported_count
+    query = select(table.c.successes, table.c.failures).filter_by(sitting_id=sitting.id)
+    return Counts(*tx.integers(query.order_by(table.c.position)))
 
 
 def load(
@@ -77,30 +77,31 @@ def load(
 
 
 def any_came_after(tx: Transaction, sittings: Sequence[Sitting], moment: int) -> bool:
-    late = select(_Attendance.id).where(
-        _Attendance.sitting_id.in_([sitting.id for sitting in sittings]),
-        _Attendance.marks_log_id > moment,
+    late = select(_ATTENDANCE.c.id).where(
+        _ATTENDANCE.c.sitting_id.in_([sitting.id for sitting in sittings]),
+        _ATTENDANCE.c.marks_log_id > moment,
     )
     return tx.value(late) is not None
 
 
 def late_arrivals(tx: Transaction) -> list[tuple[int, int]]:
     """Each log entry that added candidates to a stored sitting, with each of those candidates."""
-    query = select(_Attendance.marks_log_id, _Attendance.candidate_id).join(
-        tables.Sitting, tables.Sitting.id == _Attendance.sitting_id
+    query = select(_ATTENDANCE.c.marks_log_id, _ATTENDANCE.c.candidate_id).join(
+        tables.sitting, tables.sitting.c.id == _ATTENDANCE.c.sitting_id
     )
     return [
-        tuple(row) for row in tx.rows(query.where(_Attendance.marks_log_id > tables.Sitting.log_id))
+        tuple(row)
+        for row in tx.rows(query.where(_ATTENDANCE.c.marks_log_id > tables.sitting.c.log_id))
     ]
 
 
 def attendances(tx: Transaction, candidate_ids: Iterable[int]) -> list[Attendance]:
-    query = select(_Attendance).order_by(_Attendance.id)
+    query = select(_ATTENDANCE).order_by(_ATTENDANCE.c.id)
     return [
         Attendance(
             row.id, row.sitting_id, row.candidate_id, row.marks_log_id is not None, row.sat_on
         )
-        for row in tx.rows_for(query, _Attendance.candidate_id, candidate_ids)
+        for row in tx.rows_for(query, _ATTENDANCE.c.candidate_id, candidate_ids)
     ]
 
 
@@ -125,7 +126,7 @@ def with_broken_seals(tx: Transaction, sitting: Sitting, stored: Responses) -> l
 def add_counts(tx: Transaction, sitting: Sitting, given: Counts) -> None:
     pairs = zip(given.successes.tolist(), given.failures.tolist(), strict=True)
     rows = ((sitting.id, position, *pair) for position, pair in enumerate(pairs, 1))
-    tx.insert_rows(tables.ImportedCount, ("sitting_id", "position", "successes", "failures"), rows)
+    tx.insert_rows(tables.imported_count, ("sitting_id", "position", "successes", "failures"), rows)
 
 
 def add(
@@ -141,15 +142,15 @@ def add(
     rows: list[tuple[object, ...]] = []
     for code, seal in zip(given.candidates, script_seals(given), strict=True):
         if code in was_absent:
-            arrival = update(_Attendance).values(marks_log_id=logged.id, seal=seal)
+            arrival = update(_ATTENDANCE).values(marks_log_id=logged.id, seal=seal)
             tx.change(arrival.filter_by(id=was_absent[code]))
         else:
             rows.append((sitting.id, ids[code], logged.id, logged.id, seal))
     rows += [(sitting.id, ids[code], logged.id, None, None) for code in given.absent]
     columns = ("sitting_id", "candidate_id", "log_id", "marks_log_id", "seal")
-    tx.insert_rows(_Attendance, columns, rows)
+    tx.insert_rows(_ATTENDANCE, columns, rows)
     if sat_on:
-        came_now = update(_Attendance).filter_by(sitting_id=sitting.id, marks_log_id=logged.id)
+        came_now = update(_ATTENDANCE).filter_by(sitting_id=sitting.id, marks_log_id=logged.id)
         tx.change(came_now.values(sat_on=sat_on))
     attendance = _attendance_ids(tx, sitting)
     scripts.add(tx, sitting.id, [attendance[code] for code in given.candidates], given)
@@ -174,7 +175,7 @@ def attach(tx: Transaction, sitting: Sitting, given: Responses) -> None:
         for code, seal in zip(stored.candidates, script_seals(stored), strict=True)
         if code not in damaged
     ]
-    reseal = update(_Attendance).values(seal=bindparam("new_seal"))
+    reseal = update(_ATTENDANCE).values(seal=bindparam("new_seal"))
     tx.change(reseal.filter_by(id=bindparam("script")), seals)
 
 

@@ -18,7 +18,7 @@ from itembank.store import tables
 from itembank.store.seals import UNANSWERED
 from itembank.store.transaction import Transaction
 
-_Script, _Code = tables.Script, tables.ResponseCode
+_SCRIPT, _CODE = tables.script, tables.response_code
 _ZERO = ord("0")
 _CELLS_AT_ONCE = 500_000
 
@@ -31,8 +31,8 @@ class Unpacked(NamedTuple):
 
 
 def _codes(tx: Transaction, sitting_id: int) -> Sequence[Any]:
-    query = select(_Code.code, _Code.ticks, _Code.answer).filter_by(sitting_id=sitting_id)
-    return tx.rows(query.order_by(_Code.code))
+    query = select(_CODE.c.code, _CODE.c.ticks, _CODE.c.answer).filter_by(sitting_id=sitting_id)
+    return tx.rows(query.order_by(_CODE.c.code))
 
 
 def _powers(width: int) -> np.ndarray:
@@ -44,8 +44,8 @@ def load(
 ) -> Unpacked:
     """The ids must be rising."""
     meanings = [(0, 0, None), *_codes(tx, sitting_id)]
-    query = select(_Script.width, _Script.codes).order_by(_Script.attendance_id)
-    scripts = tx.rows_for(query, _Script.attendance_id, attendance_ids)
+    query = select(_SCRIPT.c.width, _SCRIPT.c.codes).order_by(_SCRIPT.c.attendance_id)
+    scripts = tx.rows_for(query, _SCRIPT.c.attendance_id, attendance_ids)
     whole = len(scripts) == len(attendance_ids) and meanings[-1][0] == len(meanings) - 1
     if not (whole and all(len(text) == items * width for width, text in scripts)):
         raise _damaged()
@@ -86,9 +86,9 @@ def add(tx: Transaction, sitting_id: int, attendance_ids: Sequence[int], given: 
         digits = (codes[..., None] // _powers(width) % 10 + _ZERO).astype(np.uint8)
         pairs = zip(attendance_ids[rows], digits, strict=True)
         scripts = [(each, width, own.tobytes().decode()) for each, own in pairs]
-        tx.insert_rows(_Script, ("attendance_id", "width", "codes"), scripts)
+        tx.insert_rows(_SCRIPT, ("attendance_id", "width", "codes"), scripts)
     new = [(sitting_id, code, *meaning) for meaning, code in known.items() if code > stored]
-    tx.insert_rows(_Code, ("sitting_id", "code", "ticks", "answer"), new)
+    tx.insert_rows(_CODE, ("sitting_id", "code", "ticks", "answer"), new)
 
 
 def _coded(
@@ -115,6 +115,6 @@ def _coded(
 
 def remove(tx: Transaction, sitting_id: int) -> None:
     """Only to store them again, with more known of each."""
-    own = select(tables.Attendance.id).filter_by(sitting_id=sitting_id)
-    tx.change(delete(_Script).where(_Script.attendance_id.in_(own)))
-    tx.change(delete(_Code).filter_by(sitting_id=sitting_id))
+    own = select(tables.attendance.c.id).filter_by(sitting_id=sitting_id)
+    tx.change(delete(_SCRIPT).where(_SCRIPT.c.attendance_id.in_(own)))
+    tx.change(delete(_CODE).filter_by(sitting_id=sitting_id))

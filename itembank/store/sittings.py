@@ -12,17 +12,17 @@ from itembank.domain.sitting import Sitting, SittingKeys, SittingStatus
 from itembank.store import corrections, exams, responses, tables
 from itembank.store.transaction import Transaction
 
-_Sitting = tables.Sitting
+_SITTING = tables.sitting
 
 
 def _load(tx: Transaction, *conditions: ColumnElement[bool]) -> list[Sitting]:
     query = (
-        select(_Sitting, tables.Exam.code.label("exam"), tables.Cohort.code.label("cohort"))
-        .add_columns(tables.Exam.series)
-        .join(tables.Exam, tables.Exam.id == _Sitting.exam_id)
-        .join(tables.Cohort, tables.Cohort.id == _Sitting.cohort_id)
+        select(_SITTING, tables.exam.c.code.label("exam"), tables.cohort.c.code.label("cohort"))
+        .add_columns(tables.exam.c.series)
+        .join(tables.exam, tables.exam.c.id == _SITTING.c.exam_id)
+        .join(tables.cohort, tables.cohort.c.id == _SITTING.c.cohort_id)
         .where(*conditions)
-        .order_by(_Sitting.first_day, _Sitting.id)
+        .order_by(_SITTING.c.first_day, _SITTING.c.id)
     )
     return [
         Sitting(
@@ -43,7 +43,7 @@ def _load(tx: Transaction, *conditions: ColumnElement[bool]) -> list[Sitting]:
 
 
 def _current(tx: Transaction, *conditions: ColumnElement[bool]) -> list[Sitting]:
-    return _load(tx, _Sitting.status == SittingStatus.CURRENT, *conditions)
+    return _load(tx, _SITTING.c.status == SittingStatus.CURRENT, *conditions)
 
 
 def current(tx: Transaction) -> list[Sitting]:
@@ -57,64 +57,64 @@ def on_record(tx: Transaction) -> list[Sitting]:
 
 def by_ids(tx: Transaction, ids: Sequence[int]) -> list[Sitting]:
     """In the order of `ids`, whatever their status."""
-    found = {sitting.id: sitting for sitting in _load(tx, _Sitting.id.in_(ids))}
+    found = {sitting.id: sitting for sitting in _load(tx, _SITTING.c.id.in_(ids))}
     return [found[sitting_id] for sitting_id in ids]
 
 
 def current_among(tx: Transaction, ids: Sequence[int]) -> list[Sitting]:
-    return _current(tx, _Sitting.id.in_(ids))
+    return _current(tx, _SITTING.c.id.in_(ids))
 
 
 def successors(tx: Transaction, earlier: Sequence[Sitting]) -> list[Sitting]:
     """These sittings with their marks as they are now, unless they have been withdrawn."""
     origins = [sitting.keys.origin_id for sitting in earlier]
-    return _current(tx, func.coalesce(_Sitting.origin_id, _Sitting.id).in_(origins))
+    return _current(tx, func.coalesce(_SITTING.c.origin_id, _SITTING.c.id).in_(origins))
 
 
 def of_exam(tx: Transaction, exam_id: int) -> list[Sitting]:
-    return _current(tx, _Sitting.exam_id == exam_id)
+    return _current(tx, _SITTING.c.exam_id == exam_id)
 
 
 def of_cohort(tx: Transaction, cohort_id: int) -> list[Sitting]:
-    return _current(tx, _Sitting.cohort_id == cohort_id)
+    return _current(tx, _SITTING.c.cohort_id == cohort_id)
 
 
 def exam_was_sat(tx: Transaction, exam_id: int) -> bool:
     """Even if the marks were withdrawn."""
-    return tx.value(select(_Sitting.id).filter_by(exam_id=exam_id)) is not None
+    return tx.value(select(_SITTING.c.id).filter_by(exam_id=exam_id)) is not None
 
 
 def with_results_on(tx: Transaction, version_ids: Iterable[int | None]) -> list[Sitting]:
     """The sittings with results that count for any of these versions."""
-    count = tables.ItemCount
+    count = tables.item_count
     stored = [version_id for version_id in version_ids if version_id is not None]
-    shared = select(count.sitting_id).where(count.version_id.in_(stored), count.in_history)
-    return _current(tx, _Sitting.id.in_(shared))
+    shared = select(count.c.sitting_id).where(count.c.version_id.in_(stored), count.c.in_history)
+    return _current(tx, _SITTING.c.id.in_(shared))
 
 
 def with_item(tx: Transaction, item_id: int) -> list[Sitting]:
     """The sittings of the exams that have any version of this item."""
-    place, version = tables.ExamItem, tables.ItemVersion
-    using = select(place.exam_id).join(version, version.id == place.version_id)
-    return _current(tx, _Sitting.exam_id.in_(using.where(version.item_id == item_id)))
+    place, version = tables.exam_item, tables.item_version
+    using = select(place.c.exam_id).join(version, version.c.id == place.c.version_id)
+    return _current(tx, _SITTING.c.exam_id.in_(using.where(version.c.item_id == item_id)))
 
 
 def with_an_unused_item(tx: Transaction) -> list[Sitting]:
-    unused = select(tables.ItemCount.sitting_id).filter_by(responses=0)
-    return _current(tx, tables.Sitting.id.in_(unused))
+    unused = select(tables.item_count.c.sitting_id).filter_by(responses=0)
+    return _current(tx, tables.sitting.c.id.in_(unused))
 
 
 def with_corrections(tx: Transaction) -> list[Sitting]:
     """Whatever their status."""
-    return _load(tx, _Sitting.id.in_(select(tables.Correction.sitting_id)))
+    return _load(tx, _SITTING.c.id.in_(select(tables.correction.c.sitting_id)))
 
 
 def with_fingerprint(tx: Transaction, digest: str) -> list[Sitting]:
-    return _current(tx, _Sitting.digest == digest)
+    return _current(tx, _SITTING.c.digest == digest)
 
 
 def fingerprint_of(tx: Transaction, sitting: Sitting) -> str:
-    return tx.value(select(_Sitting.digest).filter_by(id=sitting.id))
+    return tx.value(select(_SITTING.c.digest).filter_by(id=sitting.id))
 
 
 def marked(
@@ -145,7 +145,7 @@ def add(
         origin_id = sitting.stored.origin_id
         set_status(tx, sitting, SittingStatus.SUPERSEDED)
     sitting_id = tx.insert(
-        _Sitting,
+        _SITTING,
         exam_id=exam_id,
         cohort_id=cohort_id,
         first_day=sitting.period.first,
@@ -164,7 +164,7 @@ def add(
 
 def complete(tx: Transaction, sitting: Sitting, digest: str) -> None:
     """Store a better date, and the fingerprint that late candidates have changed."""
-    statement = update(_Sitting).values(
+    statement = update(_SITTING).values(
         first_day=sitting.period.first,
         last_day=sitting.period.last,
         date_assumed=sitting.date_assumed,
@@ -174,4 +174,4 @@ def complete(tx: Transaction, sitting: Sitting, digest: str) -> None:
 
 
 def set_status(tx: Transaction, sitting: Sitting, status: SittingStatus) -> None:
-    tx.change(update(_Sitting).filter_by(id=sitting.id).values(status=status))
+    tx.change(update(_SITTING).filter_by(id=sitting.id).values(status=status))

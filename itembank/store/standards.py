@@ -17,7 +17,7 @@ from itembank.store import log, sittings, tables
 from itembank.store.snapshots import ChoiceSnapshot, StandardSnapshot, decode, encode
 from itembank.store.transaction import Transaction
 
-_Standard, _Source = tables.Standard, tables.StandardSource
+_STANDARD, _SOURCE = tables.standard, tables.standard_source
 
 
 class StandardHeading(NamedTuple):
@@ -30,8 +30,8 @@ class StandardHeading(NamedTuple):
 
 
 def _load(tx: Transaction, *conditions: ColumnElement[bool]) -> list[StoredStandard]:
-    query = select(_Standard, tables.Exam.code).join(
-        tables.Exam, tables.Exam.id == _Standard.exam_id
+    query = select(_STANDARD, tables.exam.c.code).join(
+        tables.exam, tables.exam.c.id == _STANDARD.c.exam_id
     )
     return [
         StoredStandard(
@@ -43,12 +43,12 @@ def _load(tx: Transaction, *conditions: ColumnElement[bool]) -> list[StoredStand
             sources=_sources(tx, row.id),
             logged=log.by_id(tx, row.log_id),
         )
-        for row in tx.rows(query.where(*conditions).order_by(_Standard.id))
+        for row in tx.rows(query.where(*conditions).order_by(_STANDARD.c.id))
     ]
 
 
 def _sources(tx: Transaction, standard_id: int) -> list[Source]:
-    rows = tx.rows(select(_Source).filter_by(standard_id=standard_id).order_by(_Source.number))
+    rows = tx.rows(select(_SOURCE).filter_by(standard_id=standard_id).order_by(_SOURCE.c.number))
     found = sittings.by_ids(tx, [row.sitting_id for row in rows]) if rows else []
     return [
         Source(
@@ -63,12 +63,12 @@ def _sources(tx: Transaction, standard_id: int) -> list[Source]:
 
 
 def by_id(tx: Transaction, standard_id: int) -> StoredStandard:
-    return _load(tx, _Standard.id == standard_id)[0]
+    return _load(tx, _STANDARD.c.id == standard_id)[0]
 
 
 def find(tx: Transaction, exam_id: int) -> StoredStandard | None:
     """The one in force."""
-    found = _load(tx, _Standard.exam_id == exam_id, ~_Standard.superseded)
+    found = _load(tx, _STANDARD.c.exam_id == exam_id, ~_STANDARD.c.superseded)
     return found[0] if found else None
 
 
@@ -89,55 +89,58 @@ def get(tx: Transaction, paper: Paper) -> StoredStandard:
 
 
 def exams_with_one(tx: Transaction) -> set[int]:
-    return set(tx.values(select(_Standard.exam_id).where(~_Standard.superseded)))
+    return set(tx.values(select(_STANDARD.c.exam_id).where(~_STANDARD.c.superseded)))
 
 
 def exams_waiting(tx: Transaction) -> set[int]:
     """Those whose standard was chosen before the marks."""
-    return set(tx.values(select(tables.ChosenStandard.exam_id)))
+    return set(tx.values(select(tables.chosen_standard.c.exam_id)))
 
 
 def chosen(tx: Transaction, exam_id: int) -> Choice | None:
-    for row in tx.rows(select(tables.ChosenStandard).filter_by(exam_id=exam_id)):
+    for row in tx.rows(select(tables.chosen_standard).filter_by(exam_id=exam_id)):
         return Choice(decode(row.snapshot, ChoiceSnapshot).settings, log.by_id(tx, row.log_id))
     return None
 
 
 def forget_choice(tx: Transaction, exam_id: int) -> None:
-    tx.change(delete(tables.ChosenStandard).filter_by(exam_id=exam_id))
+    tx.change(delete(tables.chosen_standard).filter_by(exam_id=exam_id))
 
 
 def choose(tx: Transaction, exam_id: int, choice: Choice) -> None:
     """It supersedes the exam's last standard."""
     forget_choice(tx, exam_id)
-    tx.change(update(_Standard).filter_by(exam_id=exam_id).values(superseded=True))
+    tx.change(update(_STANDARD).filter_by(exam_id=exam_id).values(superseded=True))
     snapshot = encode(ChoiceSnapshot(choice.settings))
-    tx.insert(tables.ChosenStandard, exam_id=exam_id, snapshot=snapshot, log_id=choice.logged.id)
+    tx.insert(tables.chosen_standard, exam_id=exam_id, snapshot=snapshot, log_id=choice.logged.id)
 
 
 def replaced_by(tx: Transaction, standard: StoredStandard) -> list[StoredStandard]:
     """The standards that its exam had before it, oldest first."""
-    return _load(tx, _Standard.exam_id == standard.exam_id, _Standard.id < standard.id)
+    return _load(tx, _STANDARD.c.exam_id == standard.exam_id, _STANDARD.c.id < standard.id)
 
 
 def headings(tx: Transaction) -> list[StandardHeading]:
-    query = select(_Standard.id, _Standard.log_id, _Standard.method, _Standard.pass_mark)
-    return [StandardHeading(*row) for row in tx.rows(query.order_by(_Standard.id))]
+    query = select(_STANDARD.c.id, _STANDARD.c.log_id, _STANDARD.c.method, _STANDARD.c.pass_mark)
+    return [StandardHeading(*row) for row in tx.rows(query.order_by(_STANDARD.c.id))]
 
 
 def exams_relying_on(tx: Transaction, sitting: Sitting) -> list[str]:
     """Those whose standard in force used this sitting, or marks that it has since replaced."""
-    row = tables.Sitting
-    lineage = select(row.id).where(func.coalesce(row.origin_id, row.id) == sitting.keys.origin_id)
-    using = select(_Source.standard_id).where(
-        _Source.sitting_id.in_(lineage), _Source.role.in_([SourceRole.HISTORY, SourceRole.MARKS])
+    row = tables.sitting
+    lineage = select(row.c.id).where(
+        func.coalesce(row.c.origin_id, row.c.id) == sitting.keys.origin_id
+    )
+    using = select(_SOURCE.c.standard_id).where(
+        _SOURCE.c.sitting_id.in_(lineage),
+        _SOURCE.c.role.in_([SourceRole.HISTORY, SourceRole.MARKS]),
     )
     query = (
-        select(tables.Exam.code)
-        .join(_Standard, _Standard.exam_id == tables.Exam.id)
-        .where(~_Standard.superseded, _Standard.id.in_(using))
+        select(tables.exam.c.code)
+        .join(_STANDARD, _STANDARD.c.exam_id == tables.exam.c.id)
+        .where(~_STANDARD.c.superseded, _STANDARD.c.id.in_(using))
     )
-    return tx.values(query.order_by(_Standard.id))
+    return tx.values(query.order_by(_STANDARD.c.id))
 
 
 def add(
@@ -149,9 +152,9 @@ def add(
     logged: LoggedChange,
 ) -> StoredStandard:
     """It supersedes the exam's last one."""
-    tx.change(update(_Standard).filter_by(exam_id=exam_id).values(superseded=True))
+    tx.change(update(_STANDARD).filter_by(exam_id=exam_id).values(superseded=True))
     standard_id = tx.insert(
-        _Standard,
+        _STANDARD,
         exam_id=exam_id,
         method=terms.settings.method,
         pass_mark=terms.pass_mark,
@@ -173,5 +176,5 @@ def add(
         }
         for number, source in enumerate(sources, 1)
     ]
-    tx.change(insert(_Source), rows)
+    tx.change(insert(_SOURCE), rows)
     return by_id(tx, standard_id)

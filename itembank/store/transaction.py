@@ -11,8 +11,7 @@ from itertools import chain
 from typing import Any, Self, TypeVar
 
 import numpy as np
-from sqlalchemy import Connection, Executable, Select, func, insert, select
-from sqlalchemy.orm import InstrumentedAttribute
+from sqlalchemy import Column, Connection, Executable, Select, Table, func, insert, select
 
 from itembank.domain.arrays import Ints
 from itembank.store import tables
@@ -49,7 +48,7 @@ class Transaction:
 
     def moment(self) -> int:
         """The id of the latest change that this transaction can see."""
-        return self.connection.scalar(select(func.max(tables.Log.id))) or 0
+        return self.connection.scalar(select(func.max(tables.log.c.id))) or 0
 
     def _rely_on(self, check: Callable[[], bool]) -> None:
         if self.actor and not self.locked:
@@ -60,9 +59,7 @@ class Transaction:
         self._rely_on(lambda: self.connection.execute(query).all() == found)
         return found
 
-    def rows_for(
-        self, query: Query, key: InstrumentedAttribute[Any], values: Iterable[object]
-    ) -> list[Any]:
+    def rows_for(self, query: Query, key: Column[Any], values: Iterable[object]) -> list[Any]:
         """The rows whose key is among any number of values."""
         wanted = list(values)
         found: list[Any] = []
@@ -119,15 +116,15 @@ class Transaction:
             return []
         return self._writing().execute(statement, rows)
 
-    def insert(self, table: type[tables.Base], **values: object) -> int:
+    def insert(self, table: Table, **values: object) -> int:
         """Add a row, and return its id."""
         return self.change(insert(table).values(values)).inserted_primary_key[0]
 
     def insert_rows(
-        self, table: type[tables.Base], columns: Sequence[str], rows: Iterable[Sequence[object]]
+        self, table: Table, columns: Sequence[str], rows: Iterable[Sequence[object]]
     ) -> None:
         """Rows of numbers and text, which go straight to the driver."""
-        insert_rows(self._writing(), table.__tablename__, columns, rows)
+        insert_rows(self._writing(), table.name, columns, rows)
 
 
 def read(database: Database, use_case: Callable[[Transaction], T]) -> T:

@@ -13,7 +13,7 @@ from itembank.store import tables
 from itembank.store.seals import wording_seal
 from itembank.store.transaction import Transaction
 
-_Wording, _Image = tables.Wording, tables.WordingImage
+_WORDING, _IMAGE = tables.wording, tables.wording_image
 _FIELDS = ("stem", "lead_in", "options", "explanation", "html", "key", "weights")
 
 
@@ -33,13 +33,13 @@ def keep(tx: Transaction, old: ItemVersion, logged: LoggedChange) -> None:
     """Before a version is reworded. It must come with its pictures."""
     columns = _columns(old.item)
     wording_id = tx.insert(
-        _Wording, version_id=old.id, log_id=logged.id, seal=wording_seal(columns), **columns
+        _WORDING, version_id=old.id, log_id=logged.id, seal=wording_seal(columns), **columns
     )
     pictures = old.item.images.items()
     rows = [{"wording_id": wording_id, "name": name, "data": data} for name, data in pictures]
-    tx.change(insert(_Image), rows)
-    sat = tables.ExamItem.exam_id.in_(select(tables.Sitting.exam_id))
-    for users in (update(tables.ExamItem).where(sat), update(tables.Correction)):
+    tx.change(insert(_IMAGE), rows)
+    sat = tables.exam_item.c.exam_id.in_(select(tables.sitting.c.exam_id))
+    for users in (update(tables.exam_item).where(sat), update(tables.correction)):
         tx.change(users.filter_by(version_id=old.id, wording_id=None).values(wording_id=wording_id))
 
 
@@ -47,8 +47,8 @@ def applied(
     tx: Transaction, versions: Sequence[ItemVersion], wording_ids: Sequence[int | None]
 ) -> list[ItemVersion]:
     """Each version in the wording that is given for it, if any is."""
-    query = select(_Wording).order_by(_Wording.id)
-    rows = {row.id: row for row in tx.rows_for(query, _Wording.id, filter(None, wording_ids))}
+    query = select(_WORDING).order_by(_WORDING.c.id)
+    rows = {row.id: row for row in tx.rows_for(query, _WORDING.c.id, filter(None, wording_ids))}
     return [
         _worded(version, rows[wording_id]) if wording_id else version
         for version, wording_id in zip(versions, wording_ids, strict=True)
@@ -57,32 +57,34 @@ def applied(
 
 def earlier(tx: Transaction, version: ItemVersion) -> list[tuple[ItemVersion, int]]:
     """Oldest first, each with the change that ended it."""
-    query = select(_Wording).filter_by(version_id=version.id).order_by(_Wording.id)
+    query = select(_WORDING).filter_by(version_id=version.id).order_by(_WORDING.c.id)
     return [(_worded(version, row), row.log_id) for row in tx.rows(query)]
 
 
 def sat_on(tx: Transaction, version_id: int) -> dict[int | None, list[str]]:
     """The exams that were sat with each wording of a version. None is its latest."""
-    place = tables.ExamItem
+    place = tables.exam_item
     query = (
-        select(place.wording_id, tables.Exam.code)
-        .join(tables.Exam, tables.Exam.id == place.exam_id)
-        .where(place.version_id == version_id, place.exam_id.in_(select(tables.Sitting.exam_id)))
+        select(place.c.wording_id, tables.exam.c.code)
+        .join(tables.exam, tables.exam.c.id == place.c.exam_id)
+        .where(
+            place.c.version_id == version_id, place.c.exam_id.in_(select(tables.sitting.c.exam_id))
+        )
     )
     exams = defaultdict(list)
-    for wording_id, exam in tx.rows(query.order_by(place.exam_id)):
+    for wording_id, exam in tx.rows(query.order_by(place.c.exam_id)):
         exams[wording_id].append(exam)
     return exams
 
 
 def images(tx: Transaction, wording_ids: Iterable[int]) -> dict[int, dict[str, bytes]]:
     found: dict[int, dict[str, bytes]] = defaultdict(dict)
-    query = select(_Image).order_by(_Image.wording_id, _Image.name)
-    for row in tx.rows_for(query, _Image.wording_id, wording_ids):
+    query = select(_IMAGE).order_by(_IMAGE.c.wording_id, _IMAGE.c.name)
+    for row in tx.rows_for(query, _IMAGE.c.wording_id, wording_ids):
         found[row.wording_id][row.name] = row.data
     return found
 
 
 def versions_with_broken_seals(tx: Transaction) -> set[int]:
-    rows = tx.rows(select(_Wording).order_by(_Wording.id))
+    rows = tx.rows(select(_WORDING).order_by(_WORDING.c.id))
     return {row.version_id for row in rows if wording_seal(_columns(row)) != row.seal}
