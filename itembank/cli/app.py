@@ -137,7 +137,9 @@ def run(arguments: Sequence[str]) -> int:
 
 def main() -> None:
     # Loading libraries and reading marks make many objects and little garbage.
-    gc.set_threshold(100_000)
+    gc.set_threshold(400_000)
+    # The matrices are small. More threads only slow the start, and crawl on a busy machine.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # A Windows console may not have every letter of an id or a name.

@@ -52,7 +52,11 @@ class Curves:
 
     def shifted(self, easier_by: float | Floats) -> "Curves":
         steps = easier_by * self.marks.step / TICKS
-        weights = [w + s * np.arange(len(w)) for w, s in zip(self.weights, steps, strict=True)]
+        weights = list(self.weights)
+        for items, _, block in self._blocks:
+            moved = block.T + np.outer(steps[items], np.arange(len(block)))
+            for item, own in zip(items.tolist(), moved, strict=True):
+                weights[item] = own
         return Curves(self.marks, weights)
 
     @cached_property

@@ -26,7 +26,7 @@ LEAST_SHIFT = 0.5
 _WEAR_PRIOR = 0.1  # its standard deviation, in logits a use
 # A wear that is less exactly known would add more error than it takes away, unless it is large.
 _WEAR_KNOWN_TO, _WEAR_BEYOND_CHANCE = 0.03, 2.5
-_WEAR_ROUNDS = 2
+_WEAR_SETTLED = 0.2  # of its standard error
 
 
 def connected(tallies: Sequence[Tally]) -> list[list[int]]:
@@ -231,8 +231,10 @@ def link(
             apart = shifted
             scale = _fit(marks, tallies, uses, apart)
     if scale.estimated_wear().is_usable:
-        for _ in range(_WEAR_ROUNDS):
-            scale = _fit(marks, tallies, uses, apart, scale.estimated_wear())
+        scale = _fit(marks, tallies, uses, apart, first := scale.estimated_wear())
+        second = scale.estimated_wear()
+        if abs(second.logits - first.logits) > _WEAR_SETTLED * first.se:
+            scale = _fit(marks, tallies, uses, apart, second)
     return replace(scale, shifts=shifts)
 
 
@@ -287,41 +289,57 @@ def _fit(
 
 def _shifts(scale: Scale) -> list[Shift]:
     """Test each item for a lasting step in its difficulty, and for one odd sitting."""
-    shared = np.bincount(scale.curve)[scale.curve] > 1
+    uses = np.bincount(scale.curve)[scale.curve]
+    shared = uses > 1
     # Shifted items drag their sitting's mean along. Its median item is not dragged.
     displacement = scale.displacement.copy()
     for sitting in np.unique(scale.sitting[shared]):
         own = shared & (scale.sitting == sitting)
         displacement[own] -= np.median(displacement[own])
     scale = replace(scale, displacement=displacement)
-    weights = scale._weights(scale.drift)
-    order = np.flatnonzero(shared)[np.argsort(scale.curve[shared], kind="stable")]
-    found, p_values = [], []
-    for rows in np.split(order, np.flatnonzero(np.diff(scale.curve[order])) + 1):
-        if not len(rows):
-            continue
-        weight, moved = weights[rows], weights[rows] * displacement[rows]
-        # The sittings from each one on, and then each of the middle ones alone.
-        people = scale.candidates[scale.sitting[rows]]
-        inside, inside_moved, within = (
-            np.concatenate([each[::-1].cumsum()[::-1][1:], each[1:-1]])
-            for each in (weight, moved, people)
-        )
-        outside = np.maximum(weight.sum() - inside, 1e-12)
-        step = inside_moved / inside - (moved.sum() - inside_moved) / outside
-        z = np.abs(step) / np.sqrt(1 / inside + 1 / outside)
-        # A handful of responses are too far from normal to test.
-        z *= np.minimum(within, people.sum() - within) >= FEWEST_RESPONSES
-        best = int(z.argmax())
-        row = rows[1 + best % (len(rows) - 1)]
-        logits = float(step[best] * scale._range[row])
-        found.append(
-            Shift(int(scale.item[row]), int(scale.sitting[row]), logits, best < len(rows) - 1)
-        )
-        p_values.append(2 * ndtr(-z[best]) * len(z))
-    real = discoveries(np.array(p_values), 0.05)
-    return [
-        s
-        for s, is_real in zip(found, real, strict=True)
-        if is_real and abs(s.logits) >= LEAST_SHIFT
+    order = np.argsort(scale.curve, kind="stable")
+    tests = [
+        _likeliest_shifts(scale, order[uses[order] == times].reshape(-1, times))
+        for times in np.unique(uses[shared])
     ]
+    if not tests:
+        return []
+    rows, logits, lasting, p_values = (np.concatenate(each) for each in zip(*tests, strict=True))
+    real = np.flatnonzero(discoveries(p_values, 0.05) & (np.abs(logits) >= LEAST_SHIFT))
+    shifts = (
+        Shift(
+            int(scale.item[rows[n]]),
+            int(scale.sitting[rows[n]]),
+            float(logits[n]),
+            bool(lasting[n]),
+        )
+        for n in real
+    )
+    return sorted(shifts, key=lambda shift: shift.item)
+
+
+def _likeliest_shifts(scale: Scale, rows: Ints) -> tuple[Ints, Floats, Flags, Floats]:
+    """For items that were sat equally often, given as items by uses.
+
+    Gives each one's likeliest shift: its use, its size, whether it lasts, and its p-value.
+    """
+
+    def split(values: Floats) -> tuple[Floats, Floats]:
+        """Sums inside and outside: the uses from each one on, then each middle one alone."""
+        onwards = values[:, ::-1].cumsum(axis=1)[:, ::-1]
+        inside = np.hstack([onwards[:, 1:], values[:, 1:-1]])
+        return inside, values.sum(axis=1, keepdims=True) - inside
+
+    weight = scale._weights(scale.drift)[rows]
+    inside, outside = split(weight)
+    outside = np.maximum(outside, 1e-12)
+    moved_inside, moved_outside = split(weight * scale.displacement[rows])
+    step = moved_inside / inside - moved_outside / outside
+    z = np.abs(step) / np.sqrt(1 / inside + 1 / outside)
+    # A handful of responses are too far from normal to test.
+    z *= np.minimum(*split(scale.candidates[scale.sitting[rows]])) >= FEWEST_RESPONSES
+    items, best = np.arange(len(rows)), z.argmax(axis=1)
+    later_uses = rows.shape[1] - 1
+    row = rows[items, 1 + best % later_uses]
+    p_values = 2 * ndtr(-z[items, best]) * z.shape[1]
+    return row, step[items, best] * scale._range[row], best < later_uses, p_values
