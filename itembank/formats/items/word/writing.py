@@ -9,6 +9,7 @@ from typing import Any
 import docx
 from docx.enum.style import WD_STYLE_TYPE
 from docx.shared import Cm, Emu, Pt, RGBColor
+from docx.text.paragraph import Paragraph
 from docx.text.run import Run
 from lxml import etree
 
@@ -58,7 +59,7 @@ class Document:
         )
         # The library finds a style, and the end of the document, by searching each time.
         self._style_ids = {style.name: style.style_id for style in styles}
-        self._end = self.word.add_paragraph()
+        self._body, self._end = self.word.element.body, self.word.add_paragraph()
         line = page.footer.paragraphs[0]
         line.add_run(f"{NOT_XML.sub(' ', footer)}, page ")
         etree.SubElement(line._p, W + "fldSimple", {W + "instr": "PAGE"})
@@ -69,11 +70,12 @@ class Document:
         return paragraph
 
     def add_paragraph(self, style: str | None = None) -> Any:
-        paragraph = self._end.insert_paragraph_before()
+        paragraph = etree.SubElement(self._body, W + "p")
+        self._end._p.addprevious(paragraph)
         if style:
-            properties = etree.SubElement(paragraph._p, W + "pPr")
+            properties = etree.SubElement(paragraph, W + "pPr")
             etree.SubElement(properties, W + "pStyle", {W + "val": self._style_ids[style]})
-        return paragraph
+        return Paragraph(paragraph, self.word)
 
     def add_table(self, rows: int, columns: int, style: str | None = None) -> Any:
         grid = self.word.add_table(rows, columns, style)
@@ -187,7 +189,7 @@ def _add_text(paragraph: Any, text: str) -> Any:
     for number, part in enumerate(text.split("\t")):
         if number:
             etree.SubElement(run, W + "tab")
-        etree.SubElement(run, W + "t", _KEEP_SPACES).text = part
+        etree.SubElement(run, W + "t", _KEEP_SPACES if part != part.strip() else None).text = part
     return run
 
 
