@@ -29,7 +29,7 @@ def _conditions(search: Search) -> list[Any]:
     found: list[Any] = [_ITEM.c.local_exam_id.is_(None)]
     if search.words:
         has = (_WORDS.c.words.contains(word, autoescape=True) for word in search.words)
-        found.append(_ITEM.c.id.in_(select(_WORDS.c.item_id).where(*has)))
+        found += [_WORDS.c.item_id == _ITEM.c.id, *has]  # a join, so that a page can stop early
     if search.topics is not None:
         found.append(_ITEM.c.topic.in_(search.topics))
     if search.tags is not None:
