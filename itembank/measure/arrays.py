@@ -14,7 +14,8 @@ def softmax(logits: Floats, axis: int = 0) -> tuple[Floats, Floats]:
     SciPy's `softmax` and `logsumexp` would each repeat the exponentials of the fit's inner loop.
     """
     top = logits.max(axis=axis, keepdims=True)
-    weights = np.exp(logits - top)
+    weights = logits - top
+    np.exp(weights, out=weights)
     total = weights.sum(axis=axis, keepdims=True)
     weights /= total
     return weights, np.squeeze(top + np.log(total), axis)

@@ -18,7 +18,7 @@ from itembank.measure.tally import Attainable
 
 MOST_MARK_VALUES = 200_000
 MOST_TOTALS = 2_000_000
-_MOST_CELLS = 2_000_000
+_MOST_CELLS = 200_000  # at once, so that they stay in the processor's cache
 
 
 @dataclass(frozen=True)
