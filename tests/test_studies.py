@@ -65,6 +65,11 @@ def test_a_junior_year_is_refused_or_kept_out_by_its_series():
     assert (refused, error < 2.6) == (0, True)
 
 
+def test_many_ordinary_years_are_not_taken_for_two_levels():
+    assert levels.refused_after(20, 0, 8) == 0
+    assert levels.refused_after(10, 5, 4) == 1
+
+
 def test_a_standard_is_carried_through_years_of_wear():
     assert wear.error("Items gain 0.1 logits at each use", 6)[0] < 4
 

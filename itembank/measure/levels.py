@@ -1,7 +1,9 @@
 """Whether past cohorts are of one level, or of plainly different ones."""
 
+from math import comb, log
+
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import ndtri_exp
 
 from itembank.domain.arrays import Floats, Ints
 from itembank.domain.marks import TICKS
@@ -22,7 +24,6 @@ def lower_level(scale: Scale, curves: Ints, shares: Floats, multiplier: float) -
     past = past[np.argsort(scale.means[past])]
     marks = scale.fit.curves.marks.take(curves)
     overlap = shares / scale.candidates
-    beyond_chance = -ndtri(_FALSE_ALARMS / (2 * len(past)))
     best, found = 1.0, None
     for split in range(1, len(past)):
         low, high = past[:split], past[split:]
@@ -30,13 +31,25 @@ def lower_level(scale: Scale, curves: Ints, shares: Floats, multiplier: float) -
         contrast[low], contrast[high] = -1 / len(low), 1 / len(high)
         usual = _BETWEEN_YEARS / marks.mean_range * np.linalg.norm(contrast)
         se = scale.standard_error(contrast, np.zeros(len(scale.links)))
-        # Another year's class meets far fewer of the exam's items, and gets less benefit of doubt.
-        few, many = sorted(float(np.median(overlap[side])) for side in (low, high))
-        bar = min(_SUSPECT, beyond_chance) if 3 * few < many else beyond_chance
+        bar = _beyond_chance(len(low), len(past))
+        if _another_class(overlap[low], overlap[high]):
+            bar = min(bar, _SUSPECT)
         strength = contrast @ scale.means / np.hypot(usual, se) / bar
         if strength > best and multiplier * _move(scale, curves, shares, low) > _LEAST_MOVE:
             best, found = strength, low
     return found
+
+
+def _beyond_chance(lower: int, sittings: int) -> float:
+    """In standard errors. Every gap is tested, and sorting picks the lowest set of each size."""
+    tests = (sittings - 1) * comb(sittings, lower)
+    return float(-ndtri_exp(log(_FALSE_ALARMS) - log(tests)))
+
+
+def _another_class(*sides: Floats) -> bool:
+    """Another year's class meets far fewer of the exam's items, and gets less benefit of doubt."""
+    few, many = sorted(sides, key=lambda overlap: float(overlap.max()))
+    return bool(3 * few.max() < np.median(many))
 
 
 def _move(scale: Scale, curves: Ints, shares: Floats, low: Ints) -> float:

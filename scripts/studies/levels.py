@@ -1,6 +1,7 @@
 """The pass mark when a junior year shares items with the exam, and when years merely differ."""
 
 from functools import partial
+from itertools import islice
 
 import numpy as np
 
@@ -18,7 +19,7 @@ from studies.common import (
 )
 
 NEEDS_DATA, DRAWS = False, 200
-_SPREAD, _JUNIORS_BELOW = 0.8, 1.2
+_SPREAD, _JUNIORS_BELOW, _BETWEEN_YEARS = 0.8, 1.2, 0.2
 
 
 def _draw(shared: int, series: bool, between: float, random: np.random.Generator) -> float:
@@ -55,6 +56,39 @@ def outcome(shared: int, series: bool, between: float, draws: int) -> tuple[floa
     return float(refused.mean()), None if refused.all() else float(points(found[~refused]))
 
 
+def _long_history_is_refused(years: int, juniors: int, random: np.random.Generator) -> bool:
+    """Each paper takes 70 of its 100 items from the last, so older ones share ever fewer."""
+    items = 100 + 30 * years + 70 * juniors
+    difficulties, slopes = random.normal(-0.5, 1, items), uneven_slopes(items, random)
+
+    def add(exam: str, year: int, mean: float, paper: Ints) -> None:
+        abilities = random.normal(random.normal(mean, _BETWEEN_YEARS), _SPREAD, 100)
+        marks = answered(abilities, difficulties[paper], slopes[paper], random)
+        add_sitting(bank, exam, 1990 + year, marks, paper)
+
+    def reusing(paper: Ints, kept: int) -> Ints:
+        return np.array([*random.choice(paper, kept, replace=False), *islice(unused, 100 - kept)])
+
+    unused, paper = iter(range(100, items)), np.arange(100)
+    with scratch_bank() as (bank, _):
+        for year in range(years):
+            add(f"E{year}", year, 0, paper)
+            if year >= years - juniors:
+                add(f"JUNIOR{year}", year, -_JUNIORS_BELOW, reusing(paper, 30))
+            paper = reusing(paper, 70)
+        add_exam(bank, "NEW", paper)
+        try:
+            bank.set_standard("NEW")
+        except NoAnswer:
+            return True
+        return False
+
+
+def refused_after(years: int, juniors: int, draws: int) -> float:
+    """The share of long histories that are refused, with juniors in the last so many years."""
+    return float(np.mean(each_draw(partial(_long_history_is_refused, years, juniors), draws, 9)))
+
+
 def report(draws: int) -> None:
     def cells(shared: int, series: bool, between: float = 0) -> list[str]:
         refused, error = outcome(shared, series, between, draws if shared else 3 * draws)
@@ -63,5 +97,11 @@ def report(draws: int) -> None:
     rows = [
         [f"Juniors share {n} of the items", *cells(n, False), *cells(n, True)] for n in (1, 5, 30)
     ]
-    rows.append(["No juniors; years differ by SD 0.2", *cells(0, False, 0.2), "", ""])
+    rows.append(["No juniors; years differ by SD 0.2", *cells(0, False, _BETWEEN_YEARS), "", ""])
     print_table(["History", "Refused", "Error", "With series: refused", "Error"], rows)
+    kinds = (0, draws), (1, draws // 4), (5, draws // 4)
+    rows = [
+        [str(years), *(f"{refused_after(years, *kind):.1%}" for kind in kinds)]
+        for years in (6, 10, 20)
+    ]
+    print_table(["Years", "Refused: no juniors", "Juniors last year", "In the last five"], rows)
