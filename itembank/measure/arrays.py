@@ -26,6 +26,12 @@ def sums_by(groups: Ints, values: Floats, size: int = 0) -> Floats:
     return np.bincount(groups, values, size).astype(float, copy=False)
 
 
+def thinned(values: Floats, most: int) -> Floats:
+    """The distinct values, rising, or an even choice of so many that includes both ends."""
+    distinct = np.unique(values)
+    return distinct[np.unique(np.linspace(0, len(distinct) - 1, most).astype(int))]
+
+
 def correlations(columns: Floats, others: Floats) -> Floats:
     """Pearson's r of each column with its partner; NaN where either is constant."""
     x, y = columns - columns.mean(axis=0), others - others.mean(axis=0)

@@ -10,6 +10,7 @@ from scipy.special import ndtr, ndtri, stdtr
 from itembank.domain.arrays import Flags, Floats, Ints
 from itembank.domain.decision import Abilities, Dispersion
 from itembank.domain.marks import TICKS
+from itembank.measure.arrays import thinned
 from itembank.measure.curves import Curves
 
 _MOST_ABILITIES = 300
@@ -140,8 +141,7 @@ class ScoreTable:
     def lee(self, theta: Floats, weights: Floats) -> tuple[float, float]:
         """The same from the exact distribution of totals at each ability (Lee 2010)."""
         marks = self.totals / TICKS
-        points = np.unique(theta)
-        points = points[np.unique(np.linspace(0, len(points) - 1, _MOST_ABILITIES).astype(int))]
+        points = thinned(theta, _MOST_ABILITIES)
         possible = self.chance_at_cut > 0
         log_chance = np.log(self.chance_at_cut[possible])
         passed = self.passed[possible]

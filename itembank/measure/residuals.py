@@ -9,6 +9,7 @@ import numpy as np
 from itembank.domain.arrays import Flags, Floats, Ints
 from itembank.domain.decision import Dispersion
 from itembank.domain.marks import TICKS
+from itembank.measure.arrays import thinned
 from itembank.measure.curves import Curves
 from itembank.measure.decisions import warm_estimates
 from itembank.measure.fit import FEW_MARKS
@@ -19,6 +20,7 @@ _HISTORY_IS_WORTH = 20  # degrees of freedom
 _HANDFUL = 5  # candidates
 _LEAST_SHARE = 0.3  # of the model's variance, so that a few like scripts show no certainty
 _SLOPES_VARY = 0.5  # the SD of a slope, as a share of what the marks would make it
+_MOST_ABILITIES = 150  # at which the model is worked out; it is interpolated between them
 _NARROWEST = 0.05  # of an item's range
 
 
@@ -81,7 +83,9 @@ def observed_error(curves: Curves, ticks: Ints, own: Tally, known: Flags) -> Dis
         return Dispersion()
     marks = ticks / TICKS
     abilities, _ = warm_estimates(curves, own.totals)
-    model = curves.by_item(abilities)[1] @ own.total_count / len(ticks)
+    points = thinned(abilities, _MOST_ABILITIES)
+    variances = np.array([np.interp(abilities, points, each) for each in curves.by_item(points)[1]])
+    model = variances @ own.total_count / len(ticks)
     seen = _error_of(marks[:, guessed], ranges[guessed], np.ones(guessed.sum(), bool), 0)
     of_guessed = _beside_model(*seen, float(model[guessed].sum()), 0)
     if (curves.marks.values[guessed] == 2).all():

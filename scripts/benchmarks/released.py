@@ -57,6 +57,6 @@ def beside_the_release(large: School, program: Path | None, folder: Path) -> Ite
 def _write_essays(folder: Path) -> None:
     random, items = np.random.default_rng(0), [f"I{n}" for n in range(1000, 1190)]
     pd.DataFrame({"item": items, "max_marks": 1000}).to_csv(folder / "essays.csv", index=False)
-    marks = random.normal(random.normal(600, 80, (400, 1)), 120, (400, 190)).round().clip(0, 1000)
-    people = pd.Index([f"c{n}" for n in range(400)], name="candidate")
+    marks = random.normal(random.normal(600, 80, (4000, 1)), 120, (4000, 190)).round().clip(0, 1000)
+    people = pd.Index([f"c{n}" for n in range(4000)], name="candidate")
     pd.DataFrame(marks.astype(int), people, items).to_csv(folder / "essay-marks.csv")
