@@ -1,6 +1,7 @@
 """Whether past cohorts are of one level, or of plainly different ones."""
 
 from math import comb, log
+from statistics import median_low
 
 import numpy as np
 from scipy.special import ndtri_exp
@@ -49,7 +50,7 @@ def _beyond_chance(lower: int, sittings: int) -> float:
 def _another_class(*sides: Floats) -> bool:
     """Another year's class meets far fewer of the exam's items, and gets less benefit of doubt."""
     few, many = sorted(sides, key=lambda overlap: float(overlap.max()))
-    return bool(3 * few.max() < np.median(many))
+    return bool(3 * few.max() < median_low(many))
 
 
 def _move(scale: Scale, curves: Ints, shares: Floats, low: Ints) -> float:
