@@ -9,7 +9,7 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
-from office import save
+from office import difficulties, rasch, save
 
 from itembank import Bank, ItemEdit
 
@@ -107,6 +107,27 @@ def test_reading_only_offers_no_change_and_allows_none(demo, serve):
     clerk.follow("Finals", "Board's report")
     assert "Every candidate" in clerk.download().read_text()
     assert demo.dump() == before
+
+
+def test_a_meeting_sees_no_reason_about_a_candidate(sqlite, serve):
+    sqlite.add("E", rasch(25, difficulties(10)))
+    sqlite.run("set-standard --exam E --pass-mark 50%")
+    first, second = (
+        each["candidate"] for each in sqlite.json("classify --exam E")["candidates"][:2]
+    )
+    sqlite.run("adjust --exam E --item 1 --drop --reason misprinted")
+    sqlite.run(f"adjust --exam E --candidate {first} --set-aside --reason bereavement")
+    clerk = serve(sqlite.db, "--read-only")
+    shown = {path: clerk.page.inner_text("body") for path in crawl(clerk)}
+    assert [path for path, text in shown.items() if "bereavement" in text] == []
+    for path in ("/sitting", "/log"):
+        assert "private; see entry" in shown[path]
+        assert "misprinted" in shown[path]
+    sqlite.run(f"adjust --exam E --candidate {second} --set-aside --reason migraine")
+    for path in ("/log", f"/years/candidate?candidate={second}&everything=on"):
+        clerk.open(path)
+        assert "private; see entry" in clerk.page.inner_text("body")
+        assert "migraine" not in clerk.page.inner_text("body")
 
 
 def test_users_text_and_pictures_never_run(sqlite, serve):

@@ -34,6 +34,7 @@ from itembank.store.transaction import Transaction
 from itembank.validation import validated
 
 if TYPE_CHECKING:  # each use case loads its own results
+    from itembank.bank.upkeep.mentions import Discretion
     from itembank.results.assessments import (
         AssessmentPublished,
         AssessmentResults,
@@ -110,13 +111,22 @@ class Bank:
         self._actor = local_user() if actor is None else checked_name(actor, "actor")
         self._keep = True
         self._seen: int | None = None
+        self._discretion: Discretion | None = None
+
+    def _prepared(self, tx: Transaction) -> Transaction:
+        if self._discretion:
+            self._discretion.impose_on(tx)
+        return tx
 
     def _read(self, use_case: UseCase[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-        return transaction.read(self._database, lambda tx: use_case(tx, *args, **kwargs))
+        def run(tx: Transaction) -> T:
+            return use_case(self._prepared(tx), *args, **kwargs)
+
+        return transaction.read(self._database, run)
 
     def _change(self, use_case: UseCase[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         def run(tx: Transaction) -> T:
-            result = use_case(tx, *args, **kwargs)
+            result = use_case(self._prepared(tx), *args, **kwargs)
             if self._seen is not None:
                 from itembank.bank.upkeep.log import refuse_if_overtaken
 
@@ -137,6 +147,14 @@ class Bank:
         trial = copy(self)
         trial._keep = False
         return trial
+
+    def for_a_meeting(self) -> "Bank":
+        """The same bank, which keeps no change and gives no reason that is about a candidate."""
+        from itembank.bank.upkeep.mentions import Discretion
+
+        shown = self.dry_run()
+        shown._discretion = Discretion()
+        return shown
 
     @validated
     def acting_as(self, actor: str) -> "Bank":

@@ -17,7 +17,10 @@ def serve(
         bool, typer.Option("--no-browser", help="Only print the address.")
     ] = False,
     read_only: Annotated[
-        bool, typer.Option("--read-only", help="Allow no change, as for a board's meeting.")
+        bool,
+        typer.Option(
+            "--read-only", help="For a board's meeting: no change, and no private reason."
+        ),
     ] = False,
     db: Db = "itembank.db",
 ) -> None:

@@ -18,3 +18,8 @@ class LoggedChange:
     @property
     def when(self) -> str:
         return f"{self.at:%Y-%m-%d %H:%M} UTC"
+
+
+def in_place_of_reason(log_id: int) -> str:
+    """For a reason that is about a candidate."""
+    return f"private; see entry {log_id} of the log"

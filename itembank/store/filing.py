@@ -8,7 +8,7 @@ from sqlalchemy import delete, func, select, update
 
 from itembank.domain.item import ItemVersion, searchable
 from itembank.domain.log import LoggedChange
-from itembank.store import tables
+from itembank.store import log, tables
 from itembank.store.transaction import Transaction
 from itembank.wording import fold
 
@@ -93,5 +93,4 @@ def add_comment(tx: Transaction, item_id: int, logged: LoggedChange) -> None:
 
 def comments(tx: Transaction, item_id: int) -> list[LoggedChange]:
     about = select(tables.item_comment.c.log_id).filter_by(item_id=item_id)
-    query = select(tables.log).where(tables.log.c.id.in_(about)).order_by(tables.log.c.id)
-    return [LoggedChange(*row) for row in tx.rows(query)]
+    return list(log.by_ids(tx, tx.values(about.order_by(tables.item_comment.c.log_id))).values())

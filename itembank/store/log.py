@@ -1,12 +1,13 @@
 """The log. Writing to it is what takes the write lock, so no change goes unrecorded."""
 
 import datetime as dt
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 from sqlalchemy import select, update
 
-from itembank.domain.log import LoggedChange
+from itembank.domain.log import LoggedChange, in_place_of_reason
 from itembank.store import tables
 from itembank.store.transaction import Query, Transaction
 
@@ -66,8 +67,15 @@ def _changes() -> Query:
     return select(tables.log).order_by(tables.log.c.id)
 
 
+def _change(tx: Transaction, row: Sequence[Any]) -> LoggedChange:
+    change = LoggedChange(*row)
+    if change.id in tx.withheld:
+        return replace(change, reason=in_place_of_reason(change.id))
+    return change
+
+
 def by_ids(tx: Transaction, ids: Iterable[int]) -> dict[int, LoggedChange]:
-    return {row.id: LoggedChange(*row) for row in tx.rows_for(_changes(), tables.log.c.id, ids)}
+    return {row.id: _change(tx, row) for row in tx.rows_for(_changes(), tables.log.c.id, ids)}
 
 
 def by_id(tx: Transaction, log_id: int) -> LoggedChange:
@@ -83,7 +91,7 @@ def changes(
         query = query.where(tables.log.c.id.in_(about.filter_by(exam_id=exam_id)))
     if item_id is not None:
         query = query.where(tables.log.c.id.in_(about.filter_by(item_id=item_id)))
-    return [LoggedChange(*row) for row in tx.rows(query)]
+    return [_change(tx, row) for row in tx.rows(query)]
 
 
 def subjects(tx: Transaction) -> list[Subject]:

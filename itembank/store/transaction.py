@@ -5,7 +5,7 @@ store. If anyone else has written meanwhile, its queries are run again under the
 all give what they gave, the other change was about something else, and the work stands.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import suppress
 from itertools import chain
 from typing import Any, Self, TypeVar
@@ -37,6 +37,7 @@ class Transaction:
         self.actor = actor
         self.locked = False
         self.logged: list[int] = []  # the rows that it has added to the log
+        self.withheld: Set[int] = frozenset()  # the rows of the log whose reasons it may not read
         self._still_true: list[Callable[[], bool]] = []
         self._began_at = 0
 

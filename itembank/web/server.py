@@ -21,7 +21,7 @@ _LOOPBACK = "127.0.0.1"
 
 
 def serve(location: str, *, port: int = 0, browser: bool = True, read_only: bool = False) -> None:
-    bank = Bank(location)
+    bank = Bank(location).for_a_meeting() if read_only else Bank(location)
     try:
         listening = socket.create_server((_LOOPBACK, port))
     except OSError as error:

@@ -28,6 +28,7 @@ from itembank.domain.dates import Period
 from itembank.domain.edition import CohortResults
 from itembank.domain.exam import Paper
 from itembank.domain.history import HistoryRule
+from itembank.domain.log import in_place_of_reason
 from itembank.domain.marked_sitting import MarkedSitting
 from itembank.domain.marks import TICKS, exact, to_marks
 from itembank.domain.standard import StoredStandard
@@ -114,7 +115,7 @@ def discreet(signed: S, private: Mapping[str, int]) -> S:
     """The board sees that a change was made, and by whom, but no candidate's circumstances."""
     if signed.reason is None or signed.reason not in private:
         return signed
-    return replace(signed, reason=f"private; see entry {private[signed.reason]} of the log")
+    return replace(signed, reason=in_place_of_reason(private[signed.reason]))
 
 
 def without_private(results: Classification, private: Mapping[str, int]) -> Classification:

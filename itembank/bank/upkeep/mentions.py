@@ -72,10 +72,27 @@ def private_reasons(tx: Transaction, sittings: Sequence[Sitting]) -> dict[str, i
         return {}
     # A standard's reason is shown to every cohort that sat its exam.
     sat = (each for own in sittings for each in store.sittings.of_exam(tx, own.keys.exam_id))
-    cohort_ids = {each.keys.cohort_id for each in sat}
+    cohort_ids = {each.keys.cohort_id for each in (*sittings, *sat)}
     everyone = Mentions(tx, [c for each in cohort_ids for c in store.cohorts.candidates(tx, each)])
     return {
         change.reason: change.id
         for change in changes
         if change.reason and (GONE in change.reason or everyone.concerned_by(change))
     }
+
+
+class Discretion:
+    """Keeps the private reasons from all that a transaction goes on to read."""
+
+    def __init__(self) -> None:
+        # Finding them reads every candidate, so it is done again only after a change.
+        self._found: tuple[int, frozenset[int]] = 0, frozenset()
+
+    def impose_on(self, tx: Transaction) -> None:
+        moment, withheld = self._found
+        if moment != (now := tx.moment()):
+            private = private_reasons(tx, store.sittings.on_record(tx))
+            changes = store.log.changes(tx)
+            withheld = frozenset(change.id for change in changes if change.reason in private)
+            self._found = now, withheld
+        tx.withheld = withheld
