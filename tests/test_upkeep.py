@@ -153,6 +153,7 @@ def filled(office):
             "not those that were imported",
         ),
         ("UPDATE standard SET pass_mark = 0.1", "does not follow from its inputs"),
+        ("UPDATE standard SET method = 'ebel'", "not the one that set its pass mark"),
         ("UPDATE standard SET inputs = '{}'", "cannot be read"),
         ("UPDATE published_result SET outcome = 'deferred' WHERE number = 1", "published results"),
         ("UPDATE published_result SET p_value = 0.123 WHERE number = 1", "published results"),

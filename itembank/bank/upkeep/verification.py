@@ -141,6 +141,8 @@ def _standard(tx: Transaction, heading: StandardHeading) -> Iterator[str]:
     stored = [standard.terms.pass_mark, heading.pass_mark]
     if not np.allclose(stored, float(pass_mark), rtol=0, atol=1e-9):
         yield f"the pass mark of {standard.exam} does not follow from its inputs."
+    if heading.method != standard.settings.method:
+        yield f"the method of {standard.exam} is not the one that set its pass mark."
 
 
 def _edition(tx: Transaction, heading: EditionHeading) -> Iterator[str]:
