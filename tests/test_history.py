@@ -199,3 +199,13 @@ def test_counts_of_part_marks_are_said_to_be_off_the_scale(sqlite):
     sqlite.run("add-exam NEW --like OLD")
     assert "part marks" in sqlite.json("history cohorts")["sittings"][0]["finding"]
     assert "counted" in sqlite.json("set-standard --exam NEW --method equated")["notes"][0]
+
+
+def test_cohorts_can_be_compared_on_the_value_of_a_field(office):
+    items = [("item", "topic", "Task"), ("one", "Renal", "Drugs"), ("two", "Drugs", "Signs")]
+    office.run("add-items", save("items.csv", items))
+    marks = [("candidate", "one", "two"), ("a", 1, 0), ("b", 1, 0), ("c", 1, 1), ("d", 0, 0)]
+    office.run("add-cohort C --exam E --date 2025", save("marks.csv", marks))
+    for by_field, mean in (("", 1 / 4), ("--by task", 3 / 4)):
+        (sitting,) = office.json(f"history cohorts --topic Drugs {by_field}")["sittings"]
+        assert sitting["mean_score"] == mean

@@ -227,13 +227,15 @@ def _with_items(*columns: Any) -> Query:
     )
 
 
-def share_earned(tx: Transaction, sitting: Sitting, topics: Sequence[str] = ()) -> float | None:
-    """Of the marks on offer in a sitting, or of those on these topics."""
+def share_earned(
+    tx: Transaction, sitting: Sitting, topics: Sequence[str] = (), by: str | None = None
+) -> float | None:
+    """Of the marks on offer in a sitting, or of those on these topics, or values of a field."""
     query = _with_items(
         func.sum(_COUNT.c.earned_ticks), func.sum(_COUNT.c.responses * _VERSION.c.max_ticks)
     ).where(_COUNT.c.sitting_id == sitting.id)
     if topics:
-        query = query.where(tables.item.c.topic.in_(topics))
+        query = query.where(filing.value_column(by).in_(topics))
     ((earned, available),) = tx.rows(query)
     return float(earned / available) if available else None
 

@@ -10,6 +10,7 @@ from itembank import store
 from itembank.bank.analysis.history.filters import chosen_sittings, chosen_topics
 from itembank.bank.analysis.history.items import shifted_items
 from itembank.bank.decisions.standing import standing_results
+from itembank.bank.lookup import field_named
 from itembank.bank.scale import Evidence, load_evidence
 from itembank.domain.arrays import Floats
 from itembank.domain.decision import Interval, Outcome
@@ -33,18 +34,22 @@ _GRID_POINTS = 121
 
 def cohorts_history(tx: Transaction, filters: Filters) -> CohortsHistory:
     """The scale rests on the whole bank, so a filter hides rows and changes no figure."""
-    topics = chosen_topics(tx, filters)
-    result = side_by_side(tx, store.sittings.current(tx), chosen_sittings(tx, filters), topics)
+    topics, by = chosen_topics(tx, filters), field_named(tx, filters.by)
+    result = side_by_side(tx, store.sittings.current(tx), chosen_sittings(tx, filters), topics, by)
     note = f"The mean scores are on {listing(topics)} alone; the other figures are for whole exams."
     return replace(result, notes=(note, *result.notes)) if topics else result
 
 
 def side_by_side(
-    tx: Transaction, fitted: Sequence[Sitting], shown: Sequence[Sitting], topics: Sequence[str] = ()
+    tx: Transaction,
+    fitted: Sequence[Sitting],
+    shown: Sequence[Sitting],
+    topics: Sequence[str] = (),
+    by: str | None = None,
 ) -> CohortsHistory:
     records, pass_marks = {}, {}
     for sitting in tracked(shown, "Reading results"):
-        if record := _with_mean(tx, sitting, topics):
+        if record := _with_mean(tx, sitting, topics, by):
             records[sitting.id], pass_marks[sitting.id] = _with_results(tx, sitting, record)
     groups = load_evidence(tx, fitted).groups()
     shifted: list[ShiftedItem] = []
@@ -92,7 +97,9 @@ def _wear(group: int, scale: Scale) -> ItemWear:
     )
 
 
-def _with_mean(tx: Transaction, sitting: Sitting, topics: Sequence[str]) -> SittingRecord | None:
+def _with_mean(
+    tx: Transaction, sitting: Sitting, topics: Sequence[str], by: str | None
+) -> SittingRecord | None:
     """None if the sitting had nothing on these topics."""
     totals = store.counts.scores_of(tx, sitting)
     scores = np.array(
@@ -105,7 +112,7 @@ def _with_mean(tx: Transaction, sitting: Sitting, topics: Sequence[str]) -> Sitt
         se = float(scores.std(ddof=1) / np.sqrt(len(scores))) if len(scores) > 1 else None
         interval = Estimate.around(mean, se, len(scores) - 1).interval
     else:
-        mean = store.counts.share_earned(tx, sitting, topics)
+        mean = store.counts.share_earned(tx, sitting, topics, by)
     if mean is None:
         return None
     off_scale = "not on the scale: counts do not say how part marks fell"
