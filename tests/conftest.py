@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from clerk import served
 from hypothesis import HealthCheck, settings
-from office import BANKS, Office
+from office import BANKS, FINALS, Office
 from sqlalchemy import make_url
 
 from itembank import Bank
@@ -122,6 +122,14 @@ def postgres(server, postgres_template):
 def office(request):
     """An office with an empty bank, on each database."""
     return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def school(sqlite):
+    sqlite.run("add-items", FINALS / "items.csv")
+    for year in (2024, 2025):
+        sqlite.run(f"add-cohort {year} --exam Y{year} --date {year}", FINALS / f"past-{year}.csv")
+    return sqlite
 
 
 @pytest.fixture(scope="session")

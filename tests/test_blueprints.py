@@ -9,14 +9,6 @@ GRID = FINALS / "blueprint.csv"
 CELL = {row[0]: (row[1], row[2]) for row in read(FINALS / "items.csv")}
 
 
-@pytest.fixture
-def school(sqlite):
-    sqlite.run("add-items", FINALS / "items.csv")
-    for year in (2024, 2025):
-        sqlite.run(f"add-cohort {year} --exam Y{year} --date {year}", FINALS / f"past-{year}.csv")
-    return sqlite
-
-
 def test_two_papers_follow_the_grid_and_share_nothing(school):
     tasks, *rows = read(GRID)
     wanted = {

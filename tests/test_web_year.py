@@ -118,14 +118,6 @@ def test_an_item_is_written_with_a_preview_and_reworded_on_a_choice(sqlite, serv
     assert sqlite.json("show-item K/1 --exam E")["options"] == ["Low", "High"]
 
 
-@pytest.fixture
-def school(sqlite):
-    sqlite.run("add-items", FINALS / "items.csv")
-    for year in (2024, 2025):
-        sqlite.run(f"add-cohort {year} --exam Y{year} --date {year}", FINALS / f"past-{year}.csv")
-    return sqlite
-
-
 def test_items_are_found_sorted_and_changed_many_at_once(school, serve):
     clerk = serve(school.db)
     clerk.follow("Items")

@@ -10,7 +10,6 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import partial, wraps
-from urllib.parse import urlencode
 
 from flask import Blueprint, abort, redirect, render_template, request
 from flask.typing import ResponseReturnValue
@@ -26,7 +25,7 @@ from itembank.web import questions
 from itembank.web.inputs import Group, Input, Sheet, Values
 from itembank.web.showing import Link
 from itembank.web.submissions import Sent, Step, Submission, Texts, differs
-from itembank.web.visit import bank, here, site
+from itembank.web.visit import bank, here, site, with_value
 
 _QUICK_SECONDS = 1.0  # work that ends within this needs no page of progress
 _NOT_INPUTS = ("submission", "moment", "began", "step")
@@ -163,8 +162,7 @@ def _was_previewed(sent: Sent, now: int, earlier: Submission | None) -> bool:
 def _next(key: str, submission: Submission) -> str | None:
     if not (submission.stored and submission.then):
         return None
-    page = submission.then()
-    return f"{page}{'&' if '?' in page else '?'}{urlencode({'done': key})}"
+    return with_value(submission.then(), "done", key)
 
 
 def _form(build: Callable[[], Task]) -> ResponseReturnValue:

@@ -84,4 +84,9 @@ def address(endpoint: str, query: dict[str, Any]) -> str:
 def linking(endpoint: str, key: str, /, **fixed: Any) -> Callable[[str], str]:
     """The address for each value of a table's column."""
     start = address(endpoint, fixed)
-    return lambda value: f"{start}{'&' if '?' in start else '?'}{urlencode({key: value})}"
+    return lambda value: with_value(start, key, value)
+
+
+def with_value(page: str, key: str, value: str) -> str:
+    """An address with one more value in its query."""
+    return f"{page}{'&' if '?' in page else '?'}{urlencode({key: value})}"

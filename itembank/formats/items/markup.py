@@ -70,6 +70,12 @@ def markup_of(element: Any) -> str:
     return html.escape(element.text or "", quote=False) + "".join(children)
 
 
+def first_number(holder: Any) -> int:
+    """Where a numbered list in a `fragment` starts. Any other element starts at 1."""
+    start = holder.get("start", "") if holder.tag == "ol" else ""
+    return int(start) if start.isdecimal() else 1
+
+
 def set_out(text: str | None, item: Item, image: Callable[[str], str | None] = str) -> str:
     """One of an item's texts as clean HTML, with its LaTeX as MathML."""
     return clean(maths.with_latex_set((text or "") if item.html else as_html(text or "")), image)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from itembank.formats.items.markup import fragment, markup_of
+from itembank.formats.items.markup import first_number, fragment, markup_of
 from itembank.formats.items.word.numbering import written_as
 
 # By a style or a class.
@@ -113,8 +113,7 @@ def _write_out_labels(holder: Any, look: str) -> None:
     typed = (form for form, (_, kind) in _LISTS.items() if kind == holder.get("type"))
     if (form := next(styled, None) or next(typed, None)) is None:
         return
-    start = holder.get("start", "")
-    for number, entry in enumerate(holder.findall("li"), int(start) if start.isdecimal() else 1):
+    for number, entry in enumerate(holder.findall("li"), first_number(holder)):
         entry.tag, entry.text = "div", f"{written_as(number, form)}. {entry.text or ''}"
     holder.tag = "div"
 

@@ -4,7 +4,7 @@ from typing import Any
 from xml.etree.ElementTree import Element, SubElement
 
 from itembank.formats.items import maths
-from itembank.formats.items.markup import fragment
+from itembank.formats.items.markup import first_number, fragment
 
 STYLESHEET = (
     b".txt-underline { text-decoration: underline }\n"
@@ -36,7 +36,7 @@ def _copy_into(parent: Element, source: Any) -> None:
             continue
         copy = SubElement(parent, *_form_of(child))
         if child.tag == "li" and copy.tag == "div":
-            child.text = f"{_start(source) + source.index(child)}. {child.text or ''}"
+            child.text = f"{first_number(source) + source.index(child)}. {child.text or ''}"
         if copy.tag == "li" and child.tag != "li":  # a list that stood directly in a list
             _copy_into(SubElement(copy, *_form_of(child, nested=True)), child)
         else:
@@ -44,17 +44,12 @@ def _copy_into(parent: Element, source: Any) -> None:
         copy.tail = child.tail
 
 
-def _start(element: Any) -> int:
-    start = element.get("start", "") if element.tag == "ol" else ""
-    return int(start) if start.isdecimal() else 1
-
-
 def _form_of(element: Any, *, nested: bool = False) -> tuple[str, dict[str, str]]:
     tag, parent = element.tag, element.getparent()
     if tag in maths.TAGS:
         return tag, dict(element.attrib) | ({"xmlns": maths.NAMESPACE} if tag == "math" else {})
     # The schema has no list that starts at another number, so those numbers are written out.
-    if _start(element) != 1 or _start(parent) != 1:
+    if first_number(element) != 1 or first_number(parent) != 1:
         return "div", {}
     if parent.tag in ("ul", "ol") and tag != "li" and not nested:
         return "li", {}

@@ -23,9 +23,9 @@ from itembank.web.pages.shared import (
     COMMENTS,
     GROUPS,
     NAMES,
-    PASSES,
     REASON,
     by_input,
+    publishing,
     reading_group,
 )
 from itembank.web.showing import Link, Page, change, show
@@ -179,21 +179,12 @@ def decide() -> Task:
 
 @task(pages, "/publish")
 def publish() -> Task:
-    which, back = _which(), _to("assessments.results")
-    return Task(
-        title=f"Publish {which[0]} for cohort {which[1]}",
-        intro="Publishing freezes these results, and those of each component.",
-        groups=[Group([REASON]), Group(PASSES, "If a published pass would be lost", folded=True)],
-        run=lambda bank, values: bank.publish_assessment(
-            *which,
-            reason=values["reason"],
-            keep_passes=values["keep_passes"],
-            revoke_passes=values["revoke_passes"],
-        ),
-        button="Publish",
-        preview=Preview.NEEDED,
-        back=back,
-        then=lambda _: back,
+    name, cohort = _which()
+    return publishing(
+        f"Publish {name} for cohort {cohort}",
+        "Publishing freezes these results, and those of each component.",
+        _to("assessments.results"),
+        lambda bank, **how: bank.publish_assessment(name, cohort, **how),
     )
 
 

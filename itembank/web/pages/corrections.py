@@ -28,7 +28,7 @@ def _correction(title: str, names: str, back_to: str, intro: str = "", **fixed: 
     return Task(
         title=f"{title} in {which.exam}",
         intro=intro,
-        groups=[Group([*inputs, REASON]), Group(PASSES, "If a published pass would be lost", True)],
+        groups=[Group([*inputs, REASON]), PASSES],
         run=run,
         button="Make the correction",
         preview=Preview.NEEDED,

@@ -1,21 +1,28 @@
-"""Inputs and tabs that several subjects have."""
+"""Inputs, forms and tabs that several subjects have."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
+from itembank.bank.facade import Bank
 from itembank.options import KEEP_PASSES, REVOKE_PASSES, SERIES, Reading
+from itembank.results.common import Result
 from itembank.results.items import Filing
-from itembank.web.inputs import Group, Input, Kind, inputs_of, offered
+from itembank.web.inputs import Group, Input, Kind, Values, inputs_of, offered
 from itembank.web.showing import Link
+from itembank.web.tasks import Preview, Task
 from itembank.web.visit import address
 
 REASON = Input("reason", help="Why, for the log.")
 NEEDED_REASON = replace(REASON, required=True)
 REPLACE = Input("replace", Kind.TICK, "The earlier one stays on record. This needs a reason.")
-PASSES = [
-    Input("keep_passes", Kind.TICK, KEEP_PASSES),
-    Input("revoke_passes", Kind.TICK, REVOKE_PASSES),
-]
+PASSES = Group(
+    [
+        Input("keep_passes", Kind.TICK, KEEP_PASSES),
+        Input("revoke_passes", Kind.TICK, REVOKE_PASSES),
+    ],
+    "If a published pass would be lost",
+    folded=True,
+)
 NAMES = Input("names", Kind.TICK, label="Show candidates' names beside their ids")
 COMMENTS = Input("comments", Kind.TICK, label="Add the examiners' comments, without their names")
 GROUPS = Input(
@@ -38,6 +45,24 @@ def by_input(filing: Filing) -> Input:
 def ticks(name: str, values: Iterable[str], help: str = "", label: str = "") -> Input:
     """The latest first."""
     return Input(name, Kind.SEVERAL, help, label, choices=offered(reversed(list(values))))
+
+
+def publishing(title: str, intro: str, back: str, publish: Callable[..., Result]) -> Task:
+    """`publish` takes the bank, and each input as a keyword."""
+
+    def run(bank: Bank, values: Values) -> Result:
+        return publish(bank, **{each.name: values[each.name] for each in (REASON, *PASSES.inputs)})
+
+    return Task(
+        title=title,
+        intro=intro,
+        groups=[Group([REASON]), PASSES],
+        run=run,
+        button="Publish",
+        preview=Preview.NEEDED,
+        back=back,
+        then=lambda _: back,
+    )
 
 
 def exam_tabs(exam: str) -> list[Link]:

@@ -24,9 +24,8 @@ from itembank.web.pages.shared import (
     GROUPS,
     NAMES,
     NEEDED_REASON,
-    PASSES,
-    REASON,
     by_input,
+    publishing,
     reading_group,
 )
 from itembank.web.showing import Link, Page, change, drawn, show
@@ -191,21 +190,12 @@ def more() -> ResponseReturnValue:
 
 @task(pages, "/publish")
 def publish() -> Task:
-    which, back = papers(), at("sittings.decisions")
-    return Task(
-        title=f"Publish {' and '.join(each.exam for each in which)}",
-        intro="Publishing freezes the results. A later correction makes a new edition.",
-        groups=[Group([REASON]), Group(PASSES, "If a published pass would be lost", folded=True)],
-        run=lambda bank, values: bank.publish(
-            which,
-            reason=values["reason"],
-            keep_passes=values["keep_passes"],
-            revoke_passes=values["revoke_passes"],
-        ),
-        button="Publish",
-        preview=Preview.NEEDED,
-        back=back,
-        then=lambda _: back,
+    which = papers()
+    return publishing(
+        f"Publish {' and '.join(each.exam for each in which)}",
+        "Publishing freezes the results. A later correction makes a new edition.",
+        at("sittings.decisions"),
+        lambda bank, **how: bank.publish(which, **how),
     )
 
 

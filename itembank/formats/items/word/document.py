@@ -17,7 +17,7 @@ from lxml import etree
 from itembank.formats.files import refusal
 from itembank.formats.items.markup import fragment, markup_of
 from itembank.formats.items.word.equations import M, UnknownEquation, to_mathml
-from itembank.formats.items.word.numbering import Numbering, W, value_of
+from itembank.formats.items.word.numbering import KEEP_SPACES, Numbering, W, value_of
 from itembank.options import File
 
 # The styles of our own documents.
@@ -110,8 +110,7 @@ def _picture(image: Any) -> dict[str, str]:
 
 def _run(text: str) -> Any:
     run = etree.Element(W + "r")
-    etree.SubElement(run, W + "t").text = text
-    run[0].set("{http://www.w3.org/XML/1998/namespace}space", "preserve")
+    etree.SubElement(run, W + "t", KEEP_SPACES).text = text
     return run
 
 

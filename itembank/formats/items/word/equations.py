@@ -9,9 +9,9 @@ from lxml import etree
 
 from itembank.formats.items import maths
 from itembank.formats.items.maths import row
+from itembank.formats.items.word.numbering import KEEP_SPACES, W
 
 M = "{http://schemas.openxmlformats.org/officeDocument/2006/math}"
-_W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 
 # Those that differ only in name, with Word's parts in the order of MathML's children.
 _ALIKE = {
@@ -53,7 +53,7 @@ def _sign(element: Any, name: str, default: str) -> str:
 
 def _read(element: Any) -> str:
     name = etree.QName(element).localname
-    if element.tag.startswith(_W):
+    if element.tag.startswith(W):
         return "".join(_children(element)) if name in ("ins", "moveTo") else ""
     if name.endswith("Pr"):
         return ""
@@ -67,7 +67,7 @@ def _read(element: Any) -> str:
 
 
 def _run(element: Any) -> str:
-    kept = (each for each in element.iter(M + "t") if each.getparent().tag != _W + "del")
+    kept = (each for each in element.iter(M + "t") if each.getparent().tag != W + "del")
     text = "".join(each.text or "" for each in kept)
     if element.find(f"{M}rPr/{M}nor") is not None:
         return row("mtext", [html.escape(text)])
@@ -113,9 +113,7 @@ def _text(parent: Any, text: str, *, plain: bool = False) -> None:
     run = etree.SubElement(parent, M + "r")
     if plain:
         etree.SubElement(etree.SubElement(run, M + "rPr"), M + "nor")
-    written = etree.SubElement(run, M + "t")
-    written.text = text
-    written.set("{http://www.w3.org/XML/1998/namespace}space", "preserve")
+    etree.SubElement(run, M + "t", KEEP_SPACES).text = text
 
 
 def _write(parent: Any, elements: Iterable[Any]) -> None:

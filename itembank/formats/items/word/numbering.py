@@ -5,6 +5,7 @@ from collections import defaultdict
 from typing import Any
 
 W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
+KEEP_SPACES = {"{http://www.w3.org/XML/1998/namespace}space": "preserve"}
 _ROMAN = ((10, "x"), (9, "ix"), (5, "v"), (4, "iv"), (1, "i"))
 _LEVELS = 9
 

@@ -16,10 +16,10 @@ from lxml import etree
 from itembank.domain.item import Item
 from itembank.errors import BadInput
 from itembank.formats.items import table
-from itembank.formats.items.markup import NOT_XML, fragment, set_out
+from itembank.formats.items.markup import NOT_XML, first_number, fragment, set_out
 from itembank.formats.items.word.document import OPTION_TEXT, PAPER_NOTE, QUESTION_TEXT
 from itembank.formats.items.word.equations import UnknownEquation, from_mathml
-from itembank.formats.items.word.numbering import W
+from itembank.formats.items.word.numbering import KEEP_SPACES, W
 from itembank.formats.items.word.pictures import as_bitmap
 
 _QUESTION = "Question"
@@ -28,7 +28,6 @@ _FONT |= {"u": "underline", "ins": "underline", "sup": "superscript", "sub": "su
 _FONT |= dict.fromkeys(("s", "del", "strike"), "strike")
 _BLOCKS = {"p", "div", "li", "pre", "blockquote", "figure", "figcaption", "dt", "dd", "caption"}
 _BLOCKS |= {f"h{level}" for level in range(1, 7)}
-_KEEP_SPACES = {"{http://www.w3.org/XML/1998/namespace}space": "preserve"}
 _INDENT, _WIDEST, _TALLEST = Cm(1), Cm(14), Cm(9)
 
 
@@ -189,7 +188,7 @@ def _add_text(paragraph: Any, text: str) -> Any:
     for number, part in enumerate(text.split("\t")):
         if number:
             etree.SubElement(run, W + "tab")
-        etree.SubElement(run, W + "t", _KEEP_SPACES if part != part.strip() else None).text = part
+        etree.SubElement(run, W + "t", KEEP_SPACES if part != part.strip() else None).text = part
     return run
 
 
@@ -197,9 +196,8 @@ def _bullet(element: Any) -> str:
     if element.tag != "li":
         return ""
     holder = element.getparent()
-    start = holder.get("start", "")
-    first = int(start) if start.isdecimal() else 1
-    return f"{first + holder.index(element)}. " if holder.tag == "ol" else "\u2022 "
+    number = first_number(holder) + holder.index(element)
+    return f"{number}. " if holder.tag == "ol" else "\u2022 "
 
 
 def _cells(rows: Sequence[Any]) -> Iterable[tuple[int, int, int, int, Any]]:
