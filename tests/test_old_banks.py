@@ -88,3 +88,13 @@ def test_an_upgrade_recounts_a_sitting_with_an_item_that_nobody_had(restore):
     office.run("upgrade --backup backup.db")
     office.run("verify")
     assert office.json("classify --exam E")["total_marks"] == 3
+
+
+def test_a_blueprint_that_named_a_tag_as_a_topic_is_still_met(restore):
+    """A, B and E are tagged Drugs. C and D are on the topic Heart, and F is only tagged so."""
+    office = restore("0001-tag-as-topic")
+    office.run("upgrade --backup backup.db")
+    coverage = office.json("show-exam E")["coverage"]
+    assert {row["name"]: row["items"] for row in coverage} == {"drugs": 2, "Heart": 1}
+    office.run("swap-item --exam E --item A")
+    assert {each["item"] for each in office.json("show-exam E")["items"]} == {*"BCEF"}

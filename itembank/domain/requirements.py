@@ -15,17 +15,19 @@ class BlueprintRow:
     least: int
     most: int | None
     by_tag: bool = False
-    where: tuple[
-        tuple[str, str], ...
-    ] = ()  # each field with its value; `name` is then only a label
+    where: tuple[tuple[str, str], ...] = ()  # if any, `name` is only a label
+
+    @property
+    def cell(self) -> tuple[tuple[str, str], ...]:
+        """Each field, with the value that an item must have in it."""
+        return self.where or (("tag" if self.by_tag else "topic", self.name),)
 
     def takes(self, item: Item) -> bool:
         def has(field: str, value: str) -> bool:
             own = item.tags if field == "tag" else [item.value_of(field) or ""]
             return fold(value) in map(fold, own)
 
-        cell = self.where or [("tag" if self.by_tag else "topic", self.name)]
-        return all(has(field, value) for field, value in cell)
+        return all(has(field, value) for field, value in self.cell)
 
 
 @dataclass(frozen=True, kw_only=True)

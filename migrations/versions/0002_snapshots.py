@@ -793,7 +793,14 @@ def _equated(shown: Document, codes: Mapping[str, int]) -> Document:
 def _convert_assembly(bank: _Bank, exam: Any) -> None:
     old = exam.assembly
     in_bank = [item for item in bank.items.values() if item.local_exam_id is None]
+    # A name in the topic column that is no topic was taken as a tag, but not stored as one.
+    tags = {_fold(row.tag) for row in bank.rows("item_tag")}
+    tags -= {_fold(item.topic or "") for item in in_bank}
     requirements = old | {
+        "blueprint": [
+            row | {"by_tag": row["by_tag"] or _fold(row["name"]) in tags}
+            for row in old["blueprint"]
+        ],
         "include": _keys(in_bank, old["include"]),
         "exclude": _keys(in_bank, old["exclude"]),
         "apart": [_keys(in_bank, group) for group in old["apart"]],

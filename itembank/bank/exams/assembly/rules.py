@@ -51,13 +51,9 @@ def eligible(barred: Barred) -> Flags:
 
 
 def members(pool: Pool, row: BlueprintRow) -> Ints:
-    """A name in the topic column that is no topic may be a tag."""
     none = np.zeros(0, np.int64)
-    if row.where:
-        having = (pool.by_field.get(fold(name), {}).get(fold(v), none) for name, v in row.where)
-        return reduce(np.intersect1d, having)
-    tagged = pool.by_tag.get(fold(row.name), none)
-    return tagged if row.by_tag else pool.by_topic.get(fold(row.name), tagged)
+    having = (pool.by_field.get(fold(name), {}).get(fold(value), none) for name, value in row.cell)
+    return reduce(np.intersect1d, having)
 
 
 def _groups(pool: Pool, named: Sequence[Sequence[int]], tag: str) -> list[Ints]:
