@@ -4,6 +4,7 @@ import html
 import re
 import zlib
 from collections.abc import Callable, Iterator
+from functools import cache
 from string import ascii_uppercase as LETTERS
 from typing import Any
 from xml.etree.ElementTree import Element, SubElement, tostring
@@ -36,20 +37,28 @@ NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 def clean(markup: str, image: Callable[[str], str | None] = lambda source: source) -> str:
     """HTML with nothing that runs. `image` gives each picture's new address, or None to drop it."""
-    import nh3
 
     def attribute(tag: str, name: str, value: str) -> str | None:
         return image(value) if (tag, name) == ("img", "src") else value
 
-    schemes = {"http", "https", "mailto", "data"}
-    return nh3.clean(
-        markup,
+    # Making a cleaner takes longer than using it.
+    cleaner = _cleaner(attribute) if "src" in markup.lower() else _cleaner_without_pictures()
+    return cleaner.clean(markup).strip()
+
+
+def _cleaner(attribute: Callable[[str, str, str], str | None] | None = None) -> Any:
+    import nh3
+
+    return nh3.Cleaner(
         tags=nh3.ALLOWED_TAGS | maths.TAGS,
         attributes=nh3.ALLOWED_ATTRIBUTES | maths.ATTRIBUTES,
         attribute_filter=attribute,
-        url_schemes=schemes,
+        url_schemes={"http", "https", "mailto", "data"},
         link_rel=None,
-    ).strip()
+    )
+
+
+_cleaner_without_pictures = cache(_cleaner)
 
 
 def fragment(markup: str) -> Any:

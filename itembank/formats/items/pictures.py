@@ -49,7 +49,7 @@ class Pictures:
         )
         sources: list[str] = []
         # The cleaner swallows errors raised inside its filter, so fetch outside it.
-        clean(markup, lambda source: sources.append(source))
+        without_pictures = clean(markup, lambda source: sources.append(source))
         names: dict[str, str] = {}
         for source in sources:
             if inline := _INLINE.fullmatch(source):
@@ -62,7 +62,7 @@ class Pictures:
                 self.lost.add(f"picture {source[:80]}")
             else:
                 names[source] = self.add(cited, data)
-        return clean(markup, names.get)
+        return clean(markup, names.get) if names else without_pictures
 
     def given_to(self, entry: ItemEntry, notes: list[str]) -> ItemEntry:
         if self.languages_left:

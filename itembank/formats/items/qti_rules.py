@@ -3,7 +3,7 @@
 import operator
 from collections.abc import Callable
 from contextlib import suppress
-from math import prod
+from math import inf, prod
 from typing import Any
 from xml.etree.ElementTree import Element
 
@@ -44,27 +44,48 @@ def _value(text: str | None) -> float | frozenset[str]:
     return frozenset([(text or "").strip()]) if number is None else float(number)
 
 
-class _Run:
-    def __init__(self, root: Element, declaration: Element, chosen: frozenset[str]) -> None:
-        self.declaration, self.chosen = declaration, chosen
+class _Mapping:
+    def __init__(self, mapping: Element) -> None:
+        default = mapping.get("defaultValue", "0")
+        self.default = float(parse_decimal(default) or 0)
+        self.marks = {
+            entry.get("mapKey"): float(parse_decimal(entry.get("mappedValue") or default) or 0)
+            for entry in mapping
+        }
+        low, high = (parse_decimal(mapping.get(end, "")) for end in ("lowerBound", "upperBound"))
+        self.low = -inf if low is None else float(low)
+        self.high = inf if high is None else float(high)
+
+    def of(self, chosen: frozenset[str]) -> float:
+        total = sum(self.marks.get(choice, self.default) for choice in chosen)
+        return min(max(total, self.low), self.high)
+
+
+class _Declared:
+    """What an item declares, which is the same for every response."""
+
+    def __init__(self, root: Element, declaration: Element) -> None:
+        self.response = declaration.get("identifier")
         self.correct = frozenset(
-            (v.text or "").strip() for v in declaration.iterfind("correctResponse/value")
+            (value.text or "").strip() for value in declaration.iterfind("correctResponse/value")
         )
-        self.values: dict[str | None, Any] = {
+        self.outcomes = {
             each.get("identifier"): _value(each.findtext("defaultValue/value") or "0")
             for each in root.findall("outcomeDeclaration")
         }
-        self.values[declaration.get("identifier")] = chosen
+        mapping = declaration.find("mapping")
+        self.mapping = None if mapping is None else _Mapping(mapping)
 
-    def mapped(self) -> float:
-        if (mapping := self.declaration.find("mapping")) is None:
+    def mapped(self, chosen: frozenset[str]) -> float:
+        if self.mapping is None:
             raise Unreadable
-        entries = {entry.get("mapKey"): entry.get("mappedValue") for entry in mapping}
-        given = (entries.get(choice) or mapping.get("defaultValue", "0") for choice in self.chosen)
-        total = sum(float(parse_decimal(text) or 0) for text in given)
-        low, high = (parse_decimal(mapping.get(end, "")) for end in ("lowerBound", "upperBound"))
-        total = total if low is None else max(total, float(low))
-        return total if high is None else min(total, float(high))
+        return self.mapping.of(chosen)
+
+
+class _Run:
+    def __init__(self, declared: _Declared, chosen: frozenset[str]) -> None:
+        self.declared, self.chosen = declared, chosen
+        self.values = declared.outcomes | {declared.response: chosen}
 
     def evaluate(self, expression: Element) -> Any:
         if expression.tag == "variable":
@@ -75,9 +96,9 @@ class _Run:
                 frozenset([(expression.text or "").strip()]) if named else _value(expression.text)
             )
         if expression.tag == "correct":
-            return self.correct
+            return self.declared.correct
         if expression.tag == "mapResponse":
-            return self.mapped()
+            return self.declared.mapped(self.chosen)
         try:
             return _OPERATORS[expression.tag](*map(self.evaluate, expression))
         except (KeyError, TypeError, ValueError, ArithmeticError):
@@ -108,21 +129,23 @@ def rule_of(root: Element, declaration: Element, maximum: float | None) -> Rule:
     processing = root.find("responseProcessing")
     rules = [] if processing is None else list(processing)
     template = "" if processing is None else processing.get("template", "")
+    declared = _Declared(root, declaration)
 
     def rule(chosen: frozenset[str]) -> float:
-        run = _Run(root, declaration, chosen)
         if rules:
+            run = _Run(declared, chosen)
             with suppress(_Finished):
                 run.follow(rules)
             if not isinstance(score := run.values.get("SCORE", 0.0), float):
                 raise Unreadable
             return score
-        if "map_response" in template or (not template and declaration.find("mapping") is not None):
-            return run.mapped()
+        if "map_response" in template or (not template and declared.mapping):
+            return declared.mapped(chosen)
         if template and "match_correct" not in template:
             raise Unreadable
         # A single response with several right values accepts any of them.
         single = declaration.get("cardinality", "single") == "single"
-        return (maximum or 1) * (chosen <= run.correct if single else chosen == run.correct)
+        right = chosen <= declared.correct if single else chosen == declared.correct
+        return (maximum or 1) * right
 
     return rule
