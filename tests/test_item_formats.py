@@ -9,6 +9,7 @@ import docx
 import pytest
 from docx.oxml import parse_xml
 from office import CASES, PICTURE, by, save
+from PIL import Image
 
 from itembank import Bank
 
@@ -170,6 +171,22 @@ def assert_whole(file):
 def test_a_rich_item_survives_out_and_back(rich, suffix):
     rich.run(f"export items --output out.{suffix}")
     assert_whole(f"out.{suffix}")
+
+
+def test_each_question_in_word_has_its_own_picture(sqlite):
+    names = ["red.png", "blue.jpg", "red.png"]
+    for name in names:
+        Image.new("RGB", (20, 10), name[:-4]).save(name)
+    rows = [(f"I{n}", f'Film {n} <img src="{name}">', "html", name) for n, name in enumerate(names)]
+    sqlite.run("add-items", save("items.csv", [("item", "stem", "format", "images"), *rows]))
+    sqlite.run("export items --output out.docx")
+    word = docx.Document("out.docx")
+    stems = [each for each in word.paragraphs if "Film" in each.text]
+    assert [each.text.strip() for each in stems] == [f"{n + 1}.\tFilm {n}" for n in range(3)]
+    shown = [word.part.related_parts[each._p.xpath(".//a:blip/@r:embed")[0]] for each in stems]
+    assert [each.blob for each in shown] == [Path(name).read_bytes() for name in names]
+    assert shown[0] is shown[2]
+    assert len(set(word.element.xpath("//wp:docPr/@id"))) == 3
 
 
 def paragraphs(file):

@@ -56,7 +56,7 @@ def pictures(folder: Path) -> Iterator[Figure]:
     itembank("init", folder)
     for command in (
         "add-items items.csv",
-        *(f"export items --output a.{s}" for s in ("zip", "xml", "xlsx")),
+        *(f"export items --output a.{s}" for s in ("zip", "xml", "xlsx", "docx")),
     ):
         seconds, memory = itembank(command, folder)
         yield Figure(

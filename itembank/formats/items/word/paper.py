@@ -52,5 +52,6 @@ def write_key(exam: Exam, items: Sequence[Item]) -> bytes:
     document.table([("Question", "Item", "Key", "Marks", "Marking"), *rows])
     for number, item in enumerate(items, 1):
         if item.explanation:
+            document.settle()
             document.passage(f"{number}.\t", item.explanation, item, "Question")
     return document.saved()

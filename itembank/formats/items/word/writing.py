@@ -1,6 +1,5 @@
 """Writing Word documents: a paper, its key, or questions that can be edited and read back."""
 
-import io
 import re
 from collections.abc import Iterable, Sequence
 from string import ascii_uppercase as LETTERS
@@ -9,7 +8,6 @@ from typing import Any
 import docx
 from docx.enum.style import WD_STYLE_TYPE
 from docx.shared import Cm, Emu, Pt, RGBColor
-from docx.text.paragraph import Paragraph
 from docx.text.run import Run
 from lxml import etree
 
@@ -20,6 +18,7 @@ from itembank.formats.items.markup import NOT_XML, first_number, fragment, set_o
 from itembank.formats.items.word.document import OPTION_TEXT, PAPER_NOTE, QUESTION_TEXT
 from itembank.formats.items.word.equations import UnknownEquation, from_mathml
 from itembank.formats.items.word.numbering import KEEP_SPACES, W
+from itembank.formats.items.word.package import Package
 from itembank.formats.items.word.pictures import as_bitmap
 
 _QUESTION = "Question"
@@ -31,66 +30,54 @@ _BLOCKS |= {f"h{level}" for level in range(1, 7)}
 _INDENT, _WIDEST, _TALLEST = Cm(1), Cm(14), Cm(9)
 
 
-class Document:
+def _template(footer: str) -> Any:
+    word = docx.Document()
+    word.core_properties.author = word.core_properties.comments = ""
+    page = word.sections[0]
+    page.page_width, page.page_height = Cm(21), Cm(29.7)
+    page.left_margin = page.right_margin = Cm(2.2)
+    styles: Any = word.styles
+    styles["Normal"].font.name, styles["Normal"].font.size = "Calibri", Pt(11)
+    styles["Normal"].paragraph_format.space_after = Pt(3)
+    for name, left, hanging in (
+        (_QUESTION, 1, 1),
+        (QUESTION_TEXT, 1, 0),
+        (OPTION_TEXT, 2, 1),
+        (PAPER_NOTE, 1, 0),
+    ):
+        style = styles.add_style(name, WD_STYLE_TYPE.PARAGRAPH)
+        style.base_style, layout = styles["Normal"], style.paragraph_format
+        layout.left_indent, layout.first_line_indent = left * _INDENT, -hanging * _INDENT
+        layout.keep_with_next = name != PAPER_NOTE  # so that no question breaks over a page
+    styles[_QUESTION].paragraph_format.space_before = Pt(14)
+    styles[PAPER_NOTE].font.italic = True
+    styles[PAPER_NOTE].font.color.rgb = RGBColor(80, 80, 80)
+    line = page.footer.paragraphs[0]
+    line.add_run(f"{NOT_XML.sub(' ', footer)}, page ")
+    etree.SubElement(line._p, W + "fldSimple", {W + "instr": "PAGE"})
+    return word
+
+
+class Document(Package):
     def __init__(self, footer: str) -> None:
-        self.word = docx.Document()
-        self.word.core_properties.author = self.word.core_properties.comments = ""
-        page = self.word.sections[0]
-        page.page_width, page.page_height = Cm(21), Cm(29.7)
-        page.left_margin = page.right_margin = Cm(2.2)
-        styles: Any = self.word.styles
-        styles["Normal"].font.name, styles["Normal"].font.size = "Calibri", Pt(11)
-        styles["Normal"].paragraph_format.space_after = Pt(3)
-        for name, left, hanging in (
-            (_QUESTION, 1, 1),
-            (QUESTION_TEXT, 1, 0),
-            (OPTION_TEXT, 2, 1),
-            (PAPER_NOTE, 1, 0),
-        ):
-            style = styles.add_style(name, WD_STYLE_TYPE.PARAGRAPH)
-            style.base_style, layout = styles["Normal"], style.paragraph_format
-            layout.left_indent, layout.first_line_indent = left * _INDENT, -hanging * _INDENT
-            layout.keep_with_next = name != PAPER_NOTE  # so that no question breaks over a page
-        styles[_QUESTION].paragraph_format.space_before = Pt(14)
-        styles[PAPER_NOTE].font.italic, styles[PAPER_NOTE].font.color.rgb = (
-            True,
-            RGBColor(80, 80, 80),
-        )
-        # The library finds a style, and the end of the document, by searching each time.
-        self._style_ids = {style.name: style.style_id for style in styles}
-        self._body, self._end = self.word.element.body, self.word.add_paragraph()
-        line = page.footer.paragraphs[0]
-        line.add_run(f"{NOT_XML.sub(' ', footer)}, page ")
-        etree.SubElement(line._p, W + "fldSimple", {W + "instr": "PAGE"})
+        super().__init__(_template(footer))
 
     def line(self, text: str, style: str | None = None) -> Any:
         paragraph = self.add_paragraph(style)
         _add_text(paragraph, NOT_XML.sub(" ", text))
         return paragraph
 
-    def add_paragraph(self, style: str | None = None) -> Any:
-        paragraph = etree.SubElement(self._body, W + "p")
-        self._end._p.addprevious(paragraph)
-        if style:
-            properties = etree.SubElement(paragraph, W + "pPr")
-            etree.SubElement(properties, W + "pStyle", {W + "val": self._style_ids[style]})
-        return Paragraph(paragraph, self.word)
-
-    def add_table(self, rows: int, columns: int, style: str | None = None) -> Any:
-        grid = self.word.add_table(rows, columns, style)
-        self._end._p.addprevious(grid._tbl)
-        return grid
-
     def passage(self, label: str, text: str | None, item: Item, style: str | None) -> None:
         if not item.html and not re.search(r"[\n\\$]", text or ""):
             self.line(label + (text or ""), style)
             return
         try:
-            _Flow(self, self.line(label, style), item).write(fragment(set_out(text, item)))
+            _Flow(self, self, self.line(label, style), item).write(fragment(set_out(text, item)))
         except UnknownEquation:
             raise BadInput(f"Item {item.code} has a formula that Word cannot hold.") from None
 
     def question(self, number: int, item: Item, *, labelled: bool) -> None:
+        self.settle()
         self.passage(f"{number}.\t", item.stem, item, _QUESTION)
         if item.lead_in:
             self.passage(
@@ -100,26 +87,24 @@ class Document:
             self.passage(f"{letter}.\t", option, item, OPTION_TEXT)
 
     def table(self, rows: Sequence[Sequence[str]]) -> None:
-        grid = self.add_table(0, len(rows[0]), "Light List")
+        grid = self.add_table(0, len(rows[0]))
+        self.set_style(grid, "Light List")
         for row in rows:
             for cell, text in zip(grid.add_row().cells, row, strict=True):
                 cell.text = NOT_XML.sub(" ", text)
-
-    def saved(self) -> bytes:
-        self.word.save(buffer := io.BytesIO())
-        return buffer.getvalue()
 
 
 class _Flow:
     """HTML into paragraphs, beginning with one that may already hold a label."""
 
-    def __init__(self, holder: Any, paragraph: Any, item: Item) -> None:
-        self.holder, self.paragraph, self.item = holder, paragraph, item
+    def __init__(self, document: Document, holder: Any, paragraph: Any, item: Item) -> None:
+        """The holder is the document, or a cell of one of its tables."""
+        self.document, self.holder, self.paragraph, self.item = document, holder, paragraph, item
         self.empty = True
 
     def _here(self) -> Any:
         if self.paragraph is None:
-            in_a_cell = not isinstance(self.holder, Document)
+            in_a_cell = self.holder is not self.document
             self.paragraph = self.holder.add_paragraph(style=None if in_a_cell else QUESTION_TEXT)
         self.empty = False
         return self.paragraph
@@ -157,10 +142,10 @@ class _Flow:
     def _picture(self, element: Any) -> None:
         if (data := self.item.images.get(element.get("src", ""))) is None:
             return
-        shape = self._here().add_run().add_picture(io.BytesIO(as_bitmap(data, self.item.code)))
+        bitmap = as_bitmap(data, self.item.code)
+        shape = self.document.add_picture(self._here(), bitmap, element.get("alt", ""))
         scale = min(1, _WIDEST / max(shape.width, 1), _TALLEST / max(shape.height, 1))
         shape.width, shape.height = Emu(int(scale * shape.width)), Emu(int(scale * shape.height))
-        shape._inline.docPr.set("descr", element.get("alt", ""))
 
     def _table(self, element: Any) -> None:
         for caption in element.findall("caption"):
@@ -171,14 +156,14 @@ class _Flow:
             return
         rows, columns = (max(cell[end] for cell in placed) + 1 for end in (2, 3))
         grid = self.holder.add_table(rows, columns)
-        grid.style = "Table Grid"
+        self.document.set_style(grid, "Table Grid")
         for top, left, bottom, right, cell in placed:
             target = grid.cell(top, left)
             target = (
                 target.merge(grid.cell(bottom, right)) if (top, left) != (bottom, right) else target
             )
             target.paragraphs[0].paragraph_format.keep_with_next = True
-            _Flow(target, target.paragraphs[0], self.item).write(cell)
+            _Flow(self.document, target, target.paragraphs[0], self.item).write(cell)
         self.paragraph, self.empty = None, True
 
 
