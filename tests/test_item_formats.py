@@ -1,5 +1,6 @@
 """Items in and out of other programs' formats: the files of tests/cases, and round trips."""
 
+import io
 import re
 import zipfile
 from pathlib import Path
@@ -9,7 +10,7 @@ import docx
 import pytest
 from docx.oxml import parse_xml
 from office import CASES, PICTURE, by, save
-from PIL import Image
+from PIL import ExifTags, Image
 
 from itembank import Bank
 
@@ -187,6 +188,34 @@ def test_each_question_in_word_has_its_own_picture(sqlite):
     assert [each.blob for each in shown] == [Path(name).read_bytes() for name in names]
     assert shown[0] is shown[2]
     assert len(set(word.element.xpath("//wp:docPr/@id"))) == 3
+
+
+def add_pictured(office, name):
+    rows = [("item", "stem", "format", "images"), ("FILM", f'<img src="{name}">', "html", name)]
+    office.run("add-items", save("items.csv", rows))
+
+
+def test_a_photograph_stands_in_word_as_it_does_on_a_screen(sqlite):
+    photograph = Image.new("RGB", (200, 100), "white")
+    photograph.paste("black", (0, 0, 50, 100))
+    (exif := Image.Exif())[ExifTags.Base.Orientation] = 6  # its left side is the top
+    photograph.save("phone.jpg", exif=exif, dpi=(100, 100))
+    add_pictured(sqlite, "phone.jpg")
+    sqlite.run("export items --output out.docx")
+    word = docx.Document("out.docx")
+    (shape,), (part,) = word.inline_shapes, word.part.package.image_parts
+    assert (shape.width.inches, shape.height.inches) == (1, 2)
+    shown = Image.open(io.BytesIO(part.blob)).convert("L")
+    assert shown.getpixel((90, 10)) < 10 < 245 < shown.getpixel((10, 190))
+
+
+@pytest.mark.parametrize("kept", [20, -30])
+@pytest.mark.parametrize("name", ["film.png", "film.jpg"])
+def test_a_picture_that_was_cut_short_is_not_printed(sqlite, name, kept):
+    Image.radial_gradient("L").save(name)
+    Path(name).write_bytes(Path(name).read_bytes()[:kept])
+    add_pictured(sqlite, name)
+    assert "FILM has a picture that is damaged" in sqlite.refused("export items --output out.docx")
 
 
 def paragraphs(file):

@@ -7,16 +7,16 @@ import io
 from itertools import count
 from typing import Any
 
-from docx.image.image import Image
 from docx.opc.constants import RELATIONSHIP_TYPE
 from docx.opc.packuri import PackURI
 from docx.opc.part import Part
 from docx.oxml.shape import CT_Inline
-from docx.shape import InlineShape
+from docx.shared import Inches
 from docx.text.paragraph import Paragraph
 from lxml import etree
 
 from itembank.formats.items.word.numbering import W
+from itembank.formats.items.word.pictures import Bitmap
 
 
 class Package:
@@ -45,19 +45,19 @@ class Package:
     def set_style(self, grid: Any, style: str) -> None:
         grid._tbl.tblStyle_val = self._style_ids[style]
 
-    def add_picture(self, paragraph: Any, data: bytes, description: str) -> InlineShape:
-        """At its own size."""
-        image = Image.from_blob(data)
-        if data not in self._pictures:
-            self._pictures[data] = name = f"image{len(self._pictures) + 1}"
-            part = Part(PackURI(f"/word/media/{name}.{image.ext}"), image.content_type, data)
+    def add_picture(self, paragraph: Any, bitmap: Bitmap, description: str) -> None:
+        file = f"image.{bitmap.format}"
+        if bitmap.data not in self._pictures:
+            self._pictures[bitmap.data] = name = f"image{len(self._pictures) + 1}"
+            place = PackURI(f"/word/media/{name}.{bitmap.format}")
+            part = Part(place, f"image/{bitmap.format}", bitmap.data)
             self._word.part.load_rel(RELATIONSHIP_TYPE.IMAGE, part, name)
+        size = Inches(bitmap.width), Inches(bitmap.height)
         inline = CT_Inline.new_pic_inline(
-            next(self._shape_ids), self._pictures[data], image.filename, image.width, image.height
+            next(self._shape_ids), self._pictures[bitmap.data], file, *size
         )
         inline.docPr.set("descr", description)
         paragraph.add_run()._r.add_drawing(inline)
-        return InlineShape(inline)
 
     def settle(self) -> None:
         """Keep all so far as bytes, in a ninth of the memory. It can no longer be changed."""

@@ -2,24 +2,45 @@
 
 import io
 import re
+from typing import NamedTuple
+
+from PIL import ExifTags, Image, ImageOps
 
 from itembank.errors import BadInput
 
-_AS_THEY_ARE = (b"\x89PNG", b"\xff\xd8\xff\xe0", b"GIF8")
+_USUAL_DPI = 72
 # The renderer would read any file that a drawing cites.
 _CITED = re.compile(r"""href\s*=\s*(?!["'](#|data:))("[^"]*"|'[^']*')""")
 
 
-def as_bitmap(data: bytes, code: str) -> bytes:
-    if data.startswith(_AS_THEY_ARE):
-        return data
-    import resvg_py
-    from PIL import Image
+class Bitmap(NamedTuple):
+    data: bytes
+    format: str
+    width: float  # in inches
+    height: float
 
+
+def as_bitmap(data: bytes, code: str) -> Bitmap:
+    is_text = b"\0" not in data[:2000]
     try:
-        if b"<svg" in data[:2000] and b"<!ENTITY" not in data:
-            return resvg_py.svg_to_bytes(_CITED.sub('href="#"', data.decode()), background="white")
-        Image.open(io.BytesIO(data)).convert("RGBA").save(bitmap := io.BytesIO(), "PNG")
-    except (ValueError, OSError, Image.DecompressionBombError):
-        raise BadInput(f"Item {code} has a picture that Word cannot show.") from None
-    return bitmap.getvalue()
+        if is_text and b"<svg" in data[:2000] and b"<!ENTITY" not in data:
+            import resvg_py
+
+            data = resvg_py.svg_to_bytes(_CITED.sub('href="#"', data.decode()), background="white")
+        picture: Image.Image = Image.open(io.BytesIO(data))
+        picture.load()  # so that half an X-ray is never printed
+        form = picture.format or ""
+        dpi = float(picture.info.get("dpi", [0])[0])
+        # A camera stores a picture on its side, with a note that browsers follow.
+        turned = picture.getexif().get(ExifTags.Base.Orientation, 1) != 1
+        if turned or form not in ("PNG", "JPEG", "GIF") or picture.mode == "CMYK":
+            picture = ImageOps.exif_transpose(picture).convert("RGBA")
+            picture.save(saved := io.BytesIO(), form := "PNG")
+            data = saved.getvalue()
+    except (ValueError, OSError, SyntaxError, Image.DecompressionBombError):
+        raise BadInput(
+            f"Item {code} has a picture that is damaged, or that Word cannot show.",
+            remedy="Give the item that picture again, as a PNG or a JPEG.",
+        ) from None
+    dpi = dpi if dpi > 1 else _USUAL_DPI
+    return Bitmap(data, form.lower(), picture.width / dpi, picture.height / dpi)

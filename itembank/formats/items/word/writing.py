@@ -7,7 +7,7 @@ from typing import Any
 
 import docx
 from docx.enum.style import WD_STYLE_TYPE
-from docx.shared import Cm, Emu, Pt, RGBColor
+from docx.shared import Cm, Pt, RGBColor
 from docx.text.run import Run
 from lxml import etree
 
@@ -143,9 +143,9 @@ class _Flow:
         if (data := self.item.images.get(element.get("src", ""))) is None:
             return
         bitmap = as_bitmap(data, self.item.code)
-        shape = self.document.add_picture(self._here(), bitmap, element.get("alt", ""))
-        scale = min(1, _WIDEST / max(shape.width, 1), _TALLEST / max(shape.height, 1))
-        shape.width, shape.height = Emu(int(scale * shape.width)), Emu(int(scale * shape.height))
+        scale = min(1, _WIDEST.inches / bitmap.width, _TALLEST.inches / bitmap.height)
+        bitmap = bitmap._replace(width=scale * bitmap.width, height=scale * bitmap.height)
+        self.document.add_picture(self._here(), bitmap, element.get("alt", ""))
 
     def _table(self, element: Any) -> None:
         for caption in element.findall("caption"):
