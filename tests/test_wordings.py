@@ -121,6 +121,7 @@ def test_moved_options_keep_the_history_and_mark_each_paper_by_its_own_order(sat
     sat.run("add-cohort D --exam E --date 2026-09-01 --resit", answers)
     assert [row[1] for row in sat.marks("NEXT")[1:]] == ["1", "0"]
     assert [row[1] for row in sat.marks("E", "--resit")[1:]] == ["0", "1"]
+    assert sat.json("classify --exam E --resit")["uncorrected"] == []
     assert by("item", sat.json("history items")["items"])["BONE"]["sittings"] == 2
     sat.run("verify")
 

@@ -106,6 +106,13 @@ def current(tx: Transaction, item_ids: Sequence[int]) -> list[ItemVersion]:
     return [by_item[item_id] for item_id in item_ids]
 
 
+def current_keys(tx: Transaction, item_ids: Sequence[int]) -> dict[int, tuple[int, str | None]]:
+    """The id and the key of each item's current version."""
+    query = select(_VERSION.c.item_id, _VERSION.c.id, _VERSION.c.key).where(_VERSION.c.is_current)
+    rows = tx.rows_for(query.order_by(_VERSION.c.item_id), _VERSION.c.item_id, item_ids)
+    return {item_id: (version_id, key) for item_id, version_id, key in rows}
+
+
 def in_bank(tx: Transaction) -> list[ItemVersion]:
     """The current version of every item that has an id in the bank."""
     return _built(tx, tx.rows(_current().where(_IN_BANK)))

@@ -61,9 +61,10 @@ def _uncorrected(tx: Transaction, marked: MarkedSitting) -> Iterator[int]:
     }
     # A key that changed only after the marks came in belongs to a later use of the item.
     later = store.items.rekeyed_since(tx, paper.item_ids, own.stored.log_id) if own.stored else ()
-    current = store.items.current(tx, paper.item_ids)
-    for column, (version, now) in enumerate(zip(paper.versions, current, strict=True)):
-        rekeyed = version.id != now.id and version.item.key not in (None, now.item.key)
+    current = store.items.current_keys(tx, paper.item_ids)
+    for column, version in enumerate(paper.versions):
+        id_now, key_now = current[version.item_id]
+        rekeyed = version.id != id_now and version.item.key not in (None, key_now)
         doubtful = (
             column in elsewhere
             or version.status is ItemStatus.HELD
