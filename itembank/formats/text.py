@@ -12,7 +12,7 @@ from itembank.formats.files import MOST_CELL_LENGTH, check_table_size, refusal
 from itembank.options import File
 from itembank.phrases import Field, joined, phrase
 
-_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
+_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
 _LATIN = ("cp1252", "cp1250", "cp1254", "cp1257")
 _OTHER_SCRIPTS = (
     "cp1251",
