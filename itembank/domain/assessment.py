@@ -12,6 +12,7 @@ from itembank.domain.decision import Decision
 from itembank.domain.edition import CohortResults, Publication
 from itembank.domain.log import LoggedChange
 from itembank.domain.marks import exact
+from itembank.domain.sitting import Sitting
 
 FULL_SCORE = 100
 PLAIN_PASS = "Pass"
@@ -101,9 +102,13 @@ class Ruling:
 
     candidate: str
     kind: RulingKind
-    sitting_id: int | None = None  # of a void attempt: the first of its lineage
+    papers: Sequence[Sitting] = ()  # of a void attempt
     outcome: AwardOutcome | None = None
     logged: LoggedChange | None = None  # None until it is stored
+
+    def voids(self, sat: "Round") -> bool:
+        """Any one paper will do, since the rules may have lost the others."""
+        return any(a.is_same_occasion(b) for a in self.papers for b in sat.results.sittings)
 
 
 def rulings_in_force(rulings: Iterable[Ruling]) -> dict[str, list[Ruling]]:
@@ -169,10 +174,6 @@ class Round:
     def parts(self) -> list[CohortResults]:
         return [self.results, *([self.follow_up] if self.follow_up else [])]
 
-    @property
-    def sitting_ids(self) -> list[int]:
-        return [sitting.keys.origin_id for sitting in self.results.sittings]
-
 
 @dataclass(frozen=True, kw_only=True)
 class Awards:
@@ -189,3 +190,10 @@ class Awards:
     @property
     def parts(self) -> list[CohortResults]:
         return [part for own in self.rounds for each in own for part in each.parts]
+
+    @property
+    def lapsed_voids(self) -> list[Ruling]:
+        """The decisions on attempts whose papers have all been withdrawn, or left the rules."""
+        standing = (each for own in rulings_in_force(self.rulings).values() for each in own)
+        rounds = [each for own in self.rounds for each in own]
+        return [each for each in standing if each.papers and not any(map(each.voids, rounds))]

@@ -32,6 +32,10 @@ class Period:
     def is_after(self, other: "Period") -> bool:
         return self.first > other.last
 
+    def days_from(self, other: "Period") -> int:
+        """The fewest that can lie between the two."""
+        return max((self.first - other.last).days, (other.first - self.last).days, 0)
+
     def overlaps(self, other: "Period") -> bool:
         return not (self.is_after(other) or other.is_after(self))
 

@@ -1,5 +1,6 @@
 """Assessments: their rules, the board's decisions, and their editions."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -11,7 +12,7 @@ from itembank.domain.assessment import Assessment, Award, Awards, Round, Rules, 
 from itembank.domain.edition import Publication
 from itembank.domain.log import LoggedChange
 from itembank.domain.names import unknown
-from itembank.store import cohorts, editions, log, tables
+from itembank.store import cohorts, editions, log, sittings, tables
 from itembank.store.snapshots import AwardSnapshot, AwardsSnapshot, RulesSnapshot, decode, encode
 from itembank.store.transaction import Transaction
 from itembank.wording import fold
@@ -84,16 +85,21 @@ def rulings(
     )
     rows = tx.rows(query.order_by(_RULING.c.id))
     logged = log.by_ids(tx, [row.log_id for row in rows])
+    papers = defaultdict(list)
+    voided = [row for row in rows if row.sitting_id]
+    found = sittings.by_ids(tx, [row.sitting_id for row in voided])
+    for row, sitting in zip(voided, found, strict=True):
+        papers[row.log_id].append(sitting)
     return [
         Ruling(
             candidate=row.code,
             kind=row.kind,
-            sitting_id=row.sitting_id,
+            papers=papers[log_id],
             outcome=row.outcome,
-            logged=logged[row.log_id],
+            logged=logged[log_id],
         )
-        for row in rows
-        if as_of is None or row.log_id <= as_of
+        for log_id, row in {row.log_id: row for row in rows}.items()
+        if as_of is None or log_id <= as_of
     ]
 
 
@@ -103,15 +109,17 @@ def rulings_by_change(tx: Transaction) -> list[tuple[int, int]]:
 
 
 def add_ruling(tx: Transaction, awards: Awards, ruling: Ruling, logged: LoggedChange) -> None:
-    tx.insert(
-        _RULING,
-        assessment_id=awards.assessment.id,
-        candidate_id=cohorts.candidate_ids(tx, awards.cohort_id)[ruling.candidate],
-        kind=ruling.kind,
-        sitting_id=ruling.sitting_id,
-        outcome=ruling.outcome,
-        log_id=logged.id,
-    )
+    candidate_id = cohorts.candidate_ids(tx, awards.cohort_id)[ruling.candidate]
+    for sitting_id in [paper.id for paper in ruling.papers] or (None,):
+        tx.insert(
+            _RULING,
+            assessment_id=awards.assessment.id,
+            candidate_id=candidate_id,
+            kind=ruling.kind,
+            sitting_id=sitting_id,
+            outcome=ruling.outcome,
+            log_id=logged.id,
+        )
 
 
 def headings(tx: Transaction) -> list[AwardsHeading]:

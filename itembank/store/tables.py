@@ -530,6 +530,7 @@ assessment_rules = Table(
 )
 
 # A decision of the board on one candidate, or the undoing of their latest.
+# A void attempt has a row for each of its papers.
 ruling = Table(
     "ruling",
     metadata,

@@ -6,7 +6,13 @@ from fractions import Fraction
 
 from itembank import store
 from itembank.bank.assessments.attempts import attempts_at
-from itembank.bank.assessments.rounds import Settle, cohort_sittings, occasions, rounds_of
+from itembank.bank.assessments.rounds import (
+    Settle,
+    cohort_sittings,
+    follow_ups_of,
+    occasions,
+    rounds_of,
+)
 from itembank.bank.decisions.outcomes import passes_kept, with_passes_kept
 from itembank.bank.decisions.standing import changed_since
 from itembank.domain.assessment import (
@@ -21,7 +27,6 @@ from itembank.domain.assessment import (
 )
 from itembank.domain.awarding import Scored, award_of, first_round_scores, grade_boundaries
 from itembank.domain.cohort import Cohort
-from itembank.domain.decision import Outcome
 from itembank.domain.edition import CohortResults
 from itembank.errors import NotFound
 from itembank.phrases import phrase
@@ -87,13 +92,15 @@ def awarded(
     for place, (component, own) in enumerate(zip(rules.components, rounds, strict=True)):
         by_round = [attempts_at(rules, component, n, sat) for n, sat in enumerate(own, 1)]
         # Nobody escapes the cap by having been set aside, or left off the first list.
-        for code in (code for later in by_round[1:] for code in later):
-            by_round[0].setdefault(code, Scored(Attempt(round=1)))
+        for number, sat in enumerate(own, 1):
+            returned = {code for later in by_round[number:] for code in later}
+            for code in returned if number == 1 else returned.intersection(sat.results.set_aside):
+                by_round[number - 1].setdefault(code, Scored(Attempt(round=number)))
         for sat, attempts in zip(own, by_round, strict=True):
             for code in (*attempts, *sat.results.set_aside):
                 cohort.setdefault(code, [[] for _ in rules.components])
             for code, each in attempts.items():
-                if any(ruling.sitting_id in sat.sitting_ids for ruling in standing.get(code, ())):
+                if any(ruling.voids(sat) for ruling in standing.get(code, ())):
                     each = replace(each, attempt=replace(each.attempt, void=True))
                 cohort[code][place].append(each)
     scores = first_round_scores(rules, cohort)
@@ -150,9 +157,9 @@ def is_behind(tx: Transaction, published: Awards) -> bool:
         now = [sorted(s.id for s in papers) for papers in found.complete]
         if now != [sorted(s.id for s in each.results.sittings) for each in rounds]:
             return True
-        deferring = [each for each in rounds if each.results.outcomes[Outcome.DEFERRED]]
-        followed = [each.follow_up.sittings[-1].id for each in deferring if each.follow_up]
-        if followed != [paper.id for paper in found.follow_ups[: len(deferring)]]:
+        due = follow_ups_of(tx, [each.results for each in rounds], found.follow_ups)
+        followed = [each.follow_up.sittings[-1].id if each.follow_up else None for each in rounds]
+        if followed != [each.paper.id if each else None for each in due]:
             return True
     return any(
         part.publication is None

@@ -41,7 +41,12 @@ def describe_awards(tx: Transaction, awards: Awards) -> AssessmentResults:
         rules=describe_rules(tx, awards.assessment, boundaries),
         outcomes=outcomes_of(awards),
         grades={name: graded[name] for name in (*(g.name for g in rules.grades), PLAIN_PASS)},
-        cautions=(*_gaps(tx, awards), *_late_rules(tx, awards), *_overtaken_rulings(awards)),
+        cautions=(
+            *_gaps(tx, awards),
+            *_late_rules(tx, awards),
+            *_overtaken_rulings(awards),
+            *lapsed_voids(awards),
+        ),
         rounds=tuple(_rounds(awards)),
         candidates=tuple(with_reasons(rules, each) for each in awards.candidates),
         edition=edition_view(awards.publication) if awards.publication else None,
@@ -133,7 +138,7 @@ def _gaps(tx: Transaction, awards: Awards) -> Iterator[str]:
     for component, rounds in zip(awards.assessment.rules.components, awards.rounds, strict=True):
         found = occasions(sittings, component)
         if len(found.complete) == len(rounds):
-            yield from gaps_in(component, found)
+            yield from gaps_in(component, found, rounds)
 
 
 def _late_rules(tx: Transaction, awards: Awards) -> Iterator[str]:
@@ -165,6 +170,14 @@ def _overtaken_rulings(awards: Awards) -> Iterator[str]:
         yield (
             f"The board set the outcome of {listing(sorted(whose), 30)} before their latest marks "
             "came in. It stands until it is undone."
+        )
+
+
+def lapsed_voids(awards: Awards) -> Iterator[str]:
+    for ruling in awards.lapsed_voids:
+        yield (
+            f"The board made the attempt of {ruling.candidate} at {listing(ruling.papers)} void, "
+            "but that sitting no longer counts, so the decision has no effect."
         )
 
 

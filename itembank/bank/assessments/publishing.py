@@ -11,7 +11,12 @@ from itembank.bank.assessments.awards import (
     published_awards,
     with_awards_kept,
 )
-from itembank.bank.assessments.describing import changes_in, describe_awards, outcomes_of
+from itembank.bank.assessments.describing import (
+    changes_in,
+    describe_awards,
+    lapsed_voids,
+    outcomes_of,
+)
 from itembank.bank.decisions.describing import classification, edition_view
 from itembank.bank.decisions.outcomes import lost_passes, settle_passes
 from itembank.bank.decisions.publish import refuse_without_reason
@@ -94,6 +99,13 @@ def _refuse_without_reason(tx: Transaction, awards: Awards) -> None:
         raise NeedsReason(
             f"Nobody has a result in {listing(unsat)}, so every result would be incomplete.",
             remedy=phrase("Bring in the marks first, or say why not with {reason}."),
+        )
+    if lapsed := " ".join(lapsed_voids(awards)):
+        raise NeedsReason(
+            lapsed,
+            remedy=phrase(
+                "Take it back and make it anew with {decide()}, or say why not with {reason}."
+            ),
         )
     at_stake = {c.candidate for c in awards.candidates if c.outcome is not AwardOutcome.PASS}
     for part in awards.parts:

@@ -90,5 +90,5 @@ def _void(awards: Awards, award: Award, name: str, number: int | None) -> tuple[
     if not 1 <= number <= len(attempts):
         raise NotFound(f"Candidate {code} has no attempt {number} at {own.name} that counts.")
     sat = awards.rounds[place][attempts[number - 1].round - 1]
-    ruling = Ruling(candidate=code, kind=RulingKind.VOID, sitting_id=sat.sitting_ids[0])
+    ruling = Ruling(candidate=code, kind=RulingKind.VOID, papers=sat.results.sittings)
     return ruling, f"Made attempt {number} of candidate {code} at {own.name} void"

@@ -54,7 +54,8 @@ def combine(papers: Sequence[MarkedSitting], deferred: Sequence[str] = ()) -> Co
     sat_all = set.intersection(*sat)
     candidates = [candidate for candidate in expected if candidate in sat_all]
     if not candidates:
-        raise NoAnswer("No candidate has marks on all of these papers.")
+        named = listing(paper.sitting for paper in papers)
+        raise NoAnswer(f"No candidate has marks on all of these papers: {named}.")
     absent = [candidate for candidate in expected if candidate not in sat_all]
     notes = []
     if partly := set.union(*sat).intersection(absent):
