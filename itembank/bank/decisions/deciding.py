@@ -15,12 +15,12 @@ from itembank.bank.decisions.fitting import calibration_for
 from itembank.bank.decisions.outcomes import (
     candidate_results,
     passes_kept,
-    totals_of,
     with_passes_kept,
     with_stations,
 )
 from itembank.bank.decisions.queries import queries_on
 from itembank.bank.decisions.rasch_check import calibration_of, frozen_model, rasch_check
+from itembank.bank.decisions.totals import Restorable, the_kinder
 from itembank.bank.standards.pass_mark import combined_cut, cut_for, stations_needed
 from itembank.domain.decision import (
     Policy,
@@ -74,11 +74,14 @@ def decide(
     calibration = (
         calibration_of(holding.findings) if holding else calibration_for(tx, combined, tally)
     )
-    totals = totals_of(combined, standards, cuts)
-    table = calibration.table(cut.pass_mark, combined.credited, totals.judged)
+    restorable = Restorable.of(combined, standards, cuts)
+    options = restorable.for_the_score(), restorable.for_the_outcome()
+    judged = np.concatenate([each.judged for each in options])
+    table = calibration.table(cut.pass_mark, combined.credited, judged)
 
     alpha, second_look = _level(settings, table, calibration, papers[:-1] if deferred else ())
     policy = Policy.AS_MARKED if deferred else settings.policy  # there is no third look
+    totals = the_kinder(*options, table, alpha, policy)
     p_competent = table.p_competent(cut.estimate.se or 0, calibration.prior)
     candidates = candidate_results(combined.candidates, totals, table, p_competent, alpha, policy)
     minimum = None

@@ -1,47 +1,17 @@
 """From each candidate's marks to their line of the results."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-import numpy as np
-
-from itembank.bank.decisions.combined_papers import CombinedPapers
-from itembank.bank.standards.pass_mark import Cut
+from itembank.bank.decisions.totals import Totals
 from itembank.domain.arrays import Floats, Ints
 from itembank.domain.decision import DECISIONS, CandidateResult, Decision, Outcome, Policy
 from itembank.domain.edition import CohortResults
 from itembank.domain.marks import TICKS
-from itembank.domain.standard import StoredStandard
 from itembank.errors import BadOption, Conflict
 from itembank.measure.decisions import ScoreTable
 from itembank.phrases import phrase
 from itembank.wording import count, listing
-
-
-@dataclass(frozen=True)
-class Totals:
-    """Arrays by candidate, in ticks."""
-
-    earned: Ints
-    restored: Ints  # the maxima of the dropped items that count for them after all
-    # What is held to the pass mark: a restored item adds what it earned above its share of that.
-    judged: Ints
-
-
-def totals_of(
-    combined: CombinedPapers, standards: Sequence[StoredStandard], cuts: Sequence[Cut]
-) -> Totals:
-    earned = combined.measuring.sum(axis=1) + combined.credited
-    restored, judged = np.zeros_like(earned), earned.copy()
-    for paper, standard, cut in zip(combined.papers, standards, cuts, strict=True):
-        if standard.settings.no_detriment and paper.dropped.any():
-            marks = combined.ticks(paper)[:, paper.dropped]
-            shares = np.floor(cut.station_marks[paper.dropped] * TICKS + 1e-6).astype(np.int64)
-            helps = marks > shares
-            earned += (marks * helps).sum(axis=1)
-            restored += helps @ paper.paper.maxima[paper.dropped]
-            judged += ((marks - shares) * helps).sum(axis=1)
-    return Totals(earned, restored, judged)
 
 
 def candidate_results(
