@@ -513,3 +513,16 @@ def test_ignore_does_not_take_a_row_and_a_column_at_once(sqlite):
     found = sqlite.json(ADD, "--ignore", "column 3", "--ignore", "typo")
     assert (found["candidates"], found["items"]) == (2, 2)
     assert "Nothing is called typo" in found["notes"][0]
+
+
+def test_numbered_questions_that_were_reordered_are_not_matched_on_a_guess(sqlite):
+    sqlite.run("add-exam W", write("e.csv", "item,key\nQ1,A\nQ2,B\nQ3,C\n"))
+    sqlite.run("reorder-exam W 2")
+    add = "add-cohort C --exam W --date 2026"
+    doubt = "Q2 could be the question with that id, or question 2 of the paper"
+    assert doubt in sqlite.refused(add, write("a.csv", "candidate,Q1,Q2,Q3\nann,B,A,C\n"))
+    ratings = write("r.csv", "item,J1,J2\nQ1,40%,50%\nQ2,60%,70%\nQ3,50%,50%\n")
+    assert doubt in sqlite.refused("add-ratings --exam W --method angoff", ratings)
+    for headings in ("Q2,Q1,Q3", "1,2,3"):
+        answers = write("a.csv", f"candidate,{headings}\nann,B,A,C\n")
+        assert sqlite.json(f"{add} --dry-run", answers)["mean_score"] == 1

@@ -10,9 +10,10 @@ import numpy as np
 from itembank.domain.arrays import Ints
 from itembank.domain.item import Item, ItemVersion
 from itembank.domain.marks import to_marks
-from itembank.errors import NotFound
+from itembank.domain.names import numbered_questions
+from itembank.errors import NotFound, Problems
 from itembank.phrases import phrase
-from itembank.wording import count, fold, marks
+from itembank.wording import count, fold, listing, marks
 
 MOST_ITEMS = 5000
 
@@ -58,6 +59,21 @@ class Paper:
     @property
     def codes(self) -> list[str]:
         return [version.code for version in self.versions]
+
+    def check_numbering(self, named: Sequence[str], problems: Problems) -> None:
+        """Once numbered questions are reordered, a file's Q1 may be the first, or the old Q1."""
+        numbers = numbered_questions([each.code for each in self.versions if each.local_to])
+        order = [numbers.get(code) for code in self.codes]
+        rising = list(range(1, len(self) + 1))
+        given = set(named)
+        as_printed = [code for code in self.codes if code in given] == list(named)
+        if set(order) == set(rising) and order != rising and not as_printed:
+            first = self.codes[next(n for n in range(len(self)) if order[n] != n + 1)]
+            problems.add(
+                f"{self.exam} has been reordered, so {first} could be the question with that id, "
+                f"or question {numbers[first]} of the paper.",
+                remedy=f"Give them in the paper's order, by their ids: {listing(self.codes, 4)}.",
+            )
 
     def column(self, name: str) -> int:
         """By id, or else by question number: `#12`, or a bare `12` if no id here is a number."""

@@ -38,7 +38,9 @@ def _on_paper(
     codes = {fold(code): code for code in paper.codes}
     for item, place in {r.item: r.place for r in ratings if fold(r.item) not in codes}.items():
         problems.add(f"{item or 'a blank'} is no item of {paper.exam}.", place, _CHECK_THE_ID)
-    return [replace(r, item=codes[fold(r.item)]) for r in ratings if fold(r.item) in codes]
+    known = [replace(r, item=codes[fold(r.item)]) for r in ratings if fold(r.item) in codes]
+    paper.check_numbering(list(dict.fromkeys(rating.item for rating in known)), problems)
+    return known
 
 
 def _share(rating: RatingEntry, problems: Problems) -> float:

@@ -68,6 +68,8 @@ class Matching:
 def match_exam(file: Given, paper: Paper, problems: Problems) -> Matching:
     """Match the file to an exam that the bank has."""
     found, repeats = _recognise(file.questions, paper.versions, problems)
+    named = [paper.versions[column].code for column, how in found.values() if how is MatchedBy.ID]
+    paper.check_numbering(named, problems)
     taken = {column for column, _ in found.values()}
     spare = [n for n in range(len(file.questions)) if n not in found and n not in repeats]
     if len(taken) < len(paper):
