@@ -376,3 +376,149 @@ def test_a_resit_with_no_first_result_is_capped_until_the_board_says_otherwise(s
     assert results(sqlite)[who]["components"][0]["scaled"] == 50
     sqlite.run(f"decide {OF} --candidate '{who}' --void Written --attempt 1 --reason cleared")
     assert results(sqlite)[who]["components"][0]["scaled"] == 100
+
+
+def marks_of_20(office, exam, options, **totals):
+    rows = [[who, *(int(n < total) for n in range(20))] for who, total in totals.items()]
+    save(
+        "m.csv", [["candidate", *(f"{exam}-{letter}" for letter in "abcdefghijklmnopqrst")], *rows]
+    )
+    office.run(f"add-cohort C m.csv --exam {exam} --date {options}")
+
+
+def one_component(office, exams, more="", options=""):
+    rules = f'resit_cap = 50\n[[component]]\nname = "K"\nweight = 1\nexams = {exams!r}\n{more}'
+    office.run(f"add-assessment F {options}", write("f.toml", rules))
+
+
+def overall(office):
+    return {who: (each["overall"], each["outcome"]) for who, each in results(office).items()}
+
+
+@pytest.fixture
+def deferring(sqlite):
+    """Ann is deferred, and Bob fails."""
+    marks_of_20(sqlite, "A", "2026-06-01", ann=10, bob=2, cat=19, dan=18)
+    sqlite.run("set-standard --exam A --pass-mark 50% --policy defer")
+    return sqlite
+
+
+def follow_up(office, options, **totals):
+    marks_of_20(office, "MORE", options, **totals)
+    office.run("set-standard --exam MORE --pass-mark 50%")
+    one_component(office, ["A"], 'follow_up = "MORE"')
+
+
+@pytest.mark.parametrize(
+    ("resit", "sat", "ann"),
+    [
+        ({"ann": 10, "bob": 10}, {"ann": 18, "bob": 18}, (50, "pass")),  # capped, like Bob
+        ({"bob": 10}, {"ann": 18, "bob": 18}, (70, "pass")),  # 28 of 40 at her first attempt
+        ({"bob": 10}, {"bob": 18}, (50, "deferred")),
+    ],
+)
+def test_a_follow_up_completes_the_latest_attempt_that_deferred_each(deferring, resit, sat, ann):
+    marks_of_20(deferring, "A", "2026-08-01 --resit", **resit)
+    follow_up(deferring, "2026-08-20", **sat)
+    found = overall(deferring)
+    assert (found["ann"], found["bob"]) == (ann, (50, "pass"))
+    deferring.run(f"publish --assessment {OF} --reason agreed")
+    assert deferring.json(f"publish --assessment {OF}")["already_published"]
+    for who in sat:
+        assert deferring.json(f"history candidate {who}")["sittings"][-1]["outcome"] == "pass"
+    deferring.run("verify")
+
+
+def test_a_follow_up_is_not_joined_to_a_later_resit(deferring):
+    follow_up(deferring, "2026-06-20", bob=18)
+    marks_of_20(deferring, "A", "2026-08-01 --resit", bob=10)
+    assert overall(deferring)["bob"] == (50, "deferred")
+    assert "MORE, cohort C (2026-06-20) does not count" in deferring.run(f"results {OF}")
+
+
+@pytest.fixture
+def two_papers(sqlite):
+    marks_of_20(sqlite, "A", "2026-06-01", ann=5, bob=5, cat=19)
+    marks_of_20(sqlite, "B", "2026-06-02", ann=5, bob=6, cat=18)
+    for exam in "AB":
+        sqlite.run(f"set-standard --exam {exam} --pass-mark 50%")
+    one_component(sqlite, ["A", "B"])
+    return sqlite
+
+
+@pytest.mark.parametrize("lone", "AB")
+def test_resit_papers_go_together_by_their_dates(two_papers, lone):
+    marks_of_20(two_papers, lone, "2026-08-01 --resit", ann=19)
+    marks_of_20(two_papers, "A", "2026-12-01 --resit", ann=4, bob=16)
+    marks_of_20(two_papers, "B", "2026-12-02 --resit", ann=5, bob=15)
+    found = overall(two_papers)
+    assert (found["ann"], found["bob"]) == ((25, "fail"), (50, "pass"))
+    assert "(resit, 2026-08-01) does not count" in two_papers.run(f"results {OF}")
+
+
+def test_a_void_attempt_stays_void_when_its_papers_are_reloaded_or_the_rules_change(two_papers):
+    two_papers.run(f"decide {OF} --candidate ann --void K --reason ill")
+    for exam in "AB":
+        marks_of_20(two_papers, exam, "2026-08-01 --resit", ann=18)
+        two_papers.run(
+            f"withdraw --exam {exam} --date 2026-06-0{'AB'.index(exam) + 1} --reason slip"
+        )
+    assert "has no effect" in two_papers.refused(f"publish --assessment {OF}")
+    marks_of_20(two_papers, "A", "2026-06-01", ann=5, bob=5, cat=19)
+    marks_of_20(two_papers, "B", "2026-06-02", ann=5, bob=6, cat=18)
+    for exams in (["A", "B"], ["A"], ["B"]):
+        one_component(two_papers, exams, options="--reason agreed")
+        assert overall(two_papers)["ann"] == (90, "pass")
+    two_papers.run(f"decide {OF} --candidate ann --undo --reason well")
+    assert overall(two_papers)["ann"] == (50, "pass")
+
+
+def test_being_set_aside_at_a_resit_uses_an_attempt(two_papers):
+    one_component(two_papers, ["A"], options="--reason agreed")
+    two_papers.run(f"decide {OF} --candidate ann --void K --reason ill")
+    marks_of_20(two_papers, "A", "2026-08-01 --resit", ann=19, bob=9)
+    two_papers.run("adjust --exam A --resit --candidate ann --set-aside --reason cheating")
+    marks_of_20(two_papers, "A", "2026-12-01 --resit", ann=18)
+    assert overall(two_papers)["ann"] == (50, "pass")
+
+
+def test_history_gives_papers_their_first_result_and_not_that_of_the_deferred_alone(deferring):
+    marks_of_20(deferring, "B", "2026-06-02", ann=10, bob=3, cat=19, dan=18)
+    deferring.run("set-standard --exam B --pass-mark 50% --policy defer")
+    follow_up(deferring, "2026-06-20", ann=18)
+    one_component(deferring, ["A", "B"], 'follow_up = "MORE"', "--reason agreed")
+    deferring.run(f"publish --assessment {OF} --reason agreed")
+    rates = [each["pass_rate"] for each in deferring.json("history cohorts")["sittings"]]
+    assert rates == [2 / 4, 2 / 4, 1]
+    outcomes = [each["outcome"] for each in deferring.json("history candidate cat")["sittings"]]
+    assert outcomes == ["pass", "pass"]
+
+
+def test_a_correction_shows_what_it_changes_in_each_edition(deferring):
+    follow_up(deferring, "2026-06-20", ann=9)
+    deferring.run(f"publish --assessment {OF} --reason agreed")
+    appeal = "adjust --exam A --candidate ann --item 20 --marks 1 --reason appeal"
+    assert "In A + MORE, the outcome changes for 1 candidate" in deferring.run(
+        f"{appeal} --dry-run"
+    )
+    (other,) = deferring.json(appeal)["other_editions"]
+    (change,) = other["changes"]
+    assert (other["exam"], other["edition"]) == ("A + MORE", 2)
+    assert (change["outcome_before"], change["outcome_after"]) == ("fail", "pass")
+
+
+def test_a_dropped_station_that_counts_again_lowers_nobodys_score(sqlite):
+    heads = ("candidate", "Hist /20", "Exam /20", "Talk /20", "Drug /20")
+    rows = [
+        ("ann", 18, 18, 11, 11),
+        ("bob", 18, 18, 0, 0),
+        ("cat", 16, 16, 20, 11),
+        ("dan", 9, 10, 12, 0),
+    ]
+    sqlite.run("add-cohort C --exam O --date 2026", save("m.csv", [heads, *rows]))
+    sqlite.run("set-standard --exam O --pass-mark 50% --no-detriment")
+    for station in ("Talk", "Drug"):
+        sqlite.run(f"adjust --exam O --item {station} --drop --reason faulty")
+    one_component(sqlite, ["O"])
+    found = {who: score for who, (score, _) in overall(sqlite).items()}
+    assert found == approx({"ann": 90, "bob": 90, "cat": 100 * 52 / 60, "dan": 100 * 31 / 60})

@@ -209,3 +209,13 @@ def test_cohorts_can_be_compared_on_the_value_of_a_field(office):
     for by_field, mean in (("", 1 / 4), ("--by task", 3 / 4)):
         (sitting,) = office.json(f"history cohorts --topic Drugs {by_field}")["sittings"]
         assert sitting["mean_score"] == mean
+
+
+def test_a_late_script_is_found_by_its_own_day(sqlite):
+    for who, when in (("ann", "2026-06-01"), ("bob", "2026-06-10 --append")):
+        marks = save("m.csv", [("candidate", "one", "two"), (who, 1, 0)])
+        sqlite.run(f"add-cohort C --exam E --date {when}", marks)
+    assert len(sqlite.json("history candidate bob --since 2026-06-05")["sittings"]) == 1
+    assert sqlite.json("history candidate bob --until 2026-06-05")["sittings"] == []
+    for question in ("item one --topic Renal", "candidate bob --by Task", "examiners --by Task"):
+        assert "do not apply" in sqlite.refused(f"history {question}", status=2)

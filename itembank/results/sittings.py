@@ -144,6 +144,13 @@ class Change:
 
 
 @dataclass(frozen=True, kw_only=True)
+class CorrectedEdition:
+    exam: str
+    edition: int
+    changes: tuple[Change, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
 class Adjusted(Result, SittingName):
     change: str
     pass_mark_before: float | None
@@ -151,6 +158,8 @@ class Adjusted(Result, SittingName):
     marks_changed: int
     changes: tuple[Change, ...]
     editions: tuple[int, ...]
+    decided_on: str | None  # the papers that the pass marks and `changes` are of
+    other_editions: tuple[CorrectedEdition, ...]  # of this sitting with other papers
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -72,7 +72,8 @@ def exam_report(
     people = store.cohorts.candidates(tx, sittings[0].keys.cohort_id) if names else []
     comparison = None
     if len(papers) == 1:
-        comparison = compare_on(tx, papers[0].paper, papers[0], results.standards[0])
+        steps = results.findings.papers[0].steps
+        comparison = compare_on(tx, papers[0].paper, papers[0], results.standards[0], steps=steps)
     return replace(
         report,
         classification=without_private(standing, private),

@@ -1,6 +1,5 @@
 """Correcting one sitting, and showing what that does to its results."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -16,7 +15,7 @@ from itembank.domain.marked_sitting import MarkedSitting
 from itembank.errors import Conflict, need_reason
 from itembank.options import CorrectionRequest, SittingChoice
 from itembank.phrases import Call, phrase
-from itembank.results.sittings import Adjusted, Change
+from itembank.results.sittings import Adjusted, Change, CorrectedEdition
 from itembank.store.transaction import Transaction
 
 
@@ -34,8 +33,8 @@ def adjust(
         raise Conflict(
             "That would leave nothing in the sitting.", remedy=phrase("Use {withdraw()}.")
         )
-    editions = _new_editions(tx, after, request)
-    effect = _effect_to_show(tx, before, after, editions)
+    editions = sorted(_new_editions(tx, after, request), key=lambda e: len(e.after.sittings))
+    effect = editions[0] if editions else _unpublished_effect(tx, before, after)
 
     column = correction.column
     logged = store.log.record(
@@ -51,7 +50,7 @@ def adjust(
     changes: tuple[Change, ...] = ()
     if effect:
         changes = changes_between(effect.before, effect.after, in_marks=bool(editions))
-        notes += notes_on_passes(effect.after)
+        notes += (note for each in editions or [effect] for note in notes_on_passes(each.after))
     else:
         notes.append("This sitting is not classified, so no result is shown.")
     return Adjusted(
@@ -65,7 +64,16 @@ def adjust(
         marks_changed=_totals_changed(before, after),
         changes=changes,
         editions=tuple(numbers),
-        notes=tuple(notes),
+        decided_on=effect.after.exam if effect else None,
+        other_editions=tuple(
+            CorrectedEdition(
+                exam=each.after.exam,
+                edition=number,
+                changes=changes_between(each.before, each.after, in_marks=True),
+            )
+            for each, number in zip(editions[1:], numbers[1:], strict=True)
+        ),
+        notes=tuple(dict.fromkeys(notes)),
     )
 
 
@@ -115,12 +123,9 @@ def _with_topics_of(published: CohortResults, corrected: CohortResults) -> Cohor
     return replace(corrected, findings=replace(corrected.findings, papers=papers))
 
 
-def _effect_to_show(
-    tx: Transaction, before: MarkedSitting, after: MarkedSitting, editions: Sequence[_Effect]
+def _unpublished_effect(
+    tx: Transaction, before: MarkedSitting, after: MarkedSitting
 ) -> _Effect | None:
-    """On the paper alone if it was published so, else with the others, else as the marks stand."""
-    if editions:
-        return next((each for each in editions if len(each.before.sittings) == 1), editions[0])
     if before.sitting.counts_only or not (before.one_paper and after.one_paper):
         return None
     if store.standards.find(tx, before.paper.exam_id) is None:

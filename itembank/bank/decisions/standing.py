@@ -65,12 +65,23 @@ def results_of(
     return decide(tx, papers, for_the_board=for_the_board)
 
 
-def standing_results(tx: Transaction, sitting: Sitting) -> CohortResults:
-    """As published alone, else as published with other papers, else as the marks stand."""
+def standing_results(
+    tx: Transaction, sitting: Sitting, candidate: str | None = None
+) -> CohortResults:
+    """As published alone, else as published with other papers, else as the marks stand.
+
+    Results with a follow-up are of the deferred alone, and a follow-up may complete several rounds.
+    """
     if alone := published_results(tx, [sitting]):
         return alone
-    if with_others := store.editions.covering(tx, sitting):
-        return store.editions.load(tx, with_others[-1])
+    if with_others := [store.editions.load(tx, n) for n in store.editions.covering(tx, sitting)]:
+        return max(
+            reversed(with_others),
+            key=lambda results: (
+                results.findings.second_look is None,
+                any(each.candidate == candidate for each in results.candidates),
+            ),
+        )
     return decide(tx, [store.sittings.marked(tx, sitting)], for_the_board=False)
 
 

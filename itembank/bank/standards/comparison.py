@@ -16,6 +16,7 @@ from itembank.bank.standards.method import Context
 from itembank.bank.standards.methods import method_named, method_names
 from itembank.bank.standards.pass_mark import cut_for
 from itembank.domain.decision import Policy
+from itembank.domain.edition import PassMarkSteps
 from itembank.domain.exam import Paper
 from itembank.domain.marked_sitting import MarkedSitting
 from itembank.domain.marks import exact, to_marks
@@ -70,8 +71,12 @@ def compare_on(
     marked: MarkedSitting | None,
     standard: StoredStandard | None,
     borderline_grade: str | None = None,
+    steps: PassMarkSteps | None = None,
 ) -> Comparison:
-    """The stored standard comes first, as it was stored; every other method has its defaults."""
+    """The stored standard comes first, as it was stored; every other method has its defaults.
+
+    `steps` are those of the results that the comparison goes with.
+    """
     kept = np.ones(len(paper), bool)
     if marked:
         marked.need_one_paper()
@@ -83,7 +88,7 @@ def compare_on(
         borderline_grade = borderline_grade or settings.borderline_grade
         found[settings.method] = Estimate(standard.terms.pass_mark, None, standard.terms.interval)
         if marked:
-            cut = cut_for(tx, standard, marked)
+            cut = cut_for(tx, standard, marked, steps)
             found[settings.method] = cut.estimate
             if cut.steps[0].governing:
                 notes.append(rule_in_words(tx, standard, cut.steps[0]) or "")

@@ -325,7 +325,7 @@ def _marks_check(result: MarksCheck) -> Document:
     return Document([*blocks, reliability(result)], Table(columns, rows))
 
 
-def _changes(changes: Sequence[Change]) -> tuple[list[Block], Table]:
+def _changes(changes: Sequence[Change], exam: str | None = None) -> tuple[list[Block], Table]:
     columns = [
         _CANDIDATE,
         marks("marks_before", "Marks were"),
@@ -337,8 +337,9 @@ def _changes(changes: Sequence[Change]) -> tuple[list[Block], Table]:
     ]
     table = Table(columns, changes, 400)
     flipped = sum(change.outcome_before != change.outcome_after for change in changes)
+    lead = f"In {exam}, the" if exam else "The"
     return [
-        f"The outcome changes for {count(flipped, 'candidate')}.",
+        f"{lead} outcome changes for {count(flipped, 'candidate')}.",
         *([table] if changes else []),
     ], table
 
@@ -349,16 +350,19 @@ def _adjusted(result: Adjusted) -> Document:
         f"{result.change}, in {result.label}.",
         f"The total changes for {count(result.marks_changed, 'candidate')}.",
     ]
-    changes, table = _changes(result.changes)
+    alone = result.decided_on == result.exam and not result.other_editions
+    changes, table = _changes(result.changes, None if alone else result.decided_on)
     if result.pass_mark_before is not None and result.pass_mark_after is not None:
         before, after = (
             wording.percent(p, 2) for p in (result.pass_mark_before, result.pass_mark_after)
         )
         moved = f"stays at {after}" if before == after else f"moves from {before} to {after}"
         blocks += [f"The pass mark {moved}.", *changes]
-    blocks += [
-        f"Published as edition {number}. Earlier editions are kept." for number in result.editions
-    ]
+    if result.editions:
+        blocks.append(f"Published as edition {result.editions[0]}. Earlier editions are kept.")
+    for other in result.other_editions:
+        blocks += _changes(other.changes, other.exam)[0]
+        blocks.append(f"Published as edition {other.edition} of {other.exam}.")
     return Document(blocks, table)
 
 

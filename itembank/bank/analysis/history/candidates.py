@@ -1,5 +1,6 @@
 """One person's progress."""
 
+import datetime as dt
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -7,15 +8,16 @@ from typing import NamedTuple
 import numpy as np
 
 from itembank import store
-from itembank.bank.analysis.history.filters import chosen_sittings
+from itembank.bank.analysis.history.filters import refuse_topics, rule_of
 from itembank.bank.decisions.standing import standing_results
 from itembank.bank.scale import load_evidence
 from itembank.bank.upkeep.personal_data import held_on
 from itembank.domain.cohort import Candidate
 from itembank.domain.counts import Score
+from itembank.domain.dates import Period
 from itembank.domain.marks import to_marks
 from itembank.domain.sitting import Sitting
-from itembank.errors import BadOption, Conflict, NoAnswer, NotFound
+from itembank.errors import Conflict, NoAnswer, NotFound
 from itembank.measure.arrays import Z95
 from itembank.measure.decisions import warm_estimates
 from itembank.measure.tally import FEWEST_RESPONSES
@@ -35,14 +37,13 @@ class _Ability(NamedTuple):
 def candidate_history(
     tx: Transaction, code: str, filters: Filters, everything: bool
 ) -> CandidateHistory:
-    if filters.topic:
-        raise BadOption(
-            phrase("{topic} does not apply here. For a candidate's topics, use {feedback()}.")
-        )
+    refuse_topics(filters, phrase("For a candidate's topics, use {feedback()}."))
     people = {person.id: person for person in _find(tx, code, filters)}
     attended = {each.sitting_id: each for each in store.responses.attendances(tx, people)}
     # The cohort only says whose id this is: a linked person's other cohorts are shown too.
-    shown = [s for s in chosen_sittings(tx, replace(filters, cohort=())) if s.id in attended]
+    rule = rule_of(tx, replace(filters, cohort=()))
+    own_sittings = store.sittings.current_among(tx, list(attended))
+    shown = [each for each in own_sittings if rule.admits(_as_sat(each, attended[each.id].sat_on))]
     rows = {}
     scale_ticks = {}
     for sitting in shown:
@@ -73,6 +74,10 @@ def candidate_history(
     if everything:
         records = [record for person in people.values() for record in held_on(tx, person)]
     return CandidateHistory(candidate=code, sittings=tuple(rows.values()), records=tuple(records))
+
+
+def _as_sat(sitting: Sitting, late: dt.date | None) -> Sitting:
+    return replace(sitting, period=Period.day(late)) if late else sitting
 
 
 def _find(tx: Transaction, code: str, filters: Filters) -> list[Candidate]:
@@ -111,7 +116,7 @@ def _with_marks(row: CandidateSitting, own: Score, cohort: Sequence[Score]) -> C
 
 def _with_result(tx: Transaction, sitting: Sitting, row: CandidateSitting) -> CandidateSitting:
     try:
-        results = standing_results(tx, sitting)
+        results = standing_results(tx, sitting, row.candidate)
     except (NotFound, NoAnswer, Conflict):  # a sitting without a standard has no result
         return row
     for each in results.candidates:

@@ -6,18 +6,15 @@ from statistics import fmean
 
 from itembank import store
 from itembank.bank.analysis.examiners import review_examiners
-from itembank.bank.analysis.history.filters import chosen_sittings
-from itembank.errors import BadOption
+from itembank.bank.analysis.history.filters import chosen_sittings, refuse_topics
 from itembank.options import Filters
-from itembank.phrases import phrase
 from itembank.progress import tracked
 from itembank.results.examiners import ExaminerRecord, ExaminersHistory, ExaminerSitting
 from itembank.store.transaction import Transaction
 
 
 def examiners_history(tx: Transaction, filters: Filters) -> ExaminersHistory:
-    if filters.topic:
-        raise BadOption(phrase("{topic} does not apply to examiners."))
+    refuse_topics(filters)
     named = store.examiners.sittings_marked(tx)
     sittings = [sitting for sitting in chosen_sittings(tx, filters) if sitting.id in named]
     by_name = defaultdict(list)

@@ -8,6 +8,7 @@ from itembank.domain.dates import parse_period
 from itembank.domain.history import HistoryRule
 from itembank.domain.names import unknown
 from itembank.domain.sitting import Sitting
+from itembank.errors import BadOption
 from itembank.options import Filters
 from itembank.phrases import phrase
 from itembank.store.transaction import Transaction
@@ -15,11 +16,15 @@ from itembank.wording import fold, listing
 
 
 def chosen_sittings(tx: Transaction, filters: Filters) -> list[Sitting]:
+    return rule_of(tx, filters).select(store.sittings.current(tx))
+
+
+def rule_of(tx: Transaction, filters: Filters) -> HistoryRule:
     """Resits too, which are listed although they count for no item."""
     series = series_named(tx, filters.series)
     if series and series not in (known := store.exams.series_names(tx)):
         raise unknown("series", series, known)
-    rule = HistoryRule(
+    return HistoryRule(
         series=series,
         resits=True,
         since=None if filters.since is None else parse_period(filters.since, "since"),
@@ -27,7 +32,11 @@ def chosen_sittings(tx: Transaction, filters: Filters) -> list[Sitting]:
         cohorts=frozenset(store.cohorts.get(tx, name).id for name in filters.cohort),
         exams=frozenset(store.exams.get(tx, name).id for name in filters.exam),
     )
-    return rule.select(store.sittings.current(tx))
+
+
+def refuse_topics(filters: Filters, remedy: str = "") -> None:
+    if filters.topic or filters.by:
+        raise BadOption(phrase("{topic} and {by} do not apply here."), remedy=remedy)
 
 
 def mixed_series_notes(sittings: Sequence[Sitting]) -> tuple[str, ...]:

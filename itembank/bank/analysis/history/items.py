@@ -9,6 +9,7 @@ from itembank.bank.analysis.history.filters import (
     chosen_sittings,
     chosen_topics,
     mixed_series_notes,
+    refuse_topics,
 )
 from itembank.bank.lookup import field_named
 from itembank.bank.scale import Evidence, history_of, load_evidence, past_results
@@ -68,6 +69,7 @@ def items_history(tx: Transaction, filters: Filters) -> ItemsHistory:
 
 
 def item_history(tx: Transaction, name: str, filters: Filters, fit: bool) -> ItemHistory:
+    refuse_topics(filters)
     item = store.items.get(tx, name)
     versions = {version.id: version for version in store.items.versions_of(tx, item.item_id)}
     results = {each.sitting_id: each for each in store.counts.results_on(tx, [item.item_id])}
