@@ -98,3 +98,44 @@ def test_a_blueprint_that_named_a_tag_as_a_topic_is_still_met(restore):
     assert {row["name"]: row["items"] for row in coverage} == {"drugs": 2, "Heart": 1}
     office.run("swap-item --exam E --item A")
     assert {each["item"] for each in office.json("show-exam E")["items"]} == {*"BCEF"}
+
+
+@pytest.fixture
+def old_rules(restore):
+    """Results that version 0.1.0 published, by rules that have changed. The figures are its own."""
+    office = restore("0001-old-rules")
+    office.run("upgrade --backup backup.db")
+    return office
+
+
+def test_an_old_edition_keeps_the_error_of_its_pass_mark(old_rules):
+    """COHEN has a dropped item, and its error was bootstrapped."""
+    old_rules.run("verify")
+    before = old_rules.json("classify --exam COHEN")["candidates"]
+    old_rules.run("adjust --exam COHEN --candidate s00 --set-aside --revoke-passes --reason appeal")
+    after = old_rules.json("classify --exam COHEN")["candidates"]
+    assert [each["p_competent"] for each in after] == pytest.approx(
+        [each["p_competent"] for each in before[1:]]
+    )
+
+
+def test_a_resit_shares_the_standard_error_that_was_published(old_rules):
+    """CASES adds one standard error, which took no account of its cases."""
+    for question in ("classify --exam CASES --resit", "set-standard --exam CASES"):
+        assert old_rules.json(question)["marks_to_pass"] == 14
+
+
+def test_a_credit_that_was_published_as_free_stays_so(old_rules):
+    """P1 and P2 have Angoff standards of 50% on every item, and P1 has an item credited."""
+    assert old_rules.json("classify --exam P1 --exam P2")["pass_mark"] == 0.5
+    for change in ("--drop", "--undo"):
+        adjust = f"adjust --exam P1 --item px-b {change} --keep-passes --reason flawed"
+        assert old_rules.json(adjust)["pass_mark_after"] == 0.5
+    old_rules.run("verify")
+
+
+def test_a_resits_grades_go_with_the_resit(old_rules):
+    """The squared correlations of the first station's marks and grades are from pandas."""
+    for which, expected in (("", 0.37451), ("--resit", 0.52831)):
+        station = old_rules.json(f"review --exam OSCE {which}")["stations"][0]
+        assert station["r_squared"] == pytest.approx(expected, abs=1e-5)

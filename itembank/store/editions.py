@@ -9,13 +9,13 @@ from sqlalchemy import func, select
 
 from itembank import __version__
 from itembank.domain.decision import CandidateResult, Decision, NoResult, Outcome
-from itembank.domain.edition import CohortResults, PaperFindings, Publication
+from itembank.domain.edition import CohortResults, PaperFindings, PassMarkSteps, Publication
 from itembank.domain.log import LoggedChange
 from itembank.domain.sitting import Sitting, SittingStatus
 from itembank.domain.standard import StoredStandard
 from itembank.store import cohorts, log, sittings, standards, tables
 from itembank.store.snapshots import EditionSnapshot, decode, encode
-from itembank.store.transaction import Transaction
+from itembank.store.transaction import Query, Transaction
 
 _PUBLICATION, _PAPER = tables.publication, tables.publication_paper
 _RESULT = tables.published_result
@@ -84,20 +84,34 @@ def covering(tx: Transaction, sitting: Sitting) -> list[int]:
     return [ids[-1] for ids in _series(tx, sitting).values()]
 
 
-def first_findings(
-    tx: Transaction, standard: StoredStandard, sittings: Sequence[Sitting]
-) -> PaperFindings | None:
-    """Those of the first edition that applied this standard to one of these sittings."""
-    query = (
-        select(_PAPER.c.number, _PUBLICATION.c.snapshot)
+def _applying(standard: StoredStandard, sittings: Sequence[Sitting]) -> Query:
+    return (
+        select(_PAPER.c.number, _PUBLICATION.c.snapshot, _PUBLICATION.c.log_id)
         .join(_PUBLICATION, _PUBLICATION.c.id == _PAPER.c.publication_id)
         .where(
             _PAPER.c.standard_id == standard.id, _PAPER.c.sitting_id.in_([s.id for s in sittings])
         )
+        .order_by(_PUBLICATION.c.id)
     )
-    for number, snapshot in tx.rows(query.order_by(_PUBLICATION.c.id).limit(1)):
-        return decode(snapshot, EditionSnapshot).findings.papers[number - 1]
-    return None
+
+
+def _paper_findings(row: Any) -> PaperFindings:
+    return decode(row.snapshot, EditionSnapshot).findings.papers[row.number - 1]
+
+
+def first_findings(
+    tx: Transaction, standard: StoredStandard, sittings: Sequence[Sitting]
+) -> PaperFindings | None:
+    """Those of the first edition that applied this standard to one of these sittings."""
+    return next(map(_paper_findings, tx.rows(_applying(standard, sittings).limit(1))), None)
+
+
+def steps_of(
+    tx: Transaction, standard: StoredStandard, sitting: Sitting
+) -> list[tuple[int, PassMarkSteps]]:
+    """The moment of each edition that applied this standard to the sitting, and its steps."""
+    rows = tx.rows(_applying(standard, [sitting])) if sitting.stored else ()
+    return [(row.log_id, _paper_findings(row).steps) for row in rows]
 
 
 def first_published(tx: Transaction, sitting: Sitting) -> int | None:

@@ -187,6 +187,19 @@ def _add_examiners() -> None:
             JOIN candidate c ON c.cohort_id = s.cohort_id JOIN rating r ON r.candidate_id = c.id
             WHERE r.panel_id = panel.id AND s.exam_id = panel.exam_id AND NOT s.resit)"""
     )
+    # But those that came after a resit, and are of its candidates alone, are the resit's.
+    op.execute(
+        """UPDATE panel SET sitting_id = COALESCE((
+            SELECT MAX(COALESCE(s.origin_id, s.id)) FROM sitting s
+            WHERE s.exam_id = panel.exam_id AND s.resit AND s.log_id < panel.log_id
+            AND NOT EXISTS (
+                SELECT 1 FROM rating r WHERE r.panel_id = panel.id AND NOT EXISTS (
+                    SELECT 1 FROM attendance a
+                    WHERE a.sitting_id = s.id AND a.candidate_id = r.candidate_id))
+            AND (SELECT COUNT(*) FROM attendance WHERE sitting_id = s.id)
+                < (SELECT COUNT(*) FROM attendance WHERE sitting_id = panel.sitting_id)
+        ), sitting_id)"""
+    )
 
 
 def _add_assessments() -> None:

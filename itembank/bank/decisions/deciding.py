@@ -69,6 +69,9 @@ def decide(
         for standard, paper, steps in zip(standards, papers, earlier, strict=True)
     ]
     cut = combined_cut(papers, cuts)
+    se, interval = cut.estimate.se, cut.estimate.interval
+    if holding:
+        se, interval = holding.findings.pass_mark_se, holding.findings.pass_mark_interval
 
     tally = Tally.of(combined.measuring)
     calibration = (
@@ -82,7 +85,7 @@ def decide(
     alpha, second_look = _level(settings, table, calibration, papers[:-1] if deferred else ())
     policy = Policy.AS_MARKED if deferred else settings.policy  # there is no third look
     totals = the_kinder(*options, table, alpha, policy)
-    p_competent = table.p_competent(cut.estimate.se or 0, calibration.prior)
+    p_competent = table.p_competent(se or 0, calibration.prior)
     candidates = candidate_results(combined.candidates, totals, table, p_competent, alpha, policy)
     minimum = None
     for paper, own_rules, own_cut in zip(papers, rules, cuts, strict=True):
@@ -94,8 +97,8 @@ def decide(
     findings = Findings(
         check=rasch_check(table, calibration, tally, table.rows(totals.judged), alpha),
         model=frozen_model(table, calibration),
-        pass_mark_se=cut.estimate.se,
-        pass_mark_interval=cut.estimate.interval,
+        pass_mark_se=se,
+        pass_mark_interval=interval,
         policy=policy,
         min_stations=minimum,
         second_look=second_look,

@@ -1,6 +1,6 @@
 """A sitting's pass mark, from its exam's standard and its own corrections."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import compress
@@ -55,8 +55,9 @@ def cut_for(
             f"The marks of {standard.exam}'s items have changed since its standard was set.",
             remedy=phrase("Set it again: use {set_standard() replace reason}."),
         )
-    # Editions of version 0.1.0 counted no credited item in full.
-    in_full = method.rests_on_items and (earlier is None or earlier.credited)
+    in_full = method.rests_on_items and (
+        earlier.credited if earlier else not _credit_is_free(tx, standard, marked)
+    )
     counted = marked.measuring if in_full else marked.kept
     total = int(maxima[counted].sum())
     found = Estimate(terms.pass_mark, terms.se, terms.interval)
@@ -92,7 +93,7 @@ def cut_for(
     if settings.add_sem:
         sem = earlier.sem if earlier else None
         if sem is None:
-            sem = _standard_error_of_measurement(tx, marked)
+            sem = _standard_error_of_measurement(tx, standard, marked)
         found = found.moved(settings.add_sem * sem / to_marks(total))
         steps = replace(steps, sem=sem, with_sem=float(exact(found.value)))
     pass_mark = exact(found.value)
@@ -156,8 +157,33 @@ def combined_cut(papers: Sequence[MarkedSitting], cuts: Sequence[Cut]) -> Cut:
     )
 
 
-def _standard_error_of_measurement(tx: Transaction, marked: MarkedSitting) -> float:
+def _as_published(
+    tx: Transaction, standard: StoredStandard, marked: MarkedSitting
+) -> Iterator[tuple[MarkedSitting, PassMarkSteps]]:
+    """For each edition, the sitting with the corrections that it had then, and its steps."""
+    for moment, steps in store.editions.steps_of(tx, standard, marked.sitting):
+        made = store.corrections.of_sitting(tx, marked.sitting, moment)
+        yield replace(marked, corrections=made), steps
+
+
+def _credit_is_free(tx: Transaction, standard: StoredStandard, marked: MarkedSitting) -> bool:
+    """Version 0.1.0 counted no credited item in full, and what it published keeps that rule."""
+
+    def has_credit(sitting: MarkedSitting) -> bool:
+        return bool((sitting.kept & ~sitting.measuring).any())
+
+    editions = _as_published(tx, standard, marked)
+    return has_credit(marked) and any(has_credit(m) and not steps.credited for m, steps in editions)
+
+
+def _standard_error_of_measurement(
+    tx: Transaction, standard: StoredStandard, marked: MarkedSitting
+) -> float:
+    """The first sit's. Once it is published for these items, that figure stands."""
     first = _first_sit_as_imported(tx, marked)
+    for then, steps in _as_published(tx, standard, first) if first else ():
+        if steps.sem is not None and (then.measuring == marked.measuring).all():
+            return steps.sem
     responses = first and first.imported
     if isinstance(responses, Responses) and len(responses) >= FEWEST_CANDIDATES:
         cases = grouped([item.case for item in compress(marked.items, marked.measuring)])
