@@ -7,9 +7,10 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import docx
+import numpy as np
 import pytest
 from docx.oxml import parse_xml
-from office import CASES, PICTURE, by, save
+from office import CASES, PICTURE, by, save, write
 from PIL import ExifTags, Image
 
 from itembank import Bank
@@ -207,6 +208,26 @@ def test_a_photograph_stands_in_word_as_it_does_on_a_screen(sqlite):
     assert (shape.width.inches, shape.height.inches) == (1, 2)
     shown = Image.open(io.BytesIO(part.blob)).convert("L")
     assert shown.getpixel((90, 10)) < 10 < 245 < shown.getpixel((10, 190))
+
+
+def picture_in_word(office, name):
+    add_pictured(office, name)
+    office.run("export items --output out.docx")
+    (part,) = docx.Document("out.docx").part.package.image_parts
+    return Image.open(io.BytesIO(part.blob))
+
+
+@pytest.mark.parametrize("font", ["", 'font-family="No Such Font"', 'font-family="sans-serif"'])
+def test_a_drawing_keeps_its_labels_in_word(sqlite, font):
+    label = f'<text x="5" y="30" font-size="24" {font}>Aorta</text>'
+    svg = f'<svg xmlns="http://www.w3.org/2000/svg" width="100" height="40">{label}</svg>'
+    assert picture_in_word(sqlite, write("heart.svg", svg)).convert("L").getextrema() == (0, 255)
+
+
+def test_an_x_ray_keeps_its_greys_in_word(sqlite):
+    greys = np.array([[0, 20_000, 40_000, 65_535]], np.uint16)
+    Image.fromarray(greys).save("chest.tif")
+    assert np.array(picture_in_word(sqlite, "chest.tif")).tolist() == greys.tolist()
 
 
 @pytest.mark.parametrize("kept", [20, -30])

@@ -2,6 +2,7 @@
 
 import io
 import re
+from pathlib import Path
 from typing import NamedTuple
 
 from PIL import ExifTags, Image, ImageOps
@@ -20,13 +21,27 @@ class Bitmap(NamedTuple):
     height: float
 
 
+def _drawn(svg: str) -> bytes:
+    """The renderer leaves out any text whose font it lacks, so it is given one to fall back on."""
+    import matplotlib
+    import resvg_py
+
+    return resvg_py.svg_to_bytes(
+        _CITED.sub('href="#"', svg),
+        background="white",
+        font_dirs=[str(Path(matplotlib.get_data_path(), "fonts", "ttf"))],
+        font_family="DejaVu Sans",
+        serif_family="DejaVu Serif",
+        sans_serif_family="DejaVu Sans",
+        monospace_family="DejaVu Sans Mono",
+    )
+
+
 def as_bitmap(data: bytes, code: str) -> Bitmap:
     is_text = b"\0" not in data[:2000]
     try:
         if is_text and b"<svg" in data[:2000] and b"<!ENTITY" not in data:
-            import resvg_py
-
-            data = resvg_py.svg_to_bytes(_CITED.sub('href="#"', data.decode()), background="white")
+            data = _drawn(data.decode())
         picture: Image.Image = Image.open(io.BytesIO(data))
         picture.load()  # so that half an X-ray is never printed
         form = picture.format or ""
@@ -34,7 +49,11 @@ def as_bitmap(data: bytes, code: str) -> Bitmap:
         # A camera stores a picture on its side, with a note that browsers follow.
         turned = picture.getexif().get(ExifTags.Base.Orientation, 1) != 1
         if turned or form not in ("PNG", "JPEG", "GIF") or picture.mode == "CMYK":
-            picture = ImageOps.exif_transpose(picture).convert("RGBA")
+            picture = ImageOps.exif_transpose(picture)
+            if picture.mode in ("I", "F"):
+                raise ValueError("its scale of grey is not known")
+            if not picture.mode.startswith("I;16"):  # which any conversion would clip to white
+                picture = picture.convert("RGBA")
             picture.save(saved := io.BytesIO(), form := "PNG")
             data = saved.getvalue()
     except (ValueError, OSError, SyntaxError, Image.DecompressionBombError):
