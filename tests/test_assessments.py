@@ -522,3 +522,97 @@ def test_a_dropped_station_that_counts_again_lowers_nobodys_score(sqlite):
     one_component(sqlite, ["O"])
     found = {who: score for who, (score, _) in overall(sqlite).items()}
     assert found == approx({"ann": 90, "bob": 90, "cat": 100 * 52 / 60, "dan": 100 * 31 / 60})
+
+
+def test_a_resit_stays_whole_when_the_next_begins_soon_after_it(two_papers):
+    marks_of_20(two_papers, "A", "2026-08-01 --resit", ann=14, bob=4)
+    marks_of_20(two_papers, "B", "2026-08-15 --resit", ann=12, bob=14)
+    expected = (50, "pass"), (45, "fail")
+    marks_of_20(two_papers, "A", "2026-08-25 --resit", bob=13)
+    assert tuple(map(overall(two_papers).get, ("ann", "bob"))) == expected
+    assert "does not count yet" in two_papers.refused(f"publish --assessment {OF}")
+    marks_of_20(two_papers, "B", "2026-09-08 --resit", bob=2)
+    assert tuple(map(overall(two_papers).get, ("ann", "bob"))) == expected
+
+
+@pytest.fixture
+def followed_up(deferring):
+    """Ann has a published pass with 20 of 40, and the assessment is not yet published."""
+    follow_up(deferring, "2026-06-20", ann=10)
+    for papers in ("--exam A", "--exam A --exam MORE"):
+        deferring.run(f"publish {papers} --reason agreed")
+    return deferring
+
+
+def test_a_late_candidate_takes_no_kept_pass_from_a_follow_up(followed_up):
+    followed_up.run(
+        "adjust --exam MORE --candidate ann --item 1 --marks 0 --keep-passes --reason x"
+    )
+    marks_of_20(followed_up, "A", "2026-06-01 --append --reason late", eve=11)
+    followed_up.run(f"publish --assessment {OF} --reason late")
+    ann = results(followed_up)["ann"]
+    assert (ann["outcome"], ann["overall"]) == ("pass", 47.5)
+    assert ann["reasons"] == ["K: a published pass, kept after a correction"]
+    again = followed_up.json(f"publish --assessment {OF} --revoke-passes --reason x")
+    assert "that A + MORE keeps still count: ann" in again["notes"][0]
+    followed_up.run("verify")
+
+
+@pytest.mark.parametrize("pass_mark", ["55%", "85%"])
+def test_a_new_standard_takes_no_pass_from_a_follow_up_unasked(followed_up, pass_mark):
+    new = f"set-standard --exam A --pass-mark {pass_mark} --policy defer --replace --reason x"
+    followed_up.run(new)
+    followed_up.run("publish --exam A --keep-passes --reason x")
+    for what in (f"--assessment {OF}", "--exam MORE --exam A"):
+        assert "of A + MORE: ann" in followed_up.refused(f"publish {what} --reason x")
+
+
+def test_whoever_is_corrected_to_a_clear_pass_leaves_the_follow_up(deferring):
+    marks_of_20(deferring, "A", "2026-06-01 --append", eve=14)
+    follow_up(deferring, "2026-06-20", ann=10, eve=0)
+    deferring.run(f"publish --assessment {OF} --reason agreed")
+    assert overall(deferring)["eve"] == (35, "fail")
+    for item in (18, 19, 20):
+        deferring.run(f"adjust --exam A --candidate eve --item {item} --marks 1 --reason appeal")
+    both = deferring.json("classify --exam A --exam MORE")["candidates"]
+    assert [each["candidate"] for each in both] == ["ann"]
+    deferring.run(f"publish --assessment {OF} --reason appeal")
+    assert overall(deferring)["eve"] == (85, "pass")
+    deferring.run("verify")
+
+
+def test_a_follow_up_has_its_own_minimum_of_stations(deferring):
+    follow_up(deferring, "2026-06-20", ann=12)
+    deferring.run("set-standard --exam MORE --pass-mark 50% --min-stations 13 --replace --reason x")
+    assert results(deferring)["ann"]["reasons"] == ["K: passed 12 of 13 stations needed"]
+
+
+def test_two_papers_and_their_follow_up_are_the_same_outside_the_assessment(deferring):
+    marks_of_20(deferring, "B", "2026-06-02", ann=10, bob=3, cat=19, dan=18)
+    deferring.run("set-standard --exam B --pass-mark 50% --policy defer")
+    follow_up(deferring, "2026-06-20", ann=9)
+    (ann,) = deferring.json("classify --exam A --exam B --exam MORE")["candidates"]
+    assert (ann["marks"], ann["outcome"]) == (29, "fail")
+
+
+def test_a_dropped_station_takes_nobody_below_a_minimum(sqlite):
+    rows = [("candidate", "Long /180", "Talk /20"), ("ann", 80, 10), ("bob", 150, 3)]
+    sqlite.run("add-cohort C --exam O --date 2026", save("m.csv", rows))
+    sqlite.run("set-standard --exam O --pass-mark 50% --no-detriment")
+    sqlite.run("adjust --exam O --item Talk --drop --reason faulty")
+    one_component(sqlite, ["O"], "minimum = 45")
+    own = results(sqlite)["ann"]["components"][0]
+    assert (own["scaled"], own["outcome"]) == (45, "pass")
+    sqlite.run("feedback --exam O --output pages")
+    shown = {who: Path(f"pages/{who}.html").read_text() for who in ("ann", "bob")}
+    assert "pass mark: 90 marks" in shown["bob"]
+    assert "pass mark: 90 marks" not in shown["ann"]
+
+
+def test_a_standard_that_moves_no_score_moves_no_grade(two_papers):
+    one_component(two_papers, ["A"], '[grades]\nMerit = "top 34%"', "--reason agreed")
+    two_papers.run(f"publish --assessment {OF}")
+    marks_of_20(two_papers, "A", "2026-06-01 --append --reason late", eve=20)
+    two_papers.run("set-standard --exam A --pass-mark 50% --alpha 0.1 --replace --reason x")
+    two_papers.run(f"publish --assessment {OF} --reason late")
+    assert results(two_papers)["cat"]["grade"] == "Merit"

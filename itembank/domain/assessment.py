@@ -136,6 +136,7 @@ class Attempt:
     stations_passed: int | None = None
     min_stations: int | None = None
     followed_up: bool = False
+    pass_kept: bool = False
     void: bool = False
 
 

@@ -55,6 +55,7 @@ def _scored(
             scaled=float(scaled),
             stations_passed=own.stations_passed,
             min_stations=findings.min_stations,
+            pass_kept=own.pass_kept,
         )
         # Marks rise with ability at the rate of the information.
         margin = exact(findings.model.dispersion.factor / own.sem)
@@ -93,7 +94,7 @@ def _stations_hurdle(passed: int, results: CohortResults, alpha: float) -> Hurdl
     """By the binomial's mid-p, for someone who would pass half a station fewer than the minimum."""
     minimum = results.findings.min_stations or 0
     pairs = zip(results.standards, results.findings.papers, strict=True)
-    stations = next(
+    *_, stations = (
         len(standard.terms.maxima) - paper.steps.dropped
         for standard, paper in pairs
         if standard.settings.min_stations

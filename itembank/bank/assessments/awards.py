@@ -69,14 +69,24 @@ def draft_awards(
         )
     rulings = store.assessments.rulings(tx, assessment.id, cohort.id)
     # Only a change to the rules or to a whole paper moves a boundary that is published.
-    same = published and published.assessment.rules == assessment.rules
-    held = published if same and published and _fits(published.rounds) == _fits(rounds) else None
+    held = None
+    if published and published.assessment.rules == assessment.rules:
+        held = published if all(map(_on_one_footing, published.rounds, rounds)) else None
     awards = awarded(assessment, cohort.id, rounds, rulings, held.boundaries if held else None)
     return with_awards_kept(awards, kept_in(published) if published else ())
 
 
-def _fits(rounds: Sequence[Sequence[Round]]) -> list[object]:
-    return [own[0].results.findings.model if own else None for own in rounds]
+def _on_one_footing(published: Sequence[Round], now: Sequence[Round]) -> bool:
+    """Whether a component's first round has kept its fit, or else its pass mark and its marks."""
+    if not (published and now):
+        return not (published or now)
+    old, new = published[0].results, now[0].results
+
+    def scores(results: CohortResults) -> set[tuple[object, ...]]:
+        pass_mark = results.findings.model.pass_mark
+        return {(each.candidate, each.score, pass_mark) for each in results.candidates}
+
+    return old.findings.model == new.findings.model or scores(old) <= scores(new)
 
 
 def awarded(

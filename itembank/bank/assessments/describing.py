@@ -42,7 +42,7 @@ def describe_awards(tx: Transaction, awards: Awards) -> AssessmentResults:
         outcomes=outcomes_of(awards),
         grades={name: graded[name] for name in (*(g.name for g in rules.grades), PLAIN_PASS)},
         cautions=(
-            *_gaps(tx, awards),
+            *gaps(tx, awards),
             *_late_rules(tx, awards),
             *_overtaken_rulings(awards),
             *lapsed_voids(awards),
@@ -86,6 +86,8 @@ def _reasons(rules: Rules, component: Component, own: ComponentAward) -> Iterato
     if own.attempt is None:
         why = "absent" if counted else "attempt void" if own.attempts else "no result"
         yield f"{own.name}: {why}"
+    elif counted[own.attempt - 1].pass_kept:
+        yield f"{own.name}: a published pass, kept after a correction"
     elif own.outcome is AwardOutcome.DEFERRED:
         yield f"{own.name}: too close to call, and deferred"
     elif own.outcome is AwardOutcome.FAIL:
@@ -131,7 +133,7 @@ def _rounds(awards: Awards) -> Iterator[RoundSummary]:
                 )
 
 
-def _gaps(tx: Transaction, awards: Awards) -> Iterator[str]:
+def gaps(tx: Transaction, awards: Awards) -> Iterator[str]:
     as_of = awards.publication.logged.id if awards.publication else None
     sittings = cohort_sittings(tx, awards.cohort_id)
     sittings = [each for each in sittings if as_of is None or each.keys.log_id <= as_of]

@@ -1,5 +1,6 @@
 """Freezing an assessment as an edition, with each round of each component."""
 
+from collections.abc import Iterator
 from functools import partial
 
 from itembank import store
@@ -14,11 +15,12 @@ from itembank.bank.assessments.awards import (
 from itembank.bank.assessments.describing import (
     changes_in,
     describe_awards,
+    gaps,
     lapsed_voids,
     outcomes_of,
 )
 from itembank.bank.decisions.describing import classification, edition_view
-from itembank.bank.decisions.outcomes import lost_passes, settle_passes
+from itembank.bank.decisions.outcomes import lost_passes, passes_kept, settle_passes
 from itembank.bank.decisions.publish import refuse_without_reason
 from itembank.domain.assessment import AwardOutcome, Awards
 from itembank.errors import BadOption, NeedsReason
@@ -65,6 +67,8 @@ def publish_assessment(
             notes.append(
                 f"Published with it: the results of {listing(dict.fromkeys(with_it), 20)}."
             )
+    if revoke:
+        notes += _kept_in_components(awards)
     return AssessmentPublished(
         assessment=assessment.name,
         cohort=cohort.code,
@@ -77,6 +81,17 @@ def publish_assessment(
         changes=changes_in(before.candidates, awards.candidates) if before else (),
         notes=(*notes, *describe_awards(tx, awards).cautions),
     )
+
+
+def _kept_in_components(awards: Awards) -> Iterator[str]:
+    for part in awards.parts:
+        if whose := passes_kept(part):
+            yield phrase(
+                "The passes that {} keeps still count: {}. To take them away, use "
+                "{publish() revoke_passes reason} on that exam.",
+                part.exam,
+                listing(sorted(whose), 30),
+            )
 
 
 def _settled(before: Awards, new: Awards, keep: bool, revoke: bool) -> Awards:
@@ -100,6 +115,8 @@ def _refuse_without_reason(tx: Transaction, awards: Awards) -> None:
             f"Nobody has a result in {listing(unsat)}, so every result would be incomplete.",
             remedy=phrase("Bring in the marks first, or say why not with {reason}."),
         )
+    if left_out := " ".join(gaps(tx, awards)):
+        raise NeedsReason(left_out, remedy=phrase("If that is right, say why with {reason}."))
     if lapsed := " ".join(lapsed_voids(awards)):
         raise NeedsReason(
             lapsed,

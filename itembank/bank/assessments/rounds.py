@@ -1,14 +1,15 @@
 """The occasions on which a cohort sat each component, and their results."""
 
 from collections.abc import Callable, Iterator, Sequence
+from math import inf
 from typing import NamedTuple
 
 from itembank import store
 from itembank.bank.decisions.deciding import deferred_in
+from itembank.bank.decisions.follow_up import recalled_by, still_at_stake
 from itembank.bank.decisions.publish import next_edition
 from itembank.bank.decisions.standing import changed_since, published_results
 from itembank.domain.assessment import Component, Round
-from itembank.domain.decision import Outcome
 from itembank.domain.edition import CohortResults
 from itembank.domain.sitting import Sitting
 from itembank.store.transaction import Transaction
@@ -16,6 +17,8 @@ from itembank.wording import listing
 
 # What becomes of the passes of a published round whose marks have changed since.
 Settle = Callable[[CohortResults, CohortResults], CohortResults]
+
+_FAR_CLOSER = 7
 
 
 class Occasions(NamedTuple):
@@ -48,19 +51,24 @@ def occasions(sittings: Sequence[Sitting], component: Component) -> Occasions:
     return Occasions(complete, of(component.follow_up), partial)
 
 
-def _sat_together(by_exam: Sequence[Sequence[Sitting]]) -> list[list[Sitting]]:
-    """A sitting of each exam, wherever they are each other's nearest in date."""
-    if not (by_exam and all(by_exam)):
-        return []
+def _sat_together(by_exam: Sequence[Sequence[Sitting]]) -> Iterator[list[Sitting]]:
+    """In order of date, each run of sittings that has one of every exam."""
+    place = {each.id: number for number, own in enumerate(by_exam) for each in own}
+    waiting = sorted((each for own in by_exam for each in own), key=lambda each: each.period)
 
-    def nearest(to: Sitting) -> list[Sitting]:
-        return [min(own, key=lambda s: (s.period.days_from(to.period), s != to)) for own in by_exam]
+    def days_taken(run: Sequence[Sitting]) -> float:
+        is_whole = len({place[each.id] for each in run}) == len(by_exam)
+        return run[-1].period.days_from(run[0].period) if is_whole else inf
 
-    return [
-        papers
-        for papers in map(nearest, by_exam[0])
-        if all(nearest(each)[0] == papers[0] for each in papers)
-    ]
+    while waiting:
+        run, without_the_first = waiting[: len(by_exam)], waiting[1 : len(by_exam) + 1]
+        days = days_taken(run)
+        # A paper that was resat alone in August is no part of December's resit.
+        if days == inf or (run[1:] and days > _FAR_CLOSER * (days_taken(without_the_first) + 1)):
+            del waiting[0]
+        else:
+            yield sorted(run, key=lambda each: place[each.id])
+            del waiting[: len(run)]
 
 
 def cohort_sittings(tx: Transaction, cohort_id: int) -> list[Sitting]:
@@ -68,13 +76,14 @@ def cohort_sittings(tx: Transaction, cohort_id: int) -> list[Sitting]:
 
 
 def rounds_of(tx: Transaction, found: Occasions, settle: Settle) -> Iterator[Round]:
-    rounds = [_as_they_stand(tx, papers, [], settle) for papers in found.complete]
+    rounds = [_as_they_stand(tx, papers, settle) for papers in found.complete]
     follow_ups = follow_ups_of(tx, rounds, found.follow_ups)
-    for papers, results, then in zip(found.complete, rounds, follow_ups, strict=True):
+    for papers, first, then in zip(found.complete, rounds, follow_ups, strict=True):
         if then:
-            yield Round(results, _as_they_stand(tx, [*papers, then.paper], then.deferred, settle))
+            both = _as_they_stand(tx, [*papers, then.paper], settle, first, then.deferred)
+            yield Round(first, both)
         else:
-            yield Round(results)
+            yield Round(first)
 
 
 def follow_ups_of(
@@ -86,8 +95,10 @@ def follow_ups_of(
         sat = set(store.sittings.marked(tx, paper).responses.candidates)
         taken: set[str] = set()
         for number in _rounds_before(paper, rounds):
-            everyone = (c for c in rounds[number].candidates if c.outcome is Outcome.DEFERRED)
-            deferred = [c.candidate for c in everyone if c.candidate not in taken]
+            published = published_results(tx, [*rounds[number].sittings, paper])
+            deferred = [
+                each for each in recalled_by(rounds[number], published) if each not in taken
+            ]
             if found[number] is None and sat.intersection(deferred):
                 found[number] = FollowUp(paper, deferred)
             taken.update(deferred)
@@ -103,16 +114,22 @@ def _rounds_before(paper: Sitting, rounds: Sequence[CohortResults]) -> list[int]
 
 
 def _as_they_stand(
-    tx: Transaction, papers: Sequence[Sitting], deferred: Sequence[str], settle: Settle
+    tx: Transaction,
+    papers: Sequence[Sitting],
+    settle: Settle,
+    first: CohortResults | None = None,
+    deferred: Sequence[str] = (),
 ) -> CohortResults:
-    """The latest edition, unless it is behind the marks."""
+    """The latest edition, unless it is behind the marks. With a follow-up, `first` deferred."""
     before = published_results(tx, papers)
     if before is None:
         return next_edition(tx, papers, None, deferred)
-    if set(deferred_in(before)) != set(deferred) - set(before.set_aside):
+    if bool(deferred_in(before)) != bool(deferred):
+        # They were published as one exam and are now a follow-up, or the other way round.
         return next_edition(tx, papers, None, deferred)
-    if changed_since(tx, papers, before):
-        return settle(before, next_edition(tx, papers, before, deferred))
+    others = set(deferred_in(before)) != set(deferred) - set(before.set_aside)
+    if others or changed_since(tx, papers, before):
+        return settle(still_at_stake(before, first), next_edition(tx, papers, before, deferred))
     return before
 
 

@@ -1,11 +1,13 @@
 """Correcting one sitting, and showing what that does to its results."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from itembank import store
 from itembank.bank.decisions.deciding import decide, deferred_in
 from itembank.bank.decisions.describing import changes_between, notes_on_passes
+from itembank.bank.decisions.follow_up import recalled_again, still_at_stake
 from itembank.bank.decisions.outcomes import settle_passes
 from itembank.bank.decisions.standing import changed_since
 from itembank.bank.lookup import choose_sitting
@@ -33,7 +35,7 @@ def adjust(
         raise Conflict(
             "That would leave nothing in the sitting.", remedy=phrase("Use {withdraw()}.")
         )
-    editions = sorted(_new_editions(tx, after, request), key=lambda e: len(e.after.sittings))
+    editions = _new_editions(tx, after, request)
     effect = editions[0] if editions else _unpublished_effect(tx, before, after)
 
     column = correction.column
@@ -85,11 +87,11 @@ class _Effect(NamedTuple):
 def _new_editions(
     tx: Transaction, after: MarkedSitting, request: CorrectionRequest
 ) -> list[_Effect]:
-    """One for everything published that has this sitting among its papers."""
+    """One for everything published that has this sitting among its papers, the fewest first."""
     own = after.sitting
-    effects = []
-    for publication_id in store.editions.covering(tx, own):
-        published = store.editions.load(tx, publication_id)
+    effects: list[_Effect] = []
+    covering = [store.editions.load(tx, each) for each in store.editions.covering(tx, own)]
+    for published in sorted(covering, key=lambda each: len(each.sittings)):
         sittings = published.sittings
         if own not in sittings or changed_since(tx, sittings, published):
             raise Conflict(
@@ -104,14 +106,24 @@ def _new_editions(
         holding = published if request.candidate else None
         # Those who were set aside may be brought back.
         deferred = deferred_in(published) and [*deferred_in(published), *published.set_aside]
+        first = _first_look(published, effects)
+        if first:
+            deferred = recalled_again(first, published)
         corrected = settle_passes(
-            published,
+            still_at_stake(published, first),
             decide(tx, papers, published.standards, holding=holding, deferred=deferred),
             keep=request.keep_passes,
             revoke=request.revoke_passes,
         )
         effects.append(_Effect(published, _with_topics_of(published, corrected)))
     return effects
+
+
+def _first_look(published: CohortResults, effects: Sequence[_Effect]) -> CohortResults | None:
+    """The corrected results of the papers before a follow-up, which say anew who is deferred."""
+    before_it = {each.id for each in published.sittings[:-1]}
+    same = (e.after for e in effects if {each.id for each in e.after.sittings} == before_it)
+    return next(same, None) if published.findings.second_look else None
 
 
 def _with_topics_of(published: CohortResults, corrected: CohortResults) -> CohortResults:

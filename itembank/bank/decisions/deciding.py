@@ -88,8 +88,12 @@ def decide(
     p_competent = table.p_competent(se or 0, calibration.prior)
     candidates = candidate_results(combined.candidates, totals, table, p_competent, alpha, policy)
     minimum = None
-    for paper, own_rules, own_cut in zip(papers, rules, cuts, strict=True):
-        if not deferred and (needed := stations_needed(own_rules, paper, own_cut)) is not None:
+    with_minima = list(zip(papers, rules, cuts, strict=True))
+    if deferred:
+        # The deferred have met the first paper's. Version 0.1.0 applied none to a follow-up.
+        with_minima = [] if holding and holding.findings.min_stations is None else with_minima[-1:]
+    for paper, own_rules, own_cut in with_minima:
+        if (needed := stations_needed(own_rules, paper, own_cut)) is not None:
             minimum = needed
             passed = own_cut.stations_reached(combined.ticks(paper))[:, paper.kept].sum(axis=1)
             candidates = with_stations(candidates, passed, minimum)
@@ -147,13 +151,13 @@ def _follow_up_is_named_first(
 def _deferred(
     tx: Transaction, papers: Sequence[MarkedSitting], standards: Sequence[StoredStandard]
 ) -> list[str]:
-    if len(papers) != 2 or standards[0].settings.policy is not Policy.DEFER:
+    if len(papers) < 2 or standards[0].settings.policy is not Policy.DEFER:
         return []
-    if published := store.editions.of_papers(tx, [papers[0].sitting]):
+    if published := store.editions.of_papers(tx, [paper.sitting for paper in papers[:-1]]):
         first = store.editions.load(tx, published[-1])
     else:
-        first = decide(tx, papers[:1], standards[:1], for_the_board=False)
-    return recalled(first, papers[1], standards[1].settings)
+        first = decide(tx, papers[:-1], standards[:-1], for_the_board=False)
+    return recalled(first, papers[-1], standards[-1].settings)
 
 
 def _level(

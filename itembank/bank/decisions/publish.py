@@ -11,10 +11,12 @@ from itembank.bank.decisions.describing import (
     mixed_levels_in,
     notes_on_passes,
 )
+from itembank.bank.decisions.follow_up import recalled_again, still_at_stake
 from itembank.bank.decisions.outcomes import passes_kept, settle_passes
 from itembank.bank.decisions.standing import (
     changed_since,
     published_results,
+    results_of,
     superseded,
     topics_changed,
 )
@@ -47,9 +49,16 @@ def publish(
                 "These results are already published.",
                 remedy=phrase("A new edition needs {reason}."),
             )
-        results = next_edition(tx, sittings, before)
+        first = deferred = None
+        if before and before.findings.second_look:
+            order = [each.keys.origin_id for each in before.sittings]
+            sittings.sort(key=lambda each: order.index(each.keys.origin_id))
+            first = results_of(tx, sittings[:-1], for_the_board=False)
+            deferred = recalled_again(first, before)
+        results = next_edition(tx, sittings, before, deferred)
         if before and (keep or not revoke):
-            results = settle_passes(before, results, keep=keep, revoke=revoke)
+            at_stake = still_at_stake(before, first)
+            results = settle_passes(at_stake, results, keep=keep, revoke=revoke)
         shown = classification(tx, results)
         if reason is None:
             passed = {c.candidate for c in results.candidates if c.outcome is Outcome.PASS}

@@ -63,8 +63,9 @@ class Restorable:
         return self._with(self.marks > self.shares)
 
     def for_the_score(self) -> Totals:
-        """Without those that would lower it, as 11 of 20 would for someone on 90%."""
-        restored = self.marks > self.shares
+        """With those that raise it. Marks of 11 in 20 would lower it for someone on 90%."""
+        raising = self.marks / self.maxima > (self.earned / self.top)[:, None]
+        restored = raising | (self.marks > self.shares)
         while True:
             totals = self._with(restored)
             score = totals.earned / (self.top + totals.restored)
