@@ -228,3 +228,40 @@ def test_an_old_question_is_linked_to_the_wording_that_it_had(sat):
     sat.run("link-items", write("links.csv", "exam,position,item\nOLD,1,BONE\n"))
     assert sat.json("show-item BONE --exam OLD")["options"][0] == "Femur"
     sat.run("verify")
+
+
+DRUGS = "item,stem,A,B,C,D,key,weights\nCLOT,Which?,aspirin,heparin,warfarin,nothing,B,{}\n"
+
+
+def options(*texts):
+    return " ".join(f"--option {text}" for text in texts)
+
+
+@pytest.mark.parametrize(
+    ("order", "key"),
+    [("warfarin heparin aspirin nothing", "B"), ("aspirin warfarin heparin nothing", "C")],
+)
+def test_weights_follow_their_options_when_the_key_is_given_too(sqlite, order, key):
+    sqlite.run("add-exam E", write("items.csv", DRUGS.format("0.5;1;0;0")))
+    sqlite.run(f"edit-item CLOT {options(*order.split())} --key {key}")
+    answers = save("a.csv", [("candidate", "CLOT"), *zip(order.split(), "ABCD", strict=True)])
+    sqlite.run("add-cohort C --exam E --date 2026", answers)
+    earned = {who: float(mark) for who, mark in sqlite.marks("E")[1:]}
+    assert earned == {"aspirin": 0.5, "heparin": 1, "warfarin": 0, "nothing": 0}
+
+
+def test_options_that_are_moved_and_changed_at_once_are_guarded_too(sqlite):
+    sqlite.run("add-exam E", write("items.csv", DRUGS.format("")))
+    edit = f"edit-item CLOT {options('heparin', 'aspirin', 'warfarin', 'none')}"
+    assert "Give the key" in sqlite.refused(edit)
+    assert "is now another answer" in sqlite.run(f"{edit} --key B --dry-run")
+    sqlite.run("set-standard --exam E --pass-mark 50%")
+    assert "may have been printed" in sqlite.refused(f"{edit} --key A")
+    sqlite.run(f"{edit} --key A --same-items")
+
+
+def test_pictures_whose_names_collide_are_all_kept(sqlite):
+    Path("x ray.png").write_bytes(PICTURE)
+    Path("x_ray.png").write_bytes(PICTURE + b"\0")
+    sqlite.run("edit-item FILM --new --stem Which? --picture 'x ray.png' --picture x_ray.png")
+    assert sqlite.json("show-item FILM")["stem"] == "Which? [picture] [picture]"

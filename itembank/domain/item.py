@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from itertools import chain, repeat
 from string import ascii_uppercase as LETTERS
 
 from itembank.domain.keys import earned, options_needed, parse_key
@@ -132,6 +133,11 @@ class Item:
         return (
             distinct and self.options != old.options and sorted(self.options) == sorted(old.options)
         )
+
+    def displaced_from(self, old: "Item") -> set[str]:
+        """The old letters of the options that stand at another now, whatever else has changed."""
+        pairs = zip(LETTERS, old.options, chain(self.options, repeat("")), strict=False)
+        return {letter for letter, was, now in pairs if was and was != now and was in self.options}
 
     def in_order_of(self, old: "Item") -> "Item":
         """With moved options put back, and its key and weights following them."""

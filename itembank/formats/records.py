@@ -60,15 +60,16 @@ class ItemEntry:
         given |= {name: None for name, value in given.items() if value == ""}
         if self.whole_text and self.stem and old.lead_in:
             given.setdefault("lead_in", None)
-        if self.key and self.key != old.key:
-            given.setdefault("weights", ())
         if self.fields:
             replaced = set(map(fold, self.fields))
             kept = {name: value for name, value in old.fields.items() if fold(name) not in replaced}
             given["fields"] = kept | {name: value for name, value in self.fields.items() if value}
         item = _in_one_form(old, given)
-        if self.key is None and old.key and item.moves_options_of(old):
-            item = item.keyed_as(old.in_order_of(item))  # the key follows its option
+        followed = old.in_order_of(item)  # a key and weights follow their options
+        if self.key is None:
+            item = replace(item, key=followed.key)
+        if self.weights is None:
+            item = replace(item, weights=followed.weights if item.key == followed.key else ())
         if self.case:
             others = (tag for tag in item.tags if not is_case_tag(tag))
             item = replace(item, tags=tuple(sorted([*others, f"case:{self.case}"])))

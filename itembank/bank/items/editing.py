@@ -18,6 +18,7 @@ from itembank.domain.names import checked_name
 from itembank.errors import BadOption, Conflict, Problems
 from itembank.formats.files import opened
 from itembank.formats.items import table
+from itembank.formats.items.pictures import Pictures
 from itembank.formats.records import ItemEntry, ItemsFile, as_html
 from itembank.formats.table import Row
 from itembank.options import File, ItemEdit, named_values
@@ -40,6 +41,7 @@ def edit_items(tx: Transaction, names: Sequence[str], edit: ItemEdit) -> ItemsAd
     if not names or edit == ItemEdit():
         raise BadOption(phrase("Name at least one item, and a change such as {stem} or {topic}."))
     check_range("option", len(edit.option), 0, len(LETTERS))
+    _check_field_names(tx, edit)
     problems, notes = Problems(_SOURCE), list[str]()
     entries = [
         _entry(name, item, edit, problems, notes) for name, item in _items(tx, names, edit).items()
@@ -47,6 +49,14 @@ def edit_items(tx: Transaction, names: Sequence[str], edit: ItemEdit) -> ItemsAd
     problems.raise_any()
     given = ItemsFile(_SOURCE, entries, notes)
     return store_entries(tx, given, "edit-item", None, edit.rewritten, edit.same_items)
+
+
+def _check_field_names(tx: Transaction, edit: ItemEdit) -> None:
+    """A file may have brought a field such as Type or Status, which can then be edited."""
+    for name in named_values(edit.field):
+        is_a_part = table.field_named(name) not in (None, "author")
+        if is_a_part and fold(name) not in map(fold, store.filing.field_names(tx)):
+            raise BadOption(f"{name} is a part of every item, and cannot be a named field.")
 
 
 def _items(tx: Transaction, names: Sequence[str], edit: ItemEdit) -> dict[str, Item]:
@@ -65,13 +75,16 @@ def _entry(name: str, old: Item, edit: ItemEdit, problems: Problems, notes: list
     """By way of a table's row, so that what is typed means the same in both."""
     cells = {field: str(v).strip() for field in _CELLS if (v := getattr(edit, field)) is not None}
     cells |= dict(zip(LETTERS, (option.strip() for option in edit.option), strict=False))
-    added = {_plain_name(file.name): file.data for file in map(opened, edit.picture)}
-    pictures, is_html = {**old.images, **added}, old.html if edit.html is None else edit.html
+    given = Pictures()
+    added = [given.add(file.name, file.data) for file in map(opened, edit.picture)]
+    pictures = {**old.images, **given.files}
+    is_html = old.html if edit.html is None else edit.html
     if is_html:
         cells |= {
             field: _BARE_SIGN.sub("&lt;", cells[field]) for field in _WORDED if field in cells
         }
-    if any(edit.option) and not all(option.strip() for option in edit.option):
+    blank = [n for n, option in enumerate(edit.option) if not option.strip()]
+    if any(edit.option) and any(old.options[n : n + 1] != ("",) for n in blank):
         problems.add("one of its options is blank.", f"item {name}")
     if added:
         cells = _showing(added, cells, old, is_html)
@@ -79,8 +92,6 @@ def _entry(name: str, old: Item, edit: ItemEdit, problems: Problems, notes: list
         cells |= {"format": "html", "images": ";".join([*pictures, ""])}
     row = Row(0, {"item": name, **cells}, {}, called=f"item {name}")
     fields = named_values(edit.field)
-    if taken := [field for field in fields if table.field_named(field) not in (None, "author")]:
-        raise BadOption(f"{taken[0]} is a part of every item, and cannot be a named field.")
     entry = table.entry_of(File(_SOURCE, b"", pictures), row, {}, problems, notes)
     taken_away: dict[str, Any] = {f: "" for f in (*_TEXTS, "key") if cells.get(f) == ""}
     if edit.option and not any(edit.option):
@@ -98,10 +109,6 @@ def _entry(name: str, old: Item, edit: ItemEdit, problems: Problems, notes: list
     return replace(entry, **taken_away, tags=tags, fields=fields, status=status)
 
 
-def _plain_name(name: str) -> str:
-    return re.sub(r"[^\w.-]", "_", name)
-
-
 def _showing(
     pictures: Iterable[str], cells: dict[str, str], old: Item, is_html: bool
 ) -> dict[str, str]:
@@ -111,8 +118,9 @@ def _showing(
         for field, text in cells.items()
         if field in _WORDED
     }
-    if loose := [name for name in pictures if not (is_html and name in " ".join(texts.values()))]:
-        stem = texts.get("stem", (old.stem or "") if old.html else as_html(old.stem or ""))
+    stem = texts.get("stem", (old.stem or "") if old.html else as_html(old.stem or ""))
+    said = " ".join([stem, *texts.values()])
+    if loose := [name for name in pictures if not (is_html and name in said)]:
         texts["stem"] = stem + "".join(f'<p><img src="{name}"></p>' for name in loose)
     return cells | texts
 
@@ -124,7 +132,7 @@ def _without_tags(item: Item) -> Item | None:
         return None
     markup = [item.stem[: start.start()], item.lead_in or "", item.explanation or "", *item.options]
     texts = [html.unescape(each.replace("<br>", "\n")) for each in markup]
-    if list(map(as_html, texts)) != markup:
+    if [as_html(text.strip()) for text in texts] != markup:
         return None
     stem, lead_in, explanation, *options = texts
     return replace(

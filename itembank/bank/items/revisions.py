@@ -94,12 +94,13 @@ def plan_revisions(
         change = None if new == old.item else rewording(old.item, new)
         if old.id in sat and change in _NEED_A_CHOICE and not (rewritten or same_items):
             problems.add(f"item {entry.code} has been sat, and {change}.", entry.place, _CHOOSE)
-        elif old.id in fixed and new.moves_options_of(old.item) and not (rewritten or same_items):
+        elif old.id in fixed and new.displaced_from(old.item) and not (rewritten or same_items):
             cause = (
                 f"item {entry.code} is on {fixed[old.id]}, which may have been printed, and its "
                 "options are moved."
             )
             problems.add(cause, entry.place, _PRINTED)
+        _check_key_can_follow(entry, old.item, new, problems)
         reworded = rewritten and change is not None
         if old.id in sat and (reworded or old.item.is_rescored_in(new)):
             effect = Effect.NEW_VERSION
@@ -110,6 +111,24 @@ def plan_revisions(
         revisions.append(Revision(effect, new, old, reworded=reworded))
     problems.raise_any()
     return revisions
+
+
+def _check_key_can_follow(entry: ItemEntry, old: Item, new: Item, problems: Problems) -> None:
+    """It follows options that are only moved. If some are changed too, that would be a guess."""
+    if not new.displaced_from(old) or new.moves_options_of(old):
+        return
+    stale_key = entry.key is None and _key_is_displaced(old, new)
+    if stale_key or (entry.weights is None and old.weights):
+        what = "key" if stale_key else "weights"
+        cause = f"the options of item {entry.code} are moved and changed, so its {what} may be too."
+        problems.add(
+            cause, entry.place, f"Give the {what}, or move them first and then change them."
+        )
+
+
+def _key_is_displaced(old: Item, new: Item) -> bool:
+    """Whether the right option has left its letter, or another has taken it."""
+    return not (new.displaced_from(old) | old.displaced_from(new)).isdisjoint(old.key or "")
 
 
 def store_revisions(
@@ -145,9 +164,12 @@ def store_revisions(
 
 def _cautions(tx: Transaction, revisions: Sequence[Revision]) -> Iterator[str]:
     pairs = [(each.old, each.item) for each in revisions if each.old]
-    moved = [(old, new) for old, new in pairs if new.moves_options_of(old.item)]
-    for old, new in moved:
-        if new.key != new.keyed_as(old.item.in_order_of(new)).key:
+    for old, new in pairs:
+        if new.moves_options_of(old.item):
+            another_answer = new.key != old.item.in_order_of(new).key
+        else:
+            another_answer = new.key == old.item.key and _key_is_displaced(old.item, new)
+        if another_answer:
             yield (
                 f"The options of {old.name} are moved, and its key {new.key} is now another answer."
             )

@@ -86,8 +86,9 @@ def _columns(table: Table) -> dict[str, int | None]:
 def read(source: File, reading: Reading, problems: Problems) -> ItemsFile:
     table = read_keyed(source, _COLUMNS["item"], Noun.ITEM, reading)
     columns = _columns(table)
+    # A field is asked for as NAME=VALUE, so its name can have no such sign.
     named = {
-        f"field {heading}": table.need(name)
+        f"field {heading.replace('=', ':')}": table.need(name)
         for column, (heading, name) in enumerate(zip(table.headings, table.names, strict=True))
         if name and column not in columns.values() and name not in _PLACES
     }
