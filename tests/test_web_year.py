@@ -214,3 +214,53 @@ def test_a_backup_is_a_bank_and_an_erasure_leaves_no_name(sqlite, serve):
     clerk.store({"Cohort": "C", "Candidate": "c1"}, "Erase for good")
     assert b"Zyx" not in Path(sqlite.db).read_bytes()
     assert b"Wvu" in Path(sqlite.db).read_bytes()
+
+
+def test_the_editor_saves_an_offices_own_columns_unchanged(sqlite, serve):
+    items = "item,stem,A,B,C,key,type,Status,p=facility\nODD,Which?,x,,z,A,SBA,Reviewed,0.5\n"
+    sqlite.run("add-items", write("items.csv", items))
+    clerk = serve(sqlite.db)
+    clerk.open("/items/edit?item=ODD")
+    clerk.press("Save")
+    assert "left 1 unchanged" in clerk.text
+
+
+def test_a_standard_is_previewed_as_it_will_be_stored(sqlite, serve):
+    sqlite.run("add-exam E", write("items.csv", "item,key\none,A\ntwo,B\n"))
+    ratings = "item,Ann,Bob,Cat\none,40%,70%,40%\ntwo,40%,70%,40%\n"
+    sqlite.run("add-ratings --exam E --method angoff", write("r.csv", ratings))
+    sqlite.run("set-standard --exam E --method angoff --exclude-judge Bob --reason lenient")
+    clerk = serve(sqlite.db)
+    clerk.open("/exams/standard/set?exam=E")
+    clerk.fill({"Judges to leave out": "", "Reason": "On reflection"})
+    clerk.press("Preview")
+    assert "is 50.0%" in clerk.text
+    clerk.press("Store this pass mark")
+    assert sqlite.json("set-standard --exam E")["pass_mark"] == 0.5
+
+
+def test_a_standards_cohorts_are_ticked_however_they_were_typed(school, serve):
+    school.run("add-cohort Extra --exam X --date 2023", write("x.csv", "candidate,SBA0001\nc,1\n"))
+    school.run("add-exam NEW --like X")
+    school.run("set-standard --exam NEW --cohorts EXTRA")
+    clerk = serve(school.db)
+    clerk.open("/exams/standard/set?exam=NEW")
+    assert clerk.page.get_by_label("Extra", exact=True).is_checked()
+
+
+def test_papers_that_were_published_together_open_together(sqlite, serve):
+    for exam in "PQ":
+        for n, when in enumerate(("06-01", "08-01 --resit", "10-01 --resit")):
+            rows = [("candidate", f"{exam} /20"), ("ann", 9 + n), ("bob", 3 + 11 * (exam == "Q"))]
+            sqlite.run(f"add-cohort C --exam {exam} --date 2026-{when}", save("m.csv", rows))
+        sqlite.run(f"set-standard --exam {exam} --pass-mark 50%")
+    clerk = serve(sqlite.db)
+    clerk.open("/sitting/more?exam=P&cohort=C&resit=1&date=2026-08-01")
+    clerk.follow("Take with Q (resit, 2026-08-01)", "Publish")
+    clerk.store({"Reason": "Agreed"}, "Publish")
+    clerk.open("/exams/sittings?exam=P")
+    clerk.page.get_by_role("row").filter(has_text="2026-08-01").get_by_role("link").first.click()
+    assert "Q and P" in clerk.text
+    assert "Published as edition 1" in clerk.text
+    alone = "publish --exam P --resit --date 2026-08-01 --reason x --dry-run"
+    assert "already published with Q" in sqlite.run(alone)

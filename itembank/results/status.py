@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from itembank.results.common import Result
+from itembank.results.common import Result, SittingName
 
 
 class Stage(StrEnum):
@@ -28,6 +28,7 @@ class ExamStatus:
     assessment: str | None
     stage: Stage
     next: str | None
+    published_with: tuple[SittingName, ...] = ()  # the other papers, if it was not published alone
 
 
 @dataclass(frozen=True, kw_only=True)

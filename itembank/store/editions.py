@@ -84,6 +84,12 @@ def covering(tx: Transaction, sitting: Sitting) -> list[int]:
     return [ids[-1] for ids in _series(tx, sitting).values()]
 
 
+def partners(tx: Transaction, sitting: Sitting) -> list[Sitting]:
+    """The other papers of the fewest that it has been published among."""
+    origins = min(_series(tx, sitting), key=len, default=frozenset()) - {sitting.keys.origin_id}
+    return sittings.successors(tx, sittings.by_ids(tx, sorted(origins))) if origins else []
+
+
 def _applying(standard: StoredStandard, sittings: Sequence[Sitting]) -> Query:
     return (
         select(_PAPER.c.number, _PUBLICATION.c.snapshot, _PUBLICATION.c.log_id)

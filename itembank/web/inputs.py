@@ -12,6 +12,7 @@ from itembank.phrases import worded
 from itembank.validation import alternatives, choices
 from itembank.web.submissions import Sent
 from itembank.web.voice import BROWSER, choice_label, label_of
+from itembank.wording import fold
 
 T = TypeVar("T")
 
@@ -50,6 +51,11 @@ class Input:
     def starting(self, value: object) -> "Input":
         values = value if isinstance(value, tuple | list) else [value]
         texts = ["on" if v is True else str(v) for v in values if v is not None and v is not False]
+        if self.kind in (Kind.ONE, Kind.SEVERAL):  # a name may be stored as it was typed
+            spelt = {fold(choice): choice for choice in self.choices}
+            texts = [
+                text if text in self.choices else spelt.get(fold(text), text) for text in texts
+            ]
         return replace(self, default=["\n".join(texts)] if self.kind is Kind.LINES else texts)
 
 

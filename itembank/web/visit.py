@@ -1,6 +1,6 @@
 """What a page knows of the site, and of the request that it is answering."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlencode
@@ -46,7 +46,13 @@ def given(name: str) -> str | None:
 def papers() -> list[SittingChoice]:
     """The sitting in the address, after any other papers that are taken with it."""
     cohort, resit = given("cohort"), bool(given("resit")) if given("cohort") else None
-    others = [SittingChoice(exam, cohort, None, resit) for exam in request.args.getlist("with")]
+    exams, dates, resits = map(request.args.getlist, ("with", "with_date", "with_resit"))
+    if not len(exams) == len(dates) == len(resits):
+        abort(404)
+    others = [
+        SittingChoice(exam, cohort, date, is_resit == "1")
+        for exam, date, is_resit in zip(exams, dates, resits, strict=True)
+    ]
     return [*others, SittingChoice(needed("exam"), cohort, given("date"), resit)]
 
 
@@ -60,6 +66,15 @@ def address_of(which: SittingChoice | SittingName | ExamStatus) -> dict[str, Any
         "cohort": which.cohort,
         "date": which.date,
         "resit": 1 if which.resit else None,
+    }
+
+
+def taken_with(others: Sequence[SittingChoice | SittingName | ExamStatus]) -> dict[str, Any]:
+    """The part of an address that names other papers of the same cohort."""
+    return {
+        "with": [each.exam for each in others],
+        "with_date": [each.date for each in others],
+        "with_resit": [int(bool(each.resit)) for each in others],
     }
 
 

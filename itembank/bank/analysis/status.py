@@ -11,6 +11,7 @@ from itembank.domain.assessment import Assessment
 from itembank.domain.exam import Exam
 from itembank.domain.sitting import Sitting
 from itembank.phrases import Call, Field, Phrase, Together
+from itembank.results.common import SittingName
 from itembank.results.status import AssessmentStatus, ExamStatus, Stage, Status
 from itembank.store.transaction import Transaction
 
@@ -18,9 +19,9 @@ from itembank.store.transaction import Transaction
 _LIVE_FOR = dt.timedelta(days=365)
 
 
-def _command(call: str, **fields: str | None) -> str:
+def _command(call: str, *first: Field, **fields: str | None) -> str:
     given = (Field(name, value or None) for name, value in fields.items() if value is not None)
-    return Phrase(Together((Call(call), *given)))
+    return Phrase(Together((Call(call), *first, *given)))
 
 
 def status(tx: Transaction) -> Status:
@@ -39,7 +40,9 @@ def status(tx: Transaction) -> Status:
             stage = _stage(
                 tx, sitting, exam.id in with_standard, bool(assessment) or exam.id in waiting
             )
-            exams.append(_sat(sitting, stage, len(by_exam[exam.id]) > 1, assessment))
+            published = stage in (Stage.PUBLISHED, Stage.CHANGED)
+            partners = store.editions.partners(tx, sitting) if published else []
+            exams.append(_sat(sitting, stage, len(by_exam[exam.id]) > 1, assessment, partners))
     items = store.items.count(tx)
     begin = None if exams else _command("assemble" if items else "add_items")
     return Status(
@@ -78,18 +81,23 @@ def _stage(tx: Transaction, sitting: Sitting, has_standard: bool, wanted: bool) 
 
 
 def _sat(
-    sitting: Sitting, stage: Stage, several: bool, assessment: Assessment | None
+    sitting: Sitting,
+    stage: Stage,
+    several: bool,
+    assessment: Assessment | None,
+    partners: Sequence[Sitting],
 ) -> ExamStatus:
     which = {"exam": sitting.exam}
     if several:
         which |= {"cohort": sitting.cohort} | (
             {"resit": "", "date": sitting.date} if sitting.resit else {}
         )
+    others = [Field("exam", each.exam) for each in partners]
     steps = {
         Stage.NEEDS_STANDARD: _command("set_standard", exam=sitting.exam),
         # An assessment publishes its components.
         Stage.MARKED: _command("review" if assessment else "publish", **which),
-        Stage.CHANGED: None if assessment else _command("publish", **which, reason=""),
+        Stage.CHANGED: None if assessment else _command("publish", *others, **which, reason=""),
     }
     return ExamStatus(
         exam=sitting.exam,
@@ -100,6 +108,10 @@ def _sat(
         assessment=assessment.name if assessment else None,
         stage=stage,
         next=steps.get(stage),
+        published_with=tuple(
+            SittingName(exam=each.exam, cohort=each.cohort, date=each.date, resit=each.resit)
+            for each in partners
+        ),
     )
 
 

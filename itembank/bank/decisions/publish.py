@@ -1,6 +1,6 @@
 """Freezing results as an edition."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from itembank import store
 from itembank.bank.decisions.deciding import decide
@@ -39,6 +39,7 @@ def publish(
     sittings = choose_papers(tx, papers)
     reason = (reason or "").strip() or None
     before = published_results(tx, sittings)
+    elsewhere = list(_published_with_others(tx, sittings))
     changes: tuple[Change, ...] = ()
     if before and before.publication and not _is_outdated(tx, sittings, before, reason, revoke):
         results, publication = before, before.publication
@@ -84,8 +85,16 @@ def publish(
         changes=changes,
         absent=results.absent,
         queries=shown.queries,
-        notes=(*shown.cautions, *notes_on_passes(results)),
+        notes=(*elsewhere, *shown.cautions, *notes_on_passes(results)),
     )
+
+
+def _published_with_others(tx: Transaction, sittings: Sequence[Sitting]) -> Iterator[str]:
+    if len(sittings) == 1 and (partners := store.editions.partners(tx, sittings[0])):
+        yield (
+            f"This paper is already published with {listing(each.exam for each in partners)}. "
+            "Those results stand too, and may differ from these."
+        )
 
 
 def _is_outdated(

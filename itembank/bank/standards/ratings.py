@@ -101,7 +101,11 @@ def add_ratings(
         what = f"the ratings of {count(len(judges), 'judge')} ({listing(judges, 30)})"
     taken = list(take_figure(tx, paper, logged))
     next_step = phrase("Now use {}.", Together((Call("set_standard"), Field("method", method))))
-    summary = joined(" ", f"Stored {what} for {paper.exam}.", *(taken or [next_step]))
+    summary = joined(
+        " ",
+        f"Stored {what} for {graded.sitting if graded else paper.exam}.",
+        *(taken or [next_step]),
+    )
     return Done(summary=summary, notes=tuple(read.notes))
 
 

@@ -39,7 +39,7 @@ def set_standard(
 ) -> Standard | ChosenStandard:
     """With `trying`, as in a dry run, other settings than the stored ones need no `replacing`."""
     given = given_options(options)
-    if replacing:
+    if replacing and not trying:
         reason = need_reason(reason, Field("replace"))
     paper = store.exams.paper_named(tx, exam)
     old = store.standards.find(tx, paper.exam_id)

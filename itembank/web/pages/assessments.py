@@ -103,8 +103,9 @@ def results() -> ResponseReturnValue:
             main=result.outdated or not result.edition,
         ),
         Link("Board's report", at("assessments.report")),
-        Link("Feedback", _to("assessments.feedback")),
-        Link("For student records", at("assessments.records")),
+        # Each is offered only where the file would say what the page does.
+        *([] if any(_edition().values()) else [Link("Feedback", _to("assessments.feedback"))]),
+        *([] if given("draft") else [Link("For student records", at("assessments.records"))]),
         Link("Compare groups", at("assessments.groups")),
         Link("Rules", _to("assessments.rules")),
         *_editions(result),

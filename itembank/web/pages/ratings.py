@@ -50,7 +50,13 @@ def _which() -> list[Input]:
             "For global grades, if several cohorts have sat it.",
             choices=cohorts,
         ),
+        Input("resit", Kind.TICK, "For the global grades of a resit."),
+        Input("date", help="Of that resit, if there were several."),
     ]
+
+
+def _graded(exam: str, values: Values) -> SittingChoice:
+    return SittingChoice(exam, values["cohort"], values["date"], values["resit"] or None)
 
 
 def _storing(title: str, run: Callable[[Bank, Values], Result], *groups: Group) -> Task:
@@ -72,7 +78,7 @@ def upload() -> Task:
 
     def run(bank: Bank, values: Values) -> Result:
         return bank.add_ratings(
-            SittingChoice(exam, values["cohort"]),
+            _graded(exam, values),
             values["method"],
             values["file"],
             replace=values["replace"],
@@ -144,7 +150,7 @@ def sheet() -> Task:
     again = Input("second_round", Kind.TICK, "With the first round's ratings, to revise.")
 
     def run(bank: Bank, values: Values) -> Result:
-        which, method = SittingChoice(exam, values["cohort"]), values["method"]
+        which, method = _graded(exam, values), values["method"]
         written = bank.export_rating_sheet(
             which, method, second_round=values["second_round"], format=values["format"]
         )

@@ -30,7 +30,18 @@ from itembank.web.pages.shared import (
 )
 from itembank.web.showing import Link, Page, change, drawn, show
 from itembank.web.tasks import Preview, Task, task
-from itembank.web.visit import address, address_of, at, bank, given, here, linking, papers, sitting
+from itembank.web.visit import (
+    address,
+    address_of,
+    at,
+    bank,
+    given,
+    here,
+    linking,
+    papers,
+    sitting,
+    taken_with,
+)
 from itembank.web.voice import BROWSER
 
 pages = Blueprint("sittings", __name__, url_prefix="/sitting")
@@ -114,7 +125,7 @@ def decisions() -> ResponseReturnValue:
 @pages.get("/questions")
 def questions() -> ResponseReturnValue:
     result = bank().review(sitting())
-    table, own = review.item_table(result), address_of(result)
+    table, own = review.item_table(result), address_of(result) | taken_with(papers()[:-1])
     page = _page(
         actions=[
             change("Correct an item", address("corrections.item", own)),
@@ -144,7 +155,7 @@ def stations() -> ResponseReturnValue:
     by_station = [Heading("Stations"), *examiners.station_blocks(result)] if result.stations else []
     blocks = [*by_station, *figures, *examiners.examiner_blocks(result)]
     actions = [
-        change("Adjust for examiners", address("corrections.examiners", address_of(result))),
+        change("Adjust for examiners", at("corrections.examiners")),
         Link("Examiners' own marks", at("sittings.examiner_marks")),
     ]
     page = _page(
@@ -158,13 +169,12 @@ def stations() -> ResponseReturnValue:
 @pages.get("/more")
 def more() -> ResponseReturnValue:
     which = sitting()
-    same_cohort = (
+    taken = [each.exam for each in papers()]
+    others = [
         each
         for each in bank().status().exams
-        if (each.cohort, each.resit) == (which.cohort, bool(which.resit))
-    )
-    taken = [each.exam for each in papers()]
-    others = [each.exam for each in same_cohort if each.exam not in taken]
+        if (each.cohort, each.resit) == (which.cohort, bool(which.resit)) and each.exam not in taken
+    ]
     options = {
         "The marks after corrections, or the answers.": Link(
             "Download the marks", at("sittings.marks")
@@ -181,9 +191,10 @@ def more() -> ResponseReturnValue:
         ),
     }
     for other in others:
-        together = at("sittings.decisions", **{"with": [*taken[:-1], other]})
-        options[f"Decide on the total of this paper and {other}."] = Link(
-            f"Take with {other}", together
+        name = other.exam + (f" (resit, {other.date})" if other.resit else "")
+        together = at("sittings.decisions", **taken_with([*papers()[:-1], other]))
+        options[f"Decide on the total of this paper and {name}."] = Link(
+            f"Take with {name}", together
         )
     return show(_page(), "menu.html", options=options)
 

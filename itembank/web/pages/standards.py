@@ -105,10 +105,8 @@ def set_standard() -> Task:
     back = address("standards.standard", {"exam": exam})
 
     def run(bank: Bank, values: Values) -> Result:
-        # A dry run replaces nothing, and so meets every check that a first standard would.
-        replacing = bool(stored) and not bank.is_dry_run
         settings = values.as_options(StandardSettings)
-        return bank.set_standard(exam, settings, replace=replacing, reason=values["reason"])
+        return bank.set_standard(exam, settings, replace=bool(stored), reason=values["reason"])
 
     intro = "See what the settings give before you store them."
     return Task(
