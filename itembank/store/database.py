@@ -4,9 +4,10 @@ import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 
-from sqlalchemy import URL, Connection, NullPool, create_engine, inspect
+from sqlalchemy import URL, Connection, Engine, NullPool, create_engine, inspect
 from sqlalchemy.exc import DBAPIError
 
 import itembank.store.failures as failures
@@ -21,6 +22,33 @@ VERSION_TABLE = "itembank_version"
 _CHECK_THE_LOCATION = phrase("Check {location}, or start a bank with {init()}.")
 
 
+# An engine holds no connection open. It keeps the queries that it has compiled, which are a
+# quarter of a small job, for the next `Bank` on the same place.
+@lru_cache(8)
+def _file_engine(path: Path, absolute: Path) -> Engine:
+    def connect() -> sqlite3.Connection:
+        # A typo must never start a second bank.
+        if not absolute.is_file():
+            raise NotFound(f"There is no bank at {path}.", remedy=_CHECK_THE_LOCATION)
+        connection = sqlite3.connect(absolute, isolation_level=None, timeout=failures.WAIT_SECONDS)
+        connection.execute("PRAGMA foreign_keys = ON")
+        connection.execute("PRAGMA secure_delete = ON")
+        return connection
+
+    return create_engine("sqlite://", creator=connect, poolclass=NullPool, hide_parameters=True)
+
+
+@lru_cache(8)
+def _server_engine(url: URL) -> Engine:
+    return create_engine(
+        url.set(drivername="postgresql+psycopg"),
+        poolclass=NullPool,
+        isolation_level="AUTOCOMMIT",
+        hide_parameters=True,
+        connect_args={"connect_timeout": 20, "client_encoding": "utf8"},
+    )
+
+
 class Database:
     """A SQLite file, or a PostgreSQL database by URL."""
 
@@ -31,39 +59,15 @@ class Database:
         if self.path is None:
             self._use_server(server_url(location))
         else:
-            self._use_file(self.path)
-
-    def _use_file(self, path: Path) -> None:
-        self.name = str(path)
-        absolute = path.absolute()
-
-        def connect() -> sqlite3.Connection:
-            # A typo must never start a second bank.
-            if not absolute.is_file():
-                raise NotFound(f"There is no bank at {path}.", remedy=_CHECK_THE_LOCATION)
-            connection = sqlite3.connect(
-                absolute, isolation_level=None, timeout=failures.WAIT_SECONDS
-            )
-            connection.execute("PRAGMA foreign_keys = ON")
-            connection.execute("PRAGMA secure_delete = ON")
-            return connection
-
-        self.engine = create_engine(
-            "sqlite://", creator=connect, poolclass=NullPool, hide_parameters=True
-        )
+            self.name = str(self.path)
+            self.engine = _file_engine(self.path, self.path.absolute())
 
     def _use_server(self, url: URL) -> None:
         hidden = (url.password, *(v for k, v in url.query.items() if "password" in k))
         self._secrets = [str(secret) for secret in hidden if secret]
         self.name = url.set(query={}).render_as_string(hide_password=True)
         try:
-            self.engine = create_engine(
-                url.set(drivername="postgresql+psycopg"),
-                poolclass=NullPool,
-                isolation_level="AUTOCOMMIT",
-                hide_parameters=True,
-                connect_args={"connect_timeout": 20, "client_encoding": "utf8"},
-            )
+            self.engine = _server_engine(url)
         except ImportError:
             raise StorageFailure(
                 "The PostgreSQL driver is not installed.",
