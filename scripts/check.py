@@ -14,6 +14,8 @@ if __name__ == "__main__":
         [python, "-m", "ruff", "format", "--check"],
         [python, "-m", "mypy"],
         [python.with_stem("lint-imports")],
+        # Where Python may not save bytecode, each command that a test starts would compile anew.
+        [python, "-m", "compileall", "-q", "itembank"],
         [python, "-m", "pytest", *parallel, "-ra", *sys.argv[1:]],
     ]
     # The tests already use every core.

@@ -1,5 +1,6 @@
 """Real banks for the tests: SQLite files, and databases on a PostgreSQL server if one is named."""
 
+import gc
 import gzip
 import os
 import shutil
@@ -28,6 +29,9 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+gc.set_threshold(
+    100_000
+)  # as the command line does: its work makes many objects and little garbage
 
 
 @pytest.hookimpl(wrapper=True)

@@ -16,14 +16,15 @@ _HISTORY, _ITEMS, _RIVALS = 75, 40, 10
 def _random_exam(facility: Floats, target: float, random: np.random.Generator) -> Ints:
     """Every exam that meets the target is equally likely: swaps are kept only while it holds."""
     order = np.argsort(np.abs(facility - target))
-    inside, outside = order[:_ITEMS], order[_ITEMS:]
-    gap = facility[inside].mean() - target
+    gap = float(facility[order[:_ITEMS]].mean() - target)
+    # Lists, since arrays are slow one element at a time.
+    inside, outside, of = order[:_ITEMS].tolist(), order[_ITEMS:].tolist(), facility.tolist()
     moves = random.integers((_ITEMS, len(outside)), size=(8000, 2))
     for a, b in moves.tolist():
-        moved = gap + (facility[outside[b]] - facility[inside[a]]) / _ITEMS
+        moved = gap + (of[outside[b]] - of[inside[a]]) / _ITEMS
         if abs(moved) <= max(0.005, abs(gap)):
             inside[a], outside[b], gap = outside[b], inside[a], moved
-    return inside
+    return np.array(inside)
 
 
 def _quality(marks: pd.DataFrame, pass_mark: float) -> tuple[float, float]:
