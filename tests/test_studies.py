@@ -36,17 +36,20 @@ def marks(admission):
     return common.read(admission, "marks.csv").to_numpy()
 
 
+@pytest.mark.long
 def test_borderline_candidates_are_seldom_called_clear_even_in_the_worst_case():
     rate = small_cohorts.called_clear(small_cohorts.one_mark, 1, small_cohorts.DRAWS, history=25)
     assert f"{rate:.1%}" == shown("100 one-mark items, after a cohort of 25")[0]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("situation", misalignment.SITUATIONS)
 def test_shifted_files_are_refused_and_sound_ones_are_not(marks, situation):
     refused = misalignment.refused(marks, situation, misalignment.DRAWS)
     assert [f"{refused:.2%}"] == shown(misalignment.SITUATIONS[situation])
 
 
+@pytest.mark.long
 def test_most_wrong_keys_are_named(admission):
     named, right_key, sound, flagged = miskeys.rates(admission, miskeys.DRAWS, 70)
     assert [f"{named:.1%}", f"{right_key:.1%}", f"{sound:.2f}", f"{flagged:.1f}"] == shown("70")
@@ -121,6 +124,7 @@ def test_clear_decisions_hold_on_the_other_half(admission):
     assert held == [*shown("Clear"), *shown("Ambiguous")]
 
 
+@pytest.mark.long
 def test_assembled_exams_measure_better_than_random_ones(admission):
     (error, accuracy), (random_error, random_accuracy), _ = assembly.gain(
         admission, 0.625, assembly.DRAWS
