@@ -265,3 +265,20 @@ def test_pictures_whose_names_collide_are_all_kept(sqlite):
     Path("x_ray.png").write_bytes(PICTURE + b"\0")
     sqlite.run("edit-item FILM --new --stem Which? --picture 'x ray.png' --picture x_ray.png")
     assert sqlite.json("show-item FILM")["stem"] == "Which? [picture] [picture]"
+
+
+def test_a_picture_is_replaced_by_one_of_its_own_name_and_by_no_other(sqlite):
+    sqlite.run("edit-item FILM --new --stem Which?")
+    for name, data in (("chest-xray.png", b"\0"), ("xray.png", b"\1"), ("xray.png", b"\2")):
+        Path(name).write_bytes(PICTURE + data)
+        sqlite.run(f"edit-item FILM --picture {name}")
+    shown = sqlite.bank.item_source("FILM").typed.picture
+    assert [(each.name, each.data[-1]) for each in shown] == [
+        ("chest-xray.png", 0),
+        ("xray.png", 2),
+    ]
+
+
+def test_mending_a_repeated_option_moves_none(sqlite):
+    sqlite.run(f"edit-item DOSE --new --stem Which? {options(5, 10, 10, 40)} --key C")
+    assert sqlite.json(f"edit-item DOSE {options(5, 10, 20, 40)}")["updated"] == ["DOSE"]

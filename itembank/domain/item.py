@@ -137,7 +137,8 @@ class Item:
     def displaced_from(self, old: "Item") -> set[str]:
         """The old letters of the options that stand at another now, whatever else has changed."""
         pairs = zip(LETTERS, old.options, chain(self.options, repeat("")), strict=False)
-        return {letter for letter, was, now in pairs if was and was != now and was in self.options}
+        elsewhere = {each for each in self.options if each and old.options.count(each) == 1}
+        return {letter for letter, was, now in pairs if was != now and was in elsewhere}
 
     def in_order_of(self, old: "Item") -> "Item":
         """With moved options put back, and its key and weights following them."""

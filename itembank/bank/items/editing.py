@@ -34,6 +34,7 @@ _WORDED = ("stem", *table.WORDED, *LETTERS)
 # As in Na<K, which the HTML cleaner would take for a tag and drop with all that follows.
 _BARE_SIGN = re.compile(r"""<(?!/?[a-zA-Z]\w*(\s+[\w:-]+=("[^"]*"|'[^']*'|[^\s<>]+))*\s*/?>)""")
 _AFTER_THE_STEM = re.compile(r'<p><img src="([^"]*)"></p>')
+_CITED = re.compile(r"""(?i)\bsrc\s*=\s*["']?([^\s"'>]+)""")
 _CELLS = (*_TEXTS, "key", "max_marks", "marking", "penalty", "tags")
 
 
@@ -119,9 +120,9 @@ def _showing(
         if field in _WORDED
     }
     stem = texts.get("stem", (old.stem or "") if old.html else as_html(old.stem or ""))
-    said = " ".join([stem, *texts.values()])
-    if loose := [name for name in pictures if not (is_html and name in said)]:
-        texts["stem"] = stem + "".join(f'<p><img src="{name}"></p>' for name in loose)
+    cited = _CITED.findall(" ".join([stem, *texts.values()])) if is_html else []
+    loose = [name for name in pictures if name not in cited]
+    texts["stem"] = stem + "".join(f'<p><img src="{name}"></p>' for name in loose)
     return cells | texts
 
 
