@@ -616,3 +616,25 @@ def test_a_standard_that_moves_no_score_moves_no_grade(two_papers):
     two_papers.run("set-standard --exam A --pass-mark 50% --alpha 0.1 --replace --reason x")
     two_papers.run(f"publish --assessment {OF} --reason late")
     assert results(two_papers)["cat"]["grade"] == "Merit"
+
+
+@pytest.mark.parametrize("august", ["B", "AB"])
+def test_papers_that_were_resat_alone_are_no_part_of_a_whole_resit(two_papers, august):
+    marks_of_20(two_papers, "C", "2026-06-03", ann=5, bob=4, cat=17)
+    two_papers.run("set-standard --exam C --pass-mark 50%")
+    one_component(two_papers, ["A", "B", "C"], options="--reason agreed")
+    for day, exam in enumerate(august, 1):
+        marks_of_20(two_papers, exam, f"2026-08-0{day} --resit", ann=17 + day)
+    for day, exam in enumerate("CAB", 1):
+        marks_of_20(two_papers, exam, f"2026-09-{9 * day:02} --resit", ann=3 + day, bob=14 + day)
+    found = overall(two_papers)
+    assert (found["ann"], found["bob"]) == ((25, "fail"), (50, "pass"))
+
+
+def test_a_pass_on_a_first_paper_that_is_not_published_stands_in_for_none(deferring):
+    marks_of_20(deferring, "A", "2026-06-01 --append", eve=14)
+    follow_up(deferring, "2026-06-20", ann=10, eve=12)
+    both = "publish --exam A --exam MORE --reason agreed"
+    deferring.run(both)
+    deferring.run("set-standard --exam A --pass-mark 40% --policy defer --replace --reason x")
+    assert "of A + MORE: eve" in deferring.refused(both)

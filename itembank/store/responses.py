@@ -76,6 +76,12 @@ def load(
     )
 
 
+def candidate_ids(tx: Transaction, sitting: Sitting) -> set[int]:
+    """Of everyone who was entered, present or not."""
+    query = select(tables.attendance.c.candidate_id).filter_by(sitting_id=sitting.id)
+    return set(tx.values(query.order_by(tables.attendance.c.candidate_id)))
+
+
 def any_came_after(tx: Transaction, sittings: Sequence[Sitting], moment: int) -> bool:
     late = select(_ATTENDANCE.c.id).where(
         _ATTENDANCE.c.sitting_id.in_([sitting.id for sitting in sittings]),

@@ -128,7 +128,7 @@ def _cohorts(
         awaited = tuple(each.name for each in components)
         yield AssessmentStatus(assessment=name, stage=Stage.AWAITING_MARKS, awaiting=awaited)
     for cohort_id, own in by_cohort.items():
-        awaited = tuple(each.name for each in components if not occasions(own, each).complete)
+        awaited = tuple(each.name for each in components if not occasions(tx, own, each).complete)
         which = {"assessment": name, "cohort": own[0].cohort}
         stage, step = Stage.MARKED, _command("publish_assessment", **which)
         if editions := store.assessments.editions_of(tx, assessment.id, cohort_id):

@@ -59,7 +59,7 @@ def draft_awards(
 ) -> Awards:
     sittings = cohort_sittings(tx, cohort.id)
     rounds = [
-        list(rounds_of(tx, occasions(sittings, component), settle))
+        list(rounds_of(tx, occasions(tx, sittings, component), settle))
         for component in assessment.rules.components
     ]
     if not any(rounds):
@@ -163,7 +163,7 @@ def is_behind(tx: Transaction, published: Awards) -> bool:
         return True
     sittings = cohort_sittings(tx, published.cohort_id)
     for component, rounds in zip(assessment.rules.components, published.rounds, strict=True):
-        found = occasions(sittings, component)
+        found = occasions(tx, sittings, component)
         now = [sorted(s.id for s in papers) for papers in found.complete]
         if now != [sorted(s.id for s in each.results.sittings) for each in rounds]:
             return True

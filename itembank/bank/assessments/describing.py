@@ -138,7 +138,7 @@ def gaps(tx: Transaction, awards: Awards) -> Iterator[str]:
     sittings = cohort_sittings(tx, awards.cohort_id)
     sittings = [each for each in sittings if as_of is None or each.keys.log_id <= as_of]
     for component, rounds in zip(awards.assessment.rules.components, awards.rounds, strict=True):
-        found = occasions(sittings, component)
+        found = occasions(tx, sittings, component)
         if len(found.complete) == len(rounds):
             yield from gaps_in(component, found, rounds)
 

@@ -1,7 +1,7 @@
 """The occasions on which a cohort sat each component, and their results."""
 
 from collections.abc import Callable, Iterator, Sequence
-from math import inf
+from functools import cache
 from typing import NamedTuple
 
 from itembank import store
@@ -18,8 +18,6 @@ from itembank.wording import listing
 # What becomes of the passes of a published round whose marks have changed since.
 Settle = Callable[[CohortResults, CohortResults], CohortResults]
 
-_FAR_CLOSER = 7
-
 
 class Occasions(NamedTuple):
     complete: list[list[Sitting]]  # the papers of each round, in order of date
@@ -32,7 +30,7 @@ class FollowUp(NamedTuple):
     deferred: list[str]
 
 
-def occasions(sittings: Sequence[Sitting], component: Component) -> Occasions:
+def occasions(tx: Transaction, sittings: Sequence[Sitting], component: Component) -> Occasions:
     """`sittings` are one cohort's."""
 
     def of(exam_id: int | None, resit: bool | None = None) -> list[Sitting]:
@@ -43,7 +41,7 @@ def occasions(sittings: Sequence[Sitting], component: Component) -> Occasions:
         [of(exam_id, True) for exam_id in component.exams],
         [of(exam_id) for exam_id in component.resits],
     ]
-    first, *resits = map(_sat_together, series)
+    first, *resits = (_sat_together(tx, each) for each in series)
     later = sorted((each for own in resits for each in own), key=lambda papers: papers[-1].period)
     complete = [*first, *later]
     used = {sitting.id for papers in complete for sitting in papers}
@@ -51,24 +49,34 @@ def occasions(sittings: Sequence[Sitting], component: Component) -> Occasions:
     return Occasions(complete, of(component.follow_up), partial)
 
 
-def _sat_together(by_exam: Sequence[Sequence[Sitting]]) -> Iterator[list[Sitting]]:
-    """In order of date, each run of sittings that has one of every exam."""
-    place = {each.id: number for number, own in enumerate(by_exam) for each in own}
-    waiting = sorted((each for own in by_exam for each in own), key=lambda each: each.period)
+def _sat_together(tx: Transaction, by_exam: Sequence[Sequence[Sitting]]) -> list[list[Sitting]]:
+    """In order of date, as many runs as there can be that have one sitting of every exam.
 
-    def days_taken(run: Sequence[Sitting]) -> float:
-        is_whole = len({place[each.id] for each in run}) == len(by_exam)
-        return run[-1].period.days_from(run[0].period) if is_whole else inf
+    Of several such choices, that which leaves fewest people short of a paper, and then fewest days.
+    """
+    size, place = len(by_exam), {each.id: n for n, own in enumerate(by_exam) for each in own}
+    sittings = sorted((each for own in by_exam for each in own), key=lambda each: each.period)
 
-    while waiting:
-        run, without_the_first = waiting[: len(by_exam)], waiting[1 : len(by_exam) + 1]
-        days = days_taken(run)
-        # A paper that was resat alone in August is no part of December's resit.
-        if days == inf or (run[1:] and days > _FAR_CLOSER * (days_taken(without_the_first) + 1)):
-            del waiting[0]
-        else:
-            yield sorted(run, key=lambda each: place[each.id])
-            del waiting[: len(run)]
+    @cache
+    def entered(sitting: Sitting) -> set[int]:
+        return store.responses.candidate_ids(tx, sitting)
+
+    def cost(runs: list[list[Sitting]]) -> tuple[int, int]:
+        rolls = [list(map(entered, run)) for run in runs]
+        short = sum(len(set.union(*each) - set.intersection(*each)) for each in rolls)
+        return short, sum(run[-1].period.days_from(run[0].period) for run in runs)
+
+    @cache
+    def best_from(start: int) -> list[list[Sitting]]:
+        if start >= len(sittings):
+            return []
+        run, without = sittings[start : start + size], best_from(start + 1)
+        if len({place[each.id] for each in run}) < size:
+            return without
+        with_it = [run, *best_from(start + size)]
+        return with_it if len(with_it) > len(without) else min(with_it, without, key=cost)
+
+    return [sorted(run, key=lambda each: place[each.id]) for run in best_from(0)]
 
 
 def cohort_sittings(tx: Transaction, cohort_id: int) -> list[Sitting]:

@@ -51,14 +51,15 @@ def publish(
                 remedy=phrase("A new edition needs {reason}."),
             )
         first = deferred = None
-        if before and before.findings.second_look:
+        if before:
             order = [each.keys.origin_id for each in before.sittings]
             sittings.sort(key=lambda each: order.index(each.keys.origin_id))
+        if before and before.findings.second_look:
             first = results_of(tx, sittings[:-1], for_the_board=False)
             deferred = recalled_again(first, before)
         results = next_edition(tx, sittings, before, deferred)
         if before and (keep or not revoke):
-            at_stake = still_at_stake(before, first)
+            at_stake = still_at_stake(before, first if first and first.publication else None)
             results = settle_passes(at_stake, results, keep=keep, revoke=revoke)
         shown = classification(tx, results)
         if reason is None:
