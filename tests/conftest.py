@@ -29,9 +29,8 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
-gc.set_threshold(
-    100_000
-)  # as the command line does: its work makes many objects and little garbage
+# Like the command line, the tests make many objects and little garbage.
+gc.set_threshold(100_000)
 
 
 @pytest.hookimpl(wrapper=True)

@@ -10,8 +10,6 @@ import pytest
 from office import FINALS, by, read, save, write
 from pytest import approx  # noqa: PT013
 
-from itembank import Bank
-
 OSCE = pd.read_csv(FINALS / "osce-marks.csv", dtype={"Student No": str})
 DOMAINS = ["Communication", "Clinical skill", "Reasoning", "Professionalism"]
 SIT = "--exam OSCE --cohort 2026 --date 2026-06-01"
@@ -248,7 +246,7 @@ def test_adjusting_takes_the_effects_off_moves_the_pass_mark_and_can_be_undone(o
     assert {c["candidate"]: c["marks"] for c in after["candidates"]} == approx(totals)
     assert after["pass_mark"] == approx(sum(by_polyfit(adjusted).values()) / 240)
     assert "already done" in office.refused(adjust)
-    first = Bank(office.db).exam_report("OSCE", edition=1)
+    first = office.bank.exam_report("OSCE", edition=1)
     assert first.comparison.methods[0].pass_mark == before["pass_mark"]
     office.run("verify")
     office.run(f"{adjust} --undo --revoke-passes")

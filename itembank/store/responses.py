@@ -78,8 +78,8 @@ def load(
 
 def candidate_ids(tx: Transaction, sitting: Sitting) -> set[int]:
     """Of everyone who was entered, present or not."""
-    query = select(tables.attendance.c.candidate_id).filter_by(sitting_id=sitting.id)
-    return set(tx.values(query.order_by(tables.attendance.c.candidate_id)))
+    query = select(_ATTENDANCE.c.candidate_id).filter_by(sitting_id=sitting.id)
+    return set(tx.values(query.order_by(_ATTENDANCE.c.candidate_id)))
 
 
 def any_came_after(tx: Transaction, sittings: Sequence[Sitting], moment: int) -> bool:

@@ -60,16 +60,20 @@ def sitting() -> SittingChoice:
     return papers()[-1]
 
 
-def address_of(which: SittingChoice | SittingName | ExamStatus) -> dict[str, Any]:
+_Paper = SittingChoice | SittingName | ExamStatus
+
+
+def address_of(which: _Paper, others: Sequence[_Paper] = ()) -> dict[str, Any]:
     return {
         "exam": which.exam,
         "cohort": which.cohort,
         "date": which.date,
         "resit": 1 if which.resit else None,
+        **taken_with(others),
     }
 
 
-def taken_with(others: Sequence[SittingChoice | SittingName | ExamStatus]) -> dict[str, Any]:
+def taken_with(others: Sequence[_Paper]) -> dict[str, Any]:
     """The part of an address that names other papers of the same cohort."""
     return {
         "with": [each.exam for each in others],

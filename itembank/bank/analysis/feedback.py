@@ -100,7 +100,7 @@ def _by_topic(
     results: CohortResults, papers: Sequence[MarkedSitting], by: str, with_means: bool
 ) -> Iterator[tuple[TopicScore, ...]]:
     combined = CombinedPapers(papers, [each.candidate for each in results.candidates])
-    ticks = np.hstack([combined.ticks(paper)[:, paper.kept] for paper in papers])
+    ticks = np.hstack([combined.ticks(paper, paper.kept) for paper in papers])
     items = [item for paper in papers for item in compress(paper.paper.items, paper.kept)]
     topic_of = [item.value_of(by) or "Other" for item in items]
     topics = sorted(set(topic_of)) if any(item.value_of(by) for item in items) else []

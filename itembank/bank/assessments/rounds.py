@@ -130,10 +130,8 @@ def _as_they_stand(
 ) -> CohortResults:
     """The latest edition, unless it is behind the marks. With a follow-up, `first` deferred."""
     before = published_results(tx, papers)
-    if before is None:
-        return next_edition(tx, papers, None, deferred)
-    if bool(deferred_in(before)) != bool(deferred):
-        # They were published as one exam and are now a follow-up, or the other way round.
+    # An edition of the papers as one exam says nothing of them with a follow-up, nor the reverse.
+    if before is None or bool(deferred_in(before)) != bool(deferred):
         return next_edition(tx, papers, None, deferred)
     others = set(deferred_in(before)) != set(deferred) - set(before.set_aside)
     if others or changed_since(tx, papers, before):

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from itembank.domain.arrays import Ints
+from itembank.domain.arrays import Flags, Ints
 from itembank.domain.decision import Outcome, Policy
 from itembank.domain.edition import CohortResults
 from itembank.domain.marked_sitting import MarkedSitting
@@ -25,13 +25,13 @@ class CombinedPapers:
     absent: Sequence[str] = ()
     notes: Sequence[str] = ()
 
-    def ticks(self, paper: MarkedSitting) -> Ints:
+    def ticks(self, paper: MarkedSitting, columns: Flags | slice = slice(None)) -> Ints:
         row_of = paper.responses.row_of
-        return paper.responses.ticks[[row_of[candidate] for candidate in self.candidates]]
+        return paper.responses.ticks[:, columns][[row_of[each] for each in self.candidates]]
 
     @cached_property
     def measuring(self) -> Ints:
-        return np.hstack([self.ticks(paper)[:, paper.measuring] for paper in self.papers])
+        return np.hstack([self.ticks(paper, paper.measuring) for paper in self.papers])
 
     @property
     def credited(self) -> int:

@@ -50,17 +50,12 @@ def publish(
                 "These results are already published.",
                 remedy=phrase("A new edition needs {reason}."),
             )
-        first = deferred = None
         if before:
             order = [each.keys.origin_id for each in before.sittings]
             sittings.sort(key=lambda each: order.index(each.keys.origin_id))
-        if before and before.findings.second_look:
-            first = results_of(tx, sittings[:-1], for_the_board=False)
-            deferred = recalled_again(first, before)
-        results = next_edition(tx, sittings, before, deferred)
-        if before and (keep or not revoke):
-            at_stake = still_at_stake(before, first if first and first.publication else None)
-            results = settle_passes(at_stake, results, keep=keep, revoke=revoke)
+            results = _revised(tx, sittings, before, keep, revoke)
+        else:
+            results = next_edition(tx, sittings, None)
         shown = classification(tx, results)
         if reason is None:
             passed = {c.candidate for c in results.candidates if c.outcome is Outcome.PASS}
@@ -88,6 +83,21 @@ def publish(
         queries=shown.queries,
         notes=(*elsewhere, *shown.cautions, *notes_on_passes(results)),
     )
+
+
+def _revised(
+    tx: Transaction, sittings: Sequence[Sitting], before: CohortResults, keep: bool, revoke: bool
+) -> CohortResults:
+    at_stake, deferred = before, None
+    if before.findings.second_look:
+        first = results_of(tx, sittings[:-1], for_the_board=False)
+        deferred = recalled_again(first, before)
+        if first.publication:
+            at_stake = still_at_stake(before, first)
+    results = next_edition(tx, sittings, before, deferred)
+    if revoke and not keep:
+        return results
+    return settle_passes(at_stake, results, keep=keep, revoke=revoke)
 
 
 def _published_with_others(tx: Transaction, sittings: Sequence[Sitting]) -> Iterator[str]:

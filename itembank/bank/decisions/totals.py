@@ -41,7 +41,7 @@ class Restorable:
         marks, maxima, shares = [], [], []
         for paper, standard, cut in zip(combined.papers, standards, cuts, strict=True):
             columns = paper.dropped & bool(standard.settings.no_detriment)
-            marks.append(combined.ticks(paper)[:, columns])
+            marks.append(combined.ticks(paper, columns))
             maxima.append(paper.paper.maxima[columns])
             shares.append(np.floor(cut.station_marks[columns] * TICKS + 1e-6).astype(np.int64))
         return cls(

@@ -8,14 +8,14 @@ from itembank.results.common import Result
 from itembank.web.inputs import Group, Values, inputs_of, taken
 from itembank.web.pages.shared import PASSES, REASON
 from itembank.web.tasks import Preview, Task, task
-from itembank.web.visit import address, address_of, given, papers, sitting, taken_with
+from itembank.web.visit import address, address_of, given, papers, sitting
 
 pages = Blueprint("corrections", __name__, url_prefix="/sitting/correct")
 
 
 def _correction(title: str, names: str, back_to: str, intro: str = "", **fixed: bool) -> Task:
     which = sitting()
-    back = address(back_to, address_of(which) | taken_with(papers()[:-1]))
+    back = address(back_to, address_of(which, papers()[:-1]))
     inputs = [
         each.starting(given(each.name)) for each in taken(inputs_of(CorrectionRequest), names)
     ]

@@ -22,7 +22,7 @@ from itembank.web.pages.items import chosen_items
 from itembank.web.pages.shared import exam_tabs, reading_group, series_input, ticks
 from itembank.web.showing import Link, Page, change, show
 from itembank.web.tasks import Preview, Task, task, with_its_table
-from itembank.web.visit import address, address_of, at, bank, given, linking, needed, taken_with
+from itembank.web.visit import address, address_of, at, bank, given, linking, needed
 from itembank.wording import count, marks
 
 pages = Blueprint("exams", __name__, url_prefix="/exams")
@@ -95,7 +95,7 @@ def sittings() -> ResponseReturnValue:
             if each.stage in (Stage.HISTORY, Stage.NEEDS_STANDARD)
             else "sittings.decisions"
         )
-        which = address_of(each) | taken_with(each.published_with)
+        which = address_of(each, each.published_with)
         entries.append(replace(entry, name=Link(exam, address(first_tab, which))))
     upload = change("Upload results", address("uploads.results", {"exam": exam}), main=True)
     page = Page(title=exam, tabs=exam_tabs(exam), actions=[upload, Link("Log", at("upkeep.log"))])

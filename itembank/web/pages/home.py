@@ -6,7 +6,7 @@ from flask import Blueprint, render_template
 
 from itembank.results.status import AssessmentStatus, ExamStatus, Stage
 from itembank.web.showing import Link, change
-from itembank.web.visit import address, address_of, bank, taken_with
+from itembank.web.visit import address, address_of, bank
 
 pages = Blueprint("home", __name__)
 
@@ -36,7 +36,7 @@ class Entry:
 
 
 def exam_entry(each: ExamStatus) -> Entry:
-    exam, sitting = {"exam": each.exam}, address_of(each) | taken_with(each.published_with)
+    exam, sitting = {"exam": each.exam}, address_of(each, each.published_with)
     set_it = change("Set the pass mark", address("standards.set_standard", exam))
     steps = {
         Stage.DRAFT: set_it,

@@ -125,7 +125,7 @@ def decisions() -> ResponseReturnValue:
 @pages.get("/questions")
 def questions() -> ResponseReturnValue:
     result = bank().review(sitting())
-    table, own = review.item_table(result), address_of(result) | taken_with(papers()[:-1])
+    table, own = review.item_table(result), address_of(result, papers()[:-1])
     page = _page(
         actions=[
             change("Correct an item", address("corrections.item", own)),
