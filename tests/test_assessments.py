@@ -558,6 +558,21 @@ def test_a_late_candidate_takes_no_kept_pass_from_a_follow_up(followed_up):
     followed_up.run("verify")
 
 
+@pytest.mark.parametrize("earlier", [["--exam A"], ["--exam A", "--exam A --exam MORE"]])
+def test_a_follow_up_is_not_published_without_a_late_candidate(deferring, earlier):
+    follow_up(deferring, "2026-06-20", ann=10, eve=18)
+    for papers in earlier:
+        deferring.run(f"publish {papers} --reason agreed")
+    marks_of_20(deferring, "A", "2026-06-01 --append --reason late", eve=11)
+    both = "--exam A --exam MORE"
+    assert "Publish A first" in deferring.refused(f"publish {both} --reason late")
+    deferring.run("publish --exam A --reason late")
+    deferring.run(f"publish {both} --reason late")
+    found = deferring.json(f"classify {both}")["candidates"]
+    assert {each["candidate"]: each["marks"] for each in found} == {"ann": 20, "eve": 29}
+    deferring.run("verify")
+
+
 @pytest.mark.parametrize("pass_mark", ["55%", "85%"])
 def test_a_new_standard_takes_no_pass_from_a_follow_up_unasked(followed_up, pass_mark):
     new = f"set-standard --exam A --pass-mark {pass_mark} --policy defer --replace --reason x"

@@ -25,7 +25,7 @@ from itembank.bank.standards.equating import CHOOSE_A_LEVEL
 from itembank.domain.decision import Outcome
 from itembank.domain.edition import CohortResults
 from itembank.domain.sitting import Sitting
-from itembank.errors import NeedsReason, Problem
+from itembank.errors import Conflict, NeedsReason, Problem
 from itembank.options import SittingChoice
 from itembank.phrases import phrase
 from itembank.results.sittings import Change, Classification, Published
@@ -56,6 +56,8 @@ def publish(
             results = _revised(tx, sittings, before, keep, revoke)
         else:
             results = next_edition(tx, sittings, None)
+        if results.findings.second_look:
+            _refuse_outdated_deferrals(tx, results.sittings[:-1])
         shown = classification(tx, results)
         if reason is None:
             passed = {c.candidate for c in results.candidates if c.outcome is Outcome.PASS}
@@ -98,6 +100,15 @@ def _revised(
     if revoke and not keep:
         return results
     return settle_passes(at_stake, results, keep=keep, revoke=revoke)
+
+
+def _refuse_outdated_deferrals(tx: Transaction, first_papers: Sequence[Sitting]) -> None:
+    first = published_results(tx, first_papers)
+    if first and changed_since(tx, first_papers, first):
+        raise Conflict(
+            f"The marks or the standard of {first.exam} have changed since it was published.",
+            remedy=f"Publish {first.exam} first: its results say who has the follow-up.",
+        )
 
 
 def _published_with_others(tx: Transaction, sittings: Sequence[Sitting]) -> Iterator[str]:
