@@ -35,6 +35,11 @@ REVOKE_PASSES = "Published passes that the marks no longer give are taken away."
 REWRITTEN = "New wording makes a new version, with no history."
 SAME_ITEMS = "Moved options and new wording keep the history."
 DRAFT = "New items are drafts, which are not assembled until they are approved."
+BOARD_REASON = "Why. The board may see this, so say nothing here about a candidate."
+PRIVATE_REASON = "Why. This is private: only the officer's log shows it."
+CORRECTION_REASON = "Why. The board sees this for a whole item. Otherwise it is private."
+RATINGS_REASON = "Why. The board may see this for judges' ratings. For grades it is private."
+ERASURE_REASON = "Why. It is about the person, so the log keeps only that there was a reason."
 BY_FIELD = "Take this named field of the items as their topic."
 SERIES = "The exam's series: the exams whose candidates are alike from year to year."
 
@@ -99,7 +104,7 @@ class Importing(Reading):
     overrule: bool = option(
         phrase("Import although it fails a check of likelihood. Needs {reason}."), False
     )
-    reason: str | None = option("Why, for the log.")
+    reason: str | None = option(PRIVATE_REASON)
     blank: Literal["zero", "not-presented"] | None = option("What a blank cell means.")
     attempt: Literal["first", "last", "best"] | None = option("Which of several attempts counts.")
     same_paper: bool = option("The numbered questions are those that earlier cohorts sat.", False)

@@ -8,6 +8,7 @@ import signal
 import sys
 import tempfile
 import time
+from collections import Counter
 from contextlib import suppress
 from dataclasses import replace
 from itertools import count
@@ -305,7 +306,8 @@ def test_random_work_keeps_the_bank_sound_and_its_standards_unchanged(office):
         return {}
 
     def awards():
-        return [replace(each, candidate="") for each in bank.results("F", "X").candidates]
+        """Erasing changes an id, and the order."""
+        return Counter(replace(each, candidate="") for each in bank.results("F", "X").candidates)
 
     def assert_no_pass_is_lost(before, after, passes):
         for who, each in before.items():

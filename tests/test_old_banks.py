@@ -14,10 +14,15 @@ SAVED = sorted(path.name.partition(".")[0] for path in BANKS.glob("*.json.gz"))
 
 
 def assert_holds(old, new, path):
-    """Later versions may add keys and notes, but may lose or change no fact."""
+    """Later versions may add keys and notes, and keep a reason private, but lose no fact."""
     if isinstance(old, dict):
         for key in old:
             assert_holds(old[key], new[key], f"{path}.{key}")
+    elif path.endswith(".reason") and new != old:
+        assert "classify" in path or "results" in path or new == "[erased]", path
+        assert re.fullmatch(r"private; see entry \d+ of the log|\[erased\]", new), path
+    elif path.endswith(".subject"):
+        assert new.startswith(old), path
     elif path.endswith(".notes"):
         assert set(old) <= set(new), path
     elif isinstance(old, list):

@@ -366,8 +366,8 @@ def test_erase_leaves_no_trace_and_changes_no_figure(office):
     assert "[erased] ([erased]) and ZX4418 complained" in office.run("log")
     assert list(map(office.json, figures)) == before
     assert office.json("classify --exam E")["candidates"] == [
-        result[0] | {"candidate": "erased-1"},
         result[1],
+        result[0] | {"candidate": "erased-3"},
     ]
     assert "erased" in office.refused(
         "add-cohort C quenby_zx4417.csv --exam E --append --reason again"

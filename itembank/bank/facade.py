@@ -34,7 +34,6 @@ from itembank.store.transaction import Transaction
 from itembank.validation import validated
 
 if TYPE_CHECKING:  # each use case loads its own results
-    from itembank.bank.upkeep.mentions import Discretion
     from itembank.results.assessments import (
         AssessmentPublished,
         AssessmentResults,
@@ -111,11 +110,10 @@ class Bank:
         self._actor = local_user() if actor is None else checked_name(actor, "actor")
         self._keep = True
         self._seen: int | None = None
-        self._discretion: Discretion | None = None
+        self._in_a_meeting = False
 
     def _prepared(self, tx: Transaction) -> Transaction:
-        if self._discretion:
-            self._discretion.impose_on(tx)
+        tx.in_a_meeting = self._in_a_meeting
         return tx
 
     def _read(self, use_case: UseCase[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
@@ -149,11 +147,9 @@ class Bank:
         return trial
 
     def for_a_meeting(self) -> "Bank":
-        """The same bank, which keeps no change and gives no reason that is about a candidate."""
-        from itembank.bank.upkeep.mentions import Discretion
-
+        """The same bank, which keeps no change and gives no private reason, even in the log."""
         shown = self.dry_run()
-        shown._discretion = Discretion()
+        shown._in_a_meeting = True
         return shown
 
     @validated
@@ -815,13 +811,10 @@ class Bank:
     @validated
     def upgrade(self, backup: Location | None = None) -> Done:
         """Back up a bank of an older version, and bring it up to date."""
-        from itembank.bank.sittings.counts import recount_outdated
-        from itembank.store.copying import upgrade
+        from itembank.bank.upkeep.upgrading import upgrade
 
         target = None if backup is None else Database(backup)
-        if saved := upgrade(self._database, target, self._actor, recount_outdated, keep=self._keep):
-            return Done(summary=f"{self._database.name} was upgraded. Its backup is {saved.name}.")
-        return Done(summary=f"{self._database.name} is up to date.")
+        return upgrade(self._database, target, self._actor, keep=self._keep)
 
     @validated
     def erase(

@@ -12,8 +12,8 @@ from itembank.cli.command import (
     Edition,
     File,
     Groups,
-    MaybeReason,
-    Reason,
+    MaybeBoardReason,
+    PrivateReason,
     command,
 )
 from itembank.options import Reading, RulingRequest
@@ -28,7 +28,7 @@ def add_assessment(
     bank: "Bank",
     name: AssessmentName,
     file: File,
-    reason: MaybeReason = None,
+    reason: MaybeBoardReason = None,
     encoding: Annotated[
         str | None, typer.Option(help="The file's code page, if not Unicode.")
     ] = None,
@@ -79,10 +79,7 @@ def decide(
     cohort: Cohort,
     candidate: Annotated[str, typer.Option(metavar="ID", help="The candidate.")],
     ruling: RulingRequest,
-    reason: Reason,
+    reason: PrivateReason,
 ) -> "Result":
-    """Record the board's decision on one candidate.
-
-    The reason stays out of every report.
-    """
+    """Record the board's decision on one candidate."""
     return bank.decide(name, cohort, candidate, **vars(ruling), reason=reason)

@@ -16,7 +16,7 @@ import typer
 from itembank.bank.standards.methods import method_names
 from itembank.cli.voice import COMMAND_LINE, flag
 from itembank.errors import BadOption
-from itembank.options import SittingChoice, option
+from itembank.options import BOARD_REASON, PRIVATE_REASON, SittingChoice, option
 from itembank.phrases import worded
 from itembank.validation import alternatives, choices
 
@@ -36,8 +36,9 @@ Output = Annotated[
     Path, typer.Option("--output", metavar="FILE", readable=False, help="The file to write.")
 ]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace a file that exists.")]
-Reason = Annotated[str, typer.Option("--reason", help="Why, for the log.")]
-MaybeReason = Annotated[str | None, typer.Option("--reason", help="Why, for the log.")]
+BoardReason = Annotated[str, typer.Option("--reason", help=BOARD_REASON)]
+MaybeBoardReason = Annotated[str | None, typer.Option("--reason", help=BOARD_REASON)]
+PrivateReason = Annotated[str, typer.Option("--reason", help=PRIVATE_REASON)]
 Replace = Annotated[
     bool, typer.Option("--replace", help="Supersede what is stored. Needs --reason.")
 ]

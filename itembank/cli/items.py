@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from itembank.cli.app import app
-from itembank.cli.command import File, MaybeReason, Reason, command
+from itembank.cli.command import BoardReason, File, MaybeBoardReason, command
 from itembank.options import DRAFT, REWRITTEN, SAME_ITEMS, ItemEdit, ItemSearch, Reading
 
 if TYPE_CHECKING:
@@ -69,19 +69,19 @@ def comment_item(
 
 
 @command(app, "approve-item", writes=True)
-def approve_item(bank: "Bank", items: Items, reason: MaybeReason = None) -> "Result":
+def approve_item(bank: "Bank", items: Items, reason: MaybeBoardReason = None) -> "Result":
     """Make drafts usable."""
     return bank.approve_items(*items, reason=reason)
 
 
 @command(app, "retire-item", writes=True)
-def retire_item(bank: "Bank", items: Items, reason: Reason) -> "Result":
+def retire_item(bank: "Bank", items: Items, reason: BoardReason) -> "Result":
     """Keep items out of future exams."""
     return bank.retire_items(*items, reason=reason)
 
 
 @command(app, "release-item", writes=True)
-def release_item(bank: "Bank", items: Items, reason: Reason) -> "Result":
+def release_item(bank: "Bank", items: Items, reason: BoardReason) -> "Result":
     """Make held or retired items usable again."""
     return bank.release_items(*items, reason=reason)
 

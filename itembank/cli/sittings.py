@@ -13,14 +13,15 @@ from itembank.cli.command import (
     Exams,
     Groups,
     MaybeExams,
-    MaybeReason,
-    Reason,
+    PrivateReason,
     SittingOptions,
     command,
 )
 from itembank.errors import BadOption
 from itembank.options import (
+    CORRECTION_REASON,
     KEEP_PASSES,
+    PRIVATE_REASON,
     REVOKE_PASSES,
     CorrectionRequest,
     Importing,
@@ -94,7 +95,11 @@ def review(
 
 @command(app, "adjust", writes=True, table=True)
 def adjust(
-    bank: "Bank", exam: Exam, which: SittingOptions, correction: CorrectionRequest, reason: Reason
+    bank: "Bank",
+    exam: Exam,
+    which: SittingOptions,
+    correction: CorrectionRequest,
+    reason: Annotated[str, typer.Option("--reason", help=CORRECTION_REASON)],
 ) -> "Result":
     """Correct an item, a candidate's mark or the examiners, in one sitting."""
     return bank.adjust(which.of(exam), correction, reason=reason)
@@ -106,7 +111,7 @@ def publish(
     which: SittingOptions,
     exams: MaybeExams = None,
     assessment: Assessment = None,
-    reason: MaybeReason = None,
+    reason: Annotated[str | None, typer.Option("--reason", help=PRIVATE_REASON)] = None,
     keep_passes: Annotated[bool, typer.Option("--keep-passes", help=KEEP_PASSES)] = False,
     revoke_passes: Annotated[bool, typer.Option("--revoke-passes", help=REVOKE_PASSES)] = False,
 ) -> "Result":
@@ -125,6 +130,6 @@ def publish(
 
 
 @command(app, "withdraw", writes=True)
-def withdraw(bank: "Bank", exam: Exam, which: SittingOptions, reason: Reason) -> "Result":
+def withdraw(bank: "Bank", exam: Exam, which: SittingOptions, reason: PrivateReason) -> "Result":
     """Take marks that were loaded by mistake out of the history."""
     return bank.withdraw(which.of(exam), reason=reason)

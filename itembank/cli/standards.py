@@ -6,9 +6,17 @@ import typer
 
 from itembank.bank.standards.methods import rated_methods
 from itembank.cli.app import app
-from itembank.cli.command import Exam, File, MaybeReason, Replace, SittingOptions, command, one_of
+from itembank.cli.command import (
+    Exam,
+    File,
+    MaybeBoardReason,
+    Replace,
+    SittingOptions,
+    command,
+    one_of,
+)
 from itembank.errors import BadOption
-from itembank.options import Reading, StandardSettings
+from itembank.options import RATINGS_REASON, Reading, StandardSettings
 
 if TYPE_CHECKING:
     from itembank.bank.facade import Bank
@@ -29,7 +37,7 @@ def set_standard(
     exam: Exam,
     settings: StandardSettings,
     replace: Replace = False,
-    reason: MaybeReason = None,
+    reason: MaybeBoardReason = None,
 ) -> "Result":
     """Set an exam's pass mark, or show the one that is stored."""
     return bank.set_standard(exam, settings, replace=replace, reason=reason)
@@ -44,7 +52,7 @@ def add_ratings(
     which: SittingOptions,
     reading: Reading,
     replace: Replace = False,
-    reason: MaybeReason = None,
+    reason: Annotated[str | None, typer.Option("--reason", help=RATINGS_REASON)] = None,
 ) -> "Result":
     """Store judges' ratings or examiners' global grades.
 

@@ -11,10 +11,10 @@ from itembank.cli.app import app
 from itembank.cli.command import (
     DryRun,
     Json,
-    MaybeReason,
     command,
 )
 from itembank.errors import BadOption, Conflict
+from itembank.options import ERASURE_REASON
 
 if TYPE_CHECKING:
     from itembank.bank.facade import Bank
@@ -105,7 +105,7 @@ def erase(
         str | None, typer.Option(metavar="NAME", help="An examiner, in place of a cohort.")
     ] = None,
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
-    reason: MaybeReason = None,
+    reason: Annotated[str | None, typer.Option("--reason", help=ERASURE_REASON)] = None,
 ) -> "Result":
     """Remove for good the identity of a candidate, a cohort or an examiner. Marks stay."""
 

@@ -1,7 +1,7 @@
-"""The record of who changed what."""
+"""The record of who changed what, and why."""
 
 import datetime as dt
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
@@ -14,12 +14,17 @@ class LoggedChange:
     action: str  # for people to read: no rule depends on it
     source: str | None
     reason: str | None
+    for_the_board: (
+        bool  # as a reason about items, standards, judges or rules is; others are private
+    )
 
     @property
     def when(self) -> str:
         return f"{self.at:%Y-%m-%d %H:%M} UTC"
 
-
-def in_place_of_reason(log_id: int) -> str:
-    """For a reason that is about a candidate."""
-    return f"private; see entry {log_id} of the log"
+    def without_private_words(self) -> "LoggedChange":
+        """Return it as anyone but the officer, reading the log, may see it."""
+        if self.for_the_board:
+            return self
+        pointer = self.reason and f"private; see entry {self.id} of the log"
+        return replace(self, source=None, reason=pointer)

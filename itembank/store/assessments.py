@@ -103,9 +103,10 @@ def rulings(
     ]
 
 
-def rulings_by_change(tx: Transaction) -> list[tuple[int, int]]:
-    """The log entry and the candidate of each of the boards' decisions."""
-    return [tuple(row) for row in tx.rows(select(_RULING.c.log_id, _RULING.c.candidate_id))]
+def cohorts_ruled_on(tx: Transaction) -> list[tuple[int, int]]:
+    """Return each assessment and cohort, by their ids, in which a board has made a decision."""
+    pair = _RULING.c.assessment_id, tables.candidate.c.cohort_id
+    return [tuple(row) for row in tx.rows(select(*pair).join(tables.candidate).distinct())]
 
 
 def add_ruling(tx: Transaction, awards: Awards, ruling: Ruling, logged: LoggedChange) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from sqlalchemy import bindparam, select, update
+from sqlalchemy import bindparam, func, select, update
 
 from itembank.domain.cohort import ERASED, Candidate, Cohort
 from itembank.domain.names import unknown
@@ -58,6 +58,16 @@ def _built(rows: Iterable[Any]) -> list[Candidate]:
 
 def candidates(tx: Transaction, cohort_id: int) -> list[Candidate]:
     return _built(tx.rows(_candidates().where(_CANDIDATE.c.cohort_id == cohort_id)))
+
+
+def everyone(tx: Transaction) -> list[Candidate]:
+    return _built(tx.rows(_candidates()))
+
+
+def erased_counts(tx: Transaction) -> dict[int, int]:
+    """Return how many candidates have been erased, by the id of their cohort."""
+    query = select(_CANDIDATE.c.cohort_id, func.count()).where(_CANDIDATE.c.erased)
+    return dict(tx.rows(query.group_by(_CANDIDATE.c.cohort_id)))
 
 
 def candidates_with_codes(tx: Transaction, codes: Iterable[str]) -> list[Candidate]:

@@ -10,7 +10,11 @@ from itembank.errors import StorageFailure
 from itembank.store.database import Database
 
 PATIENCE_SECONDS = 10.0
-_HOLDING_NAMES = ("candidate", "examiner", "examiner_mark", "log")
+# These hold names, or held rows in the order of a class list.
+_TELLING = (
+    *("candidate", "examiner", "examiner_mark", "log", "log_candidate", "attendance", "script"),
+    *("score", "rating", "correction", "ruling", "publication", "published_result", "award"),
+)
 # Readers queue behind a waiting VACUUM FULL, so it gives way at once and tries again.
 _LOCK_WAIT = "100ms"
 _PAUSE_SECONDS = 0.25
@@ -25,7 +29,7 @@ def compact(database: Database) -> None:
             return
         connection.exec_driver_sql(f"SET lock_timeout = '{_LOCK_WAIT}'")
         deadline = time.monotonic() + PATIENCE_SECONDS
-        for table in _HOLDING_NAMES:
+        for table in _TELLING:
             while not _rewritten(connection, table):
                 if time.monotonic() > deadline:
                     raise StorageFailure(

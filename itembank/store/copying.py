@@ -93,13 +93,13 @@ def upgrade(
     database: Database,
     backup: Database | None,
     actor: str,
-    finish: Callable[[Transaction], None],
+    finish: Callable[[Transaction, str], None],
     *,
     keep: bool = True,
 ) -> Database | None:
     """Bring the schema up to date, all or nothing. Returns the backup, if there was work to do.
 
-    `finish` works out again whatever derived rows the new version counts differently.
+    `finish` is told the old schema, and takes the steps that need the rest of the program.
     """
     with database.connect() as connection:
         if database.is_current(connection):
@@ -111,11 +111,12 @@ def upgrade(
             database.lock_out_writers(connection)
         # Under the write lock, so that nothing can be written that the backup lacks.
         copy_bank(database, backup, keep=keep)
+        old_schema = database.schema(connection)
         migrate(connection)
         # A writer of the old version that has read, and not yet written, starts again on seeing it.
         entry = {"at": log.now(), "author": actor, "action": "upgrade"}
         connection.execute(insert(tables.log), entry)
         upgraded = Transaction(database, connection, actor)
         upgraded.locked = True
-        finish(upgraded)
+        finish(upgraded, old_schema)
     return backup

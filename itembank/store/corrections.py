@@ -47,12 +47,6 @@ def of_sitting(tx: Transaction, sitting: Sitting, as_of: int | None = None) -> l
     ]
 
 
-def of_candidates(tx: Transaction) -> list[tuple[int, int]]:
-    """The log entry and the candidate of each correction that applies to one person."""
-    query = select(_CORRECTION.c.log_id, _CORRECTION.c.candidate_id)
-    return [tuple(row) for row in tx.rows(query.where(_CORRECTION.c.candidate_id.is_not(None)))]
-
-
 def add(tx: Transaction, sitting: Sitting, correction: Correction, logged: LoggedChange) -> None:
     candidate_id = None
     if correction.candidate is not None:

@@ -16,7 +16,7 @@ from itembank.phrases import phrase
 from itembank.store.location import file_named, server_url
 
 # The newest migration. Held here so that opening a bank does not load Alembic.
-SCHEMA = "0002"
+SCHEMA = "0003"
 VERSION_TABLE = "itembank_version"
 
 _CHECK_THE_LOCATION = phrase("Check {location}, or start a bank with {init()}.")

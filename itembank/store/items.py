@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from sqlalchemy import Table, bindparam, delete, func, insert, select, update
+from sqlalchemy import bindparam, delete, func, insert, select, update
 
 from itembank.domain.exam import Exam
 from itembank.domain.item import Item, ItemStatus, ItemVersion
@@ -274,12 +274,12 @@ def add(tx: Transaction, new: Sequence[tuple[Item, ItemStatus, Exam | None]]) ->
         }
         for item, status, exam in new
     ]
-    item_ids = _insert_all(tx, _ITEM, rows)
+    item_ids = tx.insert_all(_ITEM, rows)
     rows = [
         {"item_id": item_id, "number": 1, "is_current": True, **_columns(item)}
         for item_id, (item, _, _) in zip(item_ids, new, strict=True)
     ]
-    version_ids = _insert_all(tx, _VERSION, rows)
+    version_ids = tx.insert_all(_VERSION, rows)
     stored = [
         ItemVersion(item, version_id, item_id, 1, status, exam.code if exam else None)
         for (item, status, exam), version_id, item_id in zip(
@@ -289,11 +289,6 @@ def add(tx: Transaction, new: Sequence[tuple[Item, ItemStatus, Exam | None]]) ->
     filing.add(tx, stored)
     _add_images(tx, stored)
     return stored
-
-
-def _insert_all(tx: Transaction, table: Table, rows: list[dict[str, Any]]) -> list[int]:
-    statement = insert(table).returning(table.c.id, sort_by_parameter_order=True)
-    return [row.id for row in tx.change(statement, rows)]
 
 
 def _add_images(tx: Transaction, stored: Sequence[ItemVersion]) -> None:

@@ -1,15 +1,20 @@
-"""The log. Writing to it is what takes the write lock, so no change goes unrecorded."""
+"""The log. Writing to it is what takes the write lock, so no change goes unrecorded.
+
+Only `in_full` gives a private reason. Every other way to read an entry puts a pointer in its place.
+"""
 
 import datetime as dt
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections import defaultdict
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from sqlalchemy import select, update
 
-from itembank.domain.log import LoggedChange, in_place_of_reason
-from itembank.store import tables
+from itembank.domain.log import LoggedChange
+from itembank.store import cohorts, tables
 from itembank.store.transaction import Query, Transaction
+
+_TIE = tables.log_candidate
 
 
 class Subject(NamedTuple):
@@ -30,21 +35,49 @@ def record(
     action: str,
     *,
     reason: str | None = None,
+    for_the_board: bool = False,
     source: str | None = None,
     exams: Iterable[int] = (),
     cohort: int | None = None,
     items: Iterable[int] = (),
 ) -> LoggedChange:
+    """Add an entry. Unless its reason is `for_the_board`, go on to `tie` it to its candidates."""
     tx.lock()
-    at = now()
-    author = tx.actor or ""
-    log_id = tx.insert(
-        tables.log, at=at, author=author, action=action, source=source, reason=reason
-    )
+    entry: dict[str, Any] = {"at": now(), "author": tx.actor or "", "action": action}
+    entry |= {"source": source, "reason": reason, "for_the_board": for_the_board}
+    log_id = tx.insert(tables.log, **entry)
     tx.logged.append(log_id)
-    logged = LoggedChange(log_id, at, author, action, source, reason)
+    logged = LoggedChange(log_id, **entry).without_private_words()
     point_at(tx, logged, exams=exams, cohort=cohort, items=items)
     return logged
+
+
+def tie(tx: Transaction, logged: LoggedChange, cohort_id: int, candidates: Iterable[str]) -> None:
+    """Record which candidates an entry's reason concerns, if it has a private one."""
+    if logged.reason and not logged.for_the_board:
+        ids = cohorts.candidate_ids(tx, cohort_id)
+        rows = sorted({(logged.id, ids[code]) for code in candidates})
+        tx.insert_rows(_TIE, ("log_id", "candidate_id"), rows)
+
+
+def ties(tx: Transaction, cohort_id: int) -> dict[int, set[int]]:
+    """Return the ids of a cohort's candidates whom each private reason concerns, by its entry."""
+    query = select(_TIE.c.log_id, _TIE.c.candidate_id).join(tables.candidate)
+    concerned = defaultdict(set)
+    for log_id, candidate_id in tx.rows(query.filter_by(cohort_id=cohort_id).order_by(*_TIE.c)):
+        concerned[log_id].add(candidate_id)
+    return dict(concerned)
+
+
+def concerned_since(tx: Transaction, cohort_id: int, moment: int) -> set[str]:
+    """Return the candidates whom a private reason has concerned since a moment."""
+    query = select(tables.candidate.c.code).filter_by(cohort_id=cohort_id).join(_TIE)
+    return set(tx.values(query.where(_TIE.c.log_id > moment).order_by(tables.candidate.c.code)))
+
+
+def make_private(tx: Transaction, log_id: int) -> None:
+    """Take from the board a reason that has proved to name a candidate."""
+    tx.change(update(tables.log).filter_by(id=log_id).values(for_the_board=False))
 
 
 def point_at(
@@ -67,31 +100,27 @@ def _changes() -> Query:
     return select(tables.log).order_by(tables.log.c.id)
 
 
-def _change(tx: Transaction, row: Sequence[Any]) -> LoggedChange:
-    change = LoggedChange(*row)
-    if change.id in tx.withheld:
-        return replace(change, reason=in_place_of_reason(change.id))
-    return change
-
-
 def by_ids(tx: Transaction, ids: Iterable[int]) -> dict[int, LoggedChange]:
-    return {row.id: _change(tx, row) for row in tx.rows_for(_changes(), tables.log.c.id, ids)}
+    rows = tx.rows_for(_changes(), tables.log.c.id, ids)
+    return {row.id: LoggedChange(*row).without_private_words() for row in rows}
 
 
 def by_id(tx: Transaction, log_id: int) -> LoggedChange:
     return by_ids(tx, [log_id])[log_id]
 
 
-def changes(
+def in_full(
     tx: Transaction, *, exam_id: int | None = None, item_id: int | None = None
 ) -> list[LoggedChange]:
+    """Return the officer's log, with its private reasons unless this is for a meeting."""
     query = _changes()
     about = select(tables.log_subject.c.log_id)
     if exam_id is not None:
         query = query.where(tables.log.c.id.in_(about.filter_by(exam_id=exam_id)))
     if item_id is not None:
         query = query.where(tables.log.c.id.in_(about.filter_by(item_id=item_id)))
-    return [_change(tx, row) for row in tx.rows(query)]
+    entries = [LoggedChange(*row) for row in tx.rows(query)]
+    return [entry.without_private_words() for entry in entries] if tx.in_a_meeting else entries
 
 
 def subjects(tx: Transaction) -> list[Subject]:

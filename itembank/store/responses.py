@@ -82,23 +82,17 @@ def candidate_ids(tx: Transaction, sitting: Sitting) -> set[int]:
     return set(tx.values(query.order_by(_ATTENDANCE.c.candidate_id)))
 
 
+def entered(tx: Transaction, sitting: Sitting) -> list[str]:
+    """Return everyone who was entered, present or not."""
+    return [row.code for row in _roll(tx, sitting)]
+
+
 def any_came_after(tx: Transaction, sittings: Sequence[Sitting], moment: int) -> bool:
     late = select(_ATTENDANCE.c.id).where(
         _ATTENDANCE.c.sitting_id.in_([sitting.id for sitting in sittings]),
         _ATTENDANCE.c.marks_log_id > moment,
     )
     return tx.value(late) is not None
-
-
-def late_arrivals(tx: Transaction) -> list[tuple[int, int]]:
-    """Each log entry that added candidates to a stored sitting, with each of those candidates."""
-    query = select(_ATTENDANCE.c.marks_log_id, _ATTENDANCE.c.candidate_id).join(
-        tables.sitting, tables.sitting.c.id == _ATTENDANCE.c.sitting_id
-    )
-    return [
-        tuple(row)
-        for row in tx.rows(query.where(_ATTENDANCE.c.marks_log_id > tables.sitting.c.log_id))
-    ]
 
 
 def attendances(tx: Transaction, candidate_ids: Iterable[int]) -> list[Attendance]:

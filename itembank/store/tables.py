@@ -22,6 +22,7 @@ from sqlalchemy import (
     Text,
     TypeDecorator,
     UniqueConstraint,
+    false,
     text,
 )
 
@@ -71,6 +72,10 @@ def optional(name: str, kind: Any, **options: Any) -> Column[Any]:
     return Column(name, kind, nullable=True, **options)
 
 
+def flag(name: str) -> Column[bool]:
+    return Column(name, Boolean, nullable=False, server_default=false())
+
+
 def points_to(table: str, name: str = "", nullable: bool = False, **options: Any) -> Column[int]:
     """A foreign key, which is named after its table unless it has a name of its own."""
     key = ForeignKey(f"{table}.id", ondelete="RESTRICT")
@@ -93,6 +98,15 @@ log = Table(
     required("action", Text),
     optional("source", Text),
     optional("reason", Text),
+    flag("for_the_board"),  # or else its reason and its file's name are private
+)
+
+# The candidates whom a private reason concerns. It goes when one of them is erased.
+log_candidate = Table(
+    "log_candidate",
+    metadata,
+    points_to("log", primary_key=True),
+    points_to("candidate", primary_key=True, index=True),
 )
 
 log_subject = Table(
@@ -114,7 +128,8 @@ item = Table(
     points_to("exam", "local_exam_id", nullable=True),  # set if the code is only a position
     optional("topic", Text, index=True),
     required("status", EnumText(ItemStatus)),
-    unique_where("ix_item_in_bank", "local_exam_id IS NULL", "folded"),
+    flag("deleted"),  # and then none of its versions is current; the row stays for the log
+    unique_where("ix_item_in_bank", "local_exam_id IS NULL AND NOT deleted", "folded"),
     CheckConstraint("status IN ('active', 'draft', 'held', 'retired')", "status"),
 )
 
@@ -208,6 +223,19 @@ key_change = Table(
     metadata,
     points_to("item", primary_key=True),
     points_to("log", primary_key=True),
+)
+
+# What one change did to one item. An item that is added or deleted has no version on one side.
+item_edit = Table(
+    "item_edit",
+    metadata,
+    points_to("log", primary_key=True),
+    points_to("item", primary_key=True, index=True),
+    points_to("item_version", "version_before_id", nullable=True),
+    points_to("item_version", "version_after_id", nullable=True),
+    optional("status_before", EnumText(ItemStatus)),  # if it changed
+    optional("snapshot", JSON(none_as_null=True)),
+    optional("seal", Text),  # of the item as the change left it
 )
 
 item_image = Table(

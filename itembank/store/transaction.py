@@ -5,7 +5,7 @@ store. If anyone else has written meanwhile, its queries are run again under the
 all give what they gave, the other change was about something else, and the work stands.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import chain
 from typing import Any, Self, TypeVar
@@ -37,7 +37,7 @@ class Transaction:
         self.actor = actor
         self.locked = False
         self.logged: list[int] = []  # the rows that it has added to the log
-        self.withheld: Set[int] = frozenset()  # the rows of the log whose reasons it may not read
+        self.in_a_meeting = False  # where even the log gives no private reason
         self._still_true: list[Callable[[], bool]] = []
         self._began_at = 0
 
@@ -120,6 +120,11 @@ class Transaction:
     def insert(self, table: Table, **values: object) -> int:
         """Add a row, and return its id."""
         return self.change(insert(table).values(values)).inserted_primary_key[0]
+
+    def insert_all(self, table: Table, rows: Sequence[Mapping[str, Any]]) -> list[int]:
+        """Add rows, and return their ids in the same order."""
+        statement = insert(table).returning(table.c.id, sort_by_parameter_order=True)
+        return [row.id for row in self.change(statement, rows)]
 
     def insert_rows(
         self, table: Table, columns: Sequence[str], rows: Iterable[Sequence[object]]

@@ -3,11 +3,10 @@
 from dataclasses import replace
 
 from itembank import store
-from itembank.bank.analysis.board_report import discreet, report_on, without_private
+from itembank.bank.analysis.board_report import report_on
 from itembank.bank.analysis.feedback import feedback_on
 from itembank.bank.assessments.grid import grid_of, standing_awards
 from itembank.bank.decisions.describing import classification
-from itembank.bank.upkeep.mentions import private_reasons
 from itembank.options import AssessmentChoice, File, Reading
 from itembank.results.report import AssessmentFeedback, AssessmentReport, ComponentReport
 from itembank.store.transaction import Transaction
@@ -18,21 +17,16 @@ def assessment_report(
 ) -> AssessmentReport:
     awards = standing_awards(tx, which)
     grid = grid_of(tx, awards, which, groups, reading)
-    private = private_reasons(tx, [sitting for part in awards.parts for sitting in part.sittings])
     pairs = zip(awards.assessment.rules.components, awards.rounds, strict=True)
     people = store.cohorts.candidates(tx, awards.cohort_id) if names else []
     return AssessmentReport(
-        results=replace(
-            grid,
-            edition=grid.edition and discreet(grid.edition, private),
-            rules=replace(grid.rules, signed=discreet(grid.rules.signed, private)),
-        ),
+        results=grid,
         components=tuple(
             ComponentReport(
                 name=component.name,
-                first=report_on(tx, rounds[0].results, private),
+                first=report_on(tx, rounds[0].results),
                 later=tuple(
-                    without_private(classification(tx, part), private)
+                    classification(tx, part)
                     for sat in rounds
                     for part in sat.parts
                     if part is not rounds[0].results

@@ -1,10 +1,9 @@
 """Gathering what a board's report shows."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
 from itertools import compress
-from typing import TypeVar
 
 import numpy as np
 
@@ -22,27 +21,20 @@ from itembank.bank.exams.creating import exam_view
 from itembank.bank.lookup import choose_papers
 from itembank.bank.standards.comparison import compare_on
 from itembank.bank.standards.describing import describe_standard
-from itembank.bank.upkeep.mentions import private_reasons
 from itembank.domain.arrays import Floats
 from itembank.domain.dates import Period
 from itembank.domain.edition import CohortResults
 from itembank.domain.exam import Paper
 from itembank.domain.history import HistoryRule
-from itembank.domain.log import in_place_of_reason
 from itembank.domain.marked_sitting import MarkedSitting
 from itembank.domain.marks import TICKS, exact, to_marks
 from itembank.domain.standard import StoredStandard
 from itembank.measure.decisions import ScoreTable
 from itembank.options import Filters, SittingChoice
-from itembank.results.common import Signed
 from itembank.results.history import CohortsHistory
 from itembank.results.report import BankReport, ExamReport, ModelCurves
-from itembank.results.sittings import Classification
-from itembank.results.standards import Standard
 from itembank.store.transaction import Transaction
 from itembank.wording import listing
-
-S = TypeVar("S", bound=Signed)
 
 _POINTS = 81
 _MOST_TOTALS = 600
@@ -65,9 +57,8 @@ def exam_report(
         return _before_the_sitting(tx, store.exams.paper(tx, exam.id))
     sittings = choose_papers(tx, which)
     results = results_of(tx, sittings, edition)
-    private = private_reasons(tx, sittings)
     papers = marks_behind(tx, results, answers=True)
-    report = report_on(tx, results, private, papers)
+    report = report_on(tx, results, papers)
     standing = as_they_stand(tx, results, sittings, latest=edition is None)
     people = store.cohorts.candidates(tx, sittings[0].keys.cohort_id) if names else []
     comparison = None
@@ -76,7 +67,7 @@ def exam_report(
         comparison = compare_on(tx, papers[0].paper, papers[0], results.standards[0], steps=steps)
     return replace(
         report,
-        classification=without_private(standing, private),
+        classification=standing,
         comparison=comparison,
         years=_years(tx, [each.paper for each in papers], sittings[-1].period),
         names={person.code: person.name for person in people if person.name},
@@ -86,7 +77,6 @@ def exam_report(
 def report_on(
     tx: Transaction,
     results: CohortResults,
-    private: Mapping[str, int],
     papers: Sequence[MarkedSitting] = (),
 ) -> ExamReport:
     """Without other methods or other years."""
@@ -99,31 +89,10 @@ def report_on(
     curves = _curves(table, codes, results.findings.check.alpha, abilities)
     report = _about_the_exam(tx, [each.paper for each in papers], results.standards, curves)
     parts = zip(papers, results.standards, results.findings.papers, strict=True)
-
-    def standards(given: Sequence[Standard]) -> tuple[Standard, ...]:
-        return tuple(replace(each, signed=discreet(each.signed, private)) for each in given)
-
     return replace(
         report,
-        standards=standards(report.standards),
-        replaced_standards=standards(report.replaced_standards),
-        classification=without_private(classification(tx, results), private),
+        classification=classification(tx, results),
         reviews=tuple(review_sitting(tx, paper, own, found.steps) for paper, own, found in parts),
-    )
-
-
-def discreet(signed: S, private: Mapping[str, int]) -> S:
-    """The board sees that a change was made, and by whom, but no candidate's circumstances."""
-    if signed.reason is None or signed.reason not in private:
-        return signed
-    return replace(signed, reason=in_place_of_reason(private[signed.reason]))
-
-
-def without_private(results: Classification, private: Mapping[str, int]) -> Classification:
-    return replace(
-        results,
-        corrections=tuple(discreet(each, private) for each in results.corrections),
-        edition=results.edition and discreet(results.edition, private),
     )
 
 

@@ -1,6 +1,7 @@
 """Freezing an assessment as an edition, with each round of each component."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 from itembank import store
@@ -19,6 +20,7 @@ from itembank.bank.assessments.describing import (
     lapsed_voids,
     outcomes_of,
 )
+from itembank.bank.decisions.concerned import Lines, tie_edition
 from itembank.bank.decisions.describing import classification, edition_view
 from itembank.bank.decisions.outcomes import lost_passes, passes_kept, settle_passes
 from itembank.bank.decisions.publish import refuse_without_reason
@@ -62,6 +64,8 @@ def publish_assessment(
         logged = store.log.record(
             tx, "publish-assessment", reason=reason, exams=exams, cohort=cohort.id
         )
+        earlier = (_lines_of(before), before.publication) if before else ({}, None)
+        tie_edition(tx, logged, cohort.id, _lines_of(awards), *earlier)
         publication = store.assessments.publish(tx, awards, logged)
         if with_it := [part.exam for part in awards.parts if part.publication is None]:
             notes.append(
@@ -81,6 +85,11 @@ def publish_assessment(
         changes=changes_in(before.candidates, awards.candidates) if before else (),
         notes=(*notes, *describe_awards(tx, awards).cautions),
     )
+
+
+def _lines_of(awards: Awards) -> Lines:
+    """One candidate's appeal moves others' ranks, but is not about them."""
+    return {award.candidate: replace(award, rank=None) for award in awards.candidates}
 
 
 def _kept_in_components(awards: Awards) -> Iterator[str]:

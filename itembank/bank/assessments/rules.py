@@ -41,7 +41,9 @@ def add_assessment(
             notes.append("Published results stand until you publish a new edition.")
     exams = [exam_id for each in rules.components for exam_id in each.every_exam]
     action = "change-assessment" if earlier else "add-assessment"
-    logged = store.log.record(tx, action, reason=reason, source=file.name, exams=exams)
+    logged = store.log.record(
+        tx, action, reason=reason, for_the_board=True, source=file.name, exams=exams
+    )
     stored = describe_rules(tx, store.assessments.add(tx, name, rules, logged))
     return replace(stored, notes=(*notes, *_surprises(rules)))
 

@@ -34,6 +34,7 @@ def decide_on(
     before = draft_awards(tx, assessment, cohort, published)
     ruling, change = _ruling(before, _award_of(before.candidates, code), request)
     logged = store.log.record(tx, f"decide ({ruling.kind})", reason=reason, cohort=cohort.id)
+    store.log.tie(tx, logged, cohort.id, [code])
     store.assessments.add_ruling(tx, before, ruling, logged)
     if published:
         after = awarded_again(before, [*before.rulings, ruling])

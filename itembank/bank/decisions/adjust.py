@@ -43,10 +43,13 @@ def adjust(
         tx,
         f"adjust ({kind})",
         reason=reason,
+        for_the_board=correction.whole_item is not None,
         exams=[sitting.keys.exam_id],
         cohort=sitting.keys.cohort_id,
         items=[] if column is None else [before.paper.item_ids[column]],
     )
+    concerned = [request.candidate] if request.candidate else store.responses.entered(tx, sitting)
+    store.log.tie(tx, logged, sitting.keys.cohort_id, concerned)
     notes = store_correction(tx, before, correction, logged)
     numbers = [store.editions.add(tx, each.after, logged).edition for each in editions]
     changes: tuple[Change, ...] = ()

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 
 from itembank import store
+from itembank.bank.decisions.concerned import lines_of, tie_edition
 from itembank.bank.decisions.deciding import decide
 from itembank.bank.decisions.describing import (
     changes_between,
@@ -69,6 +70,8 @@ def publish(
             exams=[sitting.keys.exam_id for sitting in sittings],
             cohort=sittings[0].keys.cohort_id,
         )
+        earlier = (lines_of(before), before.publication) if before else ({}, None)
+        tie_edition(tx, logged, sittings[0].keys.cohort_id, lines_of(results), *earlier)
         publication = store.editions.add(tx, results, logged)
         if before:
             changes = changes_between(before, results, in_marks=True)

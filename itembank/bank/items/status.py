@@ -53,7 +53,9 @@ def comment_on_item(tx: Transaction, name: str, comment: str) -> Done:
     version = store.items.get(tx, name)
     if not comment.strip():
         raise BadOption("The comment is empty.")
-    logged = store.log.record(tx, "comment-item", reason=comment.strip(), items=[version.item_id])
+    logged = store.log.record(
+        tx, "comment-item", reason=comment.strip(), for_the_board=True, items=[version.item_id]
+    )
     store.filing.add_comment(tx, version.item_id, logged)
     return Done(summary=f"Added a comment to {version.name}.")
 
@@ -86,7 +88,7 @@ def _set_status(
     if already := [version.code for version in versions if version.status is status]:
         raise Conflict(f"Already {status}: {listing(already)}.")
     item_ids = [version.item_id for version in versions]
-    store.log.record(tx, action, reason=reason, items=item_ids)
+    store.log.record(tx, action, reason=reason, for_the_board=True, items=item_ids)
     store.items.set_status(tx, item_ids, status)
     return [version.code for version in versions]
 

@@ -29,12 +29,6 @@ def recount(tx: Transaction, marked: MarkedSitting) -> None:
     store.counts.put(tx, marked.sitting, counts_of(tx, marked))
 
 
-def recount_outdated(tx: Transaction) -> None:
-    """After an upgrade. Version 0.1.0 took an item that nobody was given for a second paper."""
-    for sitting in store.sittings.with_an_unused_item(tx):
-        recount(tx, store.sittings.marked(tx, sitting, answers=True))
-
-
 def counts_of(tx: Transaction, marked: MarkedSitting) -> SittingCounts:
     scores: list[Score] = []
     if isinstance(marked.imported, Counts):

@@ -28,6 +28,9 @@ def withdraw(tx: Transaction, which: SittingChoice, reason: str) -> Done:
             f"{listing(relying)}."
         )
     keys = sitting.keys
-    store.log.record(tx, "withdraw", reason=reason, exams=[keys.exam_id], cohort=keys.cohort_id)
+    logged = store.log.record(
+        tx, "withdraw", reason=reason, exams=[keys.exam_id], cohort=keys.cohort_id
+    )
+    store.log.tie(tx, logged, keys.cohort_id, store.responses.entered(tx, sitting))
     store.sittings.set_status(tx, sitting, SittingStatus.WITHDRAWN)
     return Done(summary=f"Withdrew {sitting} from the history.", notes=tuple(notes))

@@ -91,8 +91,16 @@ def add_ratings(
         for entry in entries
     ]
     logged = store.log.record(
-        tx, f"add-ratings ({kind})", reason=reason, source=file.name, exams=[paper.exam_id]
+        tx,
+        f"add-ratings ({kind})",
+        reason=reason,
+        for_the_board=not graded,
+        source=file.name,
+        exams=[paper.exam_id],
     )
+    if graded:
+        sitting = graded.sitting
+        store.log.tie(tx, logged, sitting.keys.cohort_id, store.responses.entered(tx, sitting))
     store.ratings.add_panel(
         tx, paper.exam_id, kind, ratings, logged, graded.sitting if graded else None
     )

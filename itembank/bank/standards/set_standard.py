@@ -75,7 +75,7 @@ def set_standard(
             )
         )
     action = "replace-standard" if old else "set-standard"
-    logged = store.log.record(tx, action, reason=reason, exams=[paper.exam_id])
+    logged = store.log.record(tx, action, reason=reason, for_the_board=True, exams=[paper.exam_id])
     store.standards.forget_choice(tx, paper.exam_id)
     new = store.standards.add(tx, paper.exam_id, terms, basis.inputs, basis.sources, logged)
     result = as_it_stands(tx, new)
@@ -95,7 +95,10 @@ def _choose(
     tx: Transaction, paper: Paper, settings: Settings, reason: str | None
 ) -> ChosenStandard:
     choice = Choice(
-        settings, store.log.record(tx, "choose-standard", reason=reason, exams=[paper.exam_id])
+        settings,
+        store.log.record(
+            tx, "choose-standard", reason=reason, for_the_board=True, exams=[paper.exam_id]
+        ),
     )
     store.standards.choose(tx, paper.exam_id, choice)
     return describe_choice(tx, paper, choice)

@@ -1,4 +1,7 @@
-"""Taking identities out of the bank. Marks stay, so history and pass marks do too."""
+"""Taking identities out of the bank. Marks stay, so history and pass marks do too.
+
+The reason for an erasure is about the person erased, so the log says only that there was one.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,8 +15,15 @@ from itembank.phrases import phrase
 from itembank.results.common import Done
 from itembank.store.compaction import compact
 from itembank.store.database import Database
+from itembank.store.shuffling import shuffle_erased
 from itembank.store.transaction import Transaction
 from itembank.wording import count, listing
+
+_STILL_NAMED = "Backups, reports and the original files still name them."
+_STILL_TELLING = (
+    "Someone with the class list can tell who is missing from it, and may know a row by its marks, "
+    "absences, resits or examiners."
+)
 
 
 def erase(tx: Transaction, cohort_name: str, code: str | None, reason: str | None) -> Done:
@@ -28,13 +38,14 @@ def erase(tx: Transaction, cohort_name: str, code: str | None, reason: str | Non
         raise NotFound(f"Cohort {cohort.code} has no {who}.")
     ids = {person.id for person in people}
     linked = store.cohorts.candidates_who_are(tx, {each.person for each in people if each.person})
-    notes = ["Backups, reports and the original files still name them."]
+    notes = [_STILL_NAMED, _STILL_TELLING]
     if elsewhere := sorted({other.cohort.code for other in linked if other.id not in ids}):
         notes.append(
             f"The same people are also in cohort {listing(elsewhere)}: erase them there too."
         )
-    store.log.record(tx, "erase", reason=reason, cohort=cohort.id)
-    _redact_the_log(tx, people)
+    store.log.record(tx, "erase", reason=reason and GONE, cohort=cohort.id)
+    if removed := _redact_the_log(tx, people):
+        notes.append(f"Their private reasons go too, from entry {listing(removed, 30)} of the log.")
     comments, named = store.examiners.comments(tx, cohort.id), Identifiers.of(people)
     store.examiners.redact_comments(
         tx,
@@ -45,6 +56,7 @@ def erase(tx: Transaction, cohort_name: str, code: str | None, reason: str | Non
         },
     )
     store.cohorts.erase(tx, people)
+    shuffle_erased(tx, cohort.id)
     whom = f"{count(len(people), 'candidate')} of cohort {cohort.code}"
     return Done(summary=f"Erased the identity of {whom}.", notes=tuple(notes))
 
@@ -52,8 +64,8 @@ def erase(tx: Transaction, cohort_name: str, code: str | None, reason: str | Non
 def erase_examiner(tx: Transaction, name: str, reason: str | None) -> Done:
     examiner = store.examiners.get(tx, name)
     named = Identifiers.of_examiners([examiner])
-    store.log.record(tx, "erase (examiner)", reason=reason)
-    for change in store.log.changes(tx):
+    store.log.record(tx, "erase (examiner)", reason=reason and GONE)
+    for change in store.log.in_full(tx):
         source, why = (
             text and named.hidden_in(text, GONE) for text in (change.source, change.reason)
         )
@@ -66,21 +78,27 @@ def erase_examiner(tx: Transaction, name: str, reason: str | None) -> Done:
     store.examiners.erase(tx, examiner)
     return Done(
         summary="Erased the identity of 1 examiner. Their marks stay.",
-        notes=("Backups, reports and the original files still name them.",),
+        notes=(_STILL_NAMED,),
     )
 
 
-def _redact_the_log(tx: Transaction, people: Sequence[Candidate]) -> None:
-    mentions = Mentions(tx, people)
-    for change in store.log.changes(tx):
+def _redact_the_log(tx: Transaction, people: Sequence[Candidate]) -> list[int]:
+    """Remove their private reasons, and their names from the rest. Return the entries of those."""
+    ids, ties = {person.id for person in people}, store.log.ties(tx, people[0].cohort.id)
+    mentions, removed = Mentions(tx, people), []
+    for change in store.log.in_full(tx):
         identifiers = mentions.identifiers(change)
         source = change.source and identifiers.hidden_in(change.source, GONE)
         reason = change.reason and identifiers.hidden_in(change.reason, GONE)
-        # Why one person's mark was changed, such as an illness, can identify them by itself.
-        if reason and change.id in mentions.personal:
+        if change.for_the_board:
+            if reason != change.reason:  # what is left of it may still tell who they were
+                store.log.make_private(tx, change.id)
+        elif reason != change.reason or (reason != GONE and ids & ties.get(change.id, set())):
             reason = GONE
+            removed.append(change.id)
         if (reason, source) != (change.reason, change.source):
             store.log.redact(tx, change.id, reason=reason, source=source)
+    return removed
 
 
 def without_traces(database: Database, erased: Done) -> Done:

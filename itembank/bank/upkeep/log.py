@@ -1,10 +1,11 @@
 """Who did what, when and why."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain
 
 from itembank import store
+from itembank.domain.assessment import Assessment, Rules, Ruling, RulingKind
 from itembank.errors import Overtaken, Problem
 from itembank.results.common import Log, LogEntry
 from itembank.store.transaction import Transaction
@@ -12,7 +13,7 @@ from itembank.wording import listing, percent
 
 
 def read_log(tx: Transaction, exam: str | None, item: str | None) -> Log:
-    changes = store.log.changes(
+    changes = store.log.in_full(
         tx,
         exam_id=None if exam is None else store.exams.get(tx, exam).id,
         item_id=None if item is None else store.items.get(tx, item).item_id,
@@ -63,11 +64,35 @@ def _details(tx: Transaction) -> Iterator[tuple[int, str]]:
     versions, awarded = store.assessments.every_version(tx), store.assessments.headings(tx)
     names = {each.id: each.name for each in versions}
     yield from ((each.logged.id, f"assessment {each.name}") for each in versions)
+    yield from _decisions(tx, versions)
     for each in awarded:
         yield each.log_id, f"assessment {names[each.assessment_id]}, edition {each.edition}"
     for edition in store.editions.headings(tx):
         if edition.log_id not in {each.log_id for each in awarded}:
             yield edition.log_id, f"edition {edition.edition}"
+
+
+def _decisions(tx: Transaction, versions: Sequence[Assessment]) -> Iterator[tuple[int, str]]:
+    """Yield whom each of the boards' decisions concerned, and what it did in which component."""
+    for assessment_id, cohort_id in store.assessments.cohorts_ruled_on(tx):
+        standing: dict[str, list[str]] = defaultdict(list)
+        for ruling in store.assessments.rulings(tx, assessment_id, cohort_id):
+            log_id = ruling.logged.id if ruling.logged else 0
+            *_, assessment = (v for v in versions if v.id == assessment_id and v.logged.id < log_id)
+            if ruling.kind is RulingKind.UNDO:
+                done = f"undid: {standing[ruling.candidate].pop()}"
+            else:
+                done = _in_words(ruling, assessment.rules)
+                standing[ruling.candidate].append(done)
+            yield log_id, f"assessment {assessment.name}, candidate {ruling.candidate}, {done}"
+
+
+def _in_words(ruling: Ruling, rules: Rules) -> str:
+    if ruling.outcome:
+        return f"overall result set to {ruling.outcome}"
+    paper = ruling.papers[-1]
+    component = next(each for each in rules.components if paper.keys.exam_id in each.every_exam)
+    return f"attempt at {component.name} ({paper.date}) made void"
 
 
 def refuse_if_overtaken(tx: Transaction, seen: int) -> None:

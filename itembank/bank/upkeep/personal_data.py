@@ -1,10 +1,10 @@
 """Everything that the bank holds on one person."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from itembank import store
-from itembank.bank.upkeep.mentions import Mentions, personal_changes
+from itembank.bank.upkeep.mentions import Mentions
 from itembank.domain.cohort import Candidate
 from itembank.domain.identifiers import Identifiers
 from itembank.domain.marks import to_marks
@@ -47,7 +47,7 @@ def held_on(tx: Transaction, person: Candidate) -> Iterator[HeldRecord]:
         yield record(_Fact("global grade", grade, station))
     for fact in _awards(tx, person):
         yield record(fact)
-    for fact in _in_the_log(tx, person, classmates, others):
+    for fact in _in_the_log(tx, person, others):
         yield record(fact)
 
 
@@ -66,21 +66,18 @@ def _awards(tx: Transaction, person: Candidate) -> Iterator[_Fact]:
             yield _Fact("published result", f"{where}: {said}")
 
 
-def _in_the_log(
-    tx: Transaction, person: Candidate, classmates: Sequence[Candidate], others: Identifiers
-) -> Iterator[_Fact]:
-    own, theirs = Mentions(tx, [person]), Mentions(tx, classmates)
-    corrected = {log_id for log_id, _ in store.corrections.of_candidates(tx)}
-    personal = {log_id for log_id, _ in personal_changes(tx)}
-    for change in store.log.changes(tx):
-        text = change.reason or change.source
-        if not (own.named_in(change) or (change.reason and change.id in own.personal - corrected)):
+def _in_the_log(tx: Transaction, person: Candidate, others: Identifiers) -> Iterator[_Fact]:
+    """They may read a private reason that concerns them alone, and no other."""
+    mentions, ties = Mentions(tx, [person]), store.log.ties(tx, person.cohort.id)
+    for change in store.log.in_full(tx):
+        concerned = ties.get(change.id, set())
+        if person.id not in concerned and not mentions.named_in(change):
             continue
-        if change.id in own.personal - theirs.personal:
-            shared = others.found_in(text or "")
-        else:
-            shared = change.id in personal or theirs.named_in(change)
-        yield _Fact("mention in the log", f"entry {change.id}: {_WITHHELD if shared else text}")
+        text = change.reason or change.source or ""
+        theirs_to_read = change.for_the_board or not change.reason or concerned == {person.id}
+        if not theirs_to_read or others.found_in(text):
+            text = _WITHHELD
+        yield _Fact("mention in the log", f"entry {change.id}: {text}")
 
 
 def _in_sitting(
@@ -110,10 +107,8 @@ def _in_sitting(
         yield _Fact(kind, "; ".join([marks(to_marks(given.ticks)), *said]), codes[given.column])
     for correction in store.corrections.of_sitting(tx, sitting):
         if correction.candidate == person.code and correction.logged:
-            reason = correction.logged.reason or ""
-            if others.found_in(reason):
-                reason = _WITHHELD
-            yield _Fact("correction", f"{correction.describe(paper)}: {reason}")
+            entry = f"entry {correction.logged.id} of the log"
+            yield _Fact("correction", f"{correction.describe(paper)} ({entry})")
     for line in store.editions.lines_for(tx, person.id, sitting):
         result = f"edition {line.edition}: {line.outcome}"
         if line.marks is not None:

@@ -23,7 +23,7 @@ from itembank.web.pages.shared import (
     COMMENTS,
     GROUPS,
     NAMES,
-    REASON,
+    PRIVATE,
     by_input,
     publishing,
     reading_group,
@@ -163,7 +163,7 @@ def decide() -> Task:
     components = offered(each.name for each in bank().show_assessment(which[0]).components)
     inputs["void"] = replace(inputs["void"], kind=Kind.ONE, choices=components)
     inputs["attempt"] = replace(inputs["attempt"], label="Attempt")
-    reason = replace(REASON, help="It goes into the log, and into no report.", required=True)
+    reason = replace(PRIVATE, required=True)
     grid = _to("assessments.results")
     return Task(
         title=f"The board's decision on candidate {who}",

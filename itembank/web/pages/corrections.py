@@ -5,15 +5,17 @@ from flask import Blueprint
 from itembank.bank.facade import Bank
 from itembank.options import CorrectionRequest
 from itembank.results.common import Result
-from itembank.web.inputs import Group, Values, inputs_of, taken
-from itembank.web.pages.shared import PASSES, REASON
+from itembank.web.inputs import Group, Input, Values, inputs_of, taken
+from itembank.web.pages.shared import FOR_THE_BOARD, PASSES, PRIVATE
 from itembank.web.tasks import Preview, Task, task
 from itembank.web.visit import address, address_of, given, papers, sitting
 
 pages = Blueprint("corrections", __name__, url_prefix="/sitting/correct")
 
 
-def _correction(title: str, names: str, back_to: str, intro: str = "", **fixed: bool) -> Task:
+def _correction(
+    title: str, names: str, reason: Input, back_to: str, intro: str, **fixed: bool
+) -> Task:
     which = sitting()
     back = address(back_to, address_of(which, papers()[:-1]))
     inputs = [
@@ -22,13 +24,13 @@ def _correction(title: str, names: str, back_to: str, intro: str = "", **fixed: 
 
     def run(bank: Bank, values: Values) -> Result:
         # The effect can be seen before there is anything to say about it.
-        reason = values["reason"] or ("To see its effect" if bank.is_dry_run else "")
-        return bank.adjust(which, values.as_options(CorrectionRequest, **fixed), reason=reason)
+        why = values["reason"] or ("To see its effect" if bank.is_dry_run else "")
+        return bank.adjust(which, values.as_options(CorrectionRequest, **fixed), reason=why)
 
     return Task(
         title=f"{title} in {which.exam}",
         intro=intro,
-        groups=[Group([*inputs, REASON]), PASSES],
+        groups=[Group([*inputs, reason]), PASSES],
         run=run,
         button="Make the correction",
         preview=Preview.NEEDED,
@@ -42,7 +44,11 @@ def _correction(title: str, names: str, back_to: str, intro: str = "", **fixed: 
 def item() -> Task:
     intro = "Give a new key, or tick one of the others."
     return _correction(
-        "Correct an item", "item key drop credit_all undo", "sittings.questions", intro
+        "Correct an item",
+        "item key drop credit_all undo",
+        FOR_THE_BOARD,
+        "sittings.questions",
+        intro,
     )
 
 
@@ -50,11 +56,17 @@ def item() -> Task:
 def candidate() -> Task:
     intro = "Give an item and their right mark on it, or set them aside."
     return _correction(
-        "Correct a candidate", "candidate item marks set_aside undo", "sittings.decisions", intro
+        "Correct a candidate",
+        "candidate item marks set_aside undo",
+        PRIVATE,
+        "sittings.decisions",
+        intro,
     )
 
 
 @task(pages, "/examiners")
 def examiners() -> Task:
     intro = "Each examiner's estimated effect is taken off the marks that they gave."
-    return _correction("Adjust for examiners", "undo", "sittings.stations", intro, examiners=True)
+    return _correction(
+        "Adjust for examiners", "undo", PRIVATE, "sittings.stations", intro, examiners=True
+    )

@@ -1,6 +1,7 @@
 """Finding items, and each item's own page."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, get_args
 
 from flask import Blueprint, abort, redirect, render_template, request
@@ -13,13 +14,14 @@ from itembank.reports import describe
 from itembank.results.common import Result
 from itembank.web.downloads import exported, format_input
 from itembank.web.inputs import Group, Input, Kind, Values
-from itembank.web.pages.shared import NEEDED_REASON, REASON
+from itembank.web.pages.shared import FOR_THE_BOARD
 from itembank.web.showing import Link, Page, change, show
 from itembank.web.tasks import Task, task
 from itembank.web.visit import address, at, bank, given, linking, needed
 
 pages = Blueprint("items", __name__, url_prefix="/items")
 
+_NEEDED_REASON = replace(FOR_THE_BOARD, required=True)
 _FOR_MANY = {
     "Change": "editor.change_many",
     "Approve": "items.approve",
@@ -140,19 +142,21 @@ def _status_task(verb: str, intro: str, reason: Input, call: Callable[..., Resul
 
 @task(pages, "/approve")
 def approve() -> Task:
-    return _status_task("Approve", "Approved drafts can be assembled.", REASON, Bank.approve_items)
+    return _status_task(
+        "Approve", "Approved drafts can be assembled.", FOR_THE_BOARD, Bank.approve_items
+    )
 
 
 @task(pages, "/retire")
 def retire() -> Task:
     intro = "Retired items are kept out of future exams. Their history stays."
-    return _status_task("Retire", intro, NEEDED_REASON, Bank.retire_items)
+    return _status_task("Retire", intro, _NEEDED_REASON, Bank.retire_items)
 
 
 @task(pages, "/release")
 def release() -> Task:
     intro = "Held or retired items can be assembled again."
-    return _status_task("Release", intro, NEEDED_REASON, Bank.release_items)
+    return _status_task("Release", intro, _NEEDED_REASON, Bank.release_items)
 
 
 @task(pages, "/download", writes=False)

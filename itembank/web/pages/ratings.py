@@ -12,11 +12,11 @@ from itembank.domain.marks import parse_decimal
 from itembank.domain.rating import PanelKind
 from itembank.formats.grids import read_grids
 from itembank.formats.sheets import table_bytes
-from itembank.options import File, Reading, SittingChoice
+from itembank.options import RATINGS_REASON, File, Reading, SittingChoice
 from itembank.results.common import Result
 from itembank.web.downloads import exported, format_input
 from itembank.web.inputs import Group, Input, Kind, Sheet, Values, inputs_of, offered, taken
-from itembank.web.pages.shared import REASON, REPLACE, reading_group
+from itembank.web.pages.shared import REPLACE, reading_group
 from itembank.web.showing import Link
 from itembank.web.tasks import Preview, Task, task
 from itembank.web.visit import address, bank, given, here, needed
@@ -63,7 +63,14 @@ def _storing(title: str, run: Callable[[Bank, Values], Result], *groups: Group) 
     back = address("standards.standard", {"exam": needed("exam")})
     return Task(
         title=title,
-        groups=[*groups, Group([REPLACE, REASON], "If the exam already has ratings", folded=True)],
+        groups=[
+            *groups,
+            Group(
+                [REPLACE, Input("reason", help=RATINGS_REASON)],
+                "If the exam already has ratings",
+                folded=True,
+            ),
+        ],
         run=run,
         button="Store the ratings",
         preview=Preview.NEEDED,

@@ -14,7 +14,7 @@ from itembank.options import Reading
 from itembank.results.assessments import AssessmentRules, ComponentRules, GradeBand
 from itembank.results.common import Result
 from itembank.web.inputs import Group, Input, Kind, Values, inputs_of, offered
-from itembank.web.pages.shared import REASON, ticks
+from itembank.web.pages.shared import FOR_THE_BOARD, ticks
 from itembank.web.tasks import Preview, Task, task
 from itembank.web.visit import address, bank, given
 
@@ -74,7 +74,7 @@ def _groups(stored: AssessmentRules | None) -> Iterator[Group]:
     shown = len(components) or _OPEN_COMPONENTS
     yield Group(
         [
-            *([replace(REASON, help="Why the rules change, for the log.")] if stored else [_NAME]),
+            *([FOR_THE_BOARD] if stored else [_NAME]),
             Input(
                 "scaled_pass",
                 Kind.NUMBER,
@@ -172,7 +172,7 @@ def edit() -> Task:
 
 @task(pages, "/upload")
 def upload() -> Task:
-    inputs = [_NAME, Input("file", Kind.FILE, "The rules, in TOML.", required=True), REASON]
+    inputs = [_NAME, Input("file", Kind.FILE, "The rules, in TOML.", required=True), FOR_THE_BOARD]
     return _storing(
         "Upload rules",
         None,

@@ -1,10 +1,16 @@
 """Inputs, forms and tabs that several subjects have."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 
 from itembank.bank.facade import Bank
-from itembank.options import KEEP_PASSES, REVOKE_PASSES, SERIES, Reading
+from itembank.options import (
+    BOARD_REASON,
+    KEEP_PASSES,
+    PRIVATE_REASON,
+    REVOKE_PASSES,
+    SERIES,
+    Reading,
+)
 from itembank.results.common import Result
 from itembank.results.items import Filing
 from itembank.web.inputs import Group, Input, Kind, Values, inputs_of, offered
@@ -12,8 +18,8 @@ from itembank.web.showing import Link
 from itembank.web.tasks import Preview, Task
 from itembank.web.visit import address
 
-REASON = Input("reason", help="Why, for the log.")
-NEEDED_REASON = replace(REASON, required=True)
+FOR_THE_BOARD = Input("reason", help=BOARD_REASON)
+PRIVATE = Input("reason", help=PRIVATE_REASON)
 REPLACE = Input("replace", Kind.TICK, "The earlier one stays on record. This needs a reason.")
 PASSES = Group(
     [
@@ -51,12 +57,12 @@ def publishing(title: str, intro: str, back: str, publish: Callable[..., Result]
     """`publish` takes the bank, and each input as a keyword."""
 
     def run(bank: Bank, values: Values) -> Result:
-        return publish(bank, **{each.name: values[each.name] for each in (REASON, *PASSES.inputs)})
+        return publish(bank, **{each.name: values[each.name] for each in (PRIVATE, *PASSES.inputs)})
 
     return Task(
         title=title,
         intro=intro,
-        groups=[Group([REASON]), PASSES],
+        groups=[Group([PRIVATE]), PASSES],
         run=run,
         button="Publish",
         preview=Preview.NEEDED,

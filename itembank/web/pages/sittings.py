@@ -23,7 +23,7 @@ from itembank.web.pages.shared import (
     COMMENTS,
     GROUPS,
     NAMES,
-    NEEDED_REASON,
+    PRIVATE,
     by_input,
     publishing,
     reading_group,
@@ -215,7 +215,7 @@ def withdraw() -> Task:
     which = sitting()
     return Task(
         title=f"Withdraw this sitting of {which.exam}",
-        groups=[Group([NEEDED_REASON])],
+        groups=[Group([replace(PRIVATE, required=True)])],
         run=lambda bank, values: bank.withdraw(which, reason=values["reason"]),
         button="Withdraw",
         preview=Preview.NEEDED,

@@ -16,7 +16,7 @@ from itembank.reports.document import Block, Figure
 from itembank.results.common import Result
 from itembank.results.standards import Standard
 from itembank.web.inputs import Group, Input, Kind, Values, inputs_of, offered, taken
-from itembank.web.pages.shared import REASON, exam_tabs, ticks
+from itembank.web.pages.shared import FOR_THE_BOARD, exam_tabs, ticks
 from itembank.web.showing import Link, Page, change, drawn, show
 from itembank.web.tasks import Preview, Task, task
 from itembank.web.visit import address, at, bank, needed, sitting
@@ -113,7 +113,7 @@ def set_standard() -> Task:
         title=f"Set the pass mark of {exam}",
         intro=f"{intro} Replacing the stored pass mark needs a reason." if stored else intro,
         groups=[
-            Group([*first, REASON]),
+            Group([*first, FOR_THE_BOARD]),
             Group(own, "The method's settings", folded=True),
             Group(
                 [each for each in inputs.values() if not each.only_with],

@@ -10,12 +10,11 @@ from flask import Blueprint
 from flask.typing import ResponseReturnValue
 
 from itembank.bank.facade import Bank
-from itembank.options import File
+from itembank.options import ERASURE_REASON, File
 from itembank.reports import describe
 from itembank.results.common import Result
 from itembank.web.downloads import ready
 from itembank.web.inputs import Group, Input, Kind, Values, offered
-from itembank.web.pages.shared import REASON
 from itembank.web.showing import Link, Page, change, cut_short, show
 from itembank.web.tasks import Preview, Task, task
 from itembank.web.visit import address, bank, given, site
@@ -126,7 +125,7 @@ def _erasing(title: str, inputs: list[Input], erase_in: Callable[[Bank, Values],
     return Task(
         title=title,
         intro=_FOR_GOOD,
-        groups=[Group([*inputs, REASON])],
+        groups=[Group([*inputs, Input("reason", help=ERASURE_REASON)])],
         run=run,
         button="Erase for good",
         preview=Preview.NEEDED,

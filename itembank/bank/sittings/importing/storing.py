@@ -1,6 +1,6 @@
 """Carrying out a planned import, under the write lock."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from itembank import store
@@ -13,7 +13,7 @@ from itembank.bank.standards.chosen import take_figure
 from itembank.domain.exam import Paper
 from itembank.domain.log import LoggedChange
 from itembank.domain.marked_sitting import MarkedSitting
-from itembank.domain.responses import Counts, fingerprint
+from itembank.domain.responses import Counts, Responses, fingerprint
 from itembank.domain.sitting import Sitting
 from itembank.formats.records import ResultsFile
 from itembank.options import File, Importing, SittingChoice
@@ -67,12 +67,23 @@ def store_import(tx: Transaction, plan: Plan) -> MarkedSitting:
         store.responses.add(tx, sitting, plan.to_insert, logged, plan.sat_on)
     if plan.to_attach:
         store.responses.attach(tx, sitting, plan.to_attach)
+    store.log.tie(tx, logged, sitting.keys.cohort_id, _concerned(tx, plan, sitting))
     marked = MarkedSitting(sitting, paper, plan.marks, plan.corrections)
     if plan.to_insert is not None:
         recount(tx, marked)
     if not sitting.resit:
         plan.notes += take_figure(tx, paper, logged)
     return marked
+
+
+def _concerned(tx: Transaction, plan: Plan, stored: Sitting) -> Iterator[str]:
+    """Yield those whom the import's reason may be about: the latecomers, or else everyone."""
+    if plan.effect is ImportEffect.APPENDED and isinstance(plan.to_insert, Responses):
+        yield from (*plan.to_insert.candidates, *plan.to_insert.absent)
+        return
+    yield from store.responses.entered(tx, stored)
+    if plan.effect is ImportEffect.REPLACED:
+        yield from store.responses.entered(tx, plan.sitting)
 
 
 def _store_sitting(tx: Transaction, plan: Plan, paper: Paper, logged: LoggedChange) -> Sitting:
