@@ -34,7 +34,8 @@ KEEP_PASSES = "Published passes stand, although the marks no longer give them."
 REVOKE_PASSES = "Published passes that the marks no longer give are taken away."
 REWRITTEN = "New wording makes a new version, with no history."
 SAME_ITEMS = "Moved options and new wording keep the history."
-DRAFT = "New items are drafts, which are not assembled until they are approved."
+DRAFT = "New items are drafts until they are approved. No item but a draft is overwritten."
+FILL_BLANKS = "Only give the bank's items what they lack, as from a backup. Replace nothing."
 BOARD_REASON = "Why. The board may see this, so say nothing here about a candidate."
 PRIVATE_REASON = "Why. This is private: only the officer's log shows it."
 CORRECTION_REASON = "Why. The board sees this for a whole item. Otherwise it is private."
@@ -154,8 +155,10 @@ class ItemEdit(Validated):
     max_marks: str | float | None = option("The marks that it is worth.")
     marking: Literal["all", "per-option"] | None = option("All or nothing, or a share an option.")
     penalty: str | float | None = option("The marks that a wrong answer loses.")
+    weights: str | None = option("Each option's share of the marks, as 0.5; 0.5; 0; -1, or none.")
     topic: str | None = option("The topic.")
-    tags: str | None = option("All of its tags, with semicolons between.")
+    case: str | None = option("The case or station that it is a part of.")
+    tags: str | None = option("All of its tags, with semicolons between. Its case stays.")
     add_tag: Sequence[str] = option("A tag to add. Repeatable.", ())
     remove_tag: Sequence[str] = option("A tag to take away. Repeatable.", ())
     field: Sequence[str] = option("A named field, as Specialty=Renal. Repeatable.", ())

@@ -3,8 +3,9 @@
 import math
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
+_WORDS_AROUND = 3
 # Control characters and direction overrides in users' text could rewrite the screen.
 _UNSAFE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
@@ -28,6 +29,18 @@ def listing(names: Iterable[object], most: int = 8, last: str = "and", *, unname
     if more := unnamed + len(shown[most:]):
         shown = [*shown[:most], f"{more:,} more"]
     return f"{', '.join(shown[:-1])} {last} {shown[-1]}" if len(shown) > 1 else "".join(shown)
+
+
+def around_the_change(before: str, after: str) -> Iterator[tuple[str, str]]:
+    """Yield two texts in matching runs of words, with long runs that they share cut short."""
+    from difflib import SequenceMatcher
+
+    was, now = before.split(), after.split()
+    for change, start, end, first, last in SequenceMatcher(None, was, now, False).get_opcodes():
+        went, came = was[start:end], now[first:last]
+        if change == "equal" and len(went) > 2 * _WORDS_AROUND + 1:
+            went = came = [*went[:_WORDS_AROUND], "...", *went[-_WORDS_AROUND:]]
+        yield " ".join(went), " ".join(came)
 
 
 def marks(value: float) -> str:

@@ -231,6 +231,8 @@ def wordings(office):
     office.run("edit-item SEEN --option Right --option Left --key B --same-items")
     office.run("comment-item SEEN 'Now in the order of the film.'")
     office.run("edit-item UNSEEN --new --draft --stem Why?")
+    office.run("edit-item SPARE --new --stem How?")
+    office.run("delete-item SPARE")
 
 
 def fill(office):

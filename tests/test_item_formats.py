@@ -105,7 +105,7 @@ def test_drawn_options_are_kept_as_pictures(sqlite):
 def test_an_item_that_lost_content_is_never_assembled(sqlite):
     xml = (CASES / "moodle-inline-svg/bank.xml").read_text()
     Path("film.xml").write_text(re.sub(r"<(/?)svg", r"<\1video", xml))
-    assert "ECG1 (video)" in sqlite.run("add-items film.xml")
+    assert "ECG1 is a draft until it is mended: its video" in sqlite.run("add-items film.xml")
     assert "1 still in draft" in sqlite.refused("assemble E --items 1 --new-items 1")
 
 
@@ -236,7 +236,9 @@ def test_a_picture_that_was_cut_short_is_not_printed(sqlite, name, kept):
     Image.radial_gradient("L").save(name)
     Path(name).write_bytes(Path(name).read_bytes()[:kept])
     add_pictured(sqlite, name)
-    assert "FILM has a picture that is damaged" in sqlite.refused("export items --output out.docx")
+    assert sqlite.json("show-item FILM")["status"] == "draft"
+    assert "pictures is missing" in sqlite.refused("approve-item FILM")
+    assert "is damaged" in sqlite.refused(f"edit-item FILM --picture {name}")
 
 
 def paragraphs(file):

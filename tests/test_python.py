@@ -236,6 +236,7 @@ def test_every_result_can_be_shown_as_text_and_as_json(demo):
         bank.export_items(format="csv"),
         bank.verify(),
         bank.retire_items("Q001", reason="old"),
+        bank.comment_item("Q001", "Unclear"),
         classify_marks(pd.DataFrame(rasch(30, difficulties(10))), 1, "50%"),
     ]
     kinds = {Result, *Result.__subclasses__()}

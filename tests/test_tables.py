@@ -65,7 +65,7 @@ SUMMARIES = {
 def meaning(kind, path, encoding=None):
     path, reading = opened(path), Importing(encoding=encoding)
     if kind == "items":
-        return [replace(item, place="") for item in read_items(path, reading).items]
+        return [replace(item, place="") for item in read_items(path, reading, lambda _: {}).items]
     if kind == "blueprint":
         return read_blueprint(path, reading, ()).held
     file = read_results([path], reading)

@@ -108,7 +108,7 @@ def test_an_item_is_written_with_a_preview_and_reworded_on_a_choice(sqlite, serv
     clerk.follow("Edit")
     assert clerk.page.get_by_label("Stem").input_value() == stem
     clerk.press("Save")
-    assert "left 1 unchanged" in clerk.text
+    assert "Left 1 item unchanged" in clerk.text
     clerk.follow("Edit")
     clerk.fill({"Option B": "Na<K always"})
     clerk.press("Save")
@@ -217,12 +217,12 @@ def test_a_backup_is_a_bank_and_an_erasure_leaves_no_name(sqlite, serve):
 
 
 def test_the_editor_saves_an_offices_own_columns_unchanged(sqlite, serve):
-    items = "item,stem,A,B,C,key,type,Status,p=facility\nODD,Which?,x,,z,A,SBA,Reviewed,0.5\n"
+    items = "item,stem,A,B,C,key,type,Status field,p=facility\nODD,Which?,x,,z,A,SBA,Reviewed,0.5\n"
     sqlite.run("add-items", write("items.csv", items))
     clerk = serve(sqlite.db)
     clerk.open("/items/edit?item=ODD")
     clerk.press("Save")
-    assert "left 1 unchanged" in clerk.text
+    assert "Left 1 item unchanged" in clerk.text
 
 
 def test_a_standard_is_previewed_as_it_will_be_stored(sqlite, serve):

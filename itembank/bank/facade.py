@@ -55,6 +55,7 @@ if TYPE_CHECKING:  # each use case loads its own results
         ItemList,
         ItemPage,
         ItemsAdded,
+        ItemsChanged,
         ItemSource,
         ItemView,
         PrintedItem,
@@ -197,6 +198,7 @@ class Bank:
         rewritten: bool = False,
         same_items: bool = False,
         draft: bool = False,
+        fill_blanks: bool = False,
         **reading: Unpack[HowToRead],
     ) -> "ItemsAdded":
         """Add or update items from a table, Word, Moodle XML, QTI, GIFT or Aiken.
@@ -205,9 +207,10 @@ class Bank:
         which keeps its history, or `rewritten`, which makes a new version.
         """
         from itembank.bank.items.adding import add_items
+        from itembank.bank.items.planning import Intent
 
-        how = Reading(**reading)
-        return self._change(add_items, opened(file), how, rewritten, same_items, draft)
+        intent = Intent(rewritten=rewritten, same_items=same_items, draft=draft)
+        return self._change(add_items, opened(file), Reading(**reading), intent, fill_blanks)
 
     @validated
     def edit_items(self, items: Sequence[str], edit: ItemEdit) -> "ItemsAdded":
@@ -215,6 +218,22 @@ class Bank:
         from itembank.bank.items.editing import edit_items
 
         return self._change(edit_items, items, edit)
+
+    @validated
+    def undo_edit(
+        self, entry: int, *, item: Sequence[str] = (), same_items: bool = False
+    ) -> "ItemsChanged":
+        """Take back what one entry of the log did to items, or to those named in `item`."""
+        from itembank.bank.items.undoing import undo_edit
+
+        return self._change(undo_edit, entry, item, same_items)
+
+    @validated
+    def delete_items(self, *items: str) -> "ItemsChanged":
+        """Delete items that no exam uses."""
+        from itembank.bank.items.deleting import delete_items
+
+        return self._change(delete_items, items)
 
     @validated
     def list_items(
@@ -281,21 +300,21 @@ class Bank:
         return self._change(comment_on_item, item, comment)
 
     @validated
-    def approve_items(self, *items: str, reason: str | None = None) -> Done:
+    def approve_items(self, *items: str, reason: str | None = None) -> "ItemsChanged":
         """Make drafts usable."""
         from itembank.bank.items.status import approve_items
 
         return self._change(approve_items, items, reason)
 
     @validated
-    def retire_items(self, *items: str, reason: str) -> Done:
+    def retire_items(self, *items: str, reason: str) -> "ItemsChanged":
         """Keep items out of future exams. Their history stays."""
         from itembank.bank.items.status import retire_items
 
         return self._change(retire_items, items, reason)
 
     @validated
-    def release_items(self, *items: str, reason: str) -> Done:
+    def release_items(self, *items: str, reason: str) -> "ItemsChanged":
         """Make retired or held items usable again."""
         from itembank.bank.items.status import release_items
 
@@ -685,11 +704,13 @@ class Bank:
         return self._read(feedback, _several(papers), comments, by)
 
     @validated
-    def log(self, *, exam: str | None = None, item: str | None = None) -> Log:
-        """Who did what, when and why."""
+    def log(
+        self, *, exam: str | None = None, item: str | None = None, entry: int | None = None
+    ) -> Log:
+        """Who did what, when and why, with each change to an item. It has the private reasons."""
         from itembank.bank.upkeep.log import read_log
 
-        return self._read(read_log, exam, item)
+        return self._read(read_log, exam, item, entry)
 
     # Exports. Each saves to a path, or with `format` in its place returns the file.
 

@@ -24,8 +24,8 @@ _PASSWORD = re.compile(
 
 STAGES = {
     "Getting started": "demo init status serve",
-    "Items": "add-items list-items show-item edit-item comment-item approve-item retire-item "
-    "release-item link-items",
+    "Items": "add-items list-items show-item edit-item undo-edit comment-item approve-item "
+    "retire-item release-item delete-item link-items",
     "Making an exam": "assemble add-exam show-exam edit-exam swap-item reorder-exam delete-exam",
     "The pass mark": "set-standard add-ratings compare-standards",
     "After the sitting": "classify add-cohort review adjust withdraw",

@@ -74,6 +74,9 @@ def log(
     item: Annotated[
         str | None, typer.Option("--item", metavar="ITEM", help="Only this item.")
     ] = None,
+    entry: Annotated[
+        int | None, typer.Option("--entry", metavar="N", help="Only this entry, in full.")
+    ] = None,
 ) -> "Result":
     """Show who did what, when and why."""
-    return bank.log(exam=exam, item=item)
+    return bank.log(exam=exam, item=item, entry=entry)

@@ -6,7 +6,15 @@ import typer
 
 from itembank.cli.app import app
 from itembank.cli.command import BoardReason, File, MaybeBoardReason, command
-from itembank.options import DRAFT, REWRITTEN, SAME_ITEMS, ItemEdit, ItemSearch, Reading
+from itembank.options import (
+    DRAFT,
+    FILL_BLANKS,
+    REWRITTEN,
+    SAME_ITEMS,
+    ItemEdit,
+    ItemSearch,
+    Reading,
+)
 
 if TYPE_CHECKING:
     from itembank.bank.facade import Bank
@@ -24,10 +32,16 @@ def add_items(
     rewritten: Annotated[bool, typer.Option("--rewritten", help=REWRITTEN)] = False,
     same_items: Annotated[bool, typer.Option("--same-items", help=SAME_ITEMS)] = False,
     draft: Annotated[bool, typer.Option("--draft", help=DRAFT)] = False,
+    fill_blanks: Annotated[bool, typer.Option("--fill-blanks", help=FILL_BLANKS)] = False,
 ) -> "Result":
     """Add or update items from a table, Word, Moodle XML, QTI, GIFT or Aiken."""
     return bank.add_items(
-        file, rewritten=rewritten, same_items=same_items, draft=draft, **vars(reading)
+        file,
+        rewritten=rewritten,
+        same_items=same_items,
+        draft=draft,
+        fill_blanks=fill_blanks,
+        **vars(reading),
     )
 
 
@@ -38,6 +52,27 @@ def edit_item(bank: "Bank", items: Items, edit: ItemEdit) -> "Result":
     Empty text, as in --topic "", takes a value away.
     """
     return bank.edit_items(items, edit)
+
+
+@command(app, "undo-edit", writes=True, table=True)
+def undo_edit(
+    bank: "Bank",
+    entry: Annotated[int, typer.Argument(metavar="ENTRY", help="Its number in the log.")],
+    item: Annotated[
+        list[str] | None, typer.Option("--item", metavar="ITEM", help="Only this item. Repeatable.")
+    ] = None,
+    same_items: Annotated[
+        bool, typer.Option("--same-items", help="Move options back on a paper not yet printed.")
+    ] = False,
+) -> "Result":
+    """Take back a change to items, unless they have changed or been sat since."""
+    return bank.undo_edit(entry, item=item or (), same_items=same_items)
+
+
+@command(app, "delete-item", writes=True)
+def delete_item(bank: "Bank", items: Items) -> "Result":
+    """Delete items that no exam uses."""
+    return bank.delete_items(*items)
 
 
 @command(app, "list-items", table=True)

@@ -98,6 +98,14 @@ class Item:
         )
 
     @property
+    def key_by_weights(self) -> str:
+        """The key that its weights spell out: the best option, or all of those that earn marks."""
+        options = list(zip(LETTERS, self.weights, strict=False))
+        if self.marking is Marking.PER_OPTION:
+            return "".join(letter for letter, weight in options if weight > 0)
+        return "|".join(letter for letter, weight in options if weight == max(self.weights))
+
+    @property
     def case(self) -> str | None:
         """The case or station that it is a part of."""
         return next((fold(tag) for tag in self.tags if is_case_tag(tag)), None)

@@ -1,8 +1,9 @@
 """What files hold, in the few shapes that every format is read into."""
 
 import html
+import re
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from enum import Enum, StrEnum, auto
 from functools import cached_property
@@ -38,67 +39,111 @@ class ItemEntry:
     marking: Marking | None = None
     penalty_ticks: int | None = None
     stem: str | None = None
-    options: tuple[str, ...] | None = None
+    options: tuple[str | None, ...] | None = None
     html: bool | None = None
     images: Mapping[str, bytes] | None = None
     kind: str | None = None  # the question type, if it is marked outside the bank
     topic: str | None = None
     tags: tuple[str, ...] | None = None
     place: str = field(default="", compare=False)
-    case: str | None = None
+    case: str | None = None  # it stays when the other tags are replaced, unless it is given
     lead_in: str | None = None
     explanation: str | None = None
     weights: tuple[int, ...] | None = None
     fields: Mapping[str, str] | None = None  # beside those that it has; empty text takes one away
-    status: ItemStatus | None = None  # for a new item
+    status: ItemStatus | None = None
     lost: tuple[str, ...] = ()  # what could not be read, without which it cannot be used
     whole_text: bool = False  # whether the stem has any lead-in in it, as most formats have it
 
+    @property
+    def option_texts(self) -> tuple[str, ...]:
+        return tuple(option or "" for option in self.options or ())
+
+    def with_texts(self, change: Callable[[str], str]) -> "ItemEntry":
+        """Return it with each text that it gives changed in the same way."""
+        texts: dict[str, Any] = {
+            name: (text := getattr(self, name)) and change(text) for name in _PASSAGES
+        }
+        options = self.options and tuple(option and change(option) for option in self.options)
+        return replace(self, **texts, options=options)
+
     def over(self, old: Item) -> Item:
-        """The item as the file would leave it: what is not given stays as it was."""
-        given = {name: value for name in _GIVEN if (value := getattr(self, name)) is not None}
+        """Return the item as the file would leave it: what is not given stays as it was."""
+        given = {name: value for name in _AS_GIVEN if (value := getattr(self, name)) is not None}
         given |= {name: None for name, value in given.items() if value == ""}
-        if self.whole_text and self.stem and old.lead_in:
-            given.setdefault("lead_in", None)
-        if self.fields:
-            replaced = set(map(fold, self.fields))
-            kept = {name: value for name, value in old.fields.items() if fold(name) not in replaced}
-            given["fields"] = kept | {name: value for name, value in self.fields.items() if value}
-        item = _in_one_form(old, given)
+        item = replace(self._worded(old), **given, tags=self._tags(old), fields=self._fields(old))
         followed = old.in_order_of(item)  # a key and weights follow their options
         if self.key is None:
-            item = replace(item, key=followed.key)
+            item = replace(item, key=None if self.kind else followed.key)
         if self.weights is None:
-            item = replace(item, weights=followed.weights if item.key == followed.key else ())
-        if self.case:
-            others = (tag for tag in item.tags if not is_case_tag(tag))
-            item = replace(item, tags=tuple(sorted([*others, f"case:{self.case}"])))
-        if self.options and old.options and not any(self.options):
-            # A bare count of options says nothing against their known text.
-            item = replace(item, options=(*old.options, *self.options)[: len(self.options)])
-        if self.kind:
-            return replace(item, key=None, weights=())
-        if self.key:
-            return replace(item, kind=None)
-        return item
+            item = replace(item, weights=() if self.kind else followed.weights)
+        return replace(item, kind=None) if self.key else item
+
+    def _worded(self, old: Item) -> Item:
+        """Where HTML and plain text would meet in one item, the plain text becomes HTML."""
+        options = (None,) * len(old.options) if self.options is None else self.options
+        lead_in = "" if self.whole_text and self.stem and self.lead_in is None else self.lead_in
+        given = [self.stem, lead_in, self.explanation, *options]
+        stored = [old.stem, old.lead_in, old.explanation, *old.options, *[""] * len(options)]
+        pairs = list(zip(given, stored, strict=False))
+        given_as_html = old.html if self.html is None else self.html
+        is_html = given_as_html or (old.html and any(was for now, was in pairs if now is None))
+
+        def in_that_form(text: str | None, text_is_html: bool) -> str:
+            return as_html(text or "") if is_html and not text_is_html else text or ""
+
+        texts = [
+            in_that_form(was, old.html) if now is None else in_that_form(now, given_as_html)
+            for now, was in pairs
+        ]
+        return replace(
+            old,
+            stem=texts[0] or None,
+            lead_in=texts[1] or None,
+            explanation=texts[2] or None,
+            options=tuple(texts[3:]),
+            html=is_html,
+            images=self._pictures(old, " ".join(texts)) if is_html else {},
+        )
+
+    def _pictures(self, old: Item, markup: str) -> dict[str, bytes]:
+        """A picture goes with the last text that showed it."""
+        shown_before = " ".join([old.question, old.explanation or "", *old.options])
+        gone = pictures_shown(shown_before) - pictures_shown(markup) if old.images else ()
+        staying = {name: data for name, data in old.images.items() if name not in gone}
+        return staying | dict(self.images or {})
+
+    def _tags(self, old: Item) -> tuple[str, ...]:
+        tags = old.tags if self.tags is None else self.tags
+        cases = [tag for tag in tags if is_case_tag(tag)] or filter(is_case_tag, old.tags)
+        if self.case is not None:
+            cases = [f"case:{self.case}"] if self.case else []
+        return tuple(sorted({*cases, *(tag for tag in tags if not is_case_tag(tag))}))
+
+    def _fields(self, old: Item) -> dict[str, str]:
+        spelt = {fold(name): name for name in old.fields}
+        given = {spelt.get(fold(name), name): text for name, text in (self.fields or {}).items()}
+        return {name: text for name, text in {**old.fields, **given}.items() if text}
 
 
-_GIVEN = [each.name for each in fields(Item) if each.name != "code"]
-_TEXTS = ("stem", "lead_in", "explanation", "options")
+_PASSAGES = ("stem", "lead_in", "explanation")
+_AS_GIVEN = (
+    "max_ticks",
+    "step_ticks",
+    "key",
+    "marking",
+    "penalty_ticks",
+    "weights",
+    "kind",
+    "topic",
+)
+# The items that the bank has under some names, with their pictures, by the folded name.
+StoredItems = Callable[[Sequence[str]], Mapping[str, Item]]
 
 
-def _in_one_form(old: Item, given: dict[str, Any]) -> Item:
-    """If HTML and plain text would meet in one item, the plain text becomes HTML."""
-    staying = [name for name in _TEXTS if name not in given and any(getattr(old, name) or ())]
-    if given.get("html", old.html) == old.html or not staying:
-        item = replace(old, **given)
-        return replace(item, images={**old.images, **item.images}) if staying else item
-    item = replace(replace(old, **given), html=True)
-    escaped: dict[str, Any] = {}
-    for name in staying if given["html"] else [name for name in _TEXTS if given.get(name)]:
-        text = getattr(item, name)
-        escaped[name] = as_html(text) if isinstance(text, str) else tuple(map(as_html, text))
-    return replace(item, **escaped)
+def pictures_shown(markup: str) -> set[str]:
+    """Return the names of the pictures in some HTML."""
+    return set(re.findall(r"""(?i)\bsrc\s*=\s*["']?([^\s"'>]+)""", markup))
 
 
 def as_html(text: str) -> str:

@@ -47,11 +47,24 @@ class Signed:
 
 
 @dataclass(frozen=True, kw_only=True)
+class ItemChange:
+    """One part of one item, before and after. None is a blank."""
+
+    item: str
+    field: str
+    before: str | None
+    after: str | None
+    forced: bool  # by another change, without having been named
+
+
+@dataclass(frozen=True, kw_only=True)
 class LogEntry(Signed):
     number: int
     action: str
     subject: str
     source: str | None
+    items_added: int
+    changes: tuple[ItemChange, ...]
 
 
 @dataclass(frozen=True, kw_only=True)

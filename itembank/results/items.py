@@ -6,17 +6,23 @@ from itembank.domain.decision import Interval
 from itembank.domain.flaws import Flaw
 from itembank.domain.item import ItemStatus, Marking
 from itembank.options import ItemEdit
-from itembank.results.common import Result, Signed
+from itembank.results.common import Done, ItemChange, Result, Signed
+
+
+@dataclass(frozen=True, kw_only=True)
+class ItemsChanged(Done):
+    changes: tuple[ItemChange, ...]
 
 
 @dataclass(frozen=True, kw_only=True)
 class ItemsAdded(Result):
     added: tuple[str, ...]
-    updated: tuple[str, ...]
+    updated: tuple[str, ...]  # without a new version
     new_versions: tuple[str, ...]
     unchanged: tuple[str, ...]
     drafts: tuple[str, ...]  # among those added
     marked_elsewhere: tuple[str, ...]
+    changes: tuple[ItemChange, ...]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +34,7 @@ class Wording:
     lead_in: str | None
     options: tuple[str, ...]
     key: str | None
+    is_current: bool
     sat_on: tuple[str, ...]  # the exams
     changes: tuple[str, ...]  # from the wording before
     signed: Signed | None  # who reworded it, within one version
@@ -118,6 +125,7 @@ class ExamView(Result):
     coverage: tuple[Coverage, ...]
     is_draft: bool  # with neither a standard nor a sitting, so that it can still be changed
     change: str | None = None  # what was just done to it
+    item_changes: tuple[ItemChange, ...] = ()  # that its file made to items of the bank
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -26,7 +26,7 @@ class Search:
 
 
 def _conditions(search: Search) -> list[Any]:
-    found: list[Any] = [_ITEM.c.local_exam_id.is_(None)]
+    found: list[Any] = [_ITEM.c.local_exam_id.is_(None), ~_ITEM.c.deleted]
     if search.words:
         has = (_WORDS.c.words.contains(word, autoescape=True) for word in search.words)
         found += [_WORDS.c.item_id == _ITEM.c.id, *has]  # a join, so that a page can stop early

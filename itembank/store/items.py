@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import bindparam, delete, func, insert, select, update
 
 from itembank.domain.exam import Exam
-from itembank.domain.item import Item, ItemStatus, ItemVersion
+from itembank.domain.item import Item, ItemStatus, ItemVersion, full_name
 from itembank.domain.log import LoggedChange
 from itembank.domain.names import unknown
 from itembank.store import filing, tables, wordings
@@ -92,18 +92,28 @@ def versions_of(tx: Transaction, item_id: int) -> list[ItemVersion]:
     return _built(tx, tx.rows(_versions().where(_ITEM.c.id == item_id).order_by(_VERSION.c.id)))
 
 
-def corrected_versions_of(tx: Transaction, item_id: int) -> list[ItemVersion]:
-    """Those that a sitting has been re-marked with."""
-    remarked = _VERSION.c.id.in_(select(tables.correction.c.version_id))
-    query = _versions().where(_ITEM.c.id == item_id, remarked).order_by(_VERSION.c.id)
-    return _built(tx, tx.rows(query))
+def corrections_of(tx: Transaction, version: ItemVersion) -> list[ItemVersion]:
+    """Return the versions with which a sitting of this one has been re-marked."""
+    correction, place = tables.correction, tables.exam_item
+    remarked = (
+        select(correction.c.version_id)
+        .join(tables.sitting, tables.sitting.c.id == correction.c.sitting_id)
+        .join(place, place.c.exam_id == tables.sitting.c.exam_id)
+        .where(place.c.position == correction.c.position, place.c.version_id == version.id)
+    )
+    query = _versions().where(_ITEM.c.id == version.item_id, _VERSION.c.id.in_(remarked))
+    return _built(tx, tx.rows(query.order_by(_VERSION.c.id)))
 
 
 def current(tx: Transaction, item_ids: Sequence[int]) -> list[ItemVersion]:
     """In the order of `item_ids`."""
-    found = _built(tx, tx.rows_for(_current(), _ITEM.c.id, item_ids))
-    by_item = {version.item_id: version for version in found}
+    by_item = {version.item_id: version for version in current_if_any(tx, item_ids)}
     return [by_item[item_id] for item_id in item_ids]
+
+
+def current_if_any(tx: Transaction, item_ids: Sequence[int]) -> list[ItemVersion]:
+    """Return those of the items that have not been deleted."""
+    return _built(tx, tx.rows_for(_current(), _ITEM.c.id, item_ids))
 
 
 def current_keys(tx: Transaction, item_ids: Sequence[int]) -> dict[int, tuple[int, str | None]]:
@@ -149,7 +159,7 @@ def by_name(tx: Transaction, names: Iterable[str]) -> dict[str, ItemVersion]:
 def get(tx: Transaction, name: str) -> ItemVersion:
     if found := by_name(tx, [name]).get(fold(name)):
         return found
-    raise unknown("item", name, tx.values(select(_ITEM.c.code).where(_IN_BANK)))
+    raise unknown("item", name, tx.values(select(_ITEM.c.code).where(_IN_BANK, ~_ITEM.c.deleted)))
 
 
 def on_exam(tx: Transaction, exam_id: int) -> list[ItemVersion]:
@@ -195,6 +205,13 @@ def headings(
 def codes(tx: Transaction, item_ids: Sequence[int]) -> list[str]:
     found = dict(tx.rows_for(select(_ITEM.c.id, _ITEM.c.code), _ITEM.c.id, item_ids))
     return [found[item_id] for item_id in item_ids]
+
+
+def names(tx: Transaction, item_ids: Iterable[int]) -> dict[int, str]:
+    """Return each item's name in the whole bank, even if it has been deleted."""
+    query = select(_ITEM.c.id, _ITEM.c.code, tables.exam.c.code).outerjoin(tables.exam)
+    rows = tx.rows_for(query.order_by(_ITEM.c.id), _ITEM.c.id, item_ids)
+    return {item_id: full_name(code, local_to) for item_id, code, local_to in rows}
 
 
 def version_ids_by_topic(tx: Transaction, by: str | None) -> dict[str, list[int]]:
@@ -341,5 +358,53 @@ def set_status(tx: Transaction, item_ids: Sequence[int], status: ItemStatus) -> 
     tx.change(statement, [{"item": item_id} for item_id in item_ids])
 
 
+def set_deleted(tx: Transaction, version: ItemVersion, *, deleted: bool) -> None:
+    """Delete an item, or bring it back. Its rows stay, so that the log can name and restore it."""
+    tx.change(update(_ITEM).filter_by(id=version.item_id).values(deleted=deleted))
+    tx.change(update(_VERSION).filter_by(id=version.id).values(is_current=not deleted))
+    filing.refile(tx, replace(version, item=Item(version.code)) if deleted else version)
+
+
+def exams_using(tx: Transaction, item_ids: Sequence[int]) -> dict[int, str]:
+    """Return an exam that has each item, or whose marks or ratings are filed under it."""
+    version_id = _VERSION.c.id
+    users = (
+        (tables.exam_item, tables.exam_item.c.exam_id),
+        (tables.item_count.join(tables.sitting), tables.sitting.c.exam_id),
+        (tables.rating.join(tables.panel), tables.panel.c.exam_id),
+    )
+    exams: dict[int, str] = {}
+    for rows, exam_id in users:
+        (used,) = (column for column in rows.c if column.name == "version_id")
+        query = select(_VERSION.c.item_id, func.min(tables.exam.c.code)).select_from(rows)
+        query = query.join(_VERSION, version_id == used)
+        query = query.join(tables.exam, tables.exam.c.id == exam_id)
+        query = query.where(tables.exam.c.folded.is_not(None)).group_by(_VERSION.c.item_id)
+        exams |= tx.rows_for(query.order_by(_VERSION.c.item_id), _VERSION.c.item_id, item_ids)
+    return exams
+
+
+def sat_since(tx: Transaction, item_ids: Sequence[int], moment: int) -> dict[int, str]:
+    """Return an exam on which each item was marked, corrected or linked, at a moment or later."""
+    place, subject, about_exam = tables.exam_item, tables.log_subject, tables.log_subject.alias()
+    late = select(tables.attendance.c.sitting_id).where(tables.attendance.c.marks_log_id >= moment)
+    sat = select(tables.sitting.c.exam_id)
+    marked = sat.where((tables.sitting.c.log_id >= moment) | tables.sitting.c.id.in_(late))
+    corrected_or_linked = (
+        select(subject.c.id)
+        .join(about_exam, about_exam.c.log_id == subject.c.log_id)
+        .where(subject.c.item_id == _VERSION.c.item_id, subject.c.log_id >= moment)
+        .where(about_exam.c.exam_id == place.c.exam_id, about_exam.c.exam_id.in_(sat))
+    )
+    query = (
+        select(_VERSION.c.item_id, func.max(tables.exam.c.code))
+        .join_from(_VERSION, place, place.c.version_id == _VERSION.c.id)
+        .join(tables.exam, tables.exam.c.id == place.c.exam_id)
+        .where(place.c.exam_id.in_(marked) | corrected_or_linked.exists())
+        .group_by(_VERSION.c.item_id)
+    )
+    return dict(tx.rows_for(query.order_by(_VERSION.c.item_id), _VERSION.c.item_id, item_ids))
+
+
 def count(tx: Transaction) -> int:
-    return tx.value(select(func.count()).where(tables.item.c.local_exam_id.is_(None)))
+    return tx.value(select(func.count()).where(_IN_BANK, ~_ITEM.c.deleted))

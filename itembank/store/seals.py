@@ -10,7 +10,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from itembank.domain.item import Item
+from itembank.domain.item import Item, ItemVersion
 from itembank.domain.responses import Responses
 
 UNANSWERED = -(2**62)
@@ -26,6 +26,15 @@ def version_seal(item: Item) -> str:
     more = [item.lead_in, item.explanation, item.weights]
     facts = [*rule, item.stem, item.options, item.html, *(more if any(more) else [])]
     return _digest(json.dumps(facts).encode())
+
+
+def item_seal(version: ItemVersion) -> str:
+    """Return a digest of all that an edit can change. The version must come with its pictures."""
+    item = version.item
+    pictures = {name: _digest(data) for name, data in item.images.items()}
+    filed = [item.topic, sorted(item.tags), dict(item.fields)]
+    facts = [version.id, version.status, version_seal(item), pictures, *filed]
+    return _digest(json.dumps(facts, sort_keys=True).encode())
 
 
 def wording_seal(columns: Mapping[str, object]) -> str:

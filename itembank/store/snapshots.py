@@ -51,6 +51,14 @@ class AwardSnapshot(msgspec.Struct, tag_field="version", tag=1, frozen=True):
     award: Award
 
 
+class EditSnapshot(msgspec.Struct, tag_field="version", tag=1, frozen=True):
+    """Each change is a field's name, its value before and after, and whether it was forced."""
+
+    changes: tuple[tuple[str, str | None, str | None, bool], ...] = ()
+    earlier: dict[str, Any] = msgspec.field(default_factory=dict)
+    goes_back: bool = False
+
+
 def encode(value: object) -> Any:
     return msgspec.to_builtins(value, enc_hook=np.generic.item)  # NumPy's numbers as plain ones
 

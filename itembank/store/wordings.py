@@ -29,8 +29,8 @@ def _worded(version: ItemVersion, row: Any) -> ItemVersion:
     return replace(version, item=item, wording_id=row.id)
 
 
-def keep(tx: Transaction, old: ItemVersion, logged: LoggedChange) -> None:
-    """Before a version is reworded. It must come with its pictures."""
+def keep(tx: Transaction, old: ItemVersion, logged: LoggedChange) -> int:
+    """Keep what a version says before it is reworded. It must come with its pictures."""
     columns = _columns(old.item)
     wording_id = tx.insert(
         _WORDING, version_id=old.id, log_id=logged.id, seal=wording_seal(columns), **columns
@@ -38,9 +38,22 @@ def keep(tx: Transaction, old: ItemVersion, logged: LoggedChange) -> None:
     pictures = old.item.images.items()
     rows = [{"wording_id": wording_id, "name": name, "data": data} for name, data in pictures]
     tx.change(insert(_IMAGE), rows)
+    return wording_id
+
+
+def repoint(tx: Transaction, version_id: int, old_id: int | None, new_id: int | None) -> None:
+    """Have the exams that were sat with one wording point to another. None is the latest."""
     sat = tables.exam_item.c.exam_id.in_(select(tables.sitting.c.exam_id))
     for users in (update(tables.exam_item).where(sat), update(tables.correction)):
-        tx.change(users.filter_by(version_id=old.id, wording_id=None).values(wording_id=wording_id))
+        tx.change(
+            users.filter_by(version_id=version_id, wording_id=old_id).values(wording_id=new_id)
+        )
+
+
+def kept_by(tx: Transaction, log_id: int) -> dict[int, int]:
+    """Return the wordings that one change ended, by their versions."""
+    query = select(_WORDING.c.version_id, _WORDING.c.id).filter_by(log_id=log_id)
+    return dict(tx.rows(query.order_by(_WORDING.c.id)))
 
 
 def applied(

@@ -56,6 +56,8 @@ class Input:
             texts = [
                 text if text in self.choices else spelt.get(fold(text), text) for text in texts
             ]
+        if self.kind is Kind.TEXT and any("\n" in text or "\r" in text for text in texts):
+            return replace(self, kind=Kind.PASSAGE, default=texts)  # or the browser would drop it
         return replace(self, default=["\n".join(texts)] if self.kind is Kind.LINES else texts)
 
 

@@ -54,9 +54,8 @@ class Submission:
     began: Texts  # what the inputs held then
     started_at: int  # the bank's latest change when it was sent
     then: Callable[[], str] | None  # the page that is to show what was stored
-    retried: bool = (
-        False  # whether it was tried again because it, or the bank, changed after its preview
-    )
+    retried: bool = False  # because it, or the bank, changed after its preview
+    asks: bool = False  # whether to go on, since it would do more than the user may expect
     result: Result | None = None
     refusal: ItembankError | None = None
     doing: tuple[str, int, int] | None = None

@@ -51,6 +51,8 @@ class Task:
     button: str
     back: str
     preview: Preview = Preview.NONE
+    # Whether a trial's result must be seen before it is stored, where a preview is only offered.
+    needs_a_look: Callable[[Result], bool] | None = None
     needs_a_reason: bool = False  # to be stored, though not to be previewed
     show: Callable[[Result], Sequence[Block | Figure]] = _described
     # Where the result is shown. Without it, that is on the form's own page.
@@ -133,7 +135,8 @@ def _receive(task: Task) -> ResponseReturnValue:
 
 def _started(task: Task, sent: Sent, earlier: Submission | None) -> Submission:
     storing, now = request.form.get("step") == "store", _latest_change()
-    unseen = storing and task.preview is Preview.NEEDED and not _was_previewed(sent, now, earlier)
+    previewed = _was_previewed(sent, now, earlier)
+    unseen = storing and task.preview is Preview.NEEDED and not previewed
     values = Values(task.inputs, sent)
     submission = Submission(
         sent=sent,
@@ -145,9 +148,18 @@ def _started(task: Task, sent: Sent, earlier: Submission | None) -> Submission:
         retried=unseen,
     )
     own = bank().as_seen_at(submission.moment)
-    submission.start(
-        partial(task.run, own.dry_run() if submission.step is Step.TRY else own, values)
-    )
+
+    def work() -> Result:
+        if submission.step is Step.TRY:
+            return task.run(own.dry_run(), values)
+        if task.needs_a_look and not previewed:
+            trial = task.run(own.dry_run(), values)
+            if task.needs_a_look(trial):
+                submission.step, submission.asks = Step.TRY, True
+                return trial
+        return task.run(own, values)
+
+    submission.start(work)
     return submission
 
 

@@ -65,6 +65,7 @@ _CALLS = {
     "classify_file": "Upload results",
     "compact": "Clear free space",
     "delete_exam": "Delete",
+    "delete_items": "Delete",
     "dry_run": "Preview",
     "edit_exam": "Details",
     "edit_items": "Edit",

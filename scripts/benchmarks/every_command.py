@@ -57,6 +57,7 @@ WRITING = (
     "edit-item I10005 --topic T1",
     "comment-item I10005 Unclear",
     "approve-item SPARE",
+    "delete-item SPARE",
     "retire-item I10005 --reason outdated",
     "release-item I10999 --reason mended",
     "add-exam X exam.csv",

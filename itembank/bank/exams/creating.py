@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 from itembank import store
 from itembank.bank.exams.coverage import coverage_of
 from itembank.bank.items.catalogue import item_view
-from itembank.bank.items.revisions import Revision, plan_revisions, store_revisions
+from itembank.bank.items.revisions import Revised, Revision, store_revisions
 from itembank.bank.items.status import unusable_notes
 from itembank.bank.lookup import series_named
 from itembank.domain.exam import MOST_ITEMS, Paper
@@ -46,14 +47,14 @@ def create_exam(
     revisions: Sequence[Revision],
     series: str | None,
     logged: LoggedChange,
-) -> tuple[Paper, list[str]]:
+) -> tuple[Paper, Revised]:
     """Store an exam, with any items that are new or changed."""
     if len(revisions) > MOST_ITEMS:
         raise BadInput(f"{name} would be over the limit of {MOST_ITEMS:,} items.")
     exam = store.exams.add(tx, name, series)
-    versions, notes = store_revisions(tx, revisions, logged, exam)
-    store.exams.set_paper(tx, exam.id, versions)
-    return Paper(name, exam.id, versions), notes
+    revised = store_revisions(tx, revisions, logged, exam)
+    store.exams.set_paper(tx, exam.id, revised.versions)
+    return Paper(name, exam.id, revised.versions), revised
 
 
 def add_exam(
@@ -76,21 +77,24 @@ def add_exam(
     else:
         raise BadOption(phrase("Give either a {file} of items, or an exam with {like}."))
     logged = store.log.record(tx, "add-exam", source=file.name if file else None)
-    paper, moved = create_exam(tx, name, revisions, series, logged)
+    paper, revised = create_exam(tx, name, revisions, series, logged)
     store.log.point_at(tx, logged, exams=[paper.exam_id])
     view = exam_view(tx, paper)
-    notes = [*notes, *moved, *view.notes, *numbered_notes(revisions)]
-    return replace(view, change=f"Created {name}.", notes=tuple(notes))
+    notes = [*notes, *revised.notes, *view.notes, *numbered_notes(revisions)]
+    return replace(
+        view, change=f"Created {name}.", item_changes=revised.changes, notes=tuple(notes)
+    )
 
 
 def _from_file(
     tx: Transaction, name: str, file: File, reading: Reading
 ) -> tuple[list[Revision], list[str]]:
     # Importing marks creates exams too, and has no use for the readers of items.
-    from itembank.bank.items.adding import lost_content_notes
+    from itembank.bank.items.adding import notes_on, stored_items
+    from itembank.bank.items.planning import Intent, plan_revisions
     from itembank.formats.items.reading import read_items
 
-    given = read_items(file, reading)
+    given = read_items(file, reading, partial(stored_items, tx))
     known = store.items.by_code(tx, [entry.code for entry in given.items])
     problems = Problems(file.name)
     defines_items = any(entry.max_ticks is not None or entry.key for entry in given.items)
@@ -101,8 +105,8 @@ def _from_file(
                 entry.place,
                 phrase("Add it with {add_items()}, or give this file a max_marks or key column."),
             )
-    revisions = local_if_numbered(plan_revisions(tx, given.items, known, problems), name)
-    return revisions, [*given.notes, *lost_content_notes(given.items, known)]
+    revisions = local_if_numbered(plan_revisions(tx, given.items, known, problems, Intent()), name)
+    return revisions, [*given.notes, *notes_on(revisions)]
 
 
 def numbered_notes(revisions: Sequence[Revision]) -> list[str]:

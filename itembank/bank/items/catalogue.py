@@ -5,10 +5,11 @@ from dataclasses import replace
 
 from itembank import store
 from itembank.bank.items.advice import flaws_of
-from itembank.bank.items.rewording import differences
+from itembank.bank.items.difference import between_wordings
 from itembank.bank.lookup import field_named
 from itembank.domain.item import AUTHOR, ItemKeys, ItemStatus, ItemVersion, search_words
 from itembank.domain.marks import to_marks
+from itembank.errors import BadOption
 from itembank.formats.items.markup import readable
 from itembank.options import ItemSearch, named_values
 from itembank.phrases import phrase
@@ -65,6 +66,15 @@ def list_items(tx: Transaction, wanted: ItemSearch) -> ItemList:
     return ItemList(items=tuple(map(item_view, store.items.current(tx, item_ids))))
 
 
+def items_named(tx: Transaction, names: Sequence[str]) -> list[ItemVersion]:
+    """Return the current version of each item, once and with its pictures."""
+    if not names:
+        raise BadOption("Name at least one item.")
+    known = store.items.by_name(tx, names)
+    versions = (known.get(fold(name)) or store.items.get(tx, name) for name in names)
+    return store.items.with_images(tx, list({each.id: each for each in versions}.values()))
+
+
 def version_named(tx: Transaction, name: str, exam: str | None) -> ItemVersion:
     """The current one, or as an exam has it."""
     if exam is None:
@@ -96,22 +106,24 @@ def show_item(tx: Transaction, name: str, exam: str | None) -> ItemView:
 
 def _wordings(tx: Transaction, item_id: int) -> Iterator[Wording]:
     before, made = None, None
+    current_id, _ = store.items.current_keys(tx, [item_id])[item_id]
     for version in store.items.versions_of(tx, item_id):
         sat_on = store.wordings.sat_on(tx, version.id)
         for worded, ended in (*store.wordings.earlier(tx, version), (version, None)):
-            item = store.items.with_images(tx, [worded])[0].item
+            (pictured,) = store.items.with_images(tx, [worded])
             view = item_view(worded)
             yield Wording(
                 version=version.number,
                 stem=view.stem,
                 lead_in=view.lead_in,
                 options=view.options,
-                key=item.key,
+                key=worded.item.key,
+                is_current=version.id == current_id and not ended,
                 sat_on=tuple(sat_on.get(worded.wording_id, ())),
-                changes=tuple(differences(before, item)) if before else (),
+                changes=tuple(between_wordings(before, pictured)) if before else (),
                 signed=Signed(by=made.author, at=made.when, reason=None) if made else None,
             )
-            before, made = item, store.log.by_id(tx, ended) if ended else None
+            before, made = pictured, store.log.by_id(tx, ended) if ended else None
 
 
 def named_items(tx: Transaction, keys: ItemKeys, most: int = 8) -> str:

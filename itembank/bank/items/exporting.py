@@ -33,7 +33,8 @@ def export_items(tx: Transaction, to: Destination) -> Exported:
     if suffix == WORD:
         from itembank.formats.items.word.writing import write_items
 
-        written = _written(to, items, to.deliver(write_items(items, "Items")), [])
+        document, notes = write_items(items, "Items")
+        written = _written(to, items, to.deliver(document), notes)
     else:
         written = write_package(items, to, "Items")
     if unusable := [each.name for each in versions if each.status is not ItemStatus.ACTIVE]:

@@ -3,13 +3,16 @@
 from collections.abc import Sequence
 
 from itembank import store
-from itembank.domain.correction import in_force
+from itembank.bank.items.catalogue import items_named
+from itembank.bank.items.readiness import obstacles
+from itembank.bank.items.revisions import Effect, Revision, store_revisions
 from itembank.domain.exam import Paper
 from itembank.domain.item import ItemStatus, ItemVersion
-from itembank.domain.keys import key_in_words
+from itembank.domain.log import LoggedChange
 from itembank.errors import BadOption, Conflict, need_reason
 from itembank.phrases import Call, phrase
-from itembank.results.common import Done
+from itembank.results.common import Done, ItemChange
+from itembank.results.items import ItemsChanged
 from itembank.store.transaction import Transaction
 from itembank.wording import listing
 
@@ -20,33 +23,26 @@ _WHY_NOT = {
 }
 
 
-def retire_items(tx: Transaction, names: Sequence[str], reason: str) -> Done:
+def retire_items(tx: Transaction, names: Sequence[str], reason: str) -> ItemsChanged:
     reason = need_reason(reason, Call("retire_items"))
-    codes = _set_status(tx, names, ItemStatus.RETIRED, "retire-item", reason)
-    return Done(summary=f"Retired {listing(codes)}.")
+    return _change(tx, items_named(tx, names), ItemStatus.RETIRED, "retire", reason)
 
 
-def release_items(tx: Transaction, names: Sequence[str], reason: str) -> Done:
+def release_items(tx: Transaction, names: Sequence[str], reason: str) -> ItemsChanged:
     reason = need_reason(reason, Call("release_items"))
-    for name in names:
-        version = store.items.get(tx, name)
-        if version.status is ItemStatus.DRAFT:
-            raise Conflict(
-                f"Item {version.code} is a draft.", remedy=phrase("Use {approve_items()}.")
-            )
-        _check_key_was_mended(tx, version)
-    codes = _set_status(tx, names, ItemStatus.ACTIVE, "release-item", reason)
-    return Done(summary=f"Released {listing(codes)}.")
+    versions = items_named(tx, names)
+    if drafts := [version.code for version in versions if version.status is ItemStatus.DRAFT]:
+        raise Conflict(
+            f"Item {listing(drafts)} is a draft.", remedy=phrase("Use {approve_items()}.")
+        )
+    return _change(tx, versions, ItemStatus.ACTIVE, "release", reason)
 
 
-def approve_items(tx: Transaction, names: Sequence[str], comment: str | None) -> Done:
-    versions = [store.items.get(tx, name) for name in names]
+def approve_items(tx: Transaction, names: Sequence[str], comment: str | None) -> ItemsChanged:
+    versions = items_named(tx, names)
     if others := [each.code for each in versions if each.status is not ItemStatus.DRAFT]:
         raise Conflict(f"Only a draft can be approved, and not {listing(others)}.")
-    for version in versions:
-        _check_key_was_mended(tx, version)
-    codes = _set_status(tx, names, ItemStatus.ACTIVE, "approve-item", comment)
-    return Done(summary=f"Approved {listing(codes)}.")
+    return _change(tx, versions, ItemStatus.ACTIVE, "approve", comment)
 
 
 def comment_on_item(tx: Transaction, name: str, comment: str) -> Done:
@@ -60,37 +56,26 @@ def comment_on_item(tx: Transaction, name: str, comment: str) -> Done:
     return Done(summary=f"Added a comment to {version.name}.")
 
 
-def _check_key_was_mended(tx: Transaction, version: ItemVersion) -> None:
-    for sitting in store.sittings.with_item(tx, version.item_id):
-        for correction in in_force(store.corrections.of_sitting(tx, sitting)):
-            if correction.new_key is None or correction.column is None:
-                continue
-            sat = store.exams.paper(tx, sitting.keys.exam_id).versions[correction.column]
-            # A question that was rewritten to fit its key is mended too.
-            if sat.id == version.id:
-                key = key_in_words(correction.new_key.item.key)
-                raise Conflict(
-                    f"Item {version.code} still has the key {version.item.key}, which {sitting} "
-                    f"corrected to {key}.",
-                    remedy=phrase(
-                        "Give it the right key with {add_items()}, or new wording with "
-                        "{add_items() rewritten}. If the correction was wrong, {adjust() undo}."
-                    ),
-                )
-
-
-def _set_status(
-    tx: Transaction, names: Sequence[str], status: ItemStatus, action: str, reason: str | None
-) -> list[str]:
-    if not names:
-        raise BadOption("Name at least one item.")
-    versions = [store.items.get(tx, name) for name in names]
+def _change(
+    tx: Transaction, versions: Sequence[ItemVersion], status: ItemStatus, verb: str, why: str | None
+) -> ItemsChanged:
     if already := [version.code for version in versions if version.status is status]:
         raise Conflict(f"Already {status}: {listing(already)}.")
-    item_ids = [version.item_id for version in versions]
-    store.log.record(tx, action, reason=reason, for_the_board=True, items=item_ids)
-    store.items.set_status(tx, item_ids, status)
-    return [version.code for version in versions]
+    if problems := [p for each in versions for p in obstacles(tx, each, each.item, status)]:
+        raise Conflict(f"Nothing was {verb}d.", problems)
+    logged = store.log.record(tx, f"{verb}-item", reason=why, for_the_board=True)
+    return ItemsChanged(
+        summary=f"{verb.capitalize()}d {listing(version.code for version in versions)}.",
+        changes=set_status(tx, versions, status, logged),
+    )
+
+
+def set_status(
+    tx: Transaction, versions: Sequence[ItemVersion], status: ItemStatus, logged: LoggedChange
+) -> tuple[ItemChange, ...]:
+    """The versions must be the current ones, with their pictures."""
+    revisions = [Revision(Effect.UPDATED, each.item, each, status=status) for each in versions]
+    return store_revisions(tx, revisions, logged).changes
 
 
 def unusable_notes(paper: Paper) -> list[str]:

@@ -3,7 +3,9 @@
 from dataclasses import replace
 
 from itembank import store
+from itembank.bank.items.readiness import defects_of
 from itembank.bank.items.revisions import check_item, corrected_version
+from itembank.bank.items.status import set_status
 from itembank.bank.sittings.counts import recount
 from itembank.bank.sittings.examiners import effects_to_take_off, what_adjusting_assumes
 from itembank.domain.correction import Correction, CorrectionKind, NewKey, in_force
@@ -161,24 +163,38 @@ def store_correction(
         return what_adjusting_assumes(before)
     if column is None:
         return []
-    return _hold_or_release(tx, before.paper.versions[column], correction)
+    notes = []
+    if new_key and before.paper.items[column].weights:
+        notes.append("The item's weights were for its old key, so it is re-marked without them.")
+    item_id = before.paper.item_ids[column]
+    (version,) = store.items.with_images(tx, store.items.current(tx, [item_id]))
+    if correction.kind is CorrectionKind.UNDO:
+        return _release(tx, version, logged)
+    return [*notes, *_hold(tx, version, logged)]
 
 
-def _hold_or_release(tx: Transaction, version: ItemVersion, correction: Correction) -> list[str]:
-    """Hold a corrected item for review, and let it go when its last correction is undone."""
+def _hold(tx: Transaction, version: ItemVersion, logged: LoggedChange) -> list[str]:
     if version.status in (ItemStatus.RETIRED, ItemStatus.DRAFT):
         return []
-    if correction.kind is CorrectionKind.UNDO:
-        if not _still_corrected(tx, version.item_id):
-            store.items.set_status(tx, [version.item_id], ItemStatus.ACTIVE)
-        return []
-    store.items.set_status(tx, [version.item_id], ItemStatus.HELD)
+    if version.status is ItemStatus.ACTIVE:
+        set_status(tx, [version], ItemStatus.HELD, logged)
     return [
         phrase(
             "Item {} is held for review: mend it with {add_items()}, then {release_items()}.",
             version.code,
         )
     ]
+
+
+def _release(tx: Transaction, version: ItemVersion, logged: LoggedChange) -> list[str]:
+    """Let an item go when its last correction is undone, if it was a correction that held it."""
+    if version.status is not ItemStatus.HELD or _still_corrected(tx, version.item_id):
+        return []
+    held_for_this = store.item_edits.status_is_from_a_correction(tx, version.item_id)
+    if held_for_this and not defects_of(version.item):
+        set_status(tx, [version], ItemStatus.ACTIVE, logged)
+        return []
+    return [phrase("Item {} stays held, until {release_items()}.", version.code)]
 
 
 def _still_corrected(tx: Transaction, item_id: int) -> bool:

@@ -1,13 +1,13 @@
 """Saying afterwards which bank item each numbered question was."""
 
 from collections import defaultdict
-from dataclasses import replace
 
 from itembank import store
-from itembank.bank.items.revisions import version_like
+from itembank.bank.items.revisions import Effect, Revision, store_revisions, version_like
 from itembank.bank.sittings.counts import recount
 from itembank.domain.exam import Paper
 from itembank.domain.item import Item, ItemVersion
+from itembank.domain.log import LoggedChange
 from itembank.domain.marks import parse_decimal, to_marks
 from itembank.errors import Problems
 from itembank.formats.blueprint import read_links
@@ -50,7 +50,7 @@ def link_items(tx: Transaction, file: File, reading: Reading) -> Done:
             summary="Nothing to link: these questions are already linked, or have no item.",
             notes=tuple(read.notes),
         )
-    store.log.record(
+    logged = store.log.record(
         tx,
         "link-items",
         source=file.name,
@@ -58,7 +58,7 @@ def link_items(tx: Transaction, file: File, reading: Reading) -> Done:
         items={version.item_id for each in links.values() for version in each.values()},
     )
     for paper in changed:
-        _store(tx, paper, links[paper.exam_id])
+        _store(tx, paper, links[paper.exam_id], logged)
     linked = count(sum(map(len, links.values())), "question")
     exams = listing(paper.exam for paper in changed)
     return Done(
@@ -121,7 +121,7 @@ def _scored_alike(question: Item, item: Item) -> bool:
     return question.max_ticks == item.max_ticks
 
 
-def _store(tx: Transaction, paper: Paper, links: Links) -> None:
+def _store(tx: Transaction, paper: Paper, links: Links, logged: LoggedChange) -> None:
     versions = list(paper.versions)
     for column, linked in links.items():
         old = paper.versions[column]
@@ -131,8 +131,8 @@ def _store(tx: Transaction, paper: Paper, links: Links) -> None:
             store.wordings.applied(tx, store.items.versions(tx, [linked.id]), [linked.wording_id]),
         )
         if old.item.key and not version.item.key:  # a resit must still find its key
-            version = replace(version, item=version.item.keyed_as(old.item))
-            store.items.fill_in_key(tx, version)
+            keyed = Revision(Effect.KEYED, version.item.keyed_as(old.item), version)
+            (version,) = store_revisions(tx, [keyed], logged).versions
         store.ratings.move_to_version(tx, paper.exam_id, old, version)
         versions[column] = version
     store.exams.set_paper(tx, paper.exam_id, versions)

@@ -5,19 +5,21 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 
 from itembank import store
+from itembank.bank.items.difference import changes_to
 from itembank.domain.assessment import Assessment, Rules, Ruling, RulingKind
-from itembank.errors import Overtaken, Problem
-from itembank.results.common import Log, LogEntry
+from itembank.errors import NotFound, Overtaken, Problem
+from itembank.results.common import ItemChange, Log, LogEntry
 from itembank.store.transaction import Transaction
 from itembank.wording import listing, percent
 
 
-def read_log(tx: Transaction, exam: str | None, item: str | None) -> Log:
-    changes = store.log.in_full(
-        tx,
-        exam_id=None if exam is None else store.exams.get(tx, exam).id,
-        item_id=None if item is None else store.items.get(tx, item).item_id,
-    )
+def read_log(tx: Transaction, exam: str | None, item: str | None, entry: int | None) -> Log:
+    exam_id = None if exam is None else store.exams.get(tx, exam).id
+    item_id = None if item is None else store.items.get(tx, item).item_id
+    changes = store.log.in_full(tx, exam_id=exam_id, item_id=item_id)
+    if entry is not None and not (changes := [each for each in changes if each.id == entry]):
+        raise NotFound(f"The log has no entry {entry}.")
+    additions, item_changes = store.item_edits.additions(tx), _item_changes(tx, entry, item_id)
     about = defaultdict(list)
     for log_id, text in chain(_subjects(tx), _details(tx)):
         about[log_id].append(text)
@@ -27,6 +29,8 @@ def read_log(tx: Transaction, exam: str | None, item: str | None) -> Log:
             action=change.action,
             subject="; ".join(about[change.id]),
             source=change.source,
+            items_added=additions.get(change.id, 0),
+            changes=tuple(item_changes[change.id]),
             by=change.author,
             at=change.when,
             reason=change.reason,
@@ -34,6 +38,17 @@ def read_log(tx: Transaction, exam: str | None, item: str | None) -> Log:
         for change in changes
     )
     return Log(entries=tuple(entries))
+
+
+def _item_changes(
+    tx: Transaction, log_id: int | None, item_id: int | None
+) -> dict[int, list[ItemChange]]:
+    edits = store.item_edits.with_changes(tx, log_id=log_id, item_id=item_id)
+    names = store.items.names(tx, {edit.item_id for edit in edits})
+    by_entry: dict[int, list[ItemChange]] = defaultdict(list)
+    for edit in edits:
+        by_entry[edit.log_id] += changes_to(names[edit.item_id], edit.changes)
+    return by_entry
 
 
 def _subjects(tx: Transaction) -> Iterator[tuple[int, str]]:

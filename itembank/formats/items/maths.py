@@ -25,6 +25,9 @@ ATTRIBUTES = {
     "menclose": {"notation"},
 }
 LATEX = re.compile(r"\\\(([^<>]{1,2000}?)\\\)|\\\[([^<>]{1,2000}?)\\\]|\$\$([^<>]{1,2000}?)\$\$")
+_OPENING = re.compile(r"\\[(\[][^<]{0,40}|\$\$[^<$]{1,2000}\$\$")
+_PARTS = dict.fromkeys(("mfrac", "mroot", "msub", "msup", "munder", "mover"), 2)
+_PARTS |= dict.fromkeys(("msubsup", "munderover"), 3)
 
 _RAISED = str.maketrans("0123456789+-\u2212=()n", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁼⁽⁾ⁿ")
 _LOWERED = str.maketrans("0123456789+-\u2212=()", "₀₁₂₃₄₅₆₇₈₉₊₋₋₌₍₎")
@@ -50,6 +53,17 @@ def with_latex_set(markup: str) -> str:
             return found[0]
 
     return LATEX.sub(set_out, markup)
+
+
+def first_unset(markup: str) -> str | None:
+    """Return the start of the first formula in LaTeX that would be printed as it was typed."""
+    left = _OPENING.search(with_latex_set(markup)) if _OPENING.search(markup) else None
+    return html.unescape(left[0]) if left else None
+
+
+def lacks_a_part(formula: Any) -> bool:
+    """Return whether some MathML is incomplete, as a fraction is with nothing beneath the line."""
+    return any(len(part) != _PARTS[part.tag] for part in formula.iter(*_PARTS))
 
 
 def _grouped(text: str) -> str:

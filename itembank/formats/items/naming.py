@@ -12,7 +12,7 @@ from itembank.wording import fold, listing
 
 def _digest(entry: ItemEntry) -> str:
     """Of its words, so that it gets the same id from any file, and another question never does."""
-    texts = [entry.stem or "", entry.lead_in or "", *sorted(entry.options or ())]
+    texts = [entry.stem or "", entry.lead_in or "", *sorted(entry.option_texts)]
     words = fold(plain_text(" ".join(texts)) if entry.html else " ".join(texts))
     pictures = b"".join(sorted((entry.images or {}).values()))
     return hashlib.sha256(words.encode() + pictures).hexdigest()[:8].upper()

@@ -5,7 +5,7 @@ import binascii
 import hashlib
 import posixpath
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from urllib.parse import unquote
 
@@ -15,6 +15,7 @@ from itembank.formats.records import ItemEntry
 from itembank.wording import listing
 
 _INLINE = re.compile(r"data:image/(\w+)[^,]*;base64,(.*)", re.S)
+_SHOWN_BY_BROWSERS = {"png": "png", "gif": "gif", "jpeg": "jpeg", "mpo": "jpeg"}  # MPO is a phone's
 
 
 def decode(text: str) -> bytes | None:
@@ -69,3 +70,34 @@ class Pictures:
             others = listing(sorted(self.languages_left))
             notes.append(f"Item {entry.code} is kept in its first language, and not in {others}.")
         return replace(entry, images=self.files or None, lost=(*entry.lost, *sorted(self.lost)))
+
+
+def with_pictures_checked(entry: ItemEntry, stored: Mapping[str, bytes]) -> ItemEntry:
+    """Return the entry with each new picture in a usual form, or lost if it is no picture."""
+    new = {name: data for name, data in (entry.images or {}).items() if stored.get(name) != data}
+    if not new:
+        return entry
+    checked = Pictures()
+    checked.files = {name: data for name, data in (entry.images or {}).items() if name not in new}
+    names: dict[str, str | None] = {}
+    for name, data in new.items():
+        usable = _in_a_usual_form(name, data)
+        names[name] = checked.add(*usable) if usable else None
+    if any(name != now for name, now in names.items()):
+        entry = entry.with_texts(lambda text: clean(text, lambda source: names.get(source, source)))
+    damaged = [f"picture {name}" for name, now in names.items() if now is None]
+    return replace(entry, images=checked.files or None, lost=(*entry.lost, *damaged))
+
+
+def _in_a_usual_form(name: str, data: bytes) -> tuple[str, bytes] | None:
+    """Return a picture's name and bytes. A browser goes by the name, so that must fit."""
+    from itembank.formats.items.bitmaps import as_bitmap, is_a_drawing
+
+    if (bitmap := as_bitmap(data)) is None:
+        return None
+    form = "svg" if is_a_drawing(data) else _SHOWN_BY_BROWSERS.get(bitmap.given_as)
+    if form is None:
+        form, data = bitmap.format, bitmap.data
+    stem, suffix = posixpath.splitext(name)
+    fits = suffix.lower().replace(".jpg", ".jpeg") == f".{form}"
+    return name if fits else f"{stem}.{form}", data

@@ -3,7 +3,7 @@
 from itembank.errors import Problems
 from itembank.formats.files import open_package
 from itembank.formats.items import aiken, gift, moodle_xml, qti, qti12, table
-from itembank.formats.records import ItemsFile
+from itembank.formats.records import ItemsFile, StoredItems
 from itembank.formats.safe_xml import parse_xml
 from itembank.formats.text import decoded
 from itembank.options import File, Reading
@@ -12,9 +12,9 @@ from itembank.wording import fold
 _TABLES = (".csv", ".tsv", ".xls", ".xlsx", ".ods")
 
 
-def read_items(source: File, reading: Reading) -> ItemsFile:
+def read_items(source: File, reading: Reading, stored: StoredItems) -> ItemsFile:
     problems = Problems(source.name)
-    file = _read(source, reading, problems)
+    file = _read(source, reading, stored, problems)
     first: dict[str, str] = {}
     for item in file.items:
         if not item.code:
@@ -27,7 +27,7 @@ def read_items(source: File, reading: Reading) -> ItemsFile:
     return file
 
 
-def _read(source: File, reading: Reading, problems: Problems) -> ItemsFile:
+def _read(source: File, reading: Reading, stored: StoredItems, problems: Problems) -> ItemsFile:
     name, start = source.name.lower(), source.data[:4000].lstrip(b"\xef\xbb\xbf \r\n")
     if name.endswith(".xml") or start.startswith((b"<?xml", b"<quiz", b"<questestinterop")):
         return _from_xml(source, problems)
@@ -48,7 +48,7 @@ def _read(source: File, reading: Reading, problems: Problems) -> ItemsFile:
             if sign.search("\n".join(text.text[:20_000].splitlines())):
                 file = layout.read(source.name, text.text, problems)
                 return ItemsFile(file.source, file.items, [*text.notes, *file.notes])
-    return table.read(source, reading, problems)
+    return table.read(source, reading, stored, problems)
 
 
 def _from_xml(source: File, problems: Problems) -> ItemsFile:

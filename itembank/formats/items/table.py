@@ -3,6 +3,8 @@
 import posixpath
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import chain, repeat
 from string import ascii_uppercase as LETTERS
 
 from itembank.domain.item import AUTHOR, Item, ItemStatus, Marking
@@ -12,7 +14,7 @@ from itembank.domain.names import LONGEST_NAME
 from itembank.errors import Problems
 from itembank.formats.files import inside, opened, refusal
 from itembank.formats.items.pictures import Pictures
-from itembank.formats.records import ItemEntry, ItemsFile
+from itembank.formats.records import ItemEntry, ItemsFile, StoredItems, pictures_shown
 from itembank.formats.summaries import Noun, read_keyed
 from itembank.formats.table import Row, Table, plain_name, whole_number
 from itembank.formats.workbooks.sheet import CALCULATE_IT, UNCALCULATED
@@ -61,12 +63,27 @@ LABELS = (
     "type",
     "author",
     "case",
+    "status",
 )
 _FIGURES = ("max_marks", "step", "penalty", "options")
 _MARKINGS = {"all": Marking.ALL, "peroption": Marking.PER_OPTION}
 _STATUSES = {"": None, "approved": ItemStatus.ACTIVE} | {each.value: each for each in ItemStatus}
+_NO_WEIGHTS = "none"
+# After the name of an office's own field, where that alone would name a part of every item.
+_OWN = " field"
 # These say where a question stands in a list, which is no fact about it.
 _PLACES = ("position", "no", "number", "row", "order", "questionnumber", "questionno", "version")
+
+
+def _heading_of(field: str) -> str:
+    """Return the heading under which a named field is read back as one."""
+    is_taken = field_named(field) not in (None, "author") or plain_name(field) in _PLACES
+    return f"{field}{_OWN}" if is_taken else field
+
+
+def _name_under(heading: str) -> str:
+    name = heading.removesuffix(_OWN)
+    return name if _heading_of(name) == heading else heading
 
 
 def field_named(label: str) -> str | None:
@@ -78,12 +95,10 @@ def _columns(table: Table) -> dict[str, int | None]:
     # Beside a stem, the question is its lead-in.
     if columns["lead_in"] is None and table.find("stem", "vignette", "scenario") is not None:
         columns["lead_in"] = table.find("question", "questiontext")
-    if not {*map(fold, table.texts(columns["status"]))} <= _STATUSES.keys():
-        columns["status"] = None  # an office's own, and so a field like any other
     return columns
 
 
-def read(source: File, reading: Reading, problems: Problems) -> ItemsFile:
+def read(source: File, reading: Reading, stored: StoredItems, problems: Problems) -> ItemsFile:
     table = read_keyed(source, _COLUMNS["item"], Noun.ITEM, reading)
     columns = _columns(table)
     # A field is asked for as NAME=VALUE, so its name can have no such sign.
@@ -108,10 +123,12 @@ def read(source: File, reading: Reading, problems: Problems) -> ItemsFile:
             f"Kept as fields: {listing((name.removeprefix('field ') for name in named), 50)}."
         )
     _check_calculated(rows, problems)
+    known = stored([row["item"] for row in rows])
     items = [
         entry_of(
             source,
             row,
+            known.get(fold(row["item"]), Item(row["item"])),
             {n.removeprefix("field "): row[n] for n in named},
             problems,
             notes,
@@ -144,15 +161,21 @@ def _case(row: Row, problems: Problems) -> str | None:
     return row["case"].replace(";", ",") or None
 
 
-def _options(row: Row, f_is_false: bool, problems: Problems) -> tuple[str, ...]:
-    options = [row[letter] for letter in LETTERS]
-    while options and not options[-1] and LETTERS[len(options) - 1] not in row.given:
+def _options(row: Row, old: Item, f_is_false: bool, problems: Problems) -> list[str | None]:
+    """Return every option that the item will have, with None for each that stays as it is."""
+    options = [row[letter] if letter in row.given else row[letter] or None for letter in LETTERS]
+    while options and options[-1] is None:
         options.pop()
+    # A document or a form gives every option, but a table may have only some of their columns.
+    wanted = len(options) if row.given and options else len(old.options)
     if row["options"]:
-        options += [""] * (min(whole_number(row, "options", problems), 26) - len(options))
+        wanted = min(whole_number(row, "options", problems), len(LETTERS))
+    options += [None] * (wanted - len(options))
     truths = ("T", "TRUE", "FALSE", *("F" * f_is_false))
-    bare = row["key"].upper() in truths and len(options) in (0, 2) and not any(options)
-    return TRUE_FALSE if bare or is_true_false(tuple(options)) else tuple(options)
+    bare = len(options) in (0, 2) and not any([*options, *old.options])
+    if (bare and row["key"].upper() in truths) or is_true_false(tuple(o or "" for o in options)):
+        return list(old.options if is_true_false(old.options) else TRUE_FALSE)
+    return options
 
 
 def _key(row: Row, options: tuple[str, ...], problems: Problems) -> str | None:
@@ -176,26 +199,38 @@ def _key(row: Row, options: tuple[str, ...], problems: Problems) -> str | None:
 def entry_of(
     source: File,
     row: Row,
+    old: Item,
     named: Mapping[str, str],
     problems: Problems,
     notes: list[str],
     f_is_false: bool = False,
 ) -> ItemEntry:
-    options = _options(row, f_is_false, problems)
-    key = _key(row, options, problems) if row["key"] else None
+    """Return what a row says of an item. `old` is the item as the bank has it, or a blank one."""
+    options = _options(row, old, f_is_false, problems)
+    staying = zip(options, (*old.options, *[""] * len(options)), strict=False)
+    every_option = tuple(was if now is None else now for now, was in staying)
+    # A question that is rewritten with fewer options would keep its old last one unnoticed.
+    reworded = sum(now != was for now, was in zip(every_option, old.options, strict=False)) > 1
+    if reworded and options[-1] is None and every_option[-1]:
+        notes.append(
+            f"{row['item']} keeps its option {LETTERS[len(options) - 1]}. To take options away, "
+            "give their number in a column headed options."
+        )
+    key = _key(row, every_option, problems) if row["key"] else None
     marking = _MARKINGS.get(plain_name(row["marking"])) if row["marking"] else None
     if row["marking"] and marking is None:
         problems.add(f"{row['marking']} is not all or per-option.", row.place("marking"))
-    texts = [row["stem"], row["lead_in"], row["explanation"], *options]
-    html, pictures = row["format"].lower() == "html", Pictures()
-    if html:
-        files = _listed_pictures(source, row["images"])
-        texts = [pictures.adopt(text, files.get) for text in texts]
-    elif row["images"]:
+    is_html, pictures = row["format"].lower() == "html", Pictures()
+    if row["images"] and not is_html:
         cause = "pictures need the format html, and an <img> to show each."
         problems.add(cause, row.place("images"))
     penalty = _ticks(row, "penalty", problems)
-    fields = {name: value for name, value in {**named, AUTHOR: row["author"]}.items() if value}
+    fields = {_name_under(heading): value for heading, value in named.items()}
+    fields[AUTHOR] = row["author"]
+    # Where the bank does the marking, a type such as SBA is only a label.
+    type_is_a_label = key or old.key or old.value_of("Type")
+    if type_is_a_label and row["type"]:
+        fields["Type"] = row["type"]
     entry = ItemEntry(
         row["item"],
         max_ticks=_ticks(row, "max_marks", problems),
@@ -204,20 +239,51 @@ def entry_of(
         marking=marking,
         penalty_ticks=None if penalty is None else abs(penalty),
         weights=_weights(row, problems),
-        stem=texts[0] or None,
-        lead_in=texts[1] or None,
-        explanation=texts[2] or None,
-        options=tuple(texts[3:]) or None,
-        html=html if any(texts) else None,
-        kind=row["type"] if row["type"] and not key else None,
+        stem=row["stem"] or None,
+        lead_in=row["lead_in"] or None,
+        explanation=row["explanation"] or None,
+        options=tuple(options) if options or row["options"] else None,
+        kind=None if type_is_a_label else row["type"] or None,
         topic=row["topic"] or None,
         tags=_split(row["tags"]) or None,
-        fields=(fields | {"Type": row["type"]} if row["type"] and key else fields) or None,
+        fields={name: value for name, value in fields.items() if value} or None,
         place=row.place(),
         case=_case(row, problems),
-        status=_STATUSES[fold(row["status"])],
+        status=_status(row, problems),
     )
+    if not row["format"] or is_html == old.html:
+        entry = _without_texts_of(old, entry, with_pictures=bool(row["images"]))
+    if is_html:
+        files = {**old.images, **_listed_pictures(source, row["images"])}
+        entry = entry.with_texts(lambda text: pictures.adopt(text, files.get))
+    if any([entry.stem, entry.lead_in, entry.explanation, *entry.option_texts]):
+        entry = replace(entry, html=is_html)
     return pictures.given_to(entry, notes)
+
+
+def _without_texts_of(old: Item, entry: ItemEntry, *, with_pictures: bool) -> ItemEntry:
+    """A text that comes back just as it was stored says nothing, unless its pictures are new."""
+
+    def if_new(text: str | None, stored: str | None) -> str | None:
+        is_the_same = text == stored and not (with_pictures and pictures_shown(text or ""))
+        return None if is_the_same else text
+
+    options = entry.options and tuple(map(if_new, entry.options, chain(old.options, repeat(None))))
+    return replace(
+        entry,
+        stem=if_new(entry.stem, old.stem),
+        lead_in=if_new(entry.lead_in, old.lead_in),
+        explanation=if_new(entry.explanation, old.explanation),
+        options=options,
+    )
+
+
+def _status(row: Row, problems: Problems) -> ItemStatus | None:
+    if fold(row["status"]) not in _STATUSES:
+        remedy = f"Write one of those. To keep your own words, call it Status{_OWN}."
+        cause = f"the status {row['status']} is not {listing(ItemStatus, last='or')}."
+        problems.add(cause, row.place("status"), remedy)
+    return _STATUSES.get(fold(row["status"]))
 
 
 def _split(text: str) -> tuple[str, ...]:
@@ -236,6 +302,8 @@ def _ticks(row: Row, field: str, problems: Problems) -> int | None:
 def _weights(row: Row, problems: Problems) -> tuple[int, ...] | None:
     if not row["weights"]:
         return None
+    if fold(row["weights"]) == _NO_WEIGHTS:
+        return ()
     shares = [parse_marks(part) for part in row["weights"].split(";")]
     if None in shares:
         remedy = "Give each option's share of the marks, as in 0.5; 0.5; 0; -1."
@@ -265,9 +333,9 @@ def _picture(table: File, path: str) -> bytes:
     return opened(found).data
 
 
-def tags_text(item: Item) -> str:
-    tags = "; ".join(item.tags)
-    return f"{tags};" if "," in tags and ";" not in tags else tags
+def tags_text(tags: Sequence[str]) -> str:
+    text = "; ".join(tags)
+    return f"{text};" if "," in text and ";" not in text else text
 
 
 def _cells(item: Item) -> dict[str, object]:
@@ -281,18 +349,18 @@ def _cells(item: Item) -> dict[str, object]:
         "marking": item.marking,
         "penalty": penalty,
         "topic": item.topic,
-        "tags": tags_text(item),
+        "tags": tags_text(item.tags),
         "type": item.kind,
     }
 
 
-def _weights_text(item: Item) -> str:
+def weights_text(item: Item) -> str:
     return "; ".join(map(write_marks, item.weights))
 
 
 def labelled(item: Item) -> Iterator[tuple[str, object]]:
     """What a document must say of an item, beside its text."""
-    cells = _cells(item) | {"weights": _weights_text(item)}
+    cells = _cells(item) | {"weights": weights_text(item)}
     usual = {"marking": Marking.ALL, "max_marks": to_marks(TICKS)}
     labels = {"item": "ID", "max_marks": "Marks", "key": "Answer"}
     if item.key:
@@ -301,7 +369,7 @@ def labelled(item: Item) -> Iterator[tuple[str, object]]:
         if value and field != "key" and value != usual.get(field):
             shown = write_marks(round(value * TICKS)) if isinstance(value, float) else value
             yield labels.get(field, field.capitalize()), shown
-    yield from item.fields.items()
+    yield from ((_heading_of(name), value) for name, value in item.fields.items())
 
 
 def rows(
@@ -320,12 +388,10 @@ def rows(
         record |= {"options": len(item.options) or None, "stem": item.stem}
         record |= dict(zip(letters, item.options, strict=False))
         record |= {"lead_in": item.lead_in, "explanation": item.explanation}
-        record |= {"weights": _weights_text(item), "status": str(status)}
+        record |= {"weights": weights_text(item), "status": str(status)}
         for name, value in item.fields.items():
-            # An office's own field may be called status or type, and then it has that column.
-            taken = plain_name(name) if plain_name(name) in record else name
-            record[spelt.setdefault(plain_name(name), taken)] = value
+            record[spelt.setdefault(plain_name(name), _heading_of(name))] = value
         records.append(record)
     headings = [*_FIRST_COLUMNS, *letters, *WORDED, "weights", "status"]
-    headings += [name for name in spelt.values() if name not in headings]
+    headings += spelt.values()
     return [list(headings), *([record.get(name) for name in headings] for record in records)], files

@@ -1,11 +1,17 @@
 """`describe`, and the results that belong to no one part of the cycle."""
 
+from collections.abc import Sequence
 from functools import singledispatch
+from textwrap import shorten
 
-from itembank.reports.document import Column, Document, Table, whole
-from itembank.results.common import Done, Log, Result, Signed, Verified
+from itembank.reports.document import Block, Column, Document, Heading, Table, whole
+from itembank.results.common import Done, ItemChange, Log, Result, Signed, Verified
+from itembank.wording import around_the_change, listing
 
 MOST_ON_SCREEN = 40
+_MOST_CHANGES = 200
+_SHORT_TEXT, _LONGEST_TEXT = 40, 300  # characters
+_CHANGE = [Column(key, key.capitalize()) for key in ("item", "field", "before", "after")]
 SITTING = (
     Column("date", "Date"),
     Column("exam", "Exam"),
@@ -46,5 +52,49 @@ def _log(result: Log) -> Document:
         "source": "File",
         "reason": "Why",
     }
-    table = Table([whole("number", "No."), *map(Column, names, names.values())], result.entries)
-    return Document([table] if result.entries else ["Nothing is logged."], table)
+    columns = [whole("number", "No."), *map(Column, names, names.values())]
+    blocks: list[Block] = [
+        Table(columns, result.entries) if result.entries else "Nothing is logged."
+    ]
+    changes = [(entry.number, change) for entry in result.entries for change in entry.changes]
+    if len(result.entries) == 1:
+        blocks += changes_table(result.entries[0].changes, None)
+    elif changes:
+        latest = sorted(changes, key=lambda pair: -pair[0])[:_MOST_CHANGES]
+        rows = [{"number": number, **_side_by_side(change)} for number, change in latest]
+        blocks += [
+            Heading("Changes to items, the latest first"),
+            Table([columns[0], *_CHANGE], rows),
+        ]
+        if len(changes) > len(latest):
+            blocks.append(f"There are {len(changes) - len(latest):,} more, each under its entry.")
+    in_a_cell = [vars(entry) | {"changes": _in_a_cell(entry.changes)} for entry in result.entries]
+    return Document(blocks, Table([*columns, Column("changes", "Changes")], in_a_cell))
+
+
+def _in_a_cell(changes: Sequence[ItemChange]) -> str:
+    lines = [f"{change.item}: {change_in_words(change)}" for change in changes[:_MOST_CHANGES]]
+    return listing(lines, MOST_ON_SCREEN, unnamed=len(changes) - len(lines))
+
+
+def changes_table(changes: Sequence[ItemChange], most: int | None = _MOST_CHANGES) -> list[Block]:
+    return [Table(_CHANGE, list(map(_side_by_side, changes)), most)] if changes else []
+
+
+def change_in_words(change: ItemChange) -> str:
+    shown = _side_by_side(change)
+    return f"{change.field} goes from {shown['before']} to {shown['after']}"
+
+
+def _side_by_side(change: ItemChange) -> dict[str, str]:
+    """Return a change with a long text cut down to the words around what differs."""
+    texts = change.before or "", change.after or ""
+    if max(map(len, texts)) > _SHORT_TEXT:
+        runs = zip(*around_the_change(*texts), strict=True)
+        went, came = (" ".join(filter(None, words)) for words in runs)
+        texts = (
+            shorten(went, _LONGEST_TEXT, placeholder=" ..."),
+            shorten(came, _LONGEST_TEXT, placeholder=" ..."),
+        )
+    before, after = (text or "(blank)" for text in texts)
+    return {"item": change.item, "field": change.field, "before": before, "after": after}

@@ -1,5 +1,6 @@
 """Items and exams."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from string import ascii_uppercase as LETTERS
@@ -18,13 +19,21 @@ from itembank.reports.document import (
     percent,
     whole,
 )
-from itembank.reports.views.base import MOST_ON_SCREEN, describe, signature
+from itembank.reports.views.base import (
+    MOST_ON_SCREEN,
+    change_in_words,
+    changes_table,
+    describe,
+    signature,
+)
+from itembank.results.common import ItemChange
 from itembank.results.items import (
     Assembled,
     Coverage,
     ExamView,
     ItemList,
     ItemsAdded,
+    ItemsChanged,
     ItemView,
     PrintedPaper,
 )
@@ -33,6 +42,7 @@ from itembank.wording import count, listing
 ITEM = Column("item", "Item")
 POSITION = whole("position", "No.")
 TOPIC = Column("topic", "Topic")
+_IN_FULL = [Column(key, key.capitalize()) for key in ("field", "before", "after")]
 _PAST_FIGURES = (
     whole("responses", "Responses"),
     percent("facility", "Facility"),
@@ -55,24 +65,55 @@ def item_table(items: Sequence[ItemView], most: int | None = None) -> Table:
 
 @describe.register
 def _added(result: ItemsAdded) -> Document:
-    blocks = [
-        f"Added {count(len(result.added), 'item')}, updated {len(result.updated):,} and left "
-        f"{len(result.unchanged):,} unchanged."
-    ]
-    if result.updated:
-        blocks.append(f"Updated: {listing(result.updated)}.")
-    if result.new_versions:
-        blocks.append(
-            "New versions, for which the old versions' results no longer count: "
-            f"{listing(result.new_versions)}."
-        )
+    headline = " ".join([*_consequences(result.changes), _headline(result)])
+    blocks: list[Block] = [headline, *changes_table(result.changes)]
     if result.drafts:
         blocks.append(phrase("Drafts, until {approve_items()}: {}.", listing(result.drafts)))
     if result.marked_elsewhere:
         blocks.append(f"Kept as items marked elsewhere: {listing(result.marked_elsewhere, 100)}.")
-    kinds = ("added", "updated", "new_versions", "unchanged")
-    rows = [{"item": code, "change": kind} for kind in kinds for code in getattr(result, kind)]
-    return Document(blocks, Table([ITEM, Column("change", "Change")], rows))
+    changes = defaultdict(list)
+    for change in result.changes:
+        changes[change.item].append(vars(change))
+    rows = [
+        {"item": code, "change": kind, **change}
+        for kind in ("added", "updated", "new_versions", "unchanged")
+        for code in getattr(result, kind)
+        for change in changes.get(code, [{}])
+    ]
+    return Document(blocks, Table([ITEM, Column("change", "Change"), *_IN_FULL], rows))
+
+
+def _headline(result: ItemsAdded) -> str:
+    changed = (*result.updated, *result.new_versions)
+    if len(changed) == 1 and not (result.added or result.unchanged):
+        fields = [change.field for change in result.changes if change.field != "Version"]
+        return f"Changed {changed[0]}: {listing(fields)}."
+    done = [
+        f"{verb} {count(len(codes), 'item')}{end}"
+        for verb, codes, end in (
+            ("added", result.added, ""),
+            ("changed", changed, ""),
+            ("left", result.unchanged, " unchanged"),
+        )
+        if codes
+    ]
+    return f"{listing(done).capitalize() or 'Nothing was changed'}."
+
+
+def _consequences(changes: Sequence[ItemChange]) -> Iterator[str]:
+    """Yield what goes with the changes that were asked for, which is said before them."""
+    forced = [f"in {change.item}, {change_in_words(change)}" for change in changes if change.forced]
+    if forced:
+        yield f"More changes than was named: {listing(forced, 5)}."
+    versions = [f"{c.item} becomes version {c.after}" for c in changes if c.field == "Version"]
+    if versions:
+        yield f"{listing(versions, 5)}, without the old version's results."
+
+
+@describe.register
+def _changed(result: ItemsChanged) -> Document:
+    blocks = [result.summary, *changes_table(result.changes)]
+    return Document(blocks, Table([ITEM, *_IN_FULL], result.changes))
 
 
 @describe.register
@@ -111,7 +152,8 @@ def _wordings(item: ItemView) -> Iterator[str]:
     for place, each in enumerate(item.wordings, 1):
         signed = f", reworded {signature(each.signed)}" if each.signed else "."
         sat = f" Sat on {listing(each.sat_on)}." if each.sat_on else ""
-        yield f"{place}. Version {each.version}{signed}{sat}"
+        in_use = " This is the one in use." if each.is_current else ""
+        yield f"{place}. Version {each.version}{signed}{sat}{in_use}"
         yield from (f"  {change}" for change in each.changes)
 
 
@@ -123,7 +165,12 @@ def _exam(result: ExamView) -> Document:
     known = {"Title": result.title, "Series": result.series, "Planned for": result.date}
     facts = [f"{label}: {value}." for label, value in known.items() if value]
     heading = " ".join([f"{result.exam}: {size}.", *facts])
-    return Document([result.change, heading] if result.change else [heading, table], table)
+    if result.change is None:
+        return Document([heading, table], table)
+    blocks: list[Block] = [" ".join([*_consequences(result.item_changes), result.change]), heading]
+    if result.item_changes:
+        blocks += ["Its file changes these items of the bank.", *changes_table(result.item_changes)]
+    return Document(blocks, table)
 
 
 def coverage_table(coverage: Sequence[Coverage]) -> Table:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import zip_longest
 from string import ascii_uppercase as LETTERS
 from typing import Any
 
@@ -14,7 +15,7 @@ from itembank.errors import ItembankError
 from itembank.formats.files import opened
 from itembank.options import ItemEdit, named_values
 from itembank.results.common import Result
-from itembank.results.items import Filing
+from itembank.results.items import Filing, ItemsAdded
 from itembank.web.inputs import Group, Input, Kind, Values, inputs_of, offered, taken
 from itembank.web.pages.items import after_changing, chosen_items
 from itembank.web.tasks import Preview, Task, task
@@ -25,25 +26,24 @@ pages = Blueprint("editor", __name__, url_prefix="/items")
 
 _SHOWN_OPTIONS, _SPARE_OPTIONS = 5, 12
 _FIELD, _OPTION = "field.", "option."
-_CLEARED_IF_BLANK = ("stem", "lead_in", "explanation", "key", "penalty", "topic", "tags")
+_PASSAGES = ("stem", "lead_in", "explanation")
+_TICKS = ("html", "draft", "same_items", "rewritten")
+_TEXT_INPUTS = (*_PASSAGES, "key", "max_marks", "penalty", "weights", "topic", "case", "tags")
 
 
 def _field_inputs(filing: Filing, own: Mapping[str, str]) -> list[Input]:
     names = {fold(name): name for name in (AUTHOR, *filing.fields, *own)}.values()
     return [
-        Input(
-            _FIELD + name,
-            Kind.PASSAGE if "\n" in own.get(name, "") else Kind.TEXT,
-            label=name,
-            choices=offered(filing.fields.get(name, ())),
-        ).starting(own.get(name))
+        Input(_FIELD + name, label=name, choices=offered(filing.fields.get(name, ()))).starting(
+            own.get(name)
+        )
         for name in names
     ]
 
 
 def _inputs(filing: Filing) -> dict[str, Input]:
     inputs = inputs_of(ItemEdit)
-    for name in ("stem", "lead_in", "explanation"):
+    for name in _PASSAGES:
         inputs[name] = replace(inputs[name], kind=Kind.PASSAGE, help="")
     inputs["stem"] = replace(inputs["stem"], help="Write maths as LaTeX, between \\( and \\).")
     inputs["html"] = replace(inputs["html"], help="")
@@ -54,28 +54,50 @@ def _inputs(filing: Filing) -> dict[str, Input]:
     return inputs
 
 
-def _fields(values: Values) -> list[str]:
-    """Blank ones too."""
+def _fields(values: Values) -> dict[str, str]:
+    """Return the named fields that the form has, blank ones too."""
     names = (name for name in values.sent.texts if name.startswith(_FIELD))
-    return [f"{name.removeprefix(_FIELD)}={values.typed(name)}" for name in names]
+    return {name.removeprefix(_FIELD): values.typed(name) for name in names}
 
 
-def _edit(values: Values, old: ItemEdit, new: bool) -> ItemEdit:
+def _edit(values: Values, start: ItemEdit, new: bool) -> ItemEdit:
+    """Return what the user changed, and nothing that they left as the form showed it."""
+
+    def changed(name: str, was: object) -> bool:
+        return new or values.typed(name) != str(was or "").replace("\r\n", "\n").strip()
+
+    named: dict[str, Any] = {
+        name: values.typed(name) for name in _TEXT_INPUTS if changed(name, getattr(start, name))
+    }
     options = [values.typed(_OPTION + letter) for letter in LETTERS]
-    while options and not options[-1]:
+    while len(options) > 1 and not options[-1]:  # one blank option takes them all away
         options.pop()
-    if any(old.option) and not options:
-        options = [""]  # which takes them away
-    texts: dict[str, Any] = {name: values.typed(name) for name in _CLEARED_IF_BLANK}
-    kept = [each for each in map(opened, old.picture) if each.name in values["kept"]]
-    return values.as_options(
-        ItemEdit,
-        **texts,
-        option=options,
-        picture=[*kept, *values["picture"]],
-        field=[*_fields(values), *values["field"]],
-        html=values["html"],
-        new=new,
+    shown = zip_longest(LETTERS, start.option)
+    if any(changed(_OPTION + letter, was) for letter, was in shown):
+        named |= {"option": options, "key": values.typed("key")}
+    kept = [each for each in map(opened, start.picture) if each.name in values["kept"]]
+    repictured = values["picture"] or len(kept) < len(start.picture) or (kept and "stem" in named)
+    if repictured or values["html"] != bool(start.html):  # either bears on the form of every text
+        named |= {name: values.typed(name) for name in _PASSAGES}
+        named["picture"] = [*kept, *values["picture"]]
+        if any(start.option):
+            named.setdefault("option", [*options, *start.option[len(options) :]])
+    if changed("marking", start.marking):
+        named["marking"] = values["marking"]
+    stored = {fold(name): value for name, value in named_values(start.field).items()}
+    fields = [
+        f"{name}={value}"
+        for name, value in _fields(values).items()
+        if changed(_FIELD + name, stored.get(fold(name)))
+    ]
+    named |= {name: bool(values.typed(name)) for name in _TICKS}
+    return ItemEdit(**named, field=[*fields, *values["field"]], new=new)
+
+
+def _does_more_than_was_typed(result: Result) -> bool:
+    """Return whether it ends an item's history, or forces another change."""
+    return isinstance(result, ItemsAdded) and bool(
+        result.new_versions or any(change.forced for change in result.changes)
     )
 
 
@@ -83,7 +105,7 @@ def _editor(name: str | None) -> Task:
     filing = bank().filing()
     typed = bank().item_source(name).typed if name else ItemEdit(max_marks="1", marking="all")
     inputs = _inputs(filing)
-    for field in (*_CLEARED_IF_BLANK, "html", "max_marks", "marking"):
+    for field in (*_TEXT_INPUTS, "html", "marking"):
         inputs[field] = inputs[field].starting(getattr(typed, field))
     texts = [*typed.option, *[""] * _SPARE_OPTIONS]
     shown = max(len(typed.option), _SHOWN_OPTIONS)
@@ -92,12 +114,7 @@ def _editor(name: str | None) -> Task:
         "kept", Kind.SEVERAL, "Untick one to remove it.", "Pictures", pictures, offered(pictures)
     )
     options = [
-        Input(
-            _OPTION + letter,
-            Kind.PASSAGE if "\n" in text else Kind.TEXT,
-            label=f"Option {letter}",
-            default=[text],
-        )
+        Input(_OPTION + letter, label=f"Option {letter}").starting(text)
         for letter, text in zip(LETTERS, texts, strict=False)
     ]
     naming = [] if name else [Input("item", label="Id", required=True), inputs["draft"]]
@@ -109,8 +126,10 @@ def _editor(name: str | None) -> Task:
         *options[:shown],
         *taken(inputs, "key explanation"),
     ]
-    filed = [*taken(inputs, "topic tags"), *_field_inputs(filing, named_values(typed.field))]
-    others = taken(inputs, "marking penalty html field" + (" same_items rewritten" if name else ""))
+    filed = [*taken(inputs, "topic case tags"), *_field_inputs(filing, named_values(typed.field))]
+    others = taken(
+        inputs, "marking penalty weights html field" + (" same_items rewritten" if name else "")
+    )
 
     def run(bank: Bank, values: Values) -> Result:
         return bank.edit_items([name or values["item"]], _edit(values, typed, not name))
@@ -135,6 +154,7 @@ def _editor(name: str | None) -> Task:
         run=run,
         button="Save",
         preview=Preview.OFFERED,
+        needs_a_look=_does_more_than_was_typed if name else None,
         beside=preview,
         back=address("items.item", {"item": name}) if name else address("items.browse", {}),
         then=lambda values: address("items.item", {"item": name or values["item"]}),
@@ -157,7 +177,7 @@ def change_many() -> Task:
     inputs = _inputs(filing)
 
     def run(bank: Bank, values: Values) -> Result:
-        fields = [each for each in _fields(values) if not each.endswith("=")]
+        fields = [f"{name}={value}" for name, value in _fields(values).items() if value]
         edit = values.as_options(ItemEdit, field=[*fields, *values["field"]])
         return bank.edit_items(values["item"], edit)
 

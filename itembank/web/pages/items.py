@@ -16,7 +16,7 @@ from itembank.web.downloads import exported, format_input
 from itembank.web.inputs import Group, Input, Kind, Values
 from itembank.web.pages.shared import FOR_THE_BOARD
 from itembank.web.showing import Link, Page, change, show
-from itembank.web.tasks import Task, task
+from itembank.web.tasks import Preview, Task, task
 from itembank.web.visit import address, at, bank, given, linking, needed
 
 pages = Blueprint("items", __name__, url_prefix="/items")
@@ -27,6 +27,7 @@ _FOR_MANY = {
     "Approve": "items.approve",
     "Retire": "items.retire",
     "Release": "items.release",
+    "Delete": "items.delete",
     "Make an exam": "exams.from_a_list",
 }
 _FOR_ONE = {
@@ -92,6 +93,7 @@ def item() -> ResponseReturnValue:
         change("Edit", address("editor.edit", own), main=True),
         change("Comment", address("items.comment", own)),
         *(change(label, address(_FOR_MANY[label], own)) for label in _FOR_ONE[view.status]),
+        change("Delete", address("items.delete", own)),
         Link("Has it shifted?", address("items.history", own)),
         Link("Log", address("upkeep.log", own)),
     ]
@@ -157,6 +159,38 @@ def retire() -> Task:
 def release() -> Task:
     intro = "Held or retired items can be assembled again."
     return _status_task("Release", intro, _NEEDED_REASON, Bank.release_items)
+
+
+@task(pages, "/delete")
+def delete() -> Task:
+    return Task(
+        title="Delete items",
+        intro="Only an item that no exam uses can be deleted. You can undo this from the log.",
+        groups=[Group([chosen_items()])],
+        run=lambda bank, values: bank.delete_items(*values["item"]),
+        button="Delete",
+        back=address("items.browse", {}),
+        then=lambda _: address("items.browse", {}),
+    )
+
+
+@task(pages, "/undo")
+def undo() -> Task:
+    entry = request.args.get("entry", type=int) or abort(404)
+    only = Input("item", Kind.LINES, "One id on each line. Blank means all.", "Only these items")
+    unprinted = Input("same_items", Kind.TICK, "Options may move on a paper not yet printed.")
+    return Task(
+        title=f"Undo entry {entry}",
+        intro="The items go back to what they were, unless they have changed or been sat since.",
+        groups=[Group([only, unprinted], "For some of its items, or moved options", folded=True)],
+        run=lambda bank, values: bank.undo_edit(
+            entry, item=values["item"], same_items=values["same_items"]
+        ),
+        button="Undo it",
+        preview=Preview.NEEDED,
+        back=address("upkeep.entry", {"entry": entry}),
+        then=lambda _: address("upkeep.log", {}),
+    )
 
 
 @task(pages, "/download", writes=False)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from flask import Blueprint
+from flask import Blueprint, abort, request
 from flask.typing import ResponseReturnValue
 
 from itembank.bank.facade import Bank
@@ -17,7 +17,7 @@ from itembank.web.downloads import ready
 from itembank.web.inputs import Group, Input, Kind, Values, offered
 from itembank.web.showing import Link, Page, change, cut_short, show
 from itembank.web.tasks import Preview, Task, task
-from itembank.web.visit import address, bank, given, site
+from itembank.web.visit import address, bank, given, linking, site
 
 pages = Blueprint("upkeep", __name__)
 
@@ -37,9 +37,20 @@ def log() -> ResponseReturnValue:
         title=f"The log of {about}" if about else "The log",
         subtitle="Who did what, when and why. The latest is first.",
         blocks=list(cut_short(document.blocks, _MOST_ENTRIES)),
+        links={"number": linking("upkeep.entry", "entry")},
         table=document.table,
     )
     return show(page)
+
+
+@pages.get("/log/entry")
+def entry() -> ResponseReturnValue:
+    number = request.args.get("entry", type=int) or abort(404)
+    result = bank().log(entry=number)
+    actions = [Link("Back to the log", address("upkeep.log", {}))]
+    if result.entries[0].changes or result.entries[0].items_added:
+        actions.insert(0, change("Undo", address("items.undo", {"entry": number}), main=True))
+    return show(Page(title=f"Entry {number}", actions=actions, blocks=describe(result).blocks))
 
 
 @pages.get("/bank")

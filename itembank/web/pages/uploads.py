@@ -5,11 +5,11 @@ from dataclasses import replace
 from flask import Blueprint
 
 from itembank.bank.facade import Bank
-from itembank.options import Importing, ItemEdit, Reading, SittingChoice
+from itembank.options import FILL_BLANKS, Importing, ItemEdit, Reading, SittingChoice
 from itembank.results.common import Result
 from itembank.web.inputs import Group, Input, Kind, Values, inputs_of, offered, taken
 from itembank.web.pages.shared import reading_group, series_input
-from itembank.web.tasks import Preview, Task, task, with_its_table
+from itembank.web.tasks import Preview, Task, task
 from itembank.web.visit import address, bank, given
 
 pages = Blueprint("uploads", __name__, url_prefix="/upload")
@@ -25,7 +25,9 @@ def items() -> Task:
 
     def run(bank: Bank, values: Values) -> Result:
         file = replace(values["file"], beside={each.name: each.data for each in values["pictures"]})
-        choices = {name: values[name] for name in ("draft", "same_items", "rewritten")}
+        choices = {
+            name: values[name] for name in ("draft", "same_items", "rewritten", "fill_blanks")
+        }
         return bank.add_items(file, **choices, **values.keywords(Reading))
 
     return Task(
@@ -35,11 +37,12 @@ def items() -> Task:
             Group(
                 taken(edits, "same_items rewritten"), "If an item that was sat is reworded", True
             ),
-            reading_group(pictures),
+            reading_group(
+                pictures, Input("fill_blanks", Kind.TICK, FILL_BLANKS, "Only fill blanks")
+            ),
         ],
         run=run,
         button="Store the items",
-        show=with_its_table,
         preview=Preview.NEEDED,
         back=address("items.browse", {}),
         then=lambda _: address("items.browse", {}),

@@ -76,8 +76,10 @@ class Pool:
         return self._numbers[item_id]
 
     def numbers(self, item_ids: Iterable[int]) -> Ints:
-        """Rising, and each once."""
-        return np.unique([self.number(item_id) for item_id in item_ids]).astype(np.int64)
+        """Rising, and each once. An item that has since been deleted has none."""
+        return np.unique([self._numbers[n] for n in item_ids if n in self._numbers]).astype(
+            np.int64
+        )
 
     def among(self, numbers: Ints) -> Flags:
         return np.isin(np.arange(len(self)), numbers)

@@ -20,6 +20,7 @@ from itembank.options import File, Importing, SittingChoice
 from itembank.results.sittings import Imported, ImportEffect
 from itembank.store.cohorts import Identity
 from itembank.store.transaction import Transaction
+from itembank.wording import listing
 
 _ACTIONS = {
     ImportEffect.ADDED: "add-cohort",
@@ -46,13 +47,17 @@ def store_import(tx: Transaction, plan: Plan) -> MarkedSitting:
         action += " (overruled)"
     logged = store.log.record(tx, action, reason=plan.options.reason, source=plan.file.source)
     if matching.paper is None:
-        paper, _ = create_exam(tx, matching.exam, matching.revisions, plan.sitting.series, logged)
+        paper, revised = create_exam(
+            tx, matching.exam, matching.revisions, plan.sitting.series, logged
+        )
     else:
-        versions, _ = store_revisions(tx, matching.revisions, logged)
-        paper = replace(matching.paper, versions=versions)
+        revised = store_revisions(tx, matching.revisions, logged)
+        paper = replace(matching.paper, versions=revised.versions)
         if plan.options.series:
             exam = store.exams.get(tx, paper.exam)
             store.exams.edit(tx, replace(exam, series=plan.sitting.series))
+    if keyed := [f"{change.item} ({change.after})" for change in revised.changes]:
+        plan.notes.append(f"The file gave keys that the bank lacked: {listing(keyed)}.")
     sitting = _store_sitting(tx, plan, paper, logged)
     store.log.point_at(tx, logged, exams=[paper.exam_id], cohort=sitting.keys.cohort_id)
     if isinstance(plan.to_insert, Counts):

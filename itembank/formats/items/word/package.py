@@ -15,8 +15,8 @@ from docx.shared import Inches
 from docx.text.paragraph import Paragraph
 from lxml import etree
 
+from itembank.formats.items.bitmaps import Bitmap
 from itembank.formats.items.word.numbering import W
-from itembank.formats.items.word.pictures import Bitmap
 
 
 class Package:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from string import ascii_uppercase as LETTERS
 
+from itembank.domain.item import Item
 from itembank.domain.keys import is_true_false, parse_key
 from itembank.errors import Problems
 from itembank.formats.items import table
@@ -265,7 +266,8 @@ def _entry(file: File, own: _Question, problems: Problems, notes: list[str]) -> 
     if not is_html:
         texts = {name: html.unescape(text.replace("<br>", "\n")) for name, text in texts.items()}
     cells |= texts | {"key": next(iter(keys), ""), "format": "html" if is_html else ""}
-    entry = table.entry_of(file, Row(own.number, cells, {}, place), named, problems, notes)
+    row = Row(own.number, cells, {}, place)
+    entry = table.entry_of(file, row, Item(row["item"]), named, problems, notes)
     if entry.key and not (entry.options or "item" in cells):
         remedy = "Give each option a paragraph that begins with its letter, as in A, and no table."
         problems.add("it has an answer, but no lettered options.", place, remedy)

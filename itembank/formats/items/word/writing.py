@@ -14,12 +14,12 @@ from lxml import etree
 from itembank.domain.item import Item
 from itembank.errors import BadInput
 from itembank.formats.items import table
-from itembank.formats.items.markup import NOT_XML, first_number, fragment, set_out
+from itembank.formats.items.bitmaps import as_bitmap
+from itembank.formats.items.markup import NOT_XML, first_number, fragment, readable, set_out
 from itembank.formats.items.word.document import OPTION_TEXT, PAPER_NOTE, QUESTION_TEXT
 from itembank.formats.items.word.equations import UnknownEquation, from_mathml
 from itembank.formats.items.word.numbering import KEEP_SPACES, W
 from itembank.formats.items.word.package import Package
-from itembank.formats.items.word.pictures import as_bitmap
 
 _QUESTION = "Question"
 _FONT = {"b": "bold", "strong": "bold", "th": "bold", "i": "italic", "em": "italic"}
@@ -74,7 +74,12 @@ class Document(Package):
         try:
             _Flow(self, self, self.line(label, style), item).write(fragment(set_out(text, item)))
         except UnknownEquation:
-            raise BadInput(f"Item {item.code} has a formula that Word cannot hold.") from None
+            self.cannot_show(item, "a formula that Word cannot hold")
+            self.line(readable(text, item), style)
+
+    def cannot_show(self, item: Item, what: str) -> None:
+        """Refuse, since a paper must be whole."""
+        raise BadInput(f"Item {item.code} has {what}.", remedy="Mend the item, and try again.")
 
     def question(self, number: int, item: Item, *, labelled: bool) -> None:
         self.settle()
@@ -142,7 +147,10 @@ class _Flow:
     def _picture(self, element: Any) -> None:
         if (data := self.item.images.get(element.get("src", ""))) is None:
             return
-        bitmap = as_bitmap(data, self.item.code)
+        if (bitmap := as_bitmap(data)) is None:
+            self.document.cannot_show(self.item, "a picture that is damaged")
+            self._text("[a damaged picture]", frozenset())
+            return
         scale = min(1, _WIDEST.inches / bitmap.width, _TALLEST.inches / bitmap.height)
         bitmap = bitmap._replace(width=scale * bitmap.width, height=scale * bitmap.height)
         self.document.add_picture(self._here(), bitmap, element.get("alt", ""))
@@ -200,13 +208,24 @@ def _cells(rows: Sequence[Any]) -> Iterable[tuple[int, int, int, int, Any]]:
             yield top, left, bottom, right, cell
 
 
-def write_items(items: Sequence[Item], title: str) -> bytes:
-    """With a labelled line for all else that the bank knows of each."""
-    document = Document(title)
+class _Catalogue(Document):
+    """All of a bank's items, among which one that cannot be shown must not hold up the rest."""
+
+    def __init__(self, footer: str) -> None:
+        super().__init__(footer)
+        self.notes: list[str] = []
+
+    def cannot_show(self, item: Item, what: str) -> None:
+        self.notes.append(f"Item {item.code} has {what}. The document has words in its place.")
+
+
+def write_items(items: Sequence[Item], title: str) -> tuple[bytes, list[str]]:
+    """Return the document, with a labelled line for all else that is known of each, and notes."""
+    document = _Catalogue(title)
     for number, item in enumerate(items, 1):
         document.question(number, item, labelled=True)
         for label, value in table.labelled(item):
             document.line(f"{label}: {value}")
         if item.explanation:
             document.passage("Explanation: ", item.explanation, item, None)
-    return document.saved()
+    return document.saved(), document.notes

@@ -1,4 +1,4 @@
-"""Pictures in the forms that every version of Word shows."""
+"""Pictures in the forms that every browser and every version of Word shows."""
 
 import io
 import re
@@ -6,8 +6,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from PIL import ExifTags, Image, ImageOps
-
-from itembank.errors import BadInput
 
 _USUAL_DPI = 72
 # The renderer would read any file that a drawing cites.
@@ -19,6 +17,7 @@ class Bitmap(NamedTuple):
     format: str
     width: float  # in inches
     height: float
+    given_as: str  # the format that it came in
 
 
 def _drawn(svg: str) -> bytes:
@@ -37,14 +36,18 @@ def _drawn(svg: str) -> bytes:
     )
 
 
-def as_bitmap(data: bytes, code: str) -> Bitmap:
-    is_text = b"\0" not in data[:2000]
+def is_a_drawing(data: bytes) -> bool:
+    return b"\0" not in data[:2000] and b"<svg" in data[:2000] and b"<!ENTITY" not in data
+
+
+def as_bitmap(data: bytes) -> Bitmap | None:
+    """Return the picture as a PNG, a JPEG or a GIF, or None if it is damaged or no picture."""
     try:
-        if is_text and b"<svg" in data[:2000] and b"<!ENTITY" not in data:
+        if is_a_drawing(data):
             data = _drawn(data.decode())
         picture: Image.Image = Image.open(io.BytesIO(data))
         picture.load()  # so that half an X-ray is never printed
-        form = picture.format or ""
+        form = given_as = picture.format or ""
         dpi = float(picture.info.get("dpi", [0])[0])
         # A camera stores a picture on its side, with a note that browsers follow.
         turned = picture.getexif().get(ExifTags.Base.Orientation, 1) != 1
@@ -54,12 +57,9 @@ def as_bitmap(data: bytes, code: str) -> Bitmap:
                 raise ValueError("its scale of grey is not known")
             if not picture.mode.startswith("I;16"):  # which any conversion would clip to white
                 picture = picture.convert("RGBA")
-            picture.save(saved := io.BytesIO(), form := "PNG")
+            picture.save(saved := io.BytesIO(), form := "PNG", dpi=(dpi, dpi))
             data = saved.getvalue()
     except (ValueError, OSError, SyntaxError, Image.DecompressionBombError):
-        raise BadInput(
-            f"Item {code} has a picture that is damaged, or that Word cannot show.",
-            remedy="Give the item that picture again, as a PNG or a JPEG.",
-        ) from None
+        return None
     dpi = dpi if dpi > 1 else _USUAL_DPI
-    return Bitmap(data, form.lower(), picture.width / dpi, picture.height / dpi)
+    return Bitmap(data, form.lower(), picture.width / dpi, picture.height / dpi, given_as.lower())
