@@ -48,6 +48,10 @@ def marks(value: float) -> str:
     return "0" if text == "-0" else text
 
 
+def in_marks(value: float) -> str:
+    return f"{marks(value)} mark{'' if value == 1 else 's'}"
+
+
 def percent(share: float, places: int = 1) -> str:
     return f"{100 * share:.{places}f}%"
 

@@ -302,3 +302,43 @@ def test_the_editor_asks_before_it_ends_a_history_and_the_log_can_undo_it(sqlite
     clerk.follow("Log", "3", "Undo")
     clerk.store({}, "Undo it")
     assert sqlite.json("show-item BONE")["version"] == 1
+
+
+def test_filling_blanks_names_what_it_holds_back(two):
+    two.run("add-items", write("fewer.csv", "item,stem,options,key\nBONE,Which limb is it?,2,B"))
+    sheet = "item,stem,A,B,C,key,weights\nBONE,Which bone is broken?,Femur,Ulna,Radius,A,1;0.5;0"
+    notes = " ".join(two.json("add-items --fill-blanks", write("old.csv", sheet))["notes"])
+    assert "BONE had the options Radius; and the weights 1; 0.5; 0, for the key A" in notes
+
+
+@pytest.mark.parametrize(
+    ("row", "expected"),
+    [
+        ("a,b,c,,Multiple response", "draft"),
+        ("a,b,c,,Extended matching", "draft"),
+        ("a,b,c,,A-type", "draft"),
+        ("a,,c,B,", "draft"),
+        ("a,,,A,", "draft"),
+        ("a,b,c,,Ranking", "active"),
+    ],
+)
+def test_an_item_that_could_not_be_answered_is_a_draft(office, row, expected):
+    office.run("add-items", write("one.csv", f"item,stem,A,B,C,key,type\nN,Which?,{row}"))
+    assert status(office, "N") == expected
+
+
+def test_an_untouched_word_export_changes_nothing(office):
+    Path("p.png").write_bytes(PICTURE)
+    sheet = """
+        item,stem,A,B,key,format,images
+        MATHS,Is \\(x^2\\) below 5?,a,b,A,,
+        SHOWN,<b>Which?</b> <img src=p.png>,a,b,A,html,p.png
+    """
+    office.run("add-items", write("items.csv", sheet))
+    office.run("export items --output items.docx")
+    assert office.json("add-items items.docx")["unchanged"] == ["MATHS", "SHOWN"]
+
+
+def test_the_log_of_a_deleted_item_can_be_read(two):
+    two.run("delete-item BONE")
+    assert two.json("log --item BONE")["entries"][-1]["action"] == "delete-item"

@@ -13,7 +13,7 @@ from itembank.domain.marks import to_marks
 from itembank.domain.names import numbered_questions
 from itembank.errors import NotFound, Problems
 from itembank.phrases import phrase
-from itembank.wording import count, fold, listing, marks
+from itembank.wording import count, fold, in_marks, listing
 
 MOST_ITEMS = 5000
 
@@ -90,8 +90,8 @@ class Paper:
 
 
 def cover_facts(exam: Exam, items: Sequence[Item]) -> list[str]:
-    total = marks(to_marks(maxima_of(items).sum()))
-    facts = [exam.date, f"{count(len(items), 'question')}, {total} marks"]
+    total = in_marks(to_marks(maxima_of(items).sum()))
+    facts = [exam.date, f"{count(len(items), 'question')}, {total}"]
     if exam.minutes:
         hours, minutes = divmod(exam.minutes, 60)
         parts = [count(n, unit) for n, unit in ((hours, "hour"), (minutes, "minute")) if n]

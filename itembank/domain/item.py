@@ -12,7 +12,7 @@ from string import ascii_uppercase as LETTERS
 from itembank.domain.keys import earned, options_needed, parse_key
 from itembank.domain.marks import MOST_MARKS, TICKS, to_marks
 from itembank.domain.names import LONGEST_NAME
-from itembank.wording import fold, marks
+from itembank.wording import fold, in_marks, marks
 
 AUTHOR = "Author"  # a named field
 
@@ -194,7 +194,7 @@ class Item:
 def worth_in_words(item: Item) -> str:
     """What a paper says beneath a question."""
     worth = to_marks(item.max_ticks)
-    lines = [f"{marks(worth)} mark{'' if worth == 1 else 's'}."]
+    lines = [f"{in_marks(worth)}."]
     if item.key and (len(item.key.split("|")[0]) > 1 or item.marking is Marking.PER_OPTION):
         lines.append("Choose all that apply.")
     if item.penalty_ticks:

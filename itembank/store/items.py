@@ -162,6 +162,14 @@ def get(tx: Transaction, name: str) -> ItemVersion:
     raise unknown("item", name, tx.values(select(_ITEM.c.code).where(_IN_BANK, ~_ITEM.c.deleted)))
 
 
+def id_even_if_deleted(tx: Transaction, name: str) -> int:
+    """Return the id of the item with this name, or else of the last that had it."""
+    last = select(func.max(_ITEM.c.id)).where(_IN_BANK, _ITEM.c.folded == fold(name))
+    if not by_name(tx, [name]) and (item_id := tx.value(last)):
+        return int(item_id)
+    return get(tx, name).item_id
+
+
 def on_exam(tx: Transaction, exam_id: int) -> list[ItemVersion]:
     place = tables.exam_item
     query = (

@@ -14,10 +14,8 @@ from itembank.formats.records import as_html
 from itembank.phrases import phrase
 from itembank.store.transaction import Transaction
 
-# Other types with options, such as a ranking or a choice with its own rules, are marked elsewhere.
-_NEEDS_A_KEY = re.compile(
-    r"(?i)(?!.*its own).*(choice|\b(sba|mcq|emq)|best answer|true.?false|no right option)"
-)
+# The types that have options and are marked elsewhere. Any other type needs a key.
+_NEEDS_NO_KEY = re.compile(r"(?i)its own|elsewhere|rank|order|^match|concordance|\bsct\b")
 
 
 def defects_of(item: Item, *, pictures_checked: bool = False) -> list[str]:
@@ -26,8 +24,13 @@ def defects_of(item: Item, *, pictures_checked: bool = False) -> list[str]:
     An item that is known only by its marks has no text, and so no defect.
     """
     defects = []
-    if any(item.options) and not item.key and _NEEDS_A_KEY.match(item.kind or "choice"):
+    if any(item.options) and not item.key and not _NEEDS_NO_KEY.search(item.kind or ""):
         defects.append("it has options but no key")
+    if item.question and any(item.options):
+        if not all(item.options):
+            defects.append("one of its options is blank")
+        elif len(item.options) == 1:
+            defects.append("it has only one option")
     for text in filter(None, (item.stem, item.lead_in, *item.options)):
         markup = text if item.html else as_html(text)
         if formula := maths.first_unset(markup):

@@ -15,7 +15,7 @@ from itembank.wording import listing, percent
 
 def read_log(tx: Transaction, exam: str | None, item: str | None, entry: int | None) -> Log:
     exam_id = None if exam is None else store.exams.get(tx, exam).id
-    item_id = None if item is None else store.items.get(tx, item).item_id
+    item_id = None if item is None else store.items.id_even_if_deleted(tx, item)
     changes = store.log.in_full(tx, exam_id=exam_id, item_id=item_id)
     if entry is not None and not (changes := [each for each in changes if each.id == entry]):
         raise NotFound(f"The log has no entry {entry}.")

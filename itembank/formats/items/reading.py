@@ -38,8 +38,9 @@ def _read(source: File, reading: Reading, stored: StoredItems, problems: Problem
                 return qti.read(source, package, problems)
         if "word/document.xml" in members:
             from itembank.formats.items.word import reading as word
+            from itembank.formats.items.word.unchanged import without_unchanged_texts
 
-            return word.read(source, reading, problems)
+            return without_unchanged_texts(word.read(source, reading, problems), stored)
     elif name.endswith((".doc", ".odt", ".rtf")):
         raise problems.refuse("this kind of document is not read.", remedy="Save it as .docx.")
     elif not name.endswith(_TABLES) and not start.startswith((b"\xd0\xcf", b"%PDF")):

@@ -45,7 +45,7 @@ _COLUMNS = {
     "explanation": ("explanation", "rationale", "feedback"),
     "weights": ("weights",),
     "author": ("author", "writer"),
-    "status": ("status",),
+    "status": ("status", "itemstatus", "questionstatus"),
     "case": ("case", "station"),
 }
 _FIRST_COLUMNS = list(_COLUMNS)[: list(_COLUMNS).index("A")]

@@ -159,7 +159,7 @@ def _wordings(item: ItemView) -> Iterator[str]:
 
 @describe.register
 def _exam(result: ExamView) -> Document:
-    size = f"{count(len(result.items), 'item')}, {wording.marks(result.total_marks)} marks"
+    size = f"{count(len(result.items), 'item')}, {wording.in_marks(result.total_marks)}"
     table = item_table(result.items, 400)
     table = replace(table, columns=[table.columns[0], POSITION, *table.columns[1:]])
     known = {"Title": result.title, "Series": result.series, "Planned for": result.date}

@@ -23,7 +23,7 @@ from itembank.web.pages.shared import exam_tabs, reading_group, series_input, ti
 from itembank.web.showing import Link, Page, change, show
 from itembank.web.tasks import Preview, Task, task, with_its_table
 from itembank.web.visit import address, address_of, at, bank, given, linking, needed
-from itembank.wording import count, marks
+from itembank.wording import count, in_marks
 
 pages = Blueprint("exams", __name__, url_prefix="/exams")
 
@@ -64,7 +64,7 @@ def paper() -> ResponseReturnValue:
         ]
     facts = [
         view.title,
-        f"{count(len(view.items), 'item')}, {marks(view.total_marks)} marks",
+        f"{count(len(view.items), 'item')}, {in_marks(view.total_marks)}",
         view.series,
         view.date,
     ]
