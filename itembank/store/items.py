@@ -191,6 +191,15 @@ def questions(tx: Transaction) -> list[Item]:
     ]
 
 
+def active_without_a_key(tx: Transaction) -> list[Item]:
+    """Return each with its options and its type, and nothing else of it."""
+    query = _select(_ITEM.c.code, _VERSION.c.options, _VERSION.c.kind).where(
+        _VERSION.c.is_current, _IN_BANK, _VERSION.c.key.is_(None), _VERSION.c.stem.is_not(None)
+    )
+    rows = tx.rows(query.where(_ITEM.c.status == ItemStatus.ACTIVE).order_by(_ITEM.c.id))
+    return [Item(code, options=tuple(options), kind=kind) for code, options, kind in rows]
+
+
 def headings(
     tx: Transaction, topics: Sequence[str] = (), by: str | None = None
 ) -> list[ItemHeading]:

@@ -162,6 +162,7 @@ def _against_the_wording(
 def _against_the_key(entry: ItemEntry, old: Item, new: Item) -> Iterator[Problem]:
     """A key and weights follow options that are only moved. Anything more would be a guess."""
     weights_stay = entry.weights is None and bool(new.weights)
+    old_weights = weights_stay or (bool(new.weights) and new.weights == old.weights)
     if new.displaced_from(old) and not new.moves_options_of(old):
         stale_key = entry.key is None and _key_is_displaced(old, new)
         if stale_key or weights_stay:
@@ -171,7 +172,7 @@ def _against_the_key(entry: ItemEntry, old: Item, new: Item) -> Iterator[Problem
                 "too.",
                 remedy=f"Give the {what}, or move them first and then change them.",
             )
-    elif weights_stay and new.key != old.in_order_of(new).key and new.key != new.key_by_weights:
+    elif old_weights and new.key != old.in_order_of(new).key and new.key != new.key_by_weights:
         weights = "; ".join(map(write_marks, new.weights))
         yield Problem(
             f"item {entry.code} is marked by its weights ({weights}), which were for the key "

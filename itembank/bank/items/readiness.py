@@ -18,13 +18,17 @@ from itembank.store.transaction import Transaction
 _NEEDS_NO_KEY = re.compile(r"(?i)its own|elsewhere|rank|order|^match|concordance|\bsct\b")
 
 
+def lacks_a_key(item: Item) -> bool:
+    return any(item.options) and not item.key and not _NEEDS_NO_KEY.search(item.kind or "")
+
+
 def defects_of(item: Item, *, pictures_checked: bool = False) -> list[str]:
     """Return what a candidate would find wrong. It must come with its pictures.
 
     An item that is known only by its marks has no text, and so no defect.
     """
     defects = []
-    if any(item.options) and not item.key and not _NEEDS_NO_KEY.search(item.kind or ""):
+    if lacks_a_key(item):
         defects.append("it has options but no key")
     if item.question and any(item.options):
         if not all(item.options):

@@ -361,7 +361,11 @@ def weights_text(item: Item) -> str:
 def labelled(item: Item) -> Iterator[tuple[str, object]]:
     """What a document must say of an item, beside its text."""
     cells = _cells(item) | {"weights": weights_text(item)}
-    usual = {"marking": Marking.ALL, "max_marks": to_marks(TICKS)}
+    usual: dict[str, object] = {"marking": Marking.ALL}
+    if (
+        "mark" not in (item.stem or "").lower()
+    ):  # or a figure in the stem would be read as its marks
+        usual["max_marks"] = to_marks(TICKS)
     labels = {"item": "ID", "max_marks": "Marks", "key": "Answer"}
     if item.key:
         yield "Answer", key_in_words(item.key)
