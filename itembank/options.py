@@ -32,6 +32,8 @@ Date = str | int | dt.date
 
 KEEP_PASSES = "Published passes stand, although the marks no longer give them."
 REVOKE_PASSES = "Published passes that the marks no longer give are taken away."
+ACCEPT = "Publish although the check with this code fails, or with all every check. Repeatable."
+ROUND = "The round of a resit: 2 for the first resit of its component, and so on."
 REWRITTEN = "New wording makes a new version, with no history."
 SAME_ITEMS = "Moved options and new wording keep the history."
 DRAFT = "New items are drafts until they are approved. No item but a draft is overwritten."
@@ -70,6 +72,7 @@ class SittingChoice(Validated):
     cohort: str | None = None
     date: Date | None = None
     resit: bool | None = None
+    round: int | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -261,6 +264,7 @@ class CorrectionRequest(Validated):
     undo: bool = option("Undo the correction of this item, mark, candidate or examiners.", False)
     keep_passes: bool = option(KEEP_PASSES, False)
     revoke_passes: bool = option(REVOKE_PASSES, False)
+    accept: Sequence[str] = option(ACCEPT, ())
 
 
 @dataclass(frozen=True)
@@ -278,7 +282,7 @@ class RulingRequest(Validated):
     """One decision of the board on one candidate."""
 
     void: str | None = option("The component at which their attempt does not count.")
-    attempt: int | None = option("Which attempt is void, if they have several.")
+    attempt: int | None = option("Which attempt is void, counting any that are void already.")
     outcome: Literal["pass", "fail", "deferred"] | None = option(
         "Their result, whatever the rules say."
     )

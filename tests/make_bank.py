@@ -30,7 +30,6 @@ from itembank.store.database import SCHEMA
 
 HARDNESS = difficulties(200)
 PUBLISHED = (
-    "--exam E",
     "--exam E --exam OSCE",
     "--exam E --resit",
     "--exam STATIONS",
@@ -103,7 +102,7 @@ def written(office):
     office.run("adjust --exam E --candidate c2 --set-aside --revoke-passes --reason ill")
     save_marks("r.csv", [["A"] * 20])
     office.run("classify r.csv --cohort C --exam E --resit --date 2025-09-01")
-    office.run("publish --exam E --resit --reason 'the old key stands'")
+    office.run("publish --exam E --resit --accept all --reason 'the old key stands'")
 
 
 def stations(office):
@@ -122,7 +121,7 @@ def stations(office):
         office.run(f"add-cohort C o.csv --exam {exam} --date 2025-06-20")
         office.run(f"add-ratings g.csv --exam {exam} --method borderline-regression")
         office.run(f"set-standard --exam {exam} --borderline-grade 2 --method {standard}")
-    office.run("publish --exam E --exam OSCE")
+    office.run("publish --exam E --exam OSCE --keep-passes --accept all --reason together")
     office.run("publish --exam STATIONS")
 
 
@@ -157,11 +156,11 @@ def findings(office):
     sit(office, "HARD", [*range(20, 36), *range(60, 80)], 8, harder=np.repeat([0, 2], [16, 20]))
     office.run("set-standard --exam HARD --pass-mark 50%")
     office.run("set-standard --exam HARD --replace --reason 'thin, but agreed'")
-    office.run("publish --exam HARD --reason agreed")
+    office.run("publish --exam HARD --accept all --reason agreed")
     leak = np.repeat([-3.0, 0], [10, 30])
     sit(office, "LEAKY", range(20, 60), 9, "--overrule --reason sound", people=150, harder=leak)
     office.run("set-standard --exam LEAKY --cohorts PAST --since 2020")
-    office.run("publish --exam LEAKY --reason agreed")
+    office.run("publish --exam LEAKY --accept all --reason agreed")
     office.run("withdraw --exam WRONG --reason mistaken")
     office.run("add-exam MOVED", save("i.csv", [("item",), *zip(item_ids(range(8, 20)))]))
     office.run("set-standard --exam MOVED")

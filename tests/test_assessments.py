@@ -1,5 +1,6 @@
 """Finals: several components as one result."""
 
+from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -447,10 +448,14 @@ def two_papers(sqlite):
 
 
 @pytest.mark.parametrize("lone", "AB")
-def test_resit_papers_go_together_by_their_dates(two_papers, lone):
+def test_a_resit_paper_that_could_join_either_of_two_rounds_is_asked_about(two_papers, lone):
     marks_of_20(two_papers, lone, "2026-08-01 --resit", ann=19)
-    marks_of_20(two_papers, "A", "2026-12-01 --resit", ann=4, bob=16)
-    marks_of_20(two_papers, "B", "2026-12-02 --resit", ann=5, bob=15)
+    first = "2026-12-01 --resit --round 3" if lone == "B" else "2026-12-01 --resit"
+    marks_of_20(two_papers, "A", first, ann=4, bob=16)
+    with pytest.raises(AssertionError, match="could belong") if lone == "A" else nullcontext():
+        marks_of_20(two_papers, "B", "2026-12-02 --resit", ann=5, bob=15)
+    if lone == "A":
+        two_papers.run("add-cohort C m.csv --exam B --date 2026-12-02 --resit --round 3")
     found = overall(two_papers)
     assert (found["ann"], found["bob"]) == ((25, "fail"), (50, "pass"))
     assert "(resit, 2026-08-01) does not count" in two_papers.run(f"results {OF}")
@@ -565,9 +570,7 @@ def test_a_follow_up_is_not_published_without_a_late_candidate(deferring, earlie
         deferring.run(f"publish {papers} --reason agreed")
     marks_of_20(deferring, "A", "2026-06-01 --append --reason late", eve=11)
     both = "--exam A --exam MORE"
-    assert "Publish A first" in deferring.refused(f"publish {both} --reason late")
-    deferring.run("publish --exam A --reason late")
-    deferring.run(f"publish {both} --reason late")
+    assert "Published with it: the results of A." in deferring.run(f"publish {both} --reason late")
     found = deferring.json(f"classify {both}")["candidates"]
     assert {each["candidate"]: each["marks"] for each in found} == {"ann": 20, "eve": 29}
     deferring.run("verify")
@@ -577,9 +580,11 @@ def test_a_follow_up_is_not_published_without_a_late_candidate(deferring, earlie
 def test_a_new_standard_takes_no_pass_from_a_follow_up_unasked(followed_up, pass_mark):
     new = f"set-standard --exam A --pass-mark {pass_mark} --policy defer --replace --reason x"
     followed_up.run(new)
+    for what in (f"--assessment {OF}", "--exam MORE --exam A", "--exam A"):
+        assert "published pass" in followed_up.refused(f"publish {what} --reason x")
     followed_up.run("publish --exam A --keep-passes --reason x")
-    for what in (f"--assessment {OF}", "--exam MORE --exam A"):
-        assert "of A + MORE: ann" in followed_up.refused(f"publish {what} --reason x")
+    followed_up.run(f"publish --assessment {OF}")
+    assert results(followed_up)["ann"]["outcome"] == "pass"
 
 
 def test_whoever_is_corrected_to_a_clear_pass_leaves_the_follow_up(deferring):
@@ -606,6 +611,8 @@ def test_two_papers_and_their_follow_up_are_the_same_outside_the_assessment(defe
     marks_of_20(deferring, "B", "2026-06-02", ann=10, bob=3, cat=19, dan=18)
     deferring.run("set-standard --exam B --pass-mark 50% --policy defer")
     follow_up(deferring, "2026-06-20", ann=9)
+    assert "do not take" in deferring.refused("classify --exam A --exam B --exam MORE")
+    one_component(deferring, ["A", "B"], 'follow_up = "MORE"', "--reason agreed")
     (ann,) = deferring.json("classify --exam A --exam B --exam MORE")["candidates"]
     assert (ann["marks"], ann["outcome"]) == (29, "fail")
 
@@ -641,15 +648,22 @@ def test_papers_that_were_resat_alone_are_no_part_of_a_whole_resit(two_papers, a
     for day, exam in enumerate(august, 1):
         marks_of_20(two_papers, exam, f"2026-08-0{day} --resit", ann=17 + day)
     for day, exam in enumerate("CAB", 1):
-        marks_of_20(two_papers, exam, f"2026-09-{9 * day:02} --resit", ann=3 + day, bob=14 + day)
+        when = f"2026-09-{9 * day:02} --resit"
+        if day == 1:
+            with pytest.raises(AssertionError, match="could belong to several resits"):
+                marks_of_20(two_papers, exam, when, ann=3 + day, bob=14 + day)
+        marks_of_20(two_papers, exam, f"{when} --round 3", ann=3 + day, bob=14 + day)
     found = overall(two_papers)
     assert (found["ann"], found["bob"]) == ((25, "fail"), (50, "pass"))
 
 
-def test_a_pass_on_a_first_paper_that_is_not_published_stands_in_for_none(deferring):
+def test_a_pass_that_moves_from_the_follow_up_to_the_first_paper_is_published_there(deferring):
     marks_of_20(deferring, "A", "2026-06-01 --append", eve=14)
     follow_up(deferring, "2026-06-20", ann=10, eve=12)
     both = "publish --exam A --exam MORE --reason agreed"
     deferring.run(both)
     deferring.run("set-standard --exam A --pass-mark 40% --policy defer --replace --reason x")
-    assert "of A + MORE: eve" in deferring.refused(both)
+    deferring.run(both)
+    first = deferring.json("classify --exam A")
+    assert by("candidate", first["candidates"])["eve"]["outcome"] == "pass"
+    assert first["edition"]["number"] == 2

@@ -277,7 +277,7 @@ def test_the_published_deferrals_decide_who_has_a_follow_up(office):
         each["outcome"] for each in office.json("history candidate c1 --cohort C")["sittings"]
     ]
     assert sorted(outcomes) == ["deferred", "fail"]
-    assert "decides nothing" in office.run("classify --exam TWO")
+    assert office.json("classify --exam TWO") == office.json("classify --exam E --exam TWO")
     office.run("verify")
 
 

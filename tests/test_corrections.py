@@ -158,7 +158,9 @@ def test_published_results_never_change(office):
     assert found | {"notes": published["notes"]} == published
     assert "publish a new edition" in found["notes"][-1]
     assert "--reason" in office.refused("publish --exam E")
-    again = office.json("publish --exam E --reason agreed --revoke-passes")
+    publish = "publish --exam E --reason agreed --revoke-passes"
+    assert "uncorrected-item: " in office.refused(publish)
+    again = office.json(f"{publish} --accept uncorrected-item")
     assert "late1" in by("candidate", again["changes"])
     assert "changed after the marks came in" in office.json("classify --exam E")["cautions"][0]
     office.run("verify")
@@ -173,7 +175,8 @@ def test_a_correction_after_publishing_makes_a_new_edition(sat):
         [2],
         ["c1"],
     )
-    assert sat.json("classify --exam E --edition 1") == first
+    later = "This is not the latest edition, which is edition 2."
+    assert sat.json("classify --exam E --edition 1") == first | {"notes": [*first["notes"], later]}
     assert totals(sat)[0] == approx(first["candidates"][0]["marks"] + 2 * mark - 1)
     assert "published" in sat.refused("withdraw --exam E --reason x")
     sat.run("verify")

@@ -47,6 +47,7 @@ def test_the_documented_json_keys_exist(demo):
         "set-standard": f"set-standard {on_exam}",
         "bayesian": f"set-standard {on_exam}",
         "candidates": f"classify {on_exam}",
+        "publish": f"publish {on_exam}",
         "assemble": "assemble X --items 20",
         "stations": "review --exam OSCE-2026",
         "results": "results Finals --cohort simulated-2026",
@@ -54,7 +55,7 @@ def test_the_documented_json_keys_exist(demo):
     }
     table = (ROOT / "docs/commands.md").read_text("utf-8").partition("| Command | Keys |")[2]
     rows = re.findall(r"\| [a-zA-Z, ]*`([^`]+)` \| (.+) \|", table.partition(reference.MARKER)[0])
-    assert len(rows) == 11
+    assert len(rows) == 12
     for name, keys in rows:
         text = demo.run(documents.get(name, name), "--json")
         listed = re.findall(r"`(\w+)`", re.sub(r"\(.*?\)", "", keys))

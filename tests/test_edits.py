@@ -332,11 +332,29 @@ def test_an_untouched_word_export_changes_nothing(office):
     sheet = """
         item,stem,A,B,key,format,images
         MATHS,Is \\(x^2\\) below 5?,a,b,A,,
+        WORTH,Which? (2 marks),a,b,A,,
         SHOWN,<b>Which?</b> <img src=p.png>,a,b,A,html,p.png
     """
     office.run("add-items", write("items.csv", sheet))
     office.run("export items --output items.docx")
-    assert office.json("add-items items.docx")["unchanged"] == ["MATHS", "SHOWN"]
+    assert office.json("add-items items.docx")["unchanged"] == ["MATHS", "WORTH", "SHOWN"]
+    document = docx.Document("items.docx")
+    for paragraph in document.paragraphs:
+        if paragraph.text.split() == ["B.", "b"]:
+            paragraph.text = "B. c & d"
+    document.save("items.docx")
+    assert changes(office.json("add-items items.docx")) == [("Option B", "b", "c & d")] * 3
+
+
+def test_an_exported_sheet_gives_no_new_key_its_old_weights(office):
+    sheet = "item,stem,A,B,C,key,weights\nW,Which?,a,b,c,{},0;1;0.5"
+    office.run("add-items", write("w.csv", sheet.format("B")))
+    assert "marked by its weights" in office.refused("add-items", write("w.csv", sheet.format("C")))
+
+
+def test_status_names_an_active_item_that_an_older_version_left_with_no_key(two):
+    two.sql("UPDATE item_version SET key = NULL")
+    assert "have options but no key: BONE and NERVE" in two.run("status")
 
 
 def test_the_log_of_a_deleted_item_can_be_read(two):

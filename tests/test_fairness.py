@@ -101,7 +101,9 @@ def test_slipped_and_unfinished_scripts_come_first_and_need_a_reason(office):
     assert "26 to 60" in queries[1]["reason"]
     assert "Query on candidate c1" in office.run("classify --exam E").partition("\n")[0]
     assert "candidate c2: Questions 26 to 60" in office.refused("publish --exam E")
-    assert "Absent, with no result: c3" in office.run("publish --exam E --reason checked")
+    assert "Absent, with no result: c3" in office.run(
+        "publish --exam E --accept query --reason checked"
+    )
     assert office.json("classify --exam E")["queries"] == queries
     office.run("report --exam E --output r.html")
     page = Path("r.html").read_text("utf-8")

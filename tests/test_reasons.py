@@ -36,6 +36,7 @@ YEAR = (
     (f"adjust {ON_A} --candidate ann --undo", "private"),
     ("decide F --cohort C --candidate ann --void Written", "private"),
     ("publish --assessment F --cohort C --revoke-passes", "private"),
+    (f"set-round {ON_A}", "private"),
 )
 ERASE = "erase --cohort C --candidate ann --yes"
 OUTPUTS = (
@@ -154,8 +155,8 @@ def test_erasing_someone_else_leaves_the_reasons_that_were_for_one_candidate(yea
 def test_the_log_says_whom_a_decision_concerned_and_in_which_component(year):
     year.run("decide F --cohort C --candidate ann --undo --reason mistaken")
     void, undo = (each.subject for each in year.bank.log().entries if "decide" in each.action)
-    assert void.endswith("candidate ann, attempt at Written (2026-06-01) made void")
-    assert undo.endswith("candidate ann, undid: attempt at Written (2026-06-01) made void")
+    assert void.endswith("candidate ann, attempt at Written (round 1) made void")
+    assert undo.endswith("candidate ann, undid: attempt at Written (round 1) made void")
 
 
 def test_the_reason_for_an_appeals_edition_is_private(office):
@@ -222,7 +223,7 @@ def test_a_query_stays_with_its_script_when_rows_move(sqlite):
     rows += [["c1", "item-a", 9, "Y"], ["c6", "item-b", 0, "Y"]]
     save("m.csv", [("candidate", "item", "marks", "examiner"), *rows])
     sqlite.run("add-cohort C m.csv --exam E --date 2026")
-    sqlite.run("publish --exam E --reason checked")
+    sqlite.run("publish --exam E --accept query --reason checked")
     for who in ("c0", "c1"):
         sqlite.run(f"erase --cohort C --candidate {who} --yes")
     results = sqlite.json("classify --exam E")

@@ -270,7 +270,7 @@ def test_an_announced_pass_mark_that_misleads_comes_first_and_publishing_needs_a
     )
     assert (found["pass_mark"], found["equated"]["results_affected"]) == (stored, between)
     assert "--reason" in office.refused("publish --exam NEW")
-    office.run("publish --exam NEW --reason regulations")
+    office.run("publish --exam NEW --accept equated-pass-mark --reason regulations")
 
 
 def test_a_reference_standard_is_carried_to_a_paper_of_the_same_items_unchanged(office):

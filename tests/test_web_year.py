@@ -263,4 +263,4 @@ def test_papers_that_were_published_together_open_together(sqlite, serve):
     assert "Q and P" in clerk.text
     assert "Published as edition 1" in clerk.text
     alone = "publish --exam P --resit --date 2026-08-01 --reason x --dry-run"
-    assert "already published with Q" in sqlite.run(alone)
+    assert "Already published Q + P" in sqlite.run(alone)

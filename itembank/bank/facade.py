@@ -469,7 +469,7 @@ class Bank:
 
     @validated
     def classify(self, papers: Papers, *, edition: int | None = None) -> "Classification":
-        """Say how sure each pass or fail is. Published results come back as they were published."""
+        """Say how sure each pass or fail in the papers' round is, as published if it has been."""
         from itembank.bank.decisions.classify import classify
 
         return self._read(classify, _several(papers), edition)
@@ -508,11 +508,27 @@ class Bank:
         reason: str | None = None,
         keep_passes: bool = False,
         revoke_passes: bool = False,
+        accept: Sequence[str] = (),
     ) -> "Published":
-        """Freeze the results, with their standard, corrections and settings."""
+        """Freeze the results of the papers' round. `accept` names checks that may fail."""
+        from itembank.bank.decisions.editions import Instructions
         from itembank.bank.decisions.publish import publish
 
-        return self._change(publish, _several(papers), reason, keep_passes, revoke_passes)
+        told = Instructions(
+            reason=reason, keep_passes=keep_passes, revoke_passes=revoke_passes, accept=accept
+        )
+        return self._change(publish, _several(papers), told)
+
+    @validated
+    def set_round(
+        self, papers: Papers, *, follow_up: Which | None = None, reason: str | None = None
+    ) -> Done:
+        """Make these sittings one round. Regrouping papers that are published takes a reason."""
+        from itembank.bank.decisions.set_round import set_round
+
+        return self._change(
+            set_round, _several(papers), _one(follow_up) if follow_up else None, reason
+        )
 
     @validated
     def withdraw(self, which: Which, *, reason: str) -> Done:
@@ -586,12 +602,16 @@ class Bank:
         reason: str | None = None,
         keep_passes: bool = False,
         revoke_passes: bool = False,
+        accept: Sequence[str] = (),
     ) -> "AssessmentPublished":
         """Freeze an assessment's results, with those of each component."""
         from itembank.bank.assessments.publishing import publish_assessment
+        from itembank.bank.decisions.editions import Instructions
 
-        which = AssessmentChoice(name, cohort)
-        return self._change(publish_assessment, which, reason, keep_passes, revoke_passes)
+        told = Instructions(
+            reason=reason, keep_passes=keep_passes, revoke_passes=revoke_passes, accept=accept
+        )
+        return self._change(publish_assessment, AssessmentChoice(name, cohort), told)
 
     @validated
     def assessment_report(

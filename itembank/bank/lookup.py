@@ -29,22 +29,21 @@ def choose_sitting(tx: Transaction, which: SittingChoice) -> Sitting:
         if (which.cohort is None or fold(which.cohort) == fold(sitting.cohort))
         and (period is None or period.overlaps(sitting.period))
         and which.resit in (None, sitting.resit)
+        and (which.round is None or which.round in _round_numbers(tx, sitting))
     ]
     found = [sitting for sitting in found if not sitting.resit] or found
     if len(found) == 1:
         return found[0]
     listed = [Problem(str(sitting)) for sitting in everything]
-    remedy = phrase("Choose one with {cohort}, {resit} or {date}.")
+    remedy = phrase("Choose one with {cohort}, {resit}, {date} or {round}.")
     if found:
         raise Conflict(f"Several sittings of {exam.code} would fit. It has:", listed, remedy)
     raise NotFound(f"No sitting of {exam.code} would fit. It has:", listed, remedy)
 
 
-def choose_papers(tx: Transaction, papers: Sequence[SittingChoice]) -> list[Sitting]:
-    """The sittings of papers that make one exam."""
-    sittings = [choose_sitting(tx, which) for which in papers]
-    need_one_cohort(sittings)
-    return sittings
+def _round_numbers(tx: Transaction, sitting: Sitting) -> list[int]:
+    rounds = store.rounds.of_cohort(tx, sitting.keys.cohort_id)
+    return [round.number for round in rounds if round.has_paper(sitting) and not round.ended]
 
 
 def need_one_cohort(sittings: Sequence[Sitting]) -> None:

@@ -16,7 +16,7 @@ import typer
 from itembank.bank.standards.methods import method_names
 from itembank.cli.voice import COMMAND_LINE, flag
 from itembank.errors import BadOption
-from itembank.options import BOARD_REASON, PRIVATE_REASON, SittingChoice, option
+from itembank.options import BOARD_REASON, PRIVATE_REASON, ROUND, SittingChoice, option
 from itembank.phrases import worded
 from itembank.validation import alternatives, choices
 
@@ -83,14 +83,16 @@ class SittingOptions:
     cohort: str | None = option("The cohort.")
     date: str | None = option("The date of the sitting, or its year.")
     resit: bool | None = option("The sitting is a resit.")
+    round: int | None = option(ROUND)
 
     def of(self, exam: str) -> SittingChoice:
-        return SittingChoice(exam, self.cohort, self.date, self.resit)
+        return SittingChoice(exam, self.cohort, self.date, self.resit, self.round)
 
     def of_all(self, exams: Sequence[str]) -> list[SittingChoice]:
-        """Papers are sat on different days, so the date is that of the last."""
+        """Papers are sat on different days, so the date and the round are those of the last."""
+        resit = True if (self.round or 1) > 1 else self.resit
         return [
-            *(SittingChoice(exam, self.cohort, None, self.resit) for exam in exams[:-1]),
+            *(SittingChoice(exam, self.cohort, None, resit) for exam in exams[:-1]),
             self.of(exams[-1]),
         ]
 
@@ -103,7 +105,7 @@ class SittingOptions:
         """For an assessment, which chooses its own sittings."""
         if exams or self.cohort is None or self != SittingOptions(cohort=self.cohort):
             raise BadOption(
-                "--assessment goes with --cohort, and not with --exam, --date or --resit."
+                "--assessment goes with --cohort, and not with --exam, --date, --resit or --round."
             )
         return self.cohort
 

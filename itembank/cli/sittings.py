@@ -1,7 +1,8 @@
 """Commands on a sitting, from its marks to its published results."""
 
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -19,10 +20,12 @@ from itembank.cli.command import (
 )
 from itembank.errors import BadOption
 from itembank.options import (
+    ACCEPT,
     CORRECTION_REASON,
     KEEP_PASSES,
     PRIVATE_REASON,
     REVOKE_PASSES,
+    ROUND,
     CorrectionRequest,
     Importing,
     Reading,
@@ -50,12 +53,13 @@ def add_cohort(
         str | None, typer.Option(help="The date of the sitting; a year alone will do.")
     ] = None,
     resit: Annotated[bool, typer.Option("--resit", help="The sitting is a resit.")] = False,
+    round: Annotated[int | None, typer.Option("--round", metavar="N", help=ROUND)] = None,
 ) -> "Result":
     """Store a cohort's marks, answers or counts.
 
     An exam that the bank lacks is created from the file.
     """
-    return bank.add_cohort(SittingChoice(exam, cohort, date, resit), files, options)
+    return bank.add_cohort(SittingChoice(exam, cohort, date, resit, round), files, options)
 
 
 @command(app, "classify", writes=True, table=True)
@@ -114,19 +118,45 @@ def publish(
     reason: Annotated[str | None, typer.Option("--reason", help=PRIVATE_REASON)] = None,
     keep_passes: Annotated[bool, typer.Option("--keep-passes", help=KEEP_PASSES)] = False,
     revoke_passes: Annotated[bool, typer.Option("--revoke-passes", help=REVOKE_PASSES)] = False,
+    accept: Annotated[
+        list[str] | None, typer.Option("--accept", metavar="CODE", help=ACCEPT)
+    ] = None,
 ) -> "Result":
-    """Freeze a sitting's results, or an assessment's."""
+    """Freeze a round's results, or an assessment's."""
+    told: dict[str, Any] = {"reason": reason, "accept": accept or ()}
+    told |= {"keep_passes": keep_passes, "revoke_passes": revoke_passes}
     if assessment:
-        cohort = which.need_cohort(exams)
-        return bank.publish_assessment(
-            assessment, cohort, reason=reason, keep_passes=keep_passes, revoke_passes=revoke_passes
-        )
-    return bank.publish(
-        which.need_papers(exams),
-        reason=reason,
-        keep_passes=keep_passes,
-        revoke_passes=revoke_passes,
+        return bank.publish_assessment(assessment, which.need_cohort(exams), **told)
+    return bank.publish(which.need_papers(exams), **told)
+
+
+@command(app, "set-round", writes=True)
+def set_round(
+    bank: "Bank",
+    exams: Exams,
+    which: SittingOptions,
+    on: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--on", metavar="DATE", help="Each paper's date, in the same order. Repeatable."
+        ),
+    ] = None,
+    follow_up: Annotated[
+        str | None, typer.Option(metavar="EXAM", help="The paper for those whom they defer.")
+    ] = None,
+    reason: Annotated[str | None, typer.Option("--reason", help=PRIVATE_REASON)] = None,
+) -> "Result":
+    """Say which sittings make one round."""
+    papers = which.of_all(exams)
+    if follow_up:
+        papers.append(SittingChoice(follow_up, which.cohort))
+    if on and len(on) != len(papers):
+        raise BadOption("Give --on once for each paper, with the follow-up's last.")
+    papers = (
+        [replace(paper, date=day) for paper, day in zip(papers, on, strict=True)] if on else papers
     )
+    last = papers.pop() if follow_up else None
+    return bank.set_round(papers, follow_up=last, reason=reason)
 
 
 @command(app, "withdraw", writes=True)

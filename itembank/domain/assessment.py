@@ -4,7 +4,7 @@
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from fractions import Fraction
 
@@ -12,7 +12,8 @@ from itembank.domain.decision import Decision
 from itembank.domain.edition import CohortResults, Publication
 from itembank.domain.log import LoggedChange
 from itembank.domain.marks import exact
-from itembank.domain.sitting import Sitting
+from itembank.domain.outcomes import RoundResults
+from itembank.domain.round import FIRST_SIT
 
 FULL_SCORE = 100
 PLAIN_PASS = "Pass"
@@ -102,13 +103,14 @@ class Ruling:
 
     candidate: str
     kind: RulingKind
-    papers: Sequence[Sitting] = ()  # of a void attempt
+    round_ids: frozenset[int] = frozenset()  # of a void attempt
+    component: str | None = None  # of a void attempt, as it was then called
     outcome: AwardOutcome | None = None
     logged: LoggedChange | None = None  # None until it is stored
 
-    def voids(self, sat: "Round") -> bool:
-        """Any one paper will do, since the rules may have lost the others."""
-        return any(a.is_same_occasion(b) for a in self.papers for b in sat.results.sittings)
+    def voids(self, round: "ComponentRound") -> bool:
+        """A void attempt stays void when its papers are regrouped."""
+        return not self.round_ids.isdisjoint(round.lineage)
 
 
 def rulings_in_force(rulings: Iterable[Ruling]) -> dict[str, list[Ruling]]:
@@ -164,37 +166,70 @@ class Award:
     components: tuple[ComponentAward, ...]
 
 
-@dataclass(frozen=True)
-class Round:
-    """A component's papers on one occasion, and with the follow-up for those whom they deferred."""
+@dataclass(frozen=True, kw_only=True)
+class ComponentRound:
+    """One round of a component. Only a first round that is not complete has no results."""
 
-    results: CohortResults
-    follow_up: CohortResults | None = None
+    id: int
+    number: int
+    lineage: frozenset[int]
+    results: RoundResults | None
 
     @property
-    def parts(self) -> list[CohortResults]:
-        return [self.results, *([self.follow_up] if self.follow_up else [])]
+    def looks(self) -> list[CohortResults]:
+        return list(self.results.looks.values()) if self.results else []
 
 
 @dataclass(frozen=True, kw_only=True)
-class Awards:
-    """A cohort's results in an assessment, with all that they follow from."""
+class LeftOut:
+    """Marks that count towards no result, by the origins of their sittings."""
+
+    waiting: tuple[tuple[int, ...], ...] = ()  # the papers of each round that lacks another
+    follow_ups: tuple[int, ...] = ()  # that complete no round
+
+
+@dataclass(frozen=True, kw_only=True)
+class AwardInputs:
+    """All that a cohort's awards follow from."""
 
     assessment: Assessment
     cohort_id: int
-    rounds: Sequence[Sequence[Round]]  # by component, in order of date
+    rounds: Sequence[Sequence[ComponentRound]]  # by component, in order of number
     rulings: Sequence[Ruling]
-    boundaries: tuple[str | None, ...]  # each grade's lowest score, as a fraction
-    candidates: tuple[Award, ...]
-    publication: Publication | None = None
+    kept: frozenset[str] = frozenset()  # those whose published pass stands
+    left_out: LeftOut = field(default_factory=LeftOut)
 
     @property
-    def parts(self) -> list[CohortResults]:
-        return [part for own in self.rounds for each in own for part in each.parts]
+    def looks(self) -> list[CohortResults]:
+        return [look for rounds in self.rounds for round in rounds for look in round.looks]
+
+    @property
+    def first_sits(self) -> list[CohortResults | None]:
+        """The first look at each component's first round."""
+        sat = ((r.results for r in own if r.number == FIRST_SIT) for own in self.rounds)
+        return [next((results.first for results in own if results), None) for own in sat]
 
     @property
     def lapsed_voids(self) -> list[Ruling]:
         """The decisions on attempts whose papers have all been withdrawn, or left the rules."""
         standing = (each for own in rulings_in_force(self.rulings).values() for each in own)
-        rounds = [each for own in self.rounds for each in own]
-        return [each for each in standing if each.papers and not any(map(each.voids, rounds))]
+        rounds = [round for own in self.rounds for round in own if round.results]
+        return [each for each in standing if each.round_ids and not any(map(each.voids, rounds))]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Awards:
+    """A cohort's results in an assessment."""
+
+    inputs: AwardInputs
+    boundaries: tuple[str | None, ...]  # each grade's lowest score, as a fraction
+    candidates: tuple[Award, ...]
+    publication: Publication | None = None
+
+    @property
+    def assessment(self) -> Assessment:
+        return self.inputs.assessment
+
+    @property
+    def passes(self) -> set[str]:
+        return {each.candidate for each in self.candidates if each.outcome is AwardOutcome.PASS}

@@ -83,7 +83,7 @@ class CandidateResult:
     p_competent: float
     passed: bool
     decision: Decision
-    outcome: Outcome
+    outcome: Outcome | None  # None on a paper that is only a part of a round
     stations_passed: int | None = None
     restored_marks: float = 0.0  # the maxima of dropped items that count for them after all
     pass_kept: bool = False  # published as a pass, and kept so although the marks have changed

@@ -25,6 +25,10 @@ from itembank.domain.log import LoggedChange
 from itembank.domain.sitting import Sitting
 from itembank.domain.standard import STANDS_WITHIN, StoredStandard
 
+# Version 1 of the rules, which was that of itembank 0.1.0, gave a credited item away free and held
+# no follow-up to its minimum of stations. What it published keeps those rules.
+RULES_VERSION = 2
+
 
 class GapCause(StrEnum):
     NEW_ITEMS = "new-items"
@@ -168,7 +172,7 @@ class Publication:
 
 @dataclass(frozen=True, kw_only=True)
 class CohortResults:
-    """`sittings`, `standards` and `findings.papers` each have an entry for each paper."""
+    """One look at a round. `sittings`, `standards` and `findings.papers` each list its papers."""
 
     sittings: Sequence[Sitting]
     standards: Sequence[StoredStandard]
@@ -177,6 +181,7 @@ class CohortResults:
     absent: tuple[str, ...]
     set_aside: tuple[str, ...]
     publication: Publication | None = None
+    rules_version: int = RULES_VERSION
     notes: tuple[str, ...] = ()  # not kept in an edition
 
     @property
@@ -187,6 +192,11 @@ class CohortResults:
     def as_of(self) -> int | None:
         """The moment at which the marks stood like this; None for now."""
         return self.publication.logged.id if self.publication else None
+
+    @property
+    def listed(self) -> list[str]:
+        """Everyone in it but those who are set aside."""
+        return [*(line.candidate for line in self.candidates), *self.absent]
 
     @property
     def outcomes(self) -> dict[Outcome, int]:

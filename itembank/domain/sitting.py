@@ -53,12 +53,5 @@ class Sitting:
     def date(self) -> str:
         return str(self.period)
 
-    def is_same_occasion(self, other: "Sitting") -> bool:
-        """Even if its marks were replaced, or withdrawn and loaded again."""
-        if self.keys.origin_id == other.keys.origin_id:
-            return True
-        alike = (self.exam, self.cohort, self.resit) == (other.exam, other.cohort, other.resit)
-        return alike and (not self.resit or self.period.overlaps(other.period))
-
     def __str__(self) -> str:
         return sitting_label(self.exam, self.cohort, self.date, self.resit)

@@ -64,6 +64,11 @@ def calibrate(
     """`cases` labels the items that belong together. `own` is the tally of `ticks`, if at hand."""
     items = ticks.shape[1]
     own = own or Tally.of(ticks)
+    if not len(ticks):  # as when the only candidate is set aside
+        possible = Attainable.of(history.maxima, [])
+        return Calibration(
+            assumed_curves(possible, ticks), grouped([None] * items), assumed_equal=items
+        )
     labels = list(cases) or [None] * items
     runs = dependent_runs(ticks, np.array([label is None for label in labels]))
     groups = grouped(labels, runs)

@@ -42,7 +42,7 @@ class Tally:
         ticks = by_item.ravel()[runs]
         count = np.diff(runs, append=first.size).astype(float)
         seen = ticks != _NOT_PRESENTED
-        tally = cls.of_counts(runs[seen] // len(marks), ticks[seen], count[seen])
+        tally = cls.of_counts(runs[seen] // max(len(marks), 1), ticks[seen], count[seen])
         if not same_paper:
             return tally
         totals, repeats = np.unique(marks.sum(axis=1), return_counts=True)
@@ -62,7 +62,7 @@ class Tally:
     @property
     def candidates(self) -> float:
         """The cohort's size; from counts alone, the most responses to any one item."""
-        return float(np.bincount(self.item, self.count).max())
+        return float(np.bincount(self.item, self.count).max(initial=0))
 
     def variances(self) -> tuple[Floats, float]:
         """The variance of the marks on each item that was sat, and of the totals."""

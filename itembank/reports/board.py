@@ -123,6 +123,7 @@ def _after(report: ExamReport, result: Classification) -> Outline:
     tiles = tiles_of(result)
     decide = [*sittings.query_blocks(result.queries), *concerns(report)]
     summary: list[Block] = [
+        *sittings.standing_blocks(result),
         *(f"Where the pass mark comes from: {standard.basis}" for standard in report.standards),
         *result.pass_mark_steps,
         Heading("For the board to decide"),

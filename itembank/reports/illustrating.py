@@ -37,7 +37,7 @@ def illustrate(outline: Outline, report: ExamReport | AssessmentReport | BankRep
 
 def _components(report: AssessmentReport) -> Iterator[Planned]:
     for each in report.components:
-        if result := each.first.classification:
+        if (result := each.first.classification) and result.candidates:
             draw = partial(figures.distribution, result)
             yield section_of(each), "", draw
 
@@ -52,7 +52,7 @@ def _exam(report: ExamReport) -> Iterator[Planned]:
         )
     if report.comparison and len(report.comparison.methods) > 1:
         yield "The standard", None, partial(figures.methods, report.comparison)
-    if result:
+    if result and result.candidates:
         yield "The candidates", "Every", partial(figures.distribution, result)
         yield "The candidates", "Every", partial(figures.intervals, result)
         yield "The candidates", "Every", partial(figures.p_values, curves, result.alpha, result)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itembank.domain.assessment import Award, AwardOutcome
 from itembank.domain.decision import Interval
 from itembank.results.common import Result, Signed
-from itembank.results.sittings import Edition
+from itembank.results.sittings import Edition, PublicationCheck
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -87,6 +87,8 @@ class AwardChange:
     outcome_after: AwardOutcome | None
     grade_before: str | None
     grade_after: str | None
+    rank_before: int | None
+    rank_after: int | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -122,4 +124,5 @@ class AssessmentPublished(Result):
     already_published: bool
     outcomes: dict[AwardOutcome, int]
     incomplete: tuple[str, ...]
+    checks: tuple[PublicationCheck, ...]
     changes: tuple[AwardChange, ...]

@@ -77,7 +77,7 @@ class StationScore:
 @dataclass(frozen=True, kw_only=True)
 class CandidateFeedback:
     candidate: str
-    outcome: Outcome
+    outcome: Outcome | None
     marks: float
     total_marks: float  # more than the exam's, if a dropped item still counts for them
     score: float
@@ -85,6 +85,7 @@ class CandidateFeedback:
     stations_passed: int | None
     topics: tuple[TopicScore, ...]
     stations: tuple[StationScore, ...]
+    after_follow_up: Outcome | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import TYPE_CHECKING, Any, Self
 
+from itembank.domain.checks import CheckCode
 from itembank.domain.decision import (
     CandidateResult,
     Check,
@@ -39,6 +40,7 @@ class MatchedBy(StrEnum):
 @dataclass(frozen=True, kw_only=True)
 class Imported(Result, SittingName):
     stored: ImportEffect
+    round: int | None  # None for a follow-up, and where only counts survive
     layout: str
     new_exam: bool
     candidates: int | None  # None where only counts survive
@@ -128,6 +130,9 @@ class Classification(Result, Check, SittingName):
     corrections: tuple[CorrectionEntry, ...] = ()
     edition: Edition | None = None
     imported: Imported | None = None
+    round: int | None = None
+    followed_up: tuple[CandidateResult, ...] = ()  # the final results of those who were deferred
+    undecided: str | None = None  # why it has no outcomes, if it is only a part of a round
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -146,7 +151,7 @@ class Change:
 @dataclass(frozen=True, kw_only=True)
 class CorrectedEdition:
     exam: str
-    edition: int
+    edition: int | None  # None until it is published
     changes: tuple[Change, ...]
 
 
@@ -163,6 +168,15 @@ class Adjusted(Result, SittingName):
 
 
 @dataclass(frozen=True, kw_only=True)
+class PublicationCheck:
+    """A check before publishing that failed."""
+
+    code: CheckCode
+    reason: str
+    accepted: bool
+
+
+@dataclass(frozen=True, kw_only=True)
 class Published(Result, SittingName):
     edition: Edition
     already_published: bool
@@ -170,3 +184,4 @@ class Published(Result, SittingName):
     queries: tuple[CandidateQuery, ...]
     outcomes: dict[Outcome, int]
     changes: tuple[Change, ...]
+    checks: tuple[PublicationCheck, ...]

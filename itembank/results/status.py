@@ -28,7 +28,8 @@ class ExamStatus:
     assessment: str | None
     stage: Stage
     next: str | None
-    published_with: tuple[SittingName, ...] = ()  # the other papers, if it was not published alone
+    published_with: tuple[SittingName, ...] = ()  # the other papers of its round
+    round: int | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,4 +46,5 @@ class Status(Result):
     items: int
     exams: tuple[ExamStatus, ...]
     assessments: tuple[AssessmentStatus, ...]
+    unsettled: tuple[str, ...]  # what a person must settle, each with the way to do it
     next: str | None  # in a bank that has no exam yet

@@ -2,6 +2,7 @@
 
 from itembank.store import (
     assessments,
+    board,
     cohorts,
     corrections,
     counts,
@@ -15,6 +16,7 @@ from itembank.store import (
     log,
     ratings,
     responses,
+    rounds,
     sittings,
     standards,
     wordings,
@@ -22,6 +24,7 @@ from itembank.store import (
 
 __all__ = [
     "assessments",
+    "board",
     "cohorts",
     "corrections",
     "counts",
@@ -35,6 +38,7 @@ __all__ = [
     "log",
     "ratings",
     "responses",
+    "rounds",
     "sittings",
     "standards",
     "wordings",

@@ -8,17 +8,29 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, insert, select
 
 from itembank import __version__
-from itembank.domain.assessment import Assessment, Award, Awards, Round, Rules, Ruling
+from itembank.domain.assessment import (
+    Assessment,
+    Award,
+    AwardInputs,
+    Awards,
+    ComponentRound,
+    LeftOut,
+    Rules,
+    Ruling,
+)
 from itembank.domain.edition import Publication
 from itembank.domain.log import LoggedChange
 from itembank.domain.names import unknown
-from itembank.store import cohorts, editions, log, sittings, tables
+from itembank.domain.outcomes import RoundResults
+from itembank.domain.round import FIRST_SIT
+from itembank.store import board, cohorts, editions, log, rounds, tables
 from itembank.store.snapshots import AwardSnapshot, AwardsSnapshot, RulesSnapshot, decode, encode
 from itembank.store.transaction import Transaction
 from itembank.wording import fold
 
 _ASSESSMENT, _RULES, _RULING = tables.assessment, tables.assessment_rules, tables.ruling
 _EDITION, _PART, _AWARD = tables.assessment_edition, tables.assessment_part, tables.award
+_VOID = tables.void_round
 
 
 class AwardsHeading(NamedTuple):
@@ -85,21 +97,21 @@ def rulings(
     )
     rows = tx.rows(query.order_by(_RULING.c.id))
     logged = log.by_ids(tx, [row.log_id for row in rows])
-    papers = defaultdict(list)
-    voided = [row for row in rows if row.sitting_id]
-    found = sittings.by_ids(tx, [row.sitting_id for row in voided])
-    for row, sitting in zip(voided, found, strict=True):
-        papers[row.log_id].append(sitting)
+    void_in = defaultdict(set)
+    voids = select(_VOID).order_by(*_VOID.primary_key)
+    for ruling_id, round_id in tx.rows_for(voids, _VOID.c.ruling_id, [row.id for row in rows]):
+        void_in[ruling_id].add(round_id)
     return [
         Ruling(
             candidate=row.code,
             kind=row.kind,
-            papers=papers[log_id],
+            round_ids=frozenset(void_in[row.id]),
+            component=row.component,
             outcome=row.outcome,
-            logged=logged[log_id],
+            logged=logged[row.log_id],
         )
-        for log_id, row in {row.log_id: row for row in rows}.items()
-        if as_of is None or log_id <= as_of
+        for row in rows
+        if as_of is None or row.log_id <= as_of
     ]
 
 
@@ -109,18 +121,19 @@ def cohorts_ruled_on(tx: Transaction) -> list[tuple[int, int]]:
     return [tuple(row) for row in tx.rows(select(*pair).join(tables.candidate).distinct())]
 
 
-def add_ruling(tx: Transaction, awards: Awards, ruling: Ruling, logged: LoggedChange) -> None:
-    candidate_id = cohorts.candidate_ids(tx, awards.cohort_id)[ruling.candidate]
-    for sitting_id in [paper.id for paper in ruling.papers] or (None,):
-        tx.insert(
-            _RULING,
-            assessment_id=awards.assessment.id,
-            candidate_id=candidate_id,
-            kind=ruling.kind,
-            sitting_id=sitting_id,
-            outcome=ruling.outcome,
-            log_id=logged.id,
-        )
+def add_ruling(
+    tx: Transaction, assessment_id: int, cohort_id: int, ruling: Ruling, logged: LoggedChange
+) -> None:
+    ruling_id = tx.insert(
+        _RULING,
+        assessment_id=assessment_id,
+        candidate_id=cohorts.candidate_ids(tx, cohort_id)[ruling.candidate],
+        kind=ruling.kind,
+        component=ruling.component,
+        outcome=ruling.outcome,
+        log_id=logged.id,
+    )
+    tx.insert_rows(_VOID, ("ruling_id", "round_id"), ((ruling_id, n) for n in ruling.round_ids))
 
 
 def headings(tx: Transaction) -> list[AwardsHeading]:
@@ -160,55 +173,92 @@ def columns_agree(tx: Transaction, edition_id: int) -> bool:
     )
 
 
+class Part(NamedTuple):
+    """The editions of one round of one component that an assessment's edition rests on."""
+
+    component: int  # its place in the rules, from 1
+    round: int  # its number
+    publication_id: int
+    follow_up_id: int | None
+
+
+def parts_of(tx: Transaction, edition_id: int) -> list[Part]:
+    query = select(*(_PART.c[name] for name in Part._fields)).filter_by(edition_id=edition_id)
+    return [Part(*row) for row in tx.rows(query.order_by(_PART.c.component, _PART.c.round))]
+
+
 def load(tx: Transaction, edition_id: int) -> Awards:
     (row,) = tx.rows(select(_EDITION).filter_by(id=edition_id))
     (assessment,) = _load(tx, _RULES.c.id == row.rules_id)
-    rounds: list[list[Round]] = [[] for _ in assessment.rules.components]
-    parts = (
-        select(_PART).filter_by(edition_id=edition_id).order_by(_PART.c.component, _PART.c.round)
-    )
-    for part in tx.rows(parts):
-        follow_up = editions.load(tx, part.follow_up_id) if part.follow_up_id else None
-        rounds[part.component - 1].append(Round(editions.load(tx, part.publication_id), follow_up))
-    return Awards(
+    snapshot = decode(row.snapshot, AwardsSnapshot)
+    kept = board.kept_passes(tx, row.cohort_id, row.log_id)
+    inputs = AwardInputs(
         assessment=assessment,
         cohort_id=row.cohort_id,
-        rounds=rounds,
+        rounds=_rounds_behind(tx, row, len(assessment.rules.components), snapshot),
         rulings=rulings(tx, assessment.id, row.cohort_id, row.log_id),
-        boundaries=decode(row.snapshot, AwardsSnapshot).boundaries,
+        kept=kept.get(board.Scope(assessment_id=assessment.id), frozenset()),
+        left_out=LeftOut(waiting=snapshot.waiting, follow_ups=snapshot.unused_follow_ups),
+    )
+    return Awards(
+        inputs=inputs,
+        boundaries=snapshot.boundaries,
         candidates=tuple(map(_award, _awards_where(tx, _AWARD.c.edition_id == edition_id))),
         publication=Publication(row.edition, row.program_version, log.by_id(tx, row.log_id)),
     )
 
 
-def publish(tx: Transaction, awards: Awards, logged: LoggedChange) -> Publication:
-    """As the next edition, with an edition of each round that has none as it stands."""
-    edition = len(editions_of(tx, awards.assessment.id, awards.cohort_id)) + 1
+def _rounds_behind(
+    tx: Transaction, edition: Any, components: int, snapshot: AwardsSnapshot
+) -> list[list[ComponentRound]]:
+    by_component: list[list[ComponentRound]] = [[] for _ in range(components)]
+    for place, round_id, lineage in snapshot.unsat_first_rounds:
+        first = ComponentRound(
+            id=round_id, number=FIRST_SIT, lineage=frozenset(lineage), results=None
+        )
+        by_component[place - 1].append(first)
+    lineages = {round.id: round.lineage for round in rounds.of_cohort(tx, edition.cohort_id)}
+    round_of = {each.id: each.round_id for each in editions.headings(tx, edition.cohort_id)}
+    for part in parts_of(tx, edition.id):
+        second = editions.load(tx, part.follow_up_id) if part.follow_up_id else None
+        round_id = round_of[part.publication_id]
+        by_component[part.component - 1].append(
+            ComponentRound(
+                id=round_id,
+                number=part.round,
+                lineage=lineages[round_id],
+                results=RoundResults(editions.load(tx, part.publication_id), second),
+            )
+        )
+    return by_component
+
+
+def publish(
+    tx: Transaction, awards: Awards, parts: Sequence[Part], logged: LoggedChange
+) -> Publication:
+    """Publish the awards as their next edition, which rests on these editions of their rounds."""
+    inputs = awards.inputs
+    edition = len(editions_of(tx, awards.assessment.id, inputs.cohort_id)) + 1
+    unsat = tuple(
+        (place, round.id, tuple(sorted(round.lineage)))
+        for place, own in enumerate(inputs.rounds, 1)
+        for round in own
+        if round.results is None
+    )
+    left_out = inputs.left_out
     edition_id = tx.insert(
         _EDITION,
         rules_id=awards.assessment.rules_id,
-        cohort_id=awards.cohort_id,
+        cohort_id=inputs.cohort_id,
         edition=edition,
         program_version=__version__,
-        snapshot=encode(AwardsSnapshot(awards.boundaries)),
+        snapshot=encode(
+            AwardsSnapshot(awards.boundaries, unsat, left_out.waiting, left_out.follow_ups)
+        ),
         log_id=logged.id,
     )
-    for results in awards.parts:
-        if results.publication is None:
-            editions.add(tx, results, logged)
-    parts = [
-        {
-            "edition_id": edition_id,
-            "component": component,
-            "round": number,
-            "publication_id": editions.of_papers(tx, each.results.sittings)[-1],
-            "follow_up_id": each.follow_up and editions.of_papers(tx, each.follow_up.sittings)[-1],
-        }
-        for component, own in enumerate(awards.rounds, 1)
-        for number, each in enumerate(own, 1)
-    ]
-    tx.change(insert(_PART), parts)
-    ids = cohorts.candidate_ids(tx, awards.cohort_id)
+    tx.insert_rows(_PART, ("edition_id", *Part._fields), ((edition_id, *part) for part in parts))
+    ids = cohorts.candidate_ids(tx, inputs.cohort_id)
     lines = [
         {
             "edition_id": edition_id,

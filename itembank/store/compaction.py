@@ -14,6 +14,7 @@ PATIENCE_SECONDS = 10.0
 _TELLING = (
     *("candidate", "examiner", "examiner_mark", "log", "log_candidate", "attendance", "script"),
     *("score", "rating", "correction", "ruling", "publication", "published_result", "award"),
+    *("referral", "kept_pass", "acceptance"),
 )
 # Readers queue behind a waiting VACUUM FULL, so it gives way at once and tries again.
 _LOCK_WAIT = "100ms"

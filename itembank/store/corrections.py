@@ -23,7 +23,8 @@ def of_sitting(tx: Transaction, sitting: Sitting, as_of: int | None = None) -> l
     )
     if as_of is not None:
         query = query.where(_CORRECTION.c.log_id <= as_of)
-    rows = tx.rows(query)
+    if not (rows := tx.rows(query)):
+        return []
     logged = log.by_ids(tx, [row.log_id for row in rows])
     rekeyed = [row for row in rows if row.version_id]
     by_id = {each.id: each for each in items.versions(tx, [row.version_id for row in rekeyed])}
@@ -45,6 +46,11 @@ def of_sitting(tx: Transaction, sitting: Sitting, as_of: int | None = None) -> l
         )
         for row in rows
     ]
+
+
+def sittings_corrected(tx: Transaction, cohort_id: int) -> set[int]:
+    query = select(_CORRECTION.c.sitting_id).join(tables.sitting).filter_by(cohort_id=cohort_id)
+    return set(tx.values(query.distinct().order_by(_CORRECTION.c.sitting_id)))
 
 
 def add(tx: Transaction, sitting: Sitting, correction: Correction, logged: LoggedChange) -> None:

@@ -1,7 +1,7 @@
 """Published results. An edition is written once and never changed."""
 
-from collections import defaultdict
 from collections.abc import Sequence
+from itertools import groupby
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -11,14 +11,15 @@ from itembank import __version__
 from itembank.domain.decision import CandidateResult, Decision, NoResult, Outcome
 from itembank.domain.edition import CohortResults, PaperFindings, PassMarkSteps, Publication
 from itembank.domain.log import LoggedChange
-from itembank.domain.sitting import Sitting, SittingStatus
+from itembank.domain.round import Look
+from itembank.domain.sitting import Sitting
 from itembank.domain.standard import StoredStandard
 from itembank.store import cohorts, log, sittings, standards, tables
 from itembank.store.snapshots import EditionSnapshot, decode, encode
 from itembank.store.transaction import Query, Transaction
 
 _PUBLICATION, _PAPER = tables.publication, tables.publication_paper
-_RESULT = tables.published_result
+_RESULT, _ROUND = tables.published_result, tables.publication_round
 _ORIGIN = func.coalesce(tables.sitting.c.origin_id, tables.sitting.c.id)
 _FIGURES = (
     "outcome",
@@ -41,6 +42,10 @@ class EditionHeading(NamedTuple):
     id: int
     log_id: int
     edition: int
+    round_id: int
+    look: Look
+    sitting_ids: tuple[int, ...]
+    standard_ids: tuple[int, ...]
 
 
 class PublishedLine(NamedTuple):
@@ -52,42 +57,10 @@ class PublishedLine(NamedTuple):
     decision: Decision | None
 
 
-def _series(tx: Transaction, sitting: Sitting) -> dict[frozenset[int], list[int]]:
-    """The publications that have this sitting, oldest first, by the papers that they cover.
-
-    A sitting whose marks were replaced counts as the same paper.
-    """
-    papers = select(_PAPER.c.publication_id).join(
-        tables.sitting, tables.sitting.c.id == _PAPER.c.sitting_id
-    )
-    own = papers.where(_ORIGIN.in_([sitting.keys.origin_id])).correlate(None)
-    query = papers.add_columns(_ORIGIN).where(_PAPER.c.publication_id.in_(own))
-    origins = defaultdict(set)
-    for publication_id, origin in tx.rows(query.order_by(_PAPER.c.publication_id, _PAPER.c.number)):
-        origins[publication_id].add(origin)
-    series = defaultdict(list)
-    for publication_id, covered in origins.items():
-        series[frozenset(covered)].append(publication_id)
-    return series
-
-
-def of_papers(tx: Transaction, papers: Sequence[Sitting]) -> list[int]:
-    """The ids of the editions of exactly these papers, oldest first."""
-    if not all(sitting.stored for sitting in papers):
-        return []
-    origins = frozenset(sitting.keys.origin_id for sitting in papers)
-    return _series(tx, papers[0]).get(origins, [])
-
-
-def covering(tx: Transaction, sitting: Sitting) -> list[int]:
-    """The latest edition of everything published that has this sitting among its papers."""
-    return [ids[-1] for ids in _series(tx, sitting).values()]
-
-
-def partners(tx: Transaction, sitting: Sitting) -> list[Sitting]:
-    """The other papers of the fewest that it has been published among."""
-    origins = min(_series(tx, sitting), key=len, default=frozenset()) - {sitting.keys.origin_id}
-    return sittings.successors(tx, sittings.by_ids(tx, sorted(origins))) if origins else []
+def is_published(tx: Transaction, sitting: Sitting) -> bool:
+    """Return whether any edition has this sitting, or marks that it has since replaced."""
+    papers = select(_PAPER.c.publication_id).join(tables.sitting)
+    return tx.value(papers.where(_ORIGIN.in_([sitting.keys.origin_id]))) is not None
 
 
 def _applying(standard: StoredStandard, sittings: Sequence[Sitting]) -> Query:
@@ -128,27 +101,31 @@ def first_published(tx: Transaction, sitting: Sitting) -> int | None:
     return tx.value(select(func.min(_PUBLICATION.c.log_id)).where(_PUBLICATION.c.id.in_(own)))
 
 
-def headings(tx: Transaction) -> list[EditionHeading]:
-    query = select(_PUBLICATION.c.id, _PUBLICATION.c.log_id, _PUBLICATION.c.edition)
-    return [EditionHeading(*row) for row in tx.rows(query.order_by(_PUBLICATION.c.id))]
+def under_first_rules(tx: Transaction, standard: StoredStandard, sitting: Sitting) -> list[int]:
+    """Return the moments at which version 1 of the rules applied this standard to the sitting."""
+    if sitting.stored is None:
+        return []
+    query = _applying(standard, [sitting]).with_only_columns(_PUBLICATION.c.log_id)
+    query = query.join(_ROUND, _ROUND.c.publication_id == _PUBLICATION.c.id)
+    return tx.values(query.where(_ROUND.c.rules_version == 1))
 
 
-def is_behind(tx: Transaction, publication_id: int) -> bool:
-    """Whether its marks or a standard have been replaced since, or candidates added."""
-    late = select(tables.attendance.c.id).where(
-        tables.attendance.c.sitting_id == _PAPER.c.sitting_id,
-        tables.attendance.c.marks_log_id > _PUBLICATION.c.log_id,
-    )
+def headings(tx: Transaction, cohort_id: int | None = None) -> list[EditionHeading]:
+    """Return every edition, or those of one cohort, oldest first."""
+    own = _PUBLICATION.c.id, _PUBLICATION.c.log_id, _PUBLICATION.c.edition
     query = (
-        select(_PAPER.c.number)
-        .join(_PUBLICATION, _PUBLICATION.c.id == _PAPER.c.publication_id)
-        .join(tables.sitting, tables.sitting.c.id == _PAPER.c.sitting_id)
-        .join(tables.standard, tables.standard.c.id == _PAPER.c.standard_id)
-        .where(_PUBLICATION.c.id == publication_id)
+        select(*own, _ROUND.c.round_id, _ROUND.c.look, _PAPER.c.sitting_id, _PAPER.c.standard_id)
+        .join_from(_PUBLICATION, _ROUND)
+        .join(_PAPER, _PAPER.c.publication_id == _PUBLICATION.c.id)
+        .order_by(_PUBLICATION.c.id, _PAPER.c.number)
     )
-    replaced = tables.sitting.c.status != SittingStatus.CURRENT
-    behind = replaced | tables.standard.c.superseded | late.exists()
-    return tx.value(query.where(behind)) is not None
+    if cohort_id is not None:
+        query = query.join(tables.round).where(tables.round.c.cohort_id == cohort_id)
+    editions = []
+    for (*edition, look), rows in groupby(tx.rows(query), lambda row: row[:5]):
+        sitting_ids, standard_ids = zip(*(row[5:] for row in rows), strict=True)
+        editions.append(EditionHeading._make([*edition, Look(look), sitting_ids, standard_ids]))
+    return editions
 
 
 def lines_for(tx: Transaction, candidate_id: int, sitting: Sitting) -> list[PublishedLine]:
@@ -163,7 +140,8 @@ def lines_for(tx: Transaction, candidate_id: int, sitting: Sitting) -> list[Publ
 
 
 def load(tx: Transaction, publication_id: int) -> CohortResults:
-    (row,) = tx.rows(select(_PUBLICATION).filter_by(id=publication_id))
+    query = select(_PUBLICATION, _ROUND.c.rules_version).join(_ROUND)
+    (row,) = tx.rows(query.where(_PUBLICATION.c.id == publication_id))
     papers = tx.rows(
         select(_PAPER).filter_by(publication_id=publication_id).order_by(_PAPER.c.number)
     )
@@ -181,6 +159,7 @@ def load(tx: Transaction, publication_id: int) -> CohortResults:
         absent=tuple(line.code for line in lines if line.outcome == NoResult.ABSENT),
         set_aside=tuple(line.code for line in lines if line.outcome == NoResult.SET_ASIDE),
         publication=Publication(row.edition, row.program_version, log.by_id(tx, row.log_id)),
+        rules_version=row.rules_version,
     )
 
 
@@ -203,9 +182,10 @@ def _candidate(line: Any) -> CandidateResult:
     )
 
 
-def add(tx: Transaction, results: CohortResults, logged: LoggedChange) -> Publication:
-    """Publish the results as the next edition of their papers."""
-    edition = len(of_papers(tx, results.sittings)) + 1
+def add(
+    tx: Transaction, results: CohortResults, round_id: int, edition: int, logged: LoggedChange
+) -> None:
+    """Publish one look at a round."""
     publication_id = tx.insert(
         _PUBLICATION,
         edition=edition,
@@ -213,6 +193,9 @@ def add(tx: Transaction, results: CohortResults, logged: LoggedChange) -> Public
         snapshot=encode(EditionSnapshot(results.findings)),
         log_id=logged.id,
     )
+    look = Look.SECOND if results.findings.second_look else Look.FIRST
+    of_round = publication_id, round_id, int(look), results.rules_version
+    tx.insert_rows(_ROUND, ("publication_id", "round_id", "look", "rules_version"), [of_round])
     papers = enumerate(zip(results.sittings, results.standards, strict=True), 1)
     tx.insert_rows(
         _PAPER,
@@ -230,4 +213,3 @@ def add(tx: Transaction, results: CohortResults, logged: LoggedChange) -> Public
         ("publication_id", "number", "candidate_id", *_FIGURES),
         ((publication_id, number, *line) for number, line in enumerate(lines, 1)),
     )
-    return Publication(edition, __version__, logged)

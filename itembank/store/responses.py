@@ -1,6 +1,7 @@
 """Who was entered for a sitting, and their marks and answers as imported."""
 
 import datetime as dt
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -76,23 +77,24 @@ def load(
     )
 
 
-def candidate_ids(tx: Transaction, sitting: Sitting) -> set[int]:
-    """Of everyone who was entered, present or not."""
-    query = select(_ATTENDANCE.c.candidate_id).filter_by(sitting_id=sitting.id)
-    return set(tx.values(query.order_by(_ATTENDANCE.c.candidate_id)))
-
-
 def entered(tx: Transaction, sitting: Sitting) -> list[str]:
     """Return everyone who was entered, present or not."""
     return [row.code for row in _roll(tx, sitting)]
 
 
-def any_came_after(tx: Transaction, sittings: Sequence[Sitting], moment: int) -> bool:
-    late = select(_ATTENDANCE.c.id).where(
-        _ATTENDANCE.c.sitting_id.in_([sitting.id for sitting in sittings]),
-        _ATTENDANCE.c.marks_log_id > moment,
-    )
-    return tx.value(late) is not None
+def arrivals(tx: Transaction, cohort_id: int) -> dict[int, set[int]]:
+    """Return, for each of a cohort's sittings, the entries of the log that entered candidates."""
+    came = _ATTENDANCE.c.sitting_id, _ATTENDANCE.c.log_id, _ATTENDANCE.c.marks_log_id
+    query = select(*came).join(tables.sitting).where(tables.sitting.c.cohort_id == cohort_id)
+    entries: dict[int, set[int]] = defaultdict(set)
+    for sitting_id, *moments in tx.rows(query.distinct().order_by(*came)):
+        entries[sitting_id].update(filter(None, moments))
+    return entries
+
+
+def with_marks(tx: Transaction, sitting: Sitting) -> set[str]:
+    """Return everyone who was present, even if they have been set aside."""
+    return {row.code for row in _roll(tx, sitting) if row.marks_log_id}
 
 
 def attendances(tx: Transaction, candidate_ids: Iterable[int]) -> list[Attendance]:

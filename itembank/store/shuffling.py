@@ -21,6 +21,7 @@ from itembank.store.transaction import Transaction
 NewIds = Mapping[int, int]  # by the old ones
 
 _CANDIDATE, _ATTENDANCE, _RESULT = tables.candidate, tables.attendance, tables.published_result
+_SETTLED = (tables.referral, tables.kept_pass, tables.acceptance)
 
 
 def shuffle_erased(tx: Transaction, cohort_id: int) -> None:
@@ -35,7 +36,7 @@ def shuffle_erased(tx: Transaction, cohort_id: int) -> None:
     listed_before = {each: _listed_in(tx, each) for each in publications}
 
     _move_attendance(tx, candidates)
-    for table in (tables.score, tables.rating, tables.log_candidate):
+    for table in (tables.score, tables.rating, tables.log_candidate, *_SETTLED):
         _store_anew(tx, table, "candidate_id", candidates)
     for table in (_RESULT, tables.award):
         _store_anew(tx, table, "candidate_id", candidates, numbered=True)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from sqlalchemy import ColumnElement, func, select, update
 
 from itembank.domain.dates import Period
+from itembank.domain.exam import Paper
 from itembank.domain.log import LoggedChange
 from itembank.domain.marked_sitting import MarkedSitting
 from itembank.domain.sitting import Sitting, SittingKeys, SittingStatus
@@ -75,8 +76,21 @@ def of_exam(tx: Transaction, exam_id: int) -> list[Sitting]:
     return _current(tx, _SITTING.c.exam_id == exam_id)
 
 
+def with_items_corrected(tx: Transaction, exam_id: int) -> list[Sitting]:
+    corrected = select(tables.correction.c.sitting_id).filter_by(candidate_id=None)
+    return _current(tx, _SITTING.c.exam_id == exam_id, _SITTING.c.id.in_(corrected))
+
+
 def of_cohort(tx: Transaction, cohort_id: int) -> list[Sitting]:
     return _current(tx, _SITTING.c.cohort_id == cohort_id)
+
+
+def latest_by_origin(tx: Transaction, cohort_id: int) -> dict[int, Sitting]:
+    """Return a cohort's sittings, withdrawn ones too, each by the first marks that it had."""
+    latest = _load(
+        tx, _SITTING.c.cohort_id == cohort_id, _SITTING.c.status != SittingStatus.SUPERSEDED
+    )
+    return {sitting.keys.origin_id: sitting for sitting in latest}
 
 
 def exam_was_sat(tx: Transaction, exam_id: int) -> bool:
@@ -118,10 +132,15 @@ def fingerprint_of(tx: Transaction, sitting: Sitting) -> str:
 
 
 def marked(
-    tx: Transaction, sitting: Sitting, *, answers: bool = False, as_of: int | None = None
+    tx: Transaction,
+    sitting: Sitting,
+    *,
+    answers: bool = False,
+    as_of: int | None = None,
+    paper: Paper | None = None,
 ) -> MarkedSitting:
-    """With `as_of`, a moment in the log, the sitting as it stood then."""
-    paper = exams.paper(tx, sitting.keys.exam_id)
+    """With `as_of`, a moment in the log, the sitting as it stood then. `paper` saves reading it."""
+    paper = paper or exams.paper(tx, sitting.keys.exam_id)
     made = corrections.of_sitting(tx, sitting, as_of)
     if sitting.counts_only:
         return MarkedSitting(sitting, paper, responses.counts(tx, sitting), made)
@@ -171,6 +190,12 @@ def complete(tx: Transaction, sitting: Sitting, digest: str) -> None:
         digest=digest,
     )
     tx.change(statement.filter_by(id=sitting.id))
+
+
+def mark_as_resit(tx: Transaction, sitting: Sitting) -> None:
+    """Mark it so, with any marks that it has replaced."""
+    lineage = func.coalesce(_SITTING.c.origin_id, _SITTING.c.id) == sitting.keys.origin_id
+    tx.change(update(_SITTING).where(lineage).values(resit=True))
 
 
 def set_status(tx: Transaction, sitting: Sitting, status: SittingStatus) -> None:

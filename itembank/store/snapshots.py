@@ -42,7 +42,13 @@ class RulesSnapshot(msgspec.Struct, tag_field="version", tag=1, frozen=True):
 
 
 class AwardsSnapshot(msgspec.Struct, tag_field="version", tag=1, frozen=True):
+    """Beside the boundaries are the keys of what has no results to show for it."""
+
     boundaries: tuple[str | None, ...]
+    # Each is the place of a component, its first round, and the rounds that that one follows.
+    unsat_first_rounds: tuple[tuple[int, int, tuple[int, ...]], ...] = ()
+    waiting: tuple[tuple[int, ...], ...] = ()
+    unused_follow_ups: tuple[int, ...] = ()
 
 
 class AwardSnapshot(msgspec.Struct, tag_field="version", tag=1, frozen=True):

@@ -88,6 +88,22 @@ def get(tx: Transaction, paper: Paper) -> StoredStandard:
     )
 
 
+def ids_in_force(tx: Transaction, cohort_id: int) -> dict[int, int]:
+    """Return the id of the standard of each exam that a cohort has sat, by the exam's id."""
+    sat = select(tables.sitting.c.exam_id).filter_by(cohort_id=cohort_id)
+    query = select(_STANDARD.c.exam_id, _STANDARD.c.id).where(_STANDARD.c.exam_id.in_(sat))
+    return dict(tx.rows(query.where(~_STANDARD.c.superseded).order_by(_STANDARD.c.id)))
+
+
+def resting_on_resits(tx: Transaction) -> list[str]:
+    """Return the unpublished exams whose standard took for history what has proved a resit."""
+    used = select(_SOURCE.c.standard_id).join(tables.sitting).where(tables.sitting.c.resit)
+    query = select(tables.exam.c.code).join(_STANDARD).where(~_STANDARD.c.superseded)
+    query = query.where(_STANDARD.c.id.in_(used.where(_SOURCE.c.role == SourceRole.HISTORY)))
+    unpublished = _STANDARD.c.id.not_in(select(tables.publication_paper.c.standard_id))
+    return tx.values(query.where(unpublished).order_by(_STANDARD.c.id))
+
+
 def exams_with_one(tx: Transaction) -> set[int]:
     return set(tx.values(select(_STANDARD.c.exam_id).where(~_STANDARD.c.superseded)))
 

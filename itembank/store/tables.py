@@ -27,6 +27,7 @@ from sqlalchemy import (
 )
 
 from itembank.domain.assessment import AwardOutcome, RulingKind
+from itembank.domain.checks import CheckCode
 from itembank.domain.correction import CorrectionKind
 from itembank.domain.decision import Decision
 from itembank.domain.history import Exclusion
@@ -498,6 +499,77 @@ standard_source = Table(
     required("responses", BigInteger),
 )
 
+# One occasion on which a cohort sits some papers for one result.
+round = Table(
+    "round",
+    metadata,
+    serial_id(),
+    points_to("cohort", index=True),
+    required("number", Integer),  # 1 for the first sit, and then each resit of its component
+    points_to("log"),
+    points_to("log", "ended_log_id", nullable=True),  # when its papers were regrouped
+)
+
+round_paper = Table(
+    "round_paper",
+    metadata,
+    points_to("round", primary_key=True),
+    required("position", Integer, primary_key=True),
+    points_to("exam"),
+    points_to("sitting", nullable=True),  # the first of its lineage; NULL until it is sat
+)
+
+round_follow_up = Table(
+    "round_follow_up",
+    metadata,
+    points_to("round", primary_key=True),
+    points_to("sitting", primary_key=True),  # the first of its lineage
+)
+
+# The rounds that ended when one took over their papers.
+round_parent = Table(
+    "round_parent",
+    metadata,
+    points_to("round", primary_key=True),
+    points_to("round", "parent_id", primary_key=True),
+)
+
+# A candidate's follow-up script was published with this round, and can complete no other.
+referral = Table(
+    "referral",
+    metadata,
+    points_to("sitting", primary_key=True),  # the follow-up: the first of its lineage
+    points_to("candidate", primary_key=True),
+    points_to("round", primary_key=True),
+    points_to("log"),
+)
+
+# A published pass that stands although the marks no longer give it, in a round or an assessment.
+kept_pass = Table(
+    "kept_pass",
+    metadata,
+    serial_id(),
+    points_to("candidate", index=True),
+    points_to("round", nullable=True),
+    points_to("assessment", nullable=True),
+    points_to("log"),
+    points_to("log", "ended_log_id", nullable=True),
+)
+
+# A check that failed, and that the board accepted.
+acceptance = Table(
+    "acceptance",
+    metadata,
+    serial_id(),
+    points_to("cohort", index=True),
+    required("code", EnumText(CheckCode)),
+    required("subject", Text),
+    points_to("round", nullable=True),
+    points_to("assessment", nullable=True),
+    points_to("candidate", nullable=True),
+    points_to("log"),
+)
+
 publication = Table(
     "publication",
     metadata,
@@ -506,6 +578,16 @@ publication = Table(
     required("program_version", Text),
     required("snapshot", JSON),  # all but the candidates
     points_to("log"),
+)
+
+# Which look at which round an edition is, and by which version of the rules.
+publication_round = Table(
+    "publication_round",
+    metadata,
+    points_to("publication", primary_key=True, autoincrement=False),
+    points_to("round", index=True),
+    required("look", Integer),
+    required("rules_version", Integer),
 )
 
 publication_paper = Table(
@@ -558,7 +640,6 @@ assessment_rules = Table(
 )
 
 # A decision of the board on one candidate, or the undoing of their latest.
-# A void attempt has a row for each of its papers.
 ruling = Table(
     "ruling",
     metadata,
@@ -566,10 +647,18 @@ ruling = Table(
     points_to("assessment"),
     points_to("candidate"),
     required("kind", EnumText(RulingKind)),
-    points_to("sitting", nullable=True),
     optional("outcome", EnumText(AwardOutcome)),
     points_to("log"),
+    optional("component", Text),  # of a void attempt
     CheckConstraint("kind IN ('void', 'outcome', 'undo')", "kind"),
+)
+
+# The round in which a ruling made an attempt void. One from before 0003 may have several.
+void_round = Table(
+    "void_round",
+    metadata,
+    points_to("ruling", primary_key=True),
+    points_to("round", primary_key=True),
 )
 
 assessment_edition = Table(

@@ -5,6 +5,7 @@ from itembank.wording import listing
 
 # Any other is its own name, in words.
 _LABELS = {
+    "accept": "Checks to accept",
     "add_sem": "Standard errors to add",
     "alpha": "Ambiguous from",
     "apart": "Keep apart",
@@ -45,7 +46,6 @@ _LABELS = {
     "responses": "Moodle's Responses report",
     "rest_days": "Days of rest",
     "rewritten": "It is a new question",
-    "round": "Rounding",
     "same_items": "It is the same question",
     "same_paper": "It is the same paper",
     "time_allowed": "Minutes allowed",
@@ -54,6 +54,7 @@ _LABELS = {
     "void": "Make void",
 }
 _CALLS = {
+    "add_assessment": "Change the rules",
     "add_cohort": "Upload results",
     "add_exam": "New exam from a list",
     "add_items": "Upload items",
@@ -76,6 +77,7 @@ _CALLS = {
     "release_items": "Release",
     "retire_items": "Retire",
     "review": "Questions",
+    "set_round": "Change the round",
     "set_standard": "Set the pass mark",
     "show_exam": "Paper",
     "verify": "Check the bank",

@@ -1,6 +1,11 @@
-"""Whom each reason is for and about, and what each change did to an item."""
+"""Record whom a reason is for, what an edit did, and which papers make a round.
+
+No published figure is computed again. `itembank.bank.upkeep.upgrading` takes the last steps.
+"""
 
 from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 import sqlalchemy as sa
 from alembic import op
@@ -43,6 +48,13 @@ def upgrade() -> None:
     _add_item_edits()
     _add_audiences()
     _sort_reasons(op.get_bind())
+    _add_rounds()
+    editions = _Editions(op.get_bind())
+    editions.record_rounds()
+    editions.record_referrals()
+    editions.record_kept_passes()
+    editions.record_voids()
+    _finish_rulings()
 
 
 def _points(table: str, column: str, target: str) -> sa.ForeignKeyConstraint:
@@ -154,3 +166,241 @@ def _who_prompted_each_edition(
         if any(since < act < log_id for act in acts[candidate_id]):
             prompted[log_id].add(candidate_id)
     return prompted
+
+
+def _key(name: str, target: str = "", *, nullable: bool = False) -> tuple[str, str, bool]:
+    return name, target or name.removesuffix("_id"), nullable
+
+
+def _create(table: str, keys: Sequence[tuple[str, str, bool]], primary: str, **plain: Any) -> None:
+    """Create a table of foreign keys and required plain columns. A primary key `id` is serial."""
+    own_id = [sa.Column("id", sa.Integer(), nullable=False)] if primary == "id" else []
+    op.create_table(
+        table,
+        *own_id,
+        *(
+            sa.Column(name, sa.Integer(), nullable=nullable, autoincrement=False)
+            for name, _, nullable in keys
+        ),
+        *(sa.Column(name, kind, nullable=False) for name, kind in plain.items()),
+        *(_points(table, name, target) for name, target, _ in keys),
+        sa.PrimaryKeyConstraint(*primary.split(), name=f"pk_{table}"),
+    )
+
+
+def _add_rounds() -> None:
+    round_id, log_id, cohort_id = _key("round_id"), _key("log_id"), _key("cohort_id")
+    sitting_id, candidate_id = _key("sitting_id"), _key("candidate_id")
+    ended = _key("ended_log_id", "log", nullable=True)
+    scope = _key("round_id", nullable=True), _key("assessment_id", nullable=True)
+    _create("round", [cohort_id, log_id, ended], "id", number=sa.Integer())
+    paper = [round_id, _key("exam_id"), _key("sitting_id", nullable=True)]
+    _create("round_paper", paper, "round_id position", position=sa.Integer())
+    _create("round_follow_up", [round_id, sitting_id], "round_id sitting_id")
+    _create("round_parent", [round_id, _key("parent_id", "round")], "round_id parent_id")
+    _create(
+        "referral", [sitting_id, candidate_id, round_id, log_id], "sitting_id candidate_id round_id"
+    )
+    _create("kept_pass", [candidate_id, *scope, log_id, ended], "id")
+    accepted = [cohort_id, *scope, _key("candidate_id", nullable=True), log_id]
+    _create("acceptance", accepted, "id", code=sa.Text(), subject=sa.Text())
+    look = {"look": sa.Integer(), "rules_version": sa.Integer()}
+    _create("publication_round", [_key("publication_id"), round_id], "publication_id", **look)
+    for table, column in (
+        ("round", "cohort_id"),
+        ("kept_pass", "candidate_id"),
+        ("acceptance", "cohort_id"),
+        ("publication_round", "round_id"),
+    ):
+        op.create_index(f"ix_{table}_{column}", table, [column])
+    op.add_column("ruling", sa.Column("component", sa.Text()))
+    _create("void_round", [_key("ruling_id"), round_id], "ruling_id round_id")
+
+
+def _finish_rulings() -> None:
+    """A void attempt had a row for each of its papers, and now has one."""
+    op.execute("DELETE FROM ruling WHERE id NOT IN (SELECT MIN(id) FROM ruling GROUP BY log_id)")
+    with op.batch_alter_table("ruling") as ruling:
+        ruling.drop_constraint("fk_ruling_sitting_id", type_="foreignkey")
+        ruling.drop_column("sitting_id")
+
+
+class _Editions:
+    """The published results of a bank that has no rounds."""
+
+    def __init__(self, bank: sa.Connection) -> None:
+        self.bank, self.tables = bank, sa.MetaData()
+        self.tables.reflect(bank)
+        self.sittings = {row.id: row for row in self.rows("sitting")}
+        self.editions = self.rows("publication")
+        self.papers: dict[int, list[Any]] = defaultdict(list)
+        for row in self.rows("publication_paper"):
+            self.papers[row.publication_id].append(self.sittings[row.sitting_id])
+        self.round_of: dict[int, int] = {}  # by edition
+        self.first_papers: dict[int, list[Any]] = {}  # by round
+
+    def rows(self, name: str, *conditions: str) -> Sequence[Any]:
+        table = self.tables.tables[name]
+        query = sa.select(table).where(*map(sa.text, conditions)).order_by(*table.primary_key)
+        return self.bank.execute(query).all()
+
+    def insert(self, name: str, **values: object) -> int:
+        inserted = self.bank.execute(self.tables.tables[name].insert().values(values))
+        return inserted.inserted_primary_key[0] if inserted.inserted_primary_key else 0
+
+    def update(self, name: str, row_id: int, **values: object) -> None:
+        self.bank.execute(self.tables.tables[name].update().filter_by(id=row_id).values(values))
+
+    def record_rounds(self) -> None:
+        """Each series of editions becomes a round, or the second look at one."""
+        rounds: dict[frozenset[int], int] = {}
+        by_first_rules = set()
+        for edition in self.editions:
+            papers, findings = self.papers[edition.id], edition.snapshot["findings"]
+            first_papers = papers[:-1] if _is_second(edition) else papers
+            key = frozenset(map(_origin, first_papers))
+            if key not in rounds:
+                rounds[key] = self._add_round(first_papers, edition.log_id)
+            round_id = self.round_of[edition.id] = rounds[key]
+            # An edition that held the fit of one by version 0.1.0 held its rules too.
+            fit = round_id, _is_second(edition), repr(findings["model"]), findings["min_stations"]
+            if edition.program_version == "0.1.0":
+                by_first_rules.add(fit)
+            self.insert(
+                "publication_round",
+                publication_id=edition.id,
+                round_id=round_id,
+                look=2 if _is_second(edition) else 1,
+                rules_version=1 if fit in by_first_rules else 2,
+            )
+        second_looks = filter(_is_second, self.editions)
+        follow_ups = {self.round_of[each.id]: self.papers[each.id][-1] for each in second_looks}
+        for round_id, paper in follow_ups.items():
+            self.insert("round_follow_up", round_id=round_id, sitting_id=_origin(paper))
+        for part in self.rows("assessment_part"):  # a later edition's numbers come last
+            round_id = self.round_of[part.publication_id]
+            if self.first_papers[round_id][0].resit and part.round > 1:
+                self.update("round", round_id, number=part.round)
+
+    def _add_round(self, papers: Sequence[Any], log_id: int) -> int:
+        cohort_id, number = papers[0].cohort_id, 1
+        for paper in (each for each in papers if each.resit):
+            own = (
+                s
+                for s in self.sittings.values()
+                if (s.exam_id, s.cohort_id) == (paper.exam_id, cohort_id)
+            )
+            earlier = sum(
+                s.resit and s.status == "current" and s.first_day < paper.first_day for s in own
+            )
+            number = max(number, earlier + 2)
+        round_id = self.insert("round", cohort_id=cohort_id, number=number, log_id=log_id)
+        for position, paper in enumerate(papers, 1):
+            place = {"position": position, "exam_id": paper.exam_id, "sitting_id": _origin(paper)}
+            self.insert("round_paper", round_id=round_id, **place)
+        self.first_papers[round_id] = list(papers)
+        return round_id
+
+    def record_referrals(self) -> None:
+        """Someone whom no first look deferred, or whose script was already used, gets none."""
+        deferred = defaultdict(set)
+        for line in self.rows("published_result", "outcome = 'deferred'"):
+            deferred[self.round_of[line.publication_id]].add(line.candidate_id)
+        with_a_first_look = {
+            self.round_of[each.id] for each in self.editions if not _is_second(each)
+        }
+        used = set()
+        for edition in filter(_is_second, self.editions):
+            round_id, paper = self.round_of[edition.id], _origin(self.papers[edition.id][-1])
+            decided = self.rows(
+                "published_result", f"publication_id = {edition.id}", "marks IS NOT NULL"
+            )
+            for candidate_id in (line.candidate_id for line in decided):
+                was_deferred = (
+                    candidate_id in deferred[round_id] or round_id not in with_a_first_look
+                )
+                if was_deferred and (paper, candidate_id) not in used:
+                    used.add((paper, candidate_id))
+                    keys = {"sitting_id": paper, "candidate_id": candidate_id, "round_id": round_id}
+                    self.insert("referral", **keys, log_id=edition.log_id)
+
+    def record_kept_passes(self) -> None:
+        in_edition, in_awards = defaultdict(set), defaultdict(set)
+        for line in self.rows("published_result", "pass_kept"):
+            in_edition[line.publication_id].add(line.candidate_id)
+        for award in self.rows("award", "outcome = 'pass'"):
+            if award.snapshot["award"].get("pass_kept"):
+                in_awards[award.edition_id].add(award.candidate_id)
+        by_look: dict[tuple[int, bool], set[int]] = defaultdict(set)
+        rounds, assessments = defaultdict(list), defaultdict(list)
+        for edition in self.editions:
+            round_id = self.round_of[edition.id]
+            by_look[round_id, _is_second(edition)] = in_edition[edition.id]
+            rounds[round_id].append(
+                (edition.log_id, by_look[round_id, False] | by_look[round_id, True])
+            )
+        assessment_of = {row.id: row.assessment_id for row in self.rows("assessment_rules")}
+        for row in self.rows("assessment_edition"):
+            assessments[assessment_of[row.rules_id], row.cohort_id].append(
+                (row.log_id, in_awards[row.id])
+            )
+        for round_id, history in rounds.items():
+            self._keep(history, round_id=round_id)
+        for (assessment_id, _), history in assessments.items():
+            self._keep(history, assessment_id=assessment_id)
+
+    def _keep(self, history: Iterable[tuple[int, set[int]]], **scope: int) -> None:
+        """Record each run of editions in which a pass was kept."""
+        standing: dict[int, int] = {}
+        for log_id, kept in history:
+            for candidate_id in standing.keys() - kept:
+                self.update("kept_pass", standing.pop(candidate_id), ended_log_id=log_id)
+            for candidate_id in sorted(kept - standing.keys()):
+                standing[candidate_id] = self.insert(
+                    "kept_pass", candidate_id=candidate_id, log_id=log_id, **scope
+                )
+
+    def record_voids(self) -> None:
+        """A void attempt was known by its papers, even if they were withdrawn and loaded again."""
+        voids = defaultdict(list)
+        for ruling in self.rows("ruling", "sitting_id IS NOT NULL"):
+            voids[ruling.log_id].append(ruling)
+        for rows in voids.values():
+            void = [self.sittings[row.sitting_id] for row in rows]
+            own = {n for n, papers in self.first_papers.items() if _overlap(void, papers)}
+            own = own or {self._unpublished_round(void, rows[0].log_id)}
+            for round_id in sorted(own):
+                self.insert("void_round", ruling_id=rows[0].id, round_id=round_id)
+            self.update("ruling", rows[0].id, component=self._component(rows[0], void[0].exam_id))
+
+    def _unpublished_round(self, void: Sequence[Any], log_id: int) -> int:
+        current = [sitting for sitting in self.sittings.values() if sitting.status == "current"]
+        papers = [next((s for s in current if _overlap([paper], [s])), paper) for paper in void]
+        return self._add_round(papers, log_id)
+
+    def _component(self, ruling: Any, exam_id: int) -> str | None:
+        then = f"assessment_id = {ruling.assessment_id}", f"log_id < {ruling.log_id}"
+        components = self.rows("assessment_rules", *then)[-1].snapshot["rules"]["components"]
+        named = (
+            each for each in components if exam_id in (*each["exams"], *each.get("resits", ()))
+        )
+        return next((each["name"] for each in named), None)
+
+
+def _is_second(edition: Any) -> bool:
+    return edition.snapshot["findings"]["second_look"] is not None
+
+
+def _origin(sitting: Any) -> int:
+    return sitting.origin_id or sitting.id
+
+
+def _overlap(some: Sequence[Any], others: Sequence[Any]) -> bool:
+    """Return whether any two of the sittings are the same occasion."""
+
+    def same(a: Any, b: Any) -> bool:
+        alike = (a.exam_id, a.cohort_id, a.resit) == (b.exam_id, b.cohort_id, b.resit)
+        same_days = a.first_day <= b.last_day and b.first_day <= a.last_day
+        return _origin(a) == _origin(b) or (alike and (same_days or not a.resit))
+
+    return any(same(a, b) for a in some for b in others)

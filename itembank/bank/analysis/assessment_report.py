@@ -5,7 +5,8 @@ from dataclasses import replace
 from itembank import store
 from itembank.bank.analysis.board_report import report_on
 from itembank.bank.analysis.feedback import feedback_on
-from itembank.bank.assessments.grid import grid_of, standing_awards
+from itembank.bank.assessments.grid import grid_of
+from itembank.bank.assessments.reader import AwardsReader
 from itembank.bank.decisions.describing import classification
 from itembank.options import AssessmentChoice, File, Reading
 from itembank.results.report import AssessmentFeedback, AssessmentReport, ComponentReport
@@ -15,25 +16,20 @@ from itembank.store.transaction import Transaction
 def assessment_report(
     tx: Transaction, which: AssessmentChoice, names: bool, groups: File | None, reading: Reading
 ) -> AssessmentReport:
-    awards = standing_awards(tx, which)
-    grid = grid_of(tx, awards, which, groups, reading)
-    pairs = zip(awards.assessment.rules.components, awards.rounds, strict=True)
-    people = store.cohorts.candidates(tx, awards.cohort_id) if names else []
+    reader = AwardsReader(tx, which)
+    awards = reader.chosen()
+    looks = ([look for round in rounds for look in round.looks] for rounds in awards.inputs.rounds)
+    people = store.cohorts.candidates(tx, reader.cohort.id) if names else []
     return AssessmentReport(
-        results=grid,
+        results=grid_of(reader, awards, groups, reading),
         components=tuple(
             ComponentReport(
                 name=component.name,
-                first=report_on(tx, rounds[0].results),
-                later=tuple(
-                    classification(tx, part)
-                    for sat in rounds
-                    for part in sat.parts
-                    if part is not rounds[0].results
-                ),
+                first=report_on(tx, own[0]),
+                later=tuple(classification(tx, look) for look in own[1:]),
             )
-            for component, rounds in pairs
-            if rounds
+            for component, own in zip(awards.assessment.rules.components, looks, strict=True)
+            if own
         ),
         names={person.code: person.name for person in people if person.name},
     )
@@ -42,8 +38,9 @@ def assessment_report(
 def assessment_feedback(
     tx: Transaction, which: AssessmentChoice, comments: bool, by: str | None
 ) -> AssessmentFeedback:
-    awards = standing_awards(tx, which)
-    grid = grid_of(tx, awards, which, None, Reading())
+    reader = AwardsReader(tx, which)
+    awards = reader.chosen()
+    grid = grid_of(reader, awards, None, Reading())
     unpublished = (
         [] if grid.edition else ["These results are not published, so each file says provisional."]
     )
@@ -53,6 +50,6 @@ def assessment_feedback(
         edition=grid.edition.number if grid.edition else None,
         rules=replace(grid.rules, signed=replace(grid.rules.signed, reason=None)),
         candidates=grid.candidates,
-        papers=tuple(feedback_on(tx, part, comments, by) for part in awards.parts),
+        papers=tuple(feedback_on(tx, look, comments, by) for look in awards.inputs.looks),
         notes=(*unpublished, *grid.notes),
     )

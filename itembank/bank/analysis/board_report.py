@@ -12,13 +12,13 @@ from itembank.bank.analysis.history.cohorts import cohorts_history, side_by_side
 from itembank.bank.analysis.history.items import items_history
 from itembank.bank.analysis.history.topics import topics_history
 from itembank.bank.analysis.review import review_sitting
-from itembank.bank.decisions.classify import as_they_stand
+from itembank.bank.decisions.choosing import choose
+from itembank.bank.decisions.classify import classified, shown_for
 from itembank.bank.decisions.describing import classification
 from itembank.bank.decisions.rasch_check import calibration_of
-from itembank.bank.decisions.standing import marks_behind, results_of
+from itembank.bank.decisions.record import marks_behind
 from itembank.bank.exams.assembly.forecast import expected_curves
 from itembank.bank.exams.creating import exam_view
-from itembank.bank.lookup import choose_papers
 from itembank.bank.standards.comparison import compare_on
 from itembank.bank.standards.describing import describe_standard
 from itembank.domain.arrays import Floats
@@ -55,11 +55,11 @@ def exam_report(
     exam = store.exams.get(tx, which[0].exam)
     if len(which) == 1 and all(each.counts_only for each in store.sittings.of_exam(tx, exam.id)):
         return _before_the_sitting(tx, store.exams.paper(tx, exam.id))
-    sittings = choose_papers(tx, which)
-    results = results_of(tx, sittings, edition)
+    chosen = choose(tx, which, edition=edition)
+    results = shown_for(chosen, edition)
+    sittings = results.sittings
     papers = marks_behind(tx, results, answers=True)
     report = report_on(tx, results, papers)
-    standing = as_they_stand(tx, results, sittings, latest=edition is None)
     people = store.cohorts.candidates(tx, sittings[0].keys.cohort_id) if names else []
     comparison = None
     if len(papers) == 1:
@@ -67,7 +67,7 @@ def exam_report(
         comparison = compare_on(tx, papers[0].paper, papers[0], results.standards[0], steps=steps)
     return replace(
         report,
-        classification=standing,
+        classification=classified(chosen, results),
         comparison=comparison,
         years=_years(tx, [each.paper for each in papers], sittings[-1].period),
         names={person.code: person.name for person in people if person.name},

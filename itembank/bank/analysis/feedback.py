@@ -2,15 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import compress
 
 import numpy as np
 
 from itembank import store
 from itembank.bank.analysis.stations import has_stations
+from itembank.bank.decisions.choosing import choose
+from itembank.bank.decisions.classify import followed_up, standing_notes
 from itembank.bank.decisions.combined_papers import CombinedPapers
-from itembank.bank.decisions.standing import marks_behind, results_of, topics_changed
-from itembank.bank.lookup import choose_papers, field_named
+from itembank.bank.decisions.record import marks_behind
+from itembank.bank.lookup import field_named
 from itembank.bank.standards.pass_mark import cut_for
 from itembank.domain.edition import CohortResults
 from itembank.domain.exam import maxima_of
@@ -31,8 +34,17 @@ FEWEST_FOR_A_COHORT_MEAN = 10
 def feedback(
     tx: Transaction, which: Sequence[SittingChoice], comments: bool, by: str | None
 ) -> Feedback:
-    results = results_of(tx, choose_papers(tx, which), for_the_board=False)
-    return feedback_on(tx, results, comments, by)
+    chosen = choose(tx, which, for_the_board=False)
+    results = chosen.results()
+    written = feedback_on(tx, results, comments, by)
+    final = {line.candidate: line.outcome for line in followed_up(chosen, results)}
+    return replace(
+        written,
+        candidates=tuple(
+            replace(c, after_follow_up=final.get(c.candidate)) for c in written.candidates
+        ),
+        notes=(*written.notes, *standing_notes(chosen, results)),
+    )
 
 
 def feedback_on(
@@ -62,7 +74,7 @@ def feedback_on(
     notes: list[str] = []
     if not results.publication:
         notes.append("These results are not published, so each file says provisional.")
-    elif not by and topics_changed(tx, results):
+    elif not by and _topics_changed(tx, results):
         notes.append(
             phrase(
                 "Topics have been edited since these results were published, and stay as they "
@@ -94,6 +106,12 @@ def feedback_on(
         candidates=tuple(candidates),
         notes=tuple(notes),
     )
+
+
+def _topics_changed(tx: Transaction, published: CohortResults) -> bool:
+    papers = (store.exams.paper(tx, sitting.keys.exam_id) for sitting in published.sittings)
+    topics = [tuple(item.topic for item in paper.items) for paper in papers]
+    return topics != [paper.topics for paper in published.findings.papers]
 
 
 def _by_topic(

@@ -1,15 +1,19 @@
-"""The stage that each exam and assessment has reached, and what comes next. It fits nothing."""
+"""The stage that each exam and assessment has reached, and what comes next."""
 
 import datetime as dt
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from itembank import store
-from itembank.bank.assessments.awards import is_behind
-from itembank.bank.assessments.rounds import occasions
+from itembank.bank.analysis.unsettled import unsettled
+from itembank.bank.assessments.reader import AwardsReader
+from itembank.bank.assessments.rounds import rounds_of
+from itembank.bank.decisions.reader import ResultsReader
 from itembank.domain.assessment import Assessment
 from itembank.domain.exam import Exam
+from itembank.domain.round import Look, Round
 from itembank.domain.sitting import Sitting
+from itembank.options import AssessmentChoice
 from itembank.phrases import Call, Field, Phrase, Together
 from itembank.results.common import SittingName
 from itembank.results.status import AssessmentStatus, ExamStatus, Stage, Status
@@ -19,9 +23,9 @@ from itembank.store.transaction import Transaction
 _LIVE_FOR = dt.timedelta(days=365)
 
 
-def _command(call: str, *first: Field, **fields: str | None) -> str:
+def _command(call: str, **fields: str | None) -> str:
     given = (Field(name, value or None) for name, value in fields.items() if value is not None)
-    return Phrase(Together((Call(call), *first, *given)))
+    return Phrase(Together((Call(call), *given)))
 
 
 def status(tx: Transaction) -> Status:
@@ -32,23 +36,25 @@ def status(tx: Transaction) -> Status:
     part_of = {e: a for a in assessments for c in a.rules.components for e in c.every_exam}
     with_standard, waiting = store.standards.exams_with_one(tx), store.standards.exams_waiting(tx)
     exams = []
+    cohort_ids = dict.fromkeys(sitting.keys.cohort_id for sitting in sittings)
+    readers = {n: ResultsReader(tx, n, for_the_board=False) for n in cohort_ids}
     for exam in store.exams.everything(tx):
         assessment = part_of.get(exam.id)
         if not by_exam[exam.id]:
             exams.append(_unsat(exam, exam.id in with_standard | waiting, assessment))
         for sitting in by_exam[exam.id]:
-            stage = _stage(
-                tx, sitting, exam.id in with_standard, bool(assessment) or exam.id in waiting
-            )
-            published = stage in (Stage.PUBLISHED, Stage.CHANGED)
-            partners = store.editions.partners(tx, sitting) if published else []
-            exams.append(_sat(sitting, stage, len(by_exam[exam.id]) > 1, assessment, partners))
+            reader = readers[sitting.keys.cohort_id]
+            wanted = bool(assessment) or exam.id in waiting
+            rounds = _rounds_with(reader, sitting)
+            stage = _stage(reader, sitting, rounds, exam.id in with_standard, wanted)
+            exams.append(_sat(sitting, stage, len(by_exam[exam.id]) > 1, assessment, rounds))
     items = store.items.count(tx)
     begin = None if exams else _command("assemble" if items else "add_items")
     return Status(
         items=items,
         exams=tuple(sorted(exams, key=lambda each: each.date or "9999")),
         assessments=tuple(row for each in assessments for row in _cohorts(tx, each, sittings)),
+        unsettled=tuple(unsettled(tx, readers.values())),
         next=begin,
     )
 
@@ -69,15 +75,36 @@ def _unsat(exam: Exam, has_standard: bool, assessment: Assessment | None) -> Exa
     )
 
 
-def _stage(tx: Transaction, sitting: Sitting, has_standard: bool, wanted: bool) -> Stage:
+def _rounds_with(reader: ResultsReader, sitting: Sitting) -> list[tuple[Round, Look]]:
+    """Return each look that a sitting counts in, that of the fewest papers first."""
+    live = sorted(reader.record.live_rounds, key=lambda round: len(round.exam_ids))
+    first = [(round, Look.FIRST) for round in live if round.has_paper(sitting)]
+    return first or [(round, Look.SECOND) for round in reader.completed_by(sitting)]
+
+
+def _stage(
+    reader: ResultsReader,
+    sitting: Sitting,
+    looks: Sequence[tuple[Round, Look]],
+    has_standard: bool,
+    wanted: bool,
+) -> Stage:
     if sitting.counts_only:
         return Stage.HISTORY
     if not has_standard:
         old = sitting.period.first < dt.date.today() - _LIVE_FOR
         return Stage.HISTORY if old and not wanted else Stage.NEEDS_STANDARD
-    if not (editions := store.editions.covering(tx, sitting)):
+    record = reader.record
+    published = [
+        (r, look)
+        for round, look in looks
+        for r in record.published_rounds(round)
+        if record.headings(r, look)
+    ]
+    if not published:
         return Stage.MARKED
-    return Stage.CHANGED if store.editions.is_behind(tx, editions[-1]) else Stage.PUBLISHED
+    changed = len(published) < len(looks) or any(reader.is_stale(*each) for each in published)
+    return Stage.CHANGED if changed else Stage.PUBLISHED
 
 
 def _sat(
@@ -85,19 +112,19 @@ def _sat(
     stage: Stage,
     several: bool,
     assessment: Assessment | None,
-    partners: Sequence[Sitting],
+    looks: Sequence[tuple[Round, Look]],
 ) -> ExamStatus:
+    partners = [paper for round, _ in looks[:1] for paper in round.papers if paper != sitting]
     which = {"exam": sitting.exam}
     if several:
         which |= {"cohort": sitting.cohort} | (
             {"resit": "", "date": sitting.date} if sitting.resit else {}
         )
-    others = [Field("exam", each.exam) for each in partners]
     steps = {
         Stage.NEEDS_STANDARD: _command("set_standard", exam=sitting.exam),
         # An assessment publishes its components.
         Stage.MARKED: _command("review" if assessment else "publish", **which),
-        Stage.CHANGED: None if assessment else _command("publish", *others, **which, reason=""),
+        Stage.CHANGED: None if assessment else _command("publish", **which, reason=""),
     }
     return ExamStatus(
         exam=sitting.exam,
@@ -108,6 +135,7 @@ def _sat(
         assessment=assessment.name if assessment else None,
         stage=stage,
         next=steps.get(stage),
+        round=looks[0][0].number if looks else None,
         published_with=tuple(
             SittingName(exam=each.exam, cohort=each.cohort, date=each.date, resit=each.resit)
             for each in partners
@@ -120,26 +148,28 @@ def _cohorts(
 ) -> Iterator[AssessmentStatus]:
     name, components = assessment.name, assessment.rules.components
     exam_ids = {exam_id for each in components for exam_id in each.every_exam}
-    by_cohort = defaultdict(list)
-    for sitting in sittings:
-        if sitting.keys.exam_id in exam_ids and not sitting.counts_only:
-            by_cohort[sitting.keys.cohort_id].append(sitting)
-    if not by_cohort:
+    sat = (each for each in sittings if each.keys.exam_id in exam_ids and not each.counts_only)
+    if not (cohorts := dict.fromkeys(sitting.cohort for sitting in sat)):
         awaited = tuple(each.name for each in components)
         yield AssessmentStatus(assessment=name, stage=Stage.AWAITING_MARKS, awaiting=awaited)
-    for cohort_id, own in by_cohort.items():
-        awaited = tuple(each.name for each in components if not occasions(tx, own, each).complete)
-        which = {"assessment": name, "cohort": own[0].cohort}
+    for cohort in cohorts:
+        reader = AwardsReader(tx, AssessmentChoice(name, cohort))
+        awaited = tuple(
+            component.name
+            for component in components
+            if not any(round.is_complete for round in rounds_of(reader.rounds, component))
+        )
+        which = {"assessment": name, "cohort": cohort}
         stage, step = Stage.MARKED, _command("publish_assessment", **which)
-        if editions := store.assessments.editions_of(tx, assessment.id, cohort_id):
+        if reader.is_stale:
+            stage, step = Stage.CHANGED, _command("publish_assessment", **which, reason="")
+        elif reader.editions:
             stage, step = Stage.PUBLISHED, _command("assessment_feedback", **which, output="")
-            if is_behind(tx, store.assessments.load(tx, editions[-1].id)):
-                stage, step = Stage.CHANGED, _command("publish_assessment", **which, reason="")
         elif awaited:
             stage = Stage.AWAITING_MARKS
         yield AssessmentStatus(
             assessment=name,
-            cohort=own[0].cohort,
+            cohort=cohort,
             stage=stage,
             awaiting=awaited,
             next=None if stage is Stage.AWAITING_MARKS else step,

@@ -1,6 +1,6 @@
-"""Each candidate's attempt at one round of a component: its scaled score, and how sure it is."""
+"""Each candidate's attempts at a component: their scaled scores, and how sure each is."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 
@@ -8,21 +8,46 @@ import numpy as np
 from scipy.special import bdtr, bdtrc
 
 from itembank.bank.decisions.rasch_check import calibration_of
-from itembank.domain.assessment import Attempt, AwardOutcome, Component, Round, Rules
+from itembank.domain.assessment import Attempt, AwardOutcome, Component, ComponentRound, Rules
 from itembank.domain.awarding import Hurdle, Scored
 from itembank.domain.decision import CandidateResult
 from itembank.domain.edition import CohortResults
 from itembank.domain.marks import TICKS, exact
+from itembank.domain.round import FIRST_SIT
 
 
-def attempts_at(rules: Rules, component: Component, number: int, sat: Round) -> dict[str, Scored]:
-    """Of everyone who was entered, and not set aside."""
-    found = {code: Scored(Attempt(round=number)) for code in sat.results.absent}
-    found |= _scored(rules, component, number, sat.results)
-    if sat.follow_up:
-        for code, each in _scored(rules, component, number, sat.follow_up):
-            found[code] = replace(each, attempt=replace(each.attempt, followed_up=True))
-    return found
+def attempts_in(
+    rules: Rules, component: Component, rounds: Sequence[ComponentRound]
+) -> dict[str, dict[int, Scored]]:
+    """Return each candidate's attempts at a component, by the place of their round in `rounds`.
+
+    Nobody escapes the cap: whoever sits a round has used an attempt at the first, and at any in
+    between from which they were set aside.
+    """
+    attempts: dict[str, dict[int, Scored]] = {}
+    for place, round in enumerate(rounds):
+        for code in round.results.first.set_aside if round.results else ():
+            attempts.setdefault(code, {})
+        for code, attempt in _attempts_at(rules, component, round).items():
+            own = attempts.setdefault(code, {})
+            for earlier_place, earlier in enumerate(rounds[:place]):
+                set_aside = earlier.results is not None and code in earlier.results.first.set_aside
+                if earlier.number == FIRST_SIT or set_aside:
+                    own.setdefault(earlier_place, Scored(Attempt(round=earlier.number)))
+            own[place] = attempt
+    return attempts
+
+
+def _attempts_at(rules: Rules, component: Component, round: ComponentRound) -> dict[str, Scored]:
+    """Return the attempt of everyone who was entered for a round, and not set aside."""
+    if round.results is None:
+        return {}
+    first, second = round.results.first, round.results.second
+    attempts = {code: Scored(Attempt(round=round.number)) for code in first.absent}
+    attempts |= _scored(rules, component, round.number, first)
+    for code, scored in _scored(rules, component, round.number, second) if second else ():
+        attempts[code] = replace(scored, attempt=replace(scored.attempt, followed_up=True))
+    return attempts
 
 
 def _scored(
@@ -34,55 +59,55 @@ def _scored(
     p_values = [each.p_value for each in results.candidates]
     if component.minimum is not None:
         p_values = _p_values_at(rules.unscaled(exact(component.minimum), pass_mark), results)
-    for own, (earned, needed, total), p_value in zip(
+    for line, (earned, needed, total), p_value in zip(
         results.candidates, marks, p_values, strict=True
     ):
         scaled = rules.scaled(earned, needed, total)
-        reached = own.passed if component.minimum is None else scaled >= exact(component.minimum)
+        reached = line.passed if component.minimum is None else scaled >= exact(component.minimum)
         hurdles = [Hurdle(reached, p_value, alpha)]
-        if findings.min_stations and own.stations_passed is not None:
-            hurdles.append(_stations_hurdle(own.stations_passed, results, alpha))
-        outcome = AwardOutcome(own.outcome)
+        if findings.min_stations and line.stations_passed is not None:
+            hurdles.append(_stations_hurdle(line.stations_passed, results, alpha))
+        outcome = AwardOutcome(str(line.outcome))
         if component.minimum is not None:
-            met = own.pass_kept or all(hurdle.cleared for hurdle in hurdles)
+            met = line.pass_kept or all(hurdle.cleared for hurdle in hurdles)
             outcome = AwardOutcome.PASS if met else AwardOutcome.FAIL
         attempt = Attempt(
             round=number,
             outcome=outcome,
-            marks=own.marks,
+            marks=line.marks,
             total_marks=float(total),
             pass_marks=float(needed),
             scaled=float(scaled),
-            stations_passed=own.stations_passed,
+            stations_passed=line.stations_passed,
             min_stations=findings.min_stations,
-            pass_kept=own.pass_kept,
+            pass_kept=line.pass_kept,
         )
         # Marks rise with ability at the rate of the information.
-        margin = exact(findings.model.dispersion.factor / own.sem)
+        margin = exact(findings.model.dispersion.factor / line.sem)
         low, high = (
             rules.scaled(min(m, total), needed, total) for m in (earned - margin, earned + margin)
         )
-        yield own.candidate, Scored(attempt, scaled, float(high - low) / 2, hurdles)
+        yield line.candidate, Scored(attempt, scaled, float(high - low) / 2, hurdles)
 
 
 def _exact_marks(
-    own: CandidateResult, results: CohortResults
+    line: CandidateResult, results: CohortResults
 ) -> tuple[Fraction, Fraction, Fraction]:
-    """What they earned, what they needed and what they could have had."""
+    """Return what they earned, what they needed and what they could have had."""
     earned, total = (
         Fraction(round(marks * TICKS), TICKS)
-        for marks in (own.marks, results.findings.check.total_marks + own.restored_marks)
+        for marks in (line.marks, results.findings.check.total_marks + line.restored_marks)
     )
     needed = Fraction(results.findings.model.pass_mark) * total
-    # A restored item may have a pass mark of its own, which must not contradict their result:
+    # A restored item may have a pass mark of its line, which must not contradict their result:
     # they then needed just what they earned, or a hundredth of a mark more.
-    if own.restored_marks and own.passed != (earned >= needed):
-        needed = earned if own.passed else earned + Fraction(1, 100)
+    if line.restored_marks and line.passed != (earned >= needed):
+        needed = earned if line.passed else earned + Fraction(1, 100)
     return earned, needed, total
 
 
 def _p_values_at(pass_mark: Fraction, results: CohortResults) -> list[float]:
-    """The same check, of another share of the marks."""
+    """Return each candidate's p-value by the Rasch check, at another share of the marks."""
     total = results.findings.check.total_marks
     totals = np.array([round(each.score * total * TICKS) for each in results.candidates])
     credited = results.findings.model.credited
@@ -91,7 +116,7 @@ def _p_values_at(pass_mark: Fraction, results: CohortResults) -> list[float]:
 
 
 def _stations_hurdle(passed: int, results: CohortResults, alpha: float) -> Hurdle:
-    """By the binomial's mid-p, for someone who would pass half a station fewer than the minimum."""
+    """Test by the binomial's mid-p, for someone who would pass half a station too few."""
     minimum = results.findings.min_stations or 0
     pairs = zip(results.standards, results.findings.papers, strict=True)
     *_, stations = (

@@ -6,7 +6,7 @@ from fractions import Fraction
 from itertools import pairwise
 
 from itembank import store
-from itembank.bank.assessments.rounds import cohort_sittings, gaps_in, occasions
+from itembank.bank.assessments.checks import failed_checks
 from itembank.bank.assessments.rules import describe_rules, differences
 from itembank.bank.decisions.describing import edition_view
 from itembank.domain.assessment import (
@@ -34,7 +34,7 @@ def describe_awards(tx: Transaction, awards: Awards) -> AssessmentResults:
     rules = awards.assessment.rules
     boundaries = [None if each is None else float(Fraction(each)) for each in awards.boundaries]
     graded = Counter(each.grade for each in awards.candidates)
-    (cohort,) = store.cohorts.by_ids(tx, [awards.cohort_id])
+    (cohort,) = store.cohorts.by_ids(tx, [awards.inputs.cohort_id])
     return AssessmentResults(
         assessment=awards.assessment.name,
         cohort=cohort.code,
@@ -42,14 +42,13 @@ def describe_awards(tx: Transaction, awards: Awards) -> AssessmentResults:
         outcomes=outcomes_of(awards),
         grades={name: graded[name] for name in (*(g.name for g in rules.grades), PLAIN_PASS)},
         cautions=(
-            *gaps(tx, awards),
+            *(check.reason for check in failed_checks(tx, awards.inputs)),
             *_late_rules(tx, awards),
             *_overtaken_rulings(awards),
-            *lapsed_voids(awards),
         ),
         rounds=tuple(_rounds(awards)),
         candidates=tuple(with_reasons(rules, each) for each in awards.candidates),
-        edition=edition_view(awards.publication) if awards.publication else None,
+        edition=edition_view(awards) if awards.publication else None,
     )
 
 
@@ -110,41 +109,31 @@ def _rounds(awards: Awards) -> Iterator[RoundSummary]:
     for place, component in enumerate(awards.assessment.rules.components):
         met = Counter(
             (attempt.round, attempt.followed_up)
-            for each in awards.candidates
-            for attempt in each.components[place].attempts
+            for award in awards.candidates
+            for attempt in award.components[place].attempts
             if attempt.outcome is AwardOutcome.PASS
         )
-        for number, sat in enumerate(awards.rounds[place], 1):
-            for part in sat.parts:
-                check = part.findings.check
+        for round in awards.inputs.rounds[place]:
+            for look in round.looks:
+                check, is_second = look.findings.check, look.findings.second_look is not None
                 yield RoundSummary(
                     component=component.name,
-                    round=number,
-                    exam=part.exam,
-                    date=str(part.findings.papers[-1].period),
-                    follow_up=part is sat.follow_up,
-                    candidates=len(part.candidates),
+                    round=round.number,
+                    exam=look.exam,
+                    date=str(look.findings.papers[-1].period),
+                    follow_up=is_second,
+                    candidates=len(look.candidates),
                     pass_mark=check.pass_mark,
                     pass_marks=check.pass_mark * check.total_marks,
                     total_marks=check.total_marks,
-                    min_stations=part.findings.min_stations,
-                    met=met[number, part is sat.follow_up],
-                    edition=part.publication.edition if part.publication else None,
+                    min_stations=look.findings.min_stations,
+                    met=met[round.number, is_second],
+                    edition=look.publication.edition if look.publication else None,
                 )
 
 
-def gaps(tx: Transaction, awards: Awards) -> Iterator[str]:
-    as_of = awards.publication.logged.id if awards.publication else None
-    sittings = cohort_sittings(tx, awards.cohort_id)
-    sittings = [each for each in sittings if as_of is None or each.keys.log_id <= as_of]
-    for component, rounds in zip(awards.assessment.rules.components, awards.rounds, strict=True):
-        found = occasions(tx, sittings, component)
-        if len(found.complete) == len(rounds):
-            yield from gaps_in(component, found, rounds)
-
-
 def _late_rules(tx: Transaction, awards: Awards) -> Iterator[str]:
-    marks_came = min(s.keys.log_id for part in awards.parts for s in part.sittings)
+    marks_came = min(s.keys.log_id for look in awards.inputs.looks for s in look.sittings)
     versions = store.assessments.versions(tx, awards.assessment.name)
     versions = [each for each in versions if each.rules_id <= awards.assessment.rules_id]
     for old, new in pairwise(versions):
@@ -158,13 +147,13 @@ def _late_rules(tx: Transaction, awards: Awards) -> Iterator[str]:
 
 def _overtaken_rulings(awards: Awards) -> Iterator[str]:
     came = {
-        each.candidate: max(sitting.keys.log_id for sitting in part.sittings)
-        for part in sorted(awards.parts, key=lambda part: part.sittings[-1].keys.log_id)
-        for each in part.candidates
+        line.candidate: max(sitting.keys.log_id for sitting in look.sittings)
+        for look in sorted(awards.inputs.looks, key=lambda look: look.sittings[-1].keys.log_id)
+        for line in look.candidates
     }
     whose = {
         code
-        for code, own in rulings_in_force(awards.rulings).items()
+        for code, own in rulings_in_force(awards.inputs.rulings).items()
         for ruling in own
         if ruling.outcome and ruling.logged and ruling.logged.id < came.get(code, 0)
     }
@@ -172,14 +161,6 @@ def _overtaken_rulings(awards: Awards) -> Iterator[str]:
         yield (
             f"The board set the outcome of {listing(sorted(whose), 30)} before their latest marks "
             "came in. It stands until it is undone."
-        )
-
-
-def lapsed_voids(awards: Awards) -> Iterator[str]:
-    for ruling in awards.lapsed_voids:
-        yield (
-            f"The board made the attempt of {ruling.candidate} at {listing(ruling.papers)} void, "
-            "but that sitting no longer counts, so the decision has no effect."
         )
 
 
@@ -198,10 +179,12 @@ def changes_in(before: Sequence[Award], after: Sequence[Award]) -> tuple[AwardCh
                     outcome_after=now.outcome if now else None,
                     grade_before=was.grade if was else None,
                     grade_after=now.grade if now else None,
+                    rank_before=was.rank if was else None,
+                    rank_after=now.rank if now else None,
                 )
             )
     return tuple(sorted(changes, key=lambda change: change.outcome_before == change.outcome_after))
 
 
 def _headline(award: Award) -> tuple[object, ...]:
-    return award.overall, award.outcome, award.grade
+    return award.overall, award.outcome, award.grade, award.rank

@@ -1,90 +1,135 @@
 """Freezing an assessment as an edition, with each round of each component."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial
+from itertools import combinations
 
 from itembank import store
-from itembank.bank.assessments.awards import (
-    awarded,
-    draft_awards,
-    is_behind,
-    kept_in,
-    published_awards,
-    with_awards_kept,
+from itembank.bank.assessments.awards import outcomes_set_by_the_board
+from itembank.bank.assessments.checks import failed_checks
+from itembank.bank.assessments.describing import changes_in, describe_awards, outcomes_of
+from itembank.bank.assessments.reader import AwardsReader
+from itembank.bank.assessments.rounds import (
+    award_inputs,
+    looks_that_count,
+    published_parts,
+    rounds_of,
 )
-from itembank.bank.assessments.describing import (
-    changes_in,
-    describe_awards,
-    gaps,
-    lapsed_voids,
-    outcomes_of,
-)
+from itembank.bank.decisions.checks import checks_shown
 from itembank.bank.decisions.concerned import Lines, tie_edition
-from itembank.bank.decisions.describing import classification, edition_view
-from itembank.bank.decisions.outcomes import lost_passes, passes_kept, settle_passes
-from itembank.bank.decisions.publish import refuse_without_reason
+from itembank.bank.decisions.describing import edition_view
+from itembank.bank.decisions.editions import (
+    Instructions,
+    Proposal,
+    checks_on,
+    make_editions,
+    propose,
+)
+from itembank.bank.decisions.reader import ResultsReader
 from itembank.domain.assessment import AwardOutcome, Awards
-from itembank.errors import BadOption, NeedsReason
+from itembank.domain.checks import FailedCheck
+from itembank.errors import Conflict
 from itembank.options import AssessmentChoice
 from itembank.phrases import phrase
 from itembank.results.assessments import AssessmentPublished
+from itembank.store.board import Scope
 from itembank.store.transaction import Transaction
 from itembank.wording import listing
 
 
 def publish_assessment(
-    tx: Transaction, which: AssessmentChoice, reason: str | None, keep: bool, revoke: bool
+    tx: Transaction, which: AssessmentChoice, instructions: Instructions
 ) -> AssessmentPublished:
-    if keep and revoke:
-        raise BadOption(phrase("Give {keep_passes} or {revoke_passes}, not both."))
-    reason = (reason or "").strip() or None
-    assessment, cohort = store.assessments.get(tx, which.name), store.cohorts.get(tx, which.cohort)
-    before = published_awards(tx, assessment, cohort)
+    reader = AwardsReader(tx, which)
+    before = reader.latest
+    revoking = before is not None and instructions.revoke_passes and bool(before.inputs.kept)
+    if reader.is_stale or revoking:
+        instructions.need_reason()
+    proposals = list(_proposals(reader, instructions))
+    is_due = before is None or reader.is_stale or revoking
+    awards = before if before and not is_due else _next_awards(reader, proposals, instructions)
+    not_passing = {each.candidate for each in awards.candidates} - awards.passes
+    failed = [*failed_checks(tx, awards.inputs), *checks_on(reader.rounds, proposals, not_passing)]
     notes = []
-    if (
-        before
-        and before.publication
-        and not (is_behind(tx, before) or (revoke and kept_in(before)))
-    ):
-        awards, publication = before, before.publication
-    else:
-        if before and reason is None:
-            raise NeedsReason(
-                "These results are already published.",
-                remedy=phrase("A new edition needs {reason}."),
-            )
-        settle = partial(settle_passes, keep=keep, revoke=revoke)
-        awards = draft_awards(tx, assessment, cohort, before, settle)
-        if before:
-            awards = _settled(before, awards, keep, revoke)
-        if reason is None:
-            _refuse_without_reason(tx, awards)
-        exams = {sitting.keys.exam_id: None for part in awards.parts for sitting in part.sittings}
-        logged = store.log.record(
-            tx, "publish-assessment", reason=reason, exams=exams, cohort=cohort.id
-        )
-        earlier = (_lines_of(before), before.publication) if before else ({}, None)
-        tie_edition(tx, logged, cohort.id, _lines_of(awards), *earlier)
-        publication = store.assessments.publish(tx, awards, logged)
-        if with_it := [part.exam for part in awards.parts if part.publication is None]:
-            notes.append(
-                f"Published with it: the results of {listing(dict.fromkeys(with_it), 20)}."
-            )
-    if revoke:
-        notes += _kept_in_components(awards)
+    if is_due:
+        awards = _make_edition(reader, awards, proposals, failed, instructions)
+        with_it = (look.exam for proposal in proposals for look in proposal.new_looks.values())
+        if published_too := listing(dict.fromkeys(with_it), 20):
+            notes.append(f"Published with it: the results of {published_too}.")
+    if instructions.revoke_passes:
+        notes += _passes_kept_in_rounds(proposals)
     return AssessmentPublished(
-        assessment=assessment.name,
-        cohort=cohort.code,
-        edition=edition_view(publication),
-        already_published=awards is before,
+        assessment=reader.assessment.name,
+        cohort=reader.cohort.code,
+        edition=edition_view(awards),
+        already_published=not is_due,
         outcomes=outcomes_of(awards),
         incomplete=tuple(
-            c.candidate for c in awards.candidates if c.outcome is AwardOutcome.INCOMPLETE
+            each.candidate for each in awards.candidates if each.outcome is AwardOutcome.INCOMPLETE
         ),
+        checks=checks_shown(tx, reader.cohort.id, failed),
         changes=changes_in(before.candidates, awards.candidates) if before else (),
         notes=(*notes, *describe_awards(tx, awards).cautions),
     )
+
+
+def _proposals(reader: AwardsReader, instructions: Instructions) -> Iterator[Proposal]:
+    for component in reader.assessment.rules.components:
+        rounds = [round for round in rounds_of(reader.rounds, component) if round.is_complete]
+        for one, other in combinations(rounds, 2):
+            if one.origin_ids & other.origin_ids:
+                raise Conflict(
+                    f"A paper would count twice, in {one} and in {other}.",
+                    remedy=phrase("Say which papers go together with {set_round()}."),
+                )
+        for round in rounds:
+            published = reader.rounds.record.latest_editions(round)
+            if any(reader.rounds.is_stale(round, look) for look in published):
+                instructions.need_reason()
+            looks = {*looks_that_count(reader.rounds, component, round), *published}
+            yield propose(reader.rounds, round, instructions, looks=looks)
+
+
+def _next_awards(
+    reader: AwardsReader, proposals: Sequence[Proposal], instructions: Instructions
+) -> Awards:
+    """No published pass is lost unless the user says so, even by a decision of the board."""
+    proposed = {proposal.round.id: proposal.results for proposal in proposals}
+    inputs = award_inputs(reader.rounds, reader.assessment, lambda round: proposed[round.id])
+    if instructions.revoke_passes:
+        inputs = replace(inputs, kept=frozenset())
+    awards = reader.draft(inputs)
+    lost = reader.latest.passes - awards.passes if reader.latest else set()
+    keepable = {each.candidate for each in awards.candidates} - outcomes_set_by_the_board(
+        inputs
+    ).keys()
+    if kept := instructions.passes_to_keep(lost, keepable, reader.assessment.name):
+        return reader.draft(replace(inputs, kept=inputs.kept | kept))
+    return awards
+
+
+def _make_edition(
+    reader: AwardsReader,
+    awards: Awards,
+    proposals: Sequence[Proposal],
+    failed: Sequence[FailedCheck],
+    instructions: Instructions,
+) -> Awards:
+    tx, cohort_id, before = reader.tx, reader.cohort.id, reader.latest
+    exam_ids = dict.fromkeys(s.keys.exam_id for look in awards.inputs.looks for s in look.sittings)
+    logged = store.log.record(
+        tx, "publish-assessment", reason=instructions.reason, exams=exam_ids, cohort=cohort_id
+    )
+    queried = make_editions(reader.rounds, proposals, failed, instructions, logged)
+    earlier = (_lines_of(before), before.publication) if before else ({}, None)
+    tie_edition(tx, logged, cohort_id, _lines_of(awards), *earlier, queried)
+    kept = {each.candidate for each in awards.candidates if each.pass_kept}
+    store.board.set_kept_passes(
+        tx, cohort_id, Scope(assessment_id=awards.assessment.id), kept, logged
+    )
+    if (parts := published_parts(ResultsReader(tx, cohort_id), awards.assessment)) is None:
+        raise RuntimeError("A round is stale as soon as it is published.")
+    return replace(awards, publication=store.assessments.publish(tx, awards, parts, logged))
 
 
 def _lines_of(awards: Awards) -> Lines:
@@ -92,48 +137,12 @@ def _lines_of(awards: Awards) -> Lines:
     return {award.candidate: replace(award, rank=None) for award in awards.candidates}
 
 
-def _kept_in_components(awards: Awards) -> Iterator[str]:
-    for part in awards.parts:
-        if whose := passes_kept(part):
+def _passes_kept_in_rounds(proposals: Sequence[Proposal]) -> Iterator[str]:
+    for look in (look for proposal in proposals for look in proposal.looks.values()):
+        if kept := sorted(line.candidate for line in look.candidates if line.pass_kept):
             yield phrase(
                 "The passes that {} keeps still count: {}. To take them away, use "
                 "{publish() revoke_passes reason} on that exam.",
-                part.exam,
-                listing(sorted(whose), 30),
+                look.exam,
+                listing(kept, 30),
             )
-
-
-def _settled(before: Awards, new: Awards, keep: bool, revoke: bool) -> Awards:
-    """No published pass is lost unless the user says so, even by a decision of the board."""
-    if revoke:
-        return awarded(new.assessment, new.cohort_id, new.rounds, new.rulings, new.boundaries)
-    now = {each.candidate: each.outcome for each in new.candidates}
-    passed = (each.candidate for each in before.candidates if each.outcome is AwardOutcome.PASS)
-    lost = [code for code in passed if now.get(code) is not AwardOutcome.PASS]
-    kept = with_awards_kept(new, lost)
-    unkeepable = sorted({*lost} - kept_in(kept))
-    if lost and (unkeepable or not keep):
-        raise lost_passes(before.assessment.name, lost, unkeepable)
-    return kept
-
-
-def _refuse_without_reason(tx: Transaction, awards: Awards) -> None:
-    pairs = zip(awards.assessment.rules.components, awards.rounds, strict=True)
-    if unsat := [component.name for component, rounds in pairs if not rounds]:
-        raise NeedsReason(
-            f"Nobody has a result in {listing(unsat)}, so every result would be incomplete.",
-            remedy=phrase("Bring in the marks first, or say why not with {reason}."),
-        )
-    if left_out := " ".join(gaps(tx, awards)):
-        raise NeedsReason(left_out, remedy=phrase("If that is right, say why with {reason}."))
-    if lapsed := " ".join(lapsed_voids(awards)):
-        raise NeedsReason(
-            lapsed,
-            remedy=phrase(
-                "Take it back and make it anew with {decide()}, or say why not with {reason}."
-            ),
-        )
-    at_stake = {c.candidate for c in awards.candidates if c.outcome is not AwardOutcome.PASS}
-    for part in awards.parts:
-        if part.publication is None:
-            refuse_without_reason(tx, part, classification(tx, part), at_stake)

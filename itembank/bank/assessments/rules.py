@@ -7,7 +7,10 @@ from dataclasses import replace
 from itertools import pairwise
 
 from itembank import store
+from itembank.bank.rounds.describing import round_in_words
+from itembank.bank.rounds.placing import Placing
 from itembank.domain.assessment import PLAIN_PASS, Assessment, Component, GradeRule, Rules
+from itembank.domain.log import LoggedChange
 from itembank.domain.marks import read_proportion
 from itembank.domain.names import checked_name
 from itembank.errors import NeedsReason, NotFound, Problem, Problems
@@ -25,13 +28,13 @@ def add_assessment(
 ) -> AssessmentRules:
     name = checked_name(name, "assessment")
     rules = _checked(tx, read_rules(file, encoding), Problems(file.name))
-    notes = []
+    reason, notes = (reason or "").strip() or None, []
     if earlier := store.assessments.versions(tx, name):
         old = describe_rules(tx, earlier[-1])
         if earlier[-1].rules == rules:
             return replace(old, already_stored=True)
         new = describe_rules(tx, replace(earlier[-1], rules=rules))
-        if not (reason and reason.strip()):
+        if reason is None:
             raise NeedsReason(
                 f"{old.assessment} already has other rules.",
                 map(Problem, differences(old, new)),
@@ -45,7 +48,22 @@ def add_assessment(
         tx, action, reason=reason, for_the_board=True, source=file.name, exams=exams
     )
     stored = describe_rules(tx, store.assessments.add(tx, name, rules, logged))
+    was_named = (n for each in earlier[-1:] for c in each.rules.components for n in c.every_exam)
+    notes += _group_stored_sittings(tx, {*exams, *was_named}, logged)
     return replace(stored, notes=(*notes, *_surprises(rules)))
+
+
+def _group_stored_sittings(tx: Transaction, exam_ids: set[int], logged: LoggedChange) -> list[str]:
+    """Put marks that came before the rules into rounds, and return what that changed."""
+    sittings = (each for exam_id in exam_ids for each in store.sittings.of_exam(tx, exam_id))
+    notes = []
+    for cohort_id in sorted({sitting.keys.cohort_id for sitting in sittings}):
+        placing = Placing(tx, cohort_id, logged)
+        before = {(round.id, round.number) for round in placing.rounds}
+        placing.arrange()
+        changed = (r for r in placing.rounds if r.papers and (r.id, r.number) not in before)
+        notes += [*placing.notes, *(round_in_words(tx, r, placing.families) for r in changed)]
+    return notes
 
 
 def show_assessment(tx: Transaction, name: str) -> AssessmentRules:

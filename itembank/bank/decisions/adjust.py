@@ -1,152 +1,182 @@
-"""Correcting one sitting, and showing what that does to its results."""
+"""Correcting one sitting, and showing what that does to the results of its round."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
 from itembank import store
-from itembank.bank.decisions.deciding import decide, deferred_in
 from itembank.bank.decisions.describing import changes_between, notes_on_passes
-from itembank.bank.decisions.follow_up import recalled_again, still_at_stake
-from itembank.bank.decisions.outcomes import settle_passes
-from itembank.bank.decisions.standing import changed_since
+from itembank.bank.decisions.editions import (
+    Instructions,
+    Proposal,
+    checks_on,
+    make_editions,
+    propose,
+    with_topics,
+)
+from itembank.bank.decisions.reader import CANNOT_BE_JUDGED, ResultsReader
 from itembank.bank.lookup import choose_sitting
 from itembank.bank.sittings.corrections import correction_for, kind_of, store_correction
+from itembank.domain.correction import Correction
 from itembank.domain.edition import CohortResults
+from itembank.domain.log import LoggedChange
 from itembank.domain.marked_sitting import MarkedSitting
+from itembank.domain.round import Look, Round
+from itembank.domain.sitting import Sitting
 from itembank.errors import Conflict, need_reason
 from itembank.options import CorrectionRequest, SittingChoice
 from itembank.phrases import Call, phrase
-from itembank.results.sittings import Adjusted, Change, CorrectedEdition
+from itembank.results.sittings import Adjusted, CorrectedEdition
 from itembank.store.transaction import Transaction
 
-
-def adjust(
-    tx: Transaction, which: SittingChoice, request: CorrectionRequest, reason: str
-) -> Adjusted:
-    reason = need_reason(reason, Call("adjust"))
-    kind = kind_of(request)
-    sitting = choose_sitting(tx, which)
-    before = store.sittings.marked(tx, sitting, answers=True)
-    correction = correction_for(tx, before, request)
-    after = replace(before, corrections=[*before.corrections, correction])
-    nobody_left = not sitting.counts_only and not len(after.responses)
-    if nobody_left or not after.measuring.any():
-        raise Conflict(
-            "That would leave nothing in the sitting.", remedy=phrase("Use {withdraw()}.")
-        )
-    editions = _new_editions(tx, after, request)
-    effect = editions[0] if editions else _unpublished_effect(tx, before, after)
-
-    column = correction.column
-    logged = store.log.record(
-        tx,
-        f"adjust ({kind})",
-        reason=reason,
-        for_the_board=correction.whole_item is not None,
-        exams=[sitting.keys.exam_id],
-        cohort=sitting.keys.cohort_id,
-        items=[] if column is None else [before.paper.item_ids[column]],
-    )
-    concerned = [request.candidate] if request.candidate else store.responses.entered(tx, sitting)
-    store.log.tie(tx, logged, sitting.keys.cohort_id, concerned)
-    notes = store_correction(tx, before, correction, logged)
-    numbers = [store.editions.add(tx, each.after, logged).edition for each in editions]
-    changes: tuple[Change, ...] = ()
-    if effect:
-        changes = changes_between(effect.before, effect.after, in_marks=bool(editions))
-        notes += (note for each in editions or [effect] for note in notes_on_passes(each.after))
-    else:
-        notes.append("This sitting is not classified, so no result is shown.")
-    return Adjusted(
-        exam=sitting.exam,
-        cohort=sitting.cohort,
-        date=sitting.date,
-        resit=sitting.resit,
-        change=correction.describe(before.paper),
-        pass_mark_before=effect.before.findings.check.pass_mark if effect else None,
-        pass_mark_after=effect.after.findings.check.pass_mark if effect else None,
-        marks_changed=_totals_changed(before, after),
-        changes=changes,
-        editions=tuple(numbers),
-        decided_on=effect.after.exam if effect else None,
-        other_editions=tuple(
-            CorrectedEdition(
-                exam=each.after.exam,
-                edition=number,
-                changes=changes_between(each.before, each.after, in_marks=True),
-            )
-            for each, number in zip(editions[1:], numbers[1:], strict=True)
-        ),
-        notes=tuple(dict.fromkeys(notes)),
-    )
+Looks = dict[tuple[int, Look], CohortResults]  # by the id of the round
 
 
 class _Effect(NamedTuple):
     before: CohortResults
     after: CohortResults
 
-
-def _new_editions(
-    tx: Transaction, after: MarkedSitting, request: CorrectionRequest
-) -> list[_Effect]:
-    """One for everything published that has this sitting among its papers, the fewest first."""
-    own = after.sitting
-    effects: list[_Effect] = []
-    covering = [store.editions.load(tx, each) for each in store.editions.covering(tx, own)]
-    for published in sorted(covering, key=lambda each: len(each.sittings)):
-        sittings = published.sittings
-        if own not in sittings or changed_since(tx, sittings, published):
-            raise Conflict(
-                f"The marks or the standard of {own} have changed since it was published.",
-                remedy="Publish those changes first, so that each edition has its own reason.",
-            )
-        papers = [
-            after if each == own else store.sittings.marked(tx, each, answers=True)
-            for each in sittings
-        ]
-        # One candidate's correction must move nobody else's figures.
-        holding = published if request.candidate else None
-        # Those who were set aside may be brought back.
-        deferred = deferred_in(published) and [*deferred_in(published), *published.set_aside]
-        first = _first_look(published, effects)
-        if first:
-            deferred = recalled_again(first, published)
-        corrected = settle_passes(
-            still_at_stake(published, first),
-            decide(tx, papers, published.standards, holding=holding, deferred=deferred),
-            keep=request.keep_passes,
-            revoke=request.revoke_passes,
-        )
-        effects.append(_Effect(published, _with_topics_of(published, corrected)))
-    return effects
+    @property
+    def edition(self) -> int | None:
+        return self.after.publication.edition if self.after.publication else None
 
 
-def _first_look(published: CohortResults, effects: Sequence[_Effect]) -> CohortResults | None:
-    """The corrected results of the papers before a follow-up, which say anew who is deferred."""
-    before_it = {each.id for each in published.sittings[:-1]}
-    same = (e.after for e in effects if {each.id for each in e.after.sittings} == before_it)
-    return next(same, None) if published.findings.second_look else None
+def adjust(
+    tx: Transaction, which: SittingChoice, request: CorrectionRequest, reason: str
+) -> Adjusted:
+    """Store a correction. Each published look that it changes gets a new edition."""
+    instructions = Instructions(
+        reason=need_reason(reason, Call("adjust")),
+        keep_passes=request.keep_passes,
+        revoke_passes=request.revoke_passes,
+        accept=request.accept,
+    )
+    kind_of(request)
+    sitting = choose_sitting(tx, which)
+    reader = ResultsReader(tx, sitting.keys.cohort_id, for_the_board=False)
+    marked = reader.record.marked(sitting)
+    correction = correction_for(tx, marked, request)
+    corrected = replace(marked, corrections=[*marked.corrections, correction])
+    if not corrected.measuring.any():
+        raise Conflict("That would leave no item to go by.", remedy=phrase("Use {withdraw()}."))
+    rounds = _rounds_with(reader, sitting)
+    _refuse_unpublished_changes(reader, rounds)
+    before = _standing_looks(reader, rounds)
+
+    logged = _log(tx, marked, correction, instructions)
+    notes = store_correction(tx, marked, correction, logged)
+    _publish_again(ResultsReader(tx, sitting.keys.cohort_id), rounds, instructions, logged)
+    after = _standing_looks(ResultsReader(tx, sitting.keys.cohort_id, for_the_board=False), rounds)
+
+    effects = [
+        _Effect(before[key], results)
+        for key, results in after.items()
+        if key in before and (sitting in results.sittings or results != before[key])
+    ]
+    notes += (note for effect in effects for note in notes_on_passes(effect.after))
+    if not effects:
+        notes.append("This sitting has no results yet, so none is shown.")
+    return _adjusted(marked, corrected, effects, notes)
 
 
-def _with_topics_of(published: CohortResults, corrected: CohortResults) -> CohortResults:
+def _rounds_with(reader: ResultsReader, sitting: Sitting) -> list[Round]:
+    live = reader.record.live_rounds
+    rounds = [each for each in live if each.has_paper(sitting) or each.may_be_followed_by(sitting)]
+    return sorted(rounds, key=lambda round: len(round.exam_ids))
+
+
+def _refuse_unpublished_changes(reader: ResultsReader, rounds: Sequence[Round]) -> None:
+    for round in rounds:
+        for published in reader.record.published_rounds(round):
+            if any(reader.is_stale(published, look) for look in Look):
+                raise Conflict(
+                    f"The marks, the standard or the papers of {published} have changed since it "
+                    "was published.",
+                    remedy="Publish those changes first, so that each edition has its own reason.",
+                )
+
+
+def _standing_looks(reader: ResultsReader, rounds: Sequence[Round]) -> Looks:
+    """Return what `classify` shows of each look, which is what a correction's effect is on."""
+    looks = {}
+    for round in (each for each in rounds if each.is_complete):
+        for look in Look:
+            with suppress(*CANNOT_BE_JUDGED):
+                if results := reader.standing(round, look):
+                    looks[round.id, look] = results
+    return looks
+
+
+def _log(
+    tx: Transaction, marked: MarkedSitting, correction: Correction, instructions: Instructions
+) -> LoggedChange:
+    sitting, column, candidate = marked.sitting, correction.column, correction.candidate
+    logged = store.log.record(
+        tx,
+        f"adjust ({correction.kind})",
+        reason=instructions.reason,
+        for_the_board=correction.whole_item is not None,
+        exams=[sitting.keys.exam_id],
+        cohort=sitting.keys.cohort_id,
+        items=[] if column is None else [marked.paper.item_ids[column]],
+    )
+    concerned = [candidate] if candidate else store.responses.entered(tx, sitting)
+    store.log.tie(tx, logged, sitting.keys.cohort_id, concerned)
+    return logged
+
+
+def _publish_again(
+    reader: ResultsReader, rounds: Sequence[Round], instructions: Instructions, logged: LoggedChange
+) -> None:
+    proposals = []
+    for round in rounds:
+        if any(reader.is_stale(round, look) for look in Look):
+            published = reader.record.latest_editions(round)
+            proposal = propose(reader, round, instructions, looks={Look.FIRST, *published})
+            proposals.append(_with_its_published_topics(proposal))
+    make_editions(reader, proposals, checks_on(reader, proposals), instructions, logged)
+
+
+def _with_its_published_topics(proposal: Proposal) -> Proposal:
     """One candidate's appeal must not regroup everyone's feedback by topics edited since."""
-    pairs = zip(published.sittings, published.findings.papers, strict=True)
-    topics = {sitting.id: paper.topics for sitting, paper in pairs}
-    pairs = zip(corrected.sittings, corrected.findings.papers, strict=True)
-    papers = tuple(replace(paper, topics=topics[sitting.id]) for sitting, paper in pairs)
-    return replace(corrected, findings=replace(corrected.findings, papers=papers))
+    looks = dict(proposal.looks)
+    for look, published in proposal.before.items():
+        looks[look] = with_topics(
+            looks[look], [paper.topics for paper in published.findings.papers]
+        )
+    return replace(proposal, looks=looks)
 
 
-def _unpublished_effect(
-    tx: Transaction, before: MarkedSitting, after: MarkedSitting
-) -> _Effect | None:
-    if before.sitting.counts_only or not (before.one_paper and after.one_paper):
-        return None
-    if store.standards.find(tx, before.paper.exam_id) is None:
-        return None
-    return _Effect(
-        decide(tx, [before], for_the_board=False), decide(tx, [after], for_the_board=False)
+def _adjusted(
+    marked: MarkedSitting,
+    corrected: MarkedSitting,
+    effects: Sequence[_Effect],
+    notes: Sequence[str],
+) -> Adjusted:
+    sitting, main = marked.sitting, effects[0] if effects else None
+    shown = [
+        CorrectedEdition(
+            exam=effect.after.exam,
+            edition=effect.edition,
+            changes=changes_between(*effect, in_marks=effect.edition is not None),
+        )
+        for effect in effects
+    ]
+    return Adjusted(
+        exam=sitting.exam,
+        cohort=sitting.cohort,
+        date=sitting.date,
+        resit=sitting.resit,
+        change=corrected.corrections[-1].describe(marked.paper),
+        pass_mark_before=main.before.findings.check.pass_mark if main else None,
+        pass_mark_after=main.after.findings.check.pass_mark if main else None,
+        marks_changed=_totals_changed(marked, corrected),
+        changes=shown[0].changes if shown else (),
+        editions=tuple(each.edition for each in shown if each.edition),
+        decided_on=main.after.exam if main else None,
+        other_editions=tuple(shown[1:]),
+        notes=tuple(dict.fromkeys(notes)),
     )
 
 

@@ -1,59 +1,95 @@
 """Saying how sure each pass or fail is, for marks in the bank or in a file."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from itembank import store
-from itembank.bank.decisions.deciding import decide
+from itembank.bank.decisions.choosing import Chosen, choose
 from itembank.bank.decisions.describing import classification
-from itembank.bank.decisions.standing import (
-    changed_since,
-    published_results,
-    results_of,
-    standing_results,
-)
-from itembank.bank.lookup import choose_papers, choose_sitting, need_one_cohort
+from itembank.bank.decisions.reader import CANNOT_BE_JUDGED
+from itembank.bank.rounds.describing import round_in_words
+from itembank.bank.rounds.regrouping import regroup
 from itembank.bank.sittings.importing.planning import plan_import
 from itembank.bank.sittings.importing.storing import store_import
 from itembank.bank.standards.chosen import need_figure
+from itembank.domain.decision import CandidateResult
 from itembank.domain.edition import CohortResults
-from itembank.domain.sitting import Sitting
+from itembank.domain.round import Look
 from itembank.errors import NotFound
 from itembank.options import File, Importing, SittingChoice
 from itembank.phrases import phrase
-from itembank.results.sittings import Classification, ImportEffect
+from itembank.results.sittings import Classification
 from itembank.store.transaction import Transaction
+from itembank.wording import listing
 
 
 def classify(
     tx: Transaction, papers: Sequence[SittingChoice], edition: int | None
 ) -> Classification:
-    sittings = choose_papers(tx, papers)
-    results = results_of(tx, sittings, edition)
-    shown = as_they_stand(tx, results, sittings, latest=edition is None)
-    if len(sittings) == 1 and not results.publication and store.editions.covering(tx, sittings[0]):
-        published_as = standing_results(tx, sittings[0]).exam
-        note = f"This paper alone decides nothing: it was published as {published_as}."
-        return replace(shown, notes=(note, *shown.notes))
-    return shown
+    chosen = choose(tx, papers, edition=edition)
+    return classified(chosen, shown_for(chosen, edition))
 
 
-def as_they_stand(
-    tx: Transaction, results: CohortResults, sittings: Sequence[Sitting], *, latest: bool
-) -> Classification:
-    """With a note if the latest edition is behind the bank."""
-    shown = classification(tx, results)
-    if latest and results.publication and changed_since(tx, sittings, results):
-        note = "Its marks or its standard have changed since. To use them, publish a new edition."
-        return replace(shown, notes=(*shown.notes, note))
-    return shown
+def shown_for(chosen: Chosen, edition: int | None) -> CohortResults:
+    """Return the chosen results. A paper that gives none by itself is shown with no outcomes."""
+    if edition is not None or chosen.why_undecided() is None:
+        return chosen.results(edition)
+    alone = chosen.reader.alone(chosen.named[-1])
+    return replace(alone, candidates=tuple(replace(c, outcome=None) for c in alone.candidates))
+
+
+def classified(chosen: Chosen, results: CohortResults) -> Classification:
+    """Return the results in words, with how they stand among the round's editions and looks."""
+    shown = classification(chosen.reader.tx, results)
+    if not results.publication and (why := chosen.why_undecided()):
+        return replace(shown, undecided=f"This paper alone decides nothing: {why}.")
+    return replace(
+        shown,
+        round=chosen.round.number if chosen.round else None,
+        followed_up=followed_up(chosen, results),
+        notes=(*shown.notes, *standing_notes(chosen, results)),
+    )
+
+
+def followed_up(chosen: Chosen, results: CohortResults) -> tuple[CandidateResult, ...]:
+    """Return the final lines of those whom a first look deferred, once they have a follow-up."""
+    if chosen.round is None or chosen.look is Look.SECOND or _later_edition(chosen, results):
+        return ()
+    with suppress(*CANNOT_BE_JUDGED):
+        second = chosen.reader.standing(chosen.round, Look.SECOND)
+        if second and (second.publication or not results.publication):
+            return second.candidates
+    return ()
+
+
+def _later_edition(chosen: Chosen, results: CohortResults) -> int | None:
+    series = chosen.reader.record.series(chosen.round, chosen.look) if chosen.round else []
+    is_earlier = results.publication and results.publication.edition < series[-1].edition
+    return series[-1].edition if is_earlier else None
+
+
+def standing_notes(chosen: Chosen, results: CohortResults) -> Iterator[str]:
+    reader, round = chosen.reader, chosen.round
+    if round is None:
+        return
+    if later := _later_edition(chosen, results):
+        yield f"This is not the latest edition, which is edition {later}."
+    elif round.ended:
+        yield "These papers have since been regrouped. Their new round has results of its own."
+    elif reader.is_stale(round, chosen.look):
+        yield "Its marks or its standard have changed since. To use them, publish a new edition."
+    elif not results.publication:
+        earlier = (each for each in reader.record.published_rounds(round) if each.id != round.id)
+        if published := listing(earlier):
+            yield f"What was published for {published} stands until these results are."
 
 
 def classify_file(
     tx: Transaction, papers: Sequence[SittingChoice], files: Sequence[File], options: Importing
 ) -> Classification:
-    """The file holds the last of the papers."""
-    *earlier, last = papers
+    """Store the file as the last of the papers. Papers that are named together become one round."""
+    *others, last = papers
     if (exam := store.exams.find(tx, last.exam)) is None:
         raise NotFound(
             f"The bank has no exam {last.exam}, and so no standard to classify by.",
@@ -62,22 +98,30 @@ def classify_file(
             ),
         )
     paper = store.exams.paper(tx, exam.id)
-    awaited = store.standards.chosen(tx, paper.exam_id) is not None
-    if not awaited:
-        store.standards.get(tx, paper)
+    if store.standards.chosen(tx, exam.id) is None:
+        store.standards.get(tx, paper)  # so that the file is not read in vain
     plan = plan_import(tx, last, files, options, today=True)
-    others = [
-        store.sittings.marked(tx, choose_sitting(tx, which), answers=True) for which in earlier
-    ]
-    # New marks are decided before the lock is taken. Those that supersede others are stored
-    # first, or the old ones would pass for history; and so are those that a standard awaits.
-    stored_first = awaited or plan.effect is ImportEffect.REPLACED
-    marked = store_import(tx, plan) if stored_first else plan.on(paper)
-    if awaited:
-        need_figure(tx, paper)
-    sittings = [each.sitting for each in (*others, marked)]
-    need_one_cohort(sittings)
-    results = published_results(tx, sittings) or decide(tx, [*others, marked])
-    if not stored_first:
-        store_import(tx, plan)
-    return replace(as_they_stand(tx, results, sittings, latest=True), imported=plan.summary())
+    sitting = store_import(tx, plan).sitting
+    need_figure(tx, paper)
+    papers = [*others, SittingChoice(sitting.exam, sitting.cohort, sitting.date, sitting.resit)]
+    chosen = choose(tx, papers)
+    if not chosen.is_recorded and _disturbs_nothing(chosen):
+        plan.notes.append(_take_together(tx, chosen))
+        chosen = choose(tx, papers)
+    return replace(classified(chosen, shown_for(chosen, None)), imported=plan.summary())
+
+
+def _disturbs_nothing(chosen: Chosen) -> bool:
+    """Return whether recording the round would leave every published one as it is."""
+    record, own_id = chosen.reader.record, chosen.round and chosen.round.id
+    others = (
+        r for r in record.live_rounds if r.id != own_id and any(map(r.has_paper, chosen.named))
+    )
+    return not any(map(record.is_published, others))
+
+
+def _take_together(tx: Transaction, chosen: Chosen) -> str:
+    exam_ids, cohort_id = [s.keys.exam_id for s in chosen.named], chosen.named[0].keys.cohort_id
+    logged = store.log.record(tx, "set-round", exams=exam_ids, cohort=cohort_id)
+    papers = [sitting for sitting in chosen.named if sitting is not chosen.follow_up]
+    return round_in_words(tx, regroup(tx, papers, chosen.follow_up, logged), ())

@@ -1,4 +1,4 @@
-"""Papers taken as one exam: who sat them all, and whether one is a follow-up of the other."""
+"""Papers taken as one exam: who sat them all, and their marks side by side."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,11 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from itembank.domain.arrays import Flags, Ints
-from itembank.domain.decision import Outcome, Policy
-from itembank.domain.edition import CohortResults
 from itembank.domain.marked_sitting import MarkedSitting
 from itembank.domain.standard import Settings
-from itembank.errors import Conflict, NoAnswer
+from itembank.errors import Conflict
 from itembank.phrases import phrase
 from itembank.wording import count, listing
 
@@ -27,7 +25,9 @@ class CombinedPapers:
 
     def ticks(self, paper: MarkedSitting, columns: Flags | slice = slice(None)) -> Ints:
         row_of = paper.responses.row_of
-        return paper.responses.ticks[:, columns][[row_of[each] for each in self.candidates]]
+        return paper.responses.ticks[:, columns][
+            np.array([row_of[c] for c in self.candidates], int)
+        ]
 
     @cached_property
     def measuring(self) -> Ints:
@@ -42,38 +42,24 @@ class CombinedPapers:
         return tuple(dict.fromkeys(code for paper in self.papers for code in paper.set_aside))
 
 
-def combine(papers: Sequence[MarkedSitting], deferred: Sequence[str] = ()) -> CombinedPapers:
-    """Everyone who was entered; or for a follow-up, those who were deferred."""
+def combine(papers: Sequence[MarkedSitting], referred: Sequence[str] | None) -> CombinedPapers:
+    """Return the marks of everyone who was entered, or with a follow-up of those referred to it."""
     ids = [item_id for paper in papers for item_id in paper.paper.item_ids]
     if len(set(ids)) < len(ids):
         raise Conflict("These papers share items, whose marks would be counted twice.")
     everyone = [c for p in papers for c in (*p.responses.candidates, *p.responses.absent)]
-    aside = {candidate for paper in papers for candidate in paper.set_aside}
-    expected = [c for c in dict.fromkeys(deferred or everyone) if c not in aside]
+    set_aside = {candidate for paper in papers for candidate in paper.set_aside}
+    entered = everyone if referred is None else referred
+    expected = [code for code in dict.fromkeys(entered) if code not in set_aside]
     sat = [set(paper.responses.candidates) for paper in papers]
     sat_all = set.intersection(*sat)
-    candidates = [candidate for candidate in expected if candidate in sat_all]
-    if not candidates:
-        named = listing(paper.sitting for paper in papers)
-        raise NoAnswer(f"No candidate has marks on all of these papers: {named}.")
-    absent = [candidate for candidate in expected if candidate not in sat_all]
+    absent = [code for code in expected if code not in sat_all]
     notes = []
     if partly := set.union(*sat).intersection(absent):
         notes.append(f"Listed as absent for missing a paper: {count(len(partly), 'candidate')}.")
-    if deferred and (decided := sorted(sat[1] - set(deferred))):
-        notes.append(f"Not deferred, so their first result stands: {listing(decided)}.")
-    return CombinedPapers(papers, candidates, absent, notes)
-
-
-def recalled(first: CohortResults, second: MarkedSitting, settings: Settings) -> list[str]:
-    """Those whom the first paper deferred, if the second is their follow-up; otherwise nobody."""
-    deferred = [each.candidate for each in first.candidates if each.outcome is Outcome.DEFERRED]
-    if decided := {each.candidate for each in first.candidates} - set(deferred):
-        # A second paper that most of those already decided also sat is part of the exam itself.
-        is_follow_up = 2 * len(decided & set(second.responses.candidates)) < len(decided)
-    else:
-        is_follow_up = settings.policy is not Policy.DEFER
-    return deferred if is_follow_up else []
+    if referred is not None and (others := sorted(sat[-1] - set(referred))):
+        notes.append(f"Not referred from this round, so not decided here: {listing(others)}.")
+    return CombinedPapers(papers, [code for code in expected if code in sat_all], absent, notes)
 
 
 def one_set_of_rules(settings: Sequence[Settings]) -> Settings:

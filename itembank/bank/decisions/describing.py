@@ -5,7 +5,6 @@ from dataclasses import replace
 from statistics import fmean
 
 from itembank import store
-from itembank.bank.decisions.outcomes import passes_kept
 from itembank.bank.decisions.queries import queries_in_words
 from itembank.bank.decisions.rasch_check import basis_notes
 from itembank.bank.items.catalogue import named_items
@@ -14,13 +13,12 @@ from itembank.bank.standards.equating import levels_in_words
 from itembank.bank.standards.governing import gap_in_words, rule_in_words
 from itembank.bank.standards.in_force import steps_in_words
 from itembank.bank.standards.methods import method_named
+from itembank.domain.assessment import Awards
 from itembank.domain.correction import in_force
 from itembank.domain.edition import (
     CohortResults,
     EquatedFigure,
-    EquatedFinding,
     PaperFindings,
-    Publication,
 )
 from itembank.domain.marks import to_marks
 from itembank.domain.standard import StoredStandard
@@ -50,7 +48,7 @@ def classification(tx: Transaction, results: CohortResults) -> Classification:
         policy=findings.policy,
         min_stations=findings.min_stations,
         outcomes=results.outcomes,
-        equated=_equated(tx, findings.equated, results.standards) if findings.equated else None,
+        equated=equated_check(tx, results),
         second_look=findings.second_look,
         cautions=tuple(cautions),
         uncorrected=tuple(store.items.codes(tx, uncorrected)),
@@ -60,7 +58,7 @@ def classification(tx: Transaction, results: CohortResults) -> Classification:
         absent=results.absent,
         set_aside=results.set_aside,
         corrections=tuple(_corrections(tx, results)),
-        edition=edition_view(results.publication) if results.publication else None,
+        edition=edition_view(results) if results.publication else None,
         notes=(*results.notes, *notes_on_passes(results), *basis_notes(check)),
     )
 
@@ -76,12 +74,16 @@ def _passed_by_credit(results: CohortResults) -> tuple[str, ...]:
 def notes_on_passes(results: CohortResults) -> Iterator[str]:
     lists = {
         "These reach the pass mark only by the credit": _passed_by_credit(results),
-        "These keep a published pass that their marks no longer give": sorted(passes_kept(results)),
+        "These keep a published pass that their marks no longer give": sorted(
+            c.candidate for c in results.candidates if c.pass_kept
+        ),
     }
     yield from (f"{what}: {listing(whose, 400)}." for what, whose in lists.items() if whose)
 
 
-def edition_view(publication: Publication) -> Edition:
+def edition_view(results: CohortResults | Awards) -> Edition:
+    if (publication := results.publication) is None:
+        raise RuntimeError("These results have not been published.")
     logged = publication.logged
     return Edition(
         number=publication.edition,
@@ -153,9 +155,9 @@ def _rules(standard: StoredStandard) -> str:
     return f"{percent(standard.terms.pass_mark)} ({', '.join(rules)})"
 
 
-def _equated(
-    tx: Transaction, found: EquatedFinding, standards: Sequence[StoredStandard]
-) -> EquatedCheck:
+def equated_check(tx: Transaction, results: CohortResults) -> EquatedCheck | None:
+    if (found := results.findings.equated) is None:
+        return None
     return EquatedCheck(
         pass_mark=found.pass_mark,
         interval=found.interval,
@@ -163,7 +165,7 @@ def _equated(
         differs=found.gap is not None,
         results_affected=found.results_affected,
         cause=gap_in_words(tx, found.gap) if found.gap else "",
-        is_a_check=any(standard.settings.as_announced for standard in standards),
+        is_a_check=any(standard.settings.as_announced for standard in results.standards),
     )
 
 

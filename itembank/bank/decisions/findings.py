@@ -55,7 +55,7 @@ def _uncorrected(tx: Transaction, marked: MarkedSitting) -> Iterator[int]:
     here = {correction.whole_item for correction in marked.corrections}
     elsewhere = {
         correction.whole_item
-        for sitting in store.sittings.of_exam(tx, paper.exam_id)
+        for sitting in store.sittings.with_items_corrected(tx, paper.exam_id)
         if sitting.stored != own.stored
         for correction in in_force(store.corrections.of_sitting(tx, sitting))
     }

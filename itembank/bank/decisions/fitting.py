@@ -23,7 +23,7 @@ def calibration_for(tx: Transaction, combined: CombinedPapers, tally: Tally) -> 
         for item in compress(paper.items, paper.measuring)
     ]
     history = History(np.concatenate([paper.paper.maxima[paper.measuring] for paper in papers]))
-    if tally.candidates < FEWEST_RESPONSES:
+    if 0 < len(combined.candidates) < FEWEST_RESPONSES:
         history = _history(tx, combined, history.maxima, with_cases=any(cases))
     return calibrate(combined.measuring, history, cases, tally)
 

@@ -1,35 +1,121 @@
-"""From each candidate's marks to their line of the results."""
+"""From the marks of one look to each candidate's line. Nothing here reads the bank."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 
-from itembank.bank.decisions.totals import Totals
-from itembank.domain.arrays import Floats, Ints
-from itembank.domain.decision import DECISIONS, CandidateResult, Decision, Outcome, Policy
-from itembank.domain.edition import CohortResults
+import numpy as np
+
+from itembank.bank.decisions.combined_papers import CombinedPapers, one_set_of_rules
+from itembank.bank.decisions.totals import DroppedItems, Totals, best_totals
+from itembank.bank.standards.pass_mark import Cut, combined_cut, stations_needed
+from itembank.domain.arrays import Ints
+from itembank.domain.decision import DECISIONS, CandidateResult, Policy, SecondLook
 from itembank.domain.marks import TICKS
-from itembank.errors import BadOption, Conflict
+from itembank.domain.outcomes import outcome_by_marks
+from itembank.domain.round import Look
+from itembank.domain.standard import Settings
+from itembank.measure.calibration import Calibration
 from itembank.measure.decisions import ScoreTable
-from itembank.phrases import phrase
-from itembank.wording import count, listing
+from itembank.measure.looks import pocock, two_looks
 
 
-def candidate_results(
-    codes: Sequence[str],
+@dataclass(frozen=True, kw_only=True)
+class LookInputs:
+    """All that the lines of one look follow from. `settings` and `cuts` list its papers."""
+
+    look: Look
+    marks: CombinedPapers
+    settings: Sequence[Settings]
+    cuts: Sequence[Cut]
+    calibration: Calibration
+    pass_mark_se: float | None
+    rules_version: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Judgement:
+    """The lines of one look, and the terms on which they were judged."""
+
+    lines: tuple[CandidateResult, ...]
+    table: ScoreTable
+    rows: Ints  # each candidate's row of the table
+    alpha: float
+    policy: Policy
+    min_stations: int | None
+    second_look: SecondLook | None
+
+
+def judge(inputs: LookInputs) -> Judgement:
+    """Return each candidate's total, how sure its pass or fail is, and their outcome."""
+    marks, is_second = inputs.marks, inputs.look is Look.SECOND
+    settings = inputs.settings[0] if is_second else one_set_of_rules(inputs.settings)
+    policy = Policy.AS_MARKED if is_second else settings.policy  # there is no third look
+    dropped = DroppedItems.of(marks, inputs.settings, inputs.cuts)
+    alternatives = dropped.restored_for_the_score(), dropped.restored_for_the_outcome()
+    table = inputs.calibration.table(
+        combined_cut(marks.papers, inputs.cuts).pass_mark,
+        marks.credited,
+        np.concatenate([totals.judged for totals in alternatives]),
+    )
+    alpha, second_look = _alpha(inputs, settings, table)
+    totals = best_totals(*alternatives, table, alpha, policy)
+    min_stations, stations_passed = _stations(inputs)
+    return Judgement(
+        lines=_lines(inputs, totals, table, alpha, policy, min_stations, stations_passed),
+        table=table,
+        rows=table.rows(totals.judged),
+        alpha=alpha,
+        policy=policy,
+        min_stations=min_stations,
+        second_look=second_look,
+    )
+
+
+def _alpha(
+    inputs: LookInputs, settings: Settings, table: ScoreTable
+) -> tuple[float, SecondLook | None]:
+    """Return the p-value below which a decision is clear, allowing for the other look."""
+    if inputs.look is Look.FIRST:
+        return pocock(settings.alpha) if settings.follow_up else settings.alpha, None
+    information = table.curves.by_item(np.array([table.theta_cut]))[1, :, 0]
+    first_items = sum(paper.measuring.sum() for paper in inputs.marks.papers[:-1])
+    in_first_look = [group[0] < first_items for group in inputs.calibration.groups]
+    share = information[in_first_look].sum() / information.sum()
+    looks = two_looks(settings.alpha, float(share), planned=settings.follow_up)
+    return looks.second, SecondLook(first_alpha=looks.first, overall_alpha=looks.overall)
+
+
+def _stations(inputs: LookInputs) -> tuple[int | None, Sequence[int | None]]:
+    """Return the minimum of stations, if the look has one, and how many each candidate passed."""
+    papers = list(zip(inputs.marks.papers, inputs.settings, inputs.cuts, strict=True))
+    if inputs.look is Look.SECOND:  # whoever is referred has met the first look's minimum
+        papers = papers[-1:] if inputs.rules_version > 1 else []
+    for paper, settings, cut in papers:
+        if (minimum := stations_needed(settings, paper, cut)) is not None:
+            reached = cut.stations_reached(inputs.marks.ticks(paper))
+            return minimum, reached[:, paper.kept].sum(axis=1).tolist()
+    return None, [None] * len(inputs.marks.candidates)
+
+
+def _lines(
+    inputs: LookInputs,
     totals: Totals,
     table: ScoreTable,
-    p_competent: Floats,
     alpha: float,
     policy: Policy,
+    min_stations: int | None,
+    stations_passed: Sequence[int | None],
 ) -> tuple[CandidateResult, ...]:
     rows = table.rows(totals.judged)
     decisions = [DECISIONS[number] for number in table.decisions(alpha)[rows].tolist()]
-    outcome_of = {decision: policy.outcome(decision) for decision in Decision}
+    cases = list(zip(decisions, stations_passed, strict=True))
+    outcome_of = {case: outcome_by_marks(*case, policy, min_stations) for case in set(cases)}
+    p_competent = table.p_competent(inputs.pass_mark_se or 0, inputs.calibration.prior)
     # By column, in the order of the fields: a row at a time is slow for a national exam.
     return tuple(
         map(
             CandidateResult,
-            codes,
+            inputs.marks.candidates,
             (totals.earned / TICKS).tolist(),
             (totals.earned / (table.top + totals.restored)).tolist(),
             table.theta[rows].tolist(),
@@ -39,59 +125,8 @@ def candidate_results(
             p_competent[rows].tolist(),
             table.passed[rows].tolist(),
             decisions,
-            [outcome_of[decision] for decision in decisions],
-            [None] * len(rows),
+            [outcome_of[case] for case in cases],
+            stations_passed,
             (totals.restored / TICKS).tolist(),
         )
     )
-
-
-def with_stations(
-    candidates: Sequence[CandidateResult], passed: Ints, minimum: int
-) -> tuple[CandidateResult, ...]:
-    return tuple(
-        replace(each, stations_passed=own, outcome=each.outcome if own >= minimum else Outcome.FAIL)
-        for each, own in zip(candidates, passed.tolist(), strict=True)
-    )
-
-
-def with_passes_kept(results: CohortResults, whose: Collection[str]) -> CohortResults:
-    candidates = tuple(
-        replace(each, outcome=Outcome.PASS, pass_kept=True)
-        if each.candidate in whose and each.outcome is not Outcome.PASS
-        else each
-        for each in results.candidates
-    )
-    return replace(results, candidates=candidates)
-
-
-def passes_kept(results: CohortResults) -> set[str]:
-    return {each.candidate for each in results.candidates if each.pass_kept}
-
-
-def settle_passes(
-    published: CohortResults, new: CohortResults, *, keep: bool, revoke: bool
-) -> CohortResults:
-    """No published pass is lost unless the user says so. One that was kept before stays kept."""
-    if keep and revoke:
-        raise BadOption(phrase("Give {keep_passes} or {revoke_passes}, not both."))
-    new = with_passes_kept(new, passes_kept(published))
-    now = {each.candidate: each.outcome for each in new.candidates}
-    passed = (each.candidate for each in published.candidates if each.outcome is Outcome.PASS)
-    lost = [candidate for candidate in passed if now.get(candidate) is not Outcome.PASS]
-    if revoke or not lost:
-        return new
-    without_result = [candidate for candidate in lost if candidate not in now]
-    if keep and not without_result:
-        return with_passes_kept(new, lost)
-    raise lost_passes(published.exam, lost, without_result)
-
-
-def lost_passes(exam: str, lost: Sequence[str], unkeepable: Sequence[str]) -> Conflict:
-    remedy = phrase("Say what becomes of them, with {keep_passes} or {revoke_passes}.")
-    if unkeepable:
-        remedy = phrase(
-            "{} would have no result to keep, which needs {revoke_passes}.", listing(unkeepable)
-        )
-    passes = count(len(lost), "published pass", "published passes")
-    return Conflict(f"That would take away {passes} of {exam}: {listing(lost, 30)}.", remedy=remedy)

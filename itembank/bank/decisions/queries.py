@@ -72,9 +72,10 @@ def _unfinished(paper: MarkedSitting) -> list[Run]:
 
 
 def _disagreements(paper: MarkedSitting, tolerance: float) -> Iterator[tuple[str, int, Interval]]:
-    allowed = [exact(tolerance) * int(maximum) for maximum in paper.paper.maxima]
+    share, maxima = exact(tolerance), paper.paper.maxima.tolist()
     for (candidate, column), own in by_response(paper.examiner_marks).items():
-        if len(own) > 1 and gap_between(own) > allowed[column] and not any(m.agreed for m in own):
+        is_wide = len(own) > 1 and gap_between(own) > share * maxima[column]
+        if is_wide and not any(mark.agreed for mark in own):
             given = [to_marks(mark.ticks) for mark in own]
             yield candidate, column, (min(given), max(given))
 
@@ -95,7 +96,7 @@ def _similar_ids(
 
 
 def queries_in_words(results: CohortResults) -> tuple[CandidateQuery, ...]:
-    people = [*(each.candidate for each in results.candidates), *results.absent]
+    people = results.listed
     outcomes = {each.candidate: each.outcome for each in results.candidates}
     return tuple(
         CandidateQuery(

@@ -24,8 +24,11 @@ def rasch_check(
     """`rows` are the candidates' rows of the table."""
     weights = np.bincount(rows).astype(float)
     rows, weights = np.flatnonzero(weights), weights[weights > 0]
-    accuracy, consistency = table.rudner(rows, weights)
-    lee_accuracy, lee_consistency = table.lee(table.theta[rows], weights)
+    # Where there is no decision, none is wrong.
+    accuracy, consistency = table.rudner(rows, weights) if len(rows) else (1.0, 1.0)
+    lee_accuracy, lee_consistency = (
+        table.lee(table.theta[rows], weights) if len(rows) else (1.0, 1.0)
+    )
     decisions = np.bincount(table.decisions(alpha)[rows], weights, len(DECISIONS)).astype(int)
     return Check(
         pass_mark=float(table.pass_mark),

@@ -11,7 +11,7 @@ from itembank.bank.standards.pass_mark import Cut
 from itembank.domain.arrays import Flags, Ints
 from itembank.domain.decision import DECISIONS, Policy
 from itembank.domain.marks import TICKS
-from itembank.domain.standard import StoredStandard
+from itembank.domain.standard import Settings
 from itembank.measure.decisions import ScoreTable
 
 
@@ -25,7 +25,7 @@ class Totals(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Restorable:
+class DroppedItems:
     """The totals without the dropped items, and the marks on those that may count again."""
 
     earned: Ints
@@ -36,11 +36,11 @@ class Restorable:
 
     @classmethod
     def of(
-        cls, combined: CombinedPapers, standards: Sequence[StoredStandard], cuts: Sequence[Cut]
-    ) -> "Restorable":
+        cls, combined: CombinedPapers, rules: Sequence[Settings], cuts: Sequence[Cut]
+    ) -> "DroppedItems":
         marks, maxima, shares = [], [], []
-        for paper, standard, cut in zip(combined.papers, standards, cuts, strict=True):
-            columns = paper.dropped & bool(standard.settings.no_detriment)
+        for paper, settings, cut in zip(combined.papers, rules, cuts, strict=True):
+            columns = paper.dropped & bool(settings.no_detriment)
             marks.append(combined.ticks(paper, columns))
             maxima.append(paper.paper.maxima[columns])
             shares.append(np.floor(cut.station_marks[columns] * TICKS + 1e-6).astype(np.int64))
@@ -59,11 +59,12 @@ class Restorable:
             self.earned + ((self.marks - self.shares) * restored).sum(axis=1),
         )
 
-    def for_the_outcome(self) -> Totals:
+    def restored_for_the_outcome(self) -> Totals:
+        """Return the totals with each item on which a candidate beat its share of the pass mark."""
         return self._with(self.marks > self.shares)
 
-    def for_the_score(self) -> Totals:
-        """With those that raise it. Marks of 11 in 20 would lower it for someone on 90%."""
+    def restored_for_the_score(self) -> Totals:
+        """Return the totals with each item that raises a score, as 11 of 20 does not for 90%."""
         raising = self.marks / self.maxima > (self.earned / self.top)[:, None]
         restored = raising | (self.marks > self.shares)
         while True:
@@ -75,10 +76,10 @@ class Restorable:
             restored &= ~lowering
 
 
-def the_kinder(
+def best_totals(
     for_the_score: Totals, for_the_outcome: Totals, table: ScoreTable, alpha: float, policy: Policy
 ) -> Totals:
-    """An item that lowers a score counts only where it brings a better result."""
+    """Return the totals that count. An item that lowers a score must bring a better result."""
     outcomes = np.array([policy.outcome(each) for each in DECISIONS])[table.decisions(alpha)]
     without, with_it = table.rows(for_the_score.judged), table.rows(for_the_outcome.judged)
     needed = (outcomes[without] != outcomes[with_it]) | (

@@ -2,6 +2,7 @@
 
 from itembank import store
 from itembank.bank.lookup import choose_sitting
+from itembank.bank.rounds.placing import Placing
 from itembank.domain.sitting import SittingStatus
 from itembank.errors import Conflict, need_reason
 from itembank.options import SittingChoice
@@ -14,7 +15,7 @@ from itembank.wording import count, listing
 def withdraw(tx: Transaction, which: SittingChoice, reason: str) -> Done:
     reason = need_reason(reason, Call("withdraw"))
     sitting = choose_sitting(tx, which)
-    if store.editions.covering(tx, sitting):
+    if store.editions.is_published(tx, sitting):
         raise Conflict(
             f"The results of {sitting} are published, and stay.",
             remedy=phrase(
@@ -33,4 +34,5 @@ def withdraw(tx: Transaction, which: SittingChoice, reason: str) -> Done:
     )
     store.log.tie(tx, logged, keys.cohort_id, store.responses.entered(tx, sitting))
     store.sittings.set_status(tx, sitting, SittingStatus.WITHDRAWN)
+    Placing(tx, keys.cohort_id, logged).tidy_after_withdrawal()
     return Done(summary=f"Withdrew {sitting} from the history.", notes=tuple(notes))

@@ -22,7 +22,7 @@ def take_figure(tx: Transaction, paper: Paper, logged: LoggedChange) -> Iterator
     """After each import until the results are published, since marks may come site by site."""
     choice = store.standards.chosen(tx, paper.exam_id)
     own = store.sittings.of_exam(tx, paper.exam_id)
-    if choice is None or any(store.editions.covering(tx, sitting) for sitting in own):
+    if choice is None or any(store.editions.is_published(tx, sitting) for sitting in own):
         return
     old = store.standards.find(tx, paper.exam_id)
     try:

@@ -132,7 +132,7 @@ def _with_results(row: MethodResult, marked: MarkedSitting, base: float) -> Meth
     candidates = marked.responses.candidates
     return replace(
         row,
-        pass_rate=float(passes.mean()),
+        pass_rate=float(passes.mean()) if candidates else None,
         would_pass=tuple(compress(candidates, passes & ~passed)),
         would_fail=tuple(compress(candidates, passed & ~passes)),
     )

@@ -55,9 +55,7 @@ def cut_for(
             f"The marks of {standard.exam}'s items have changed since its standard was set.",
             remedy=phrase("Set it again: use {set_standard() replace reason}."),
         )
-    in_full = method.rests_on_items and (
-        earlier.credited if earlier else not _credit_is_free(tx, standard, marked)
-    )
+    in_full = method.rests_on_items and not _credit_is_free(tx, standard, marked)
     counted = marked.measuring if in_full else marked.kept
     total = int(maxima[counted].sum())
     found = Estimate(terms.pass_mark, terms.se, terms.interval)
@@ -167,13 +165,17 @@ def _as_published(
 
 
 def _credit_is_free(tx: Transaction, standard: StoredStandard, marked: MarkedSitting) -> bool:
-    """Version 0.1.0 counted no credited item in full, and what it published keeps that rule."""
+    """Return whether a credit here was published under version 1 of the rules, which then stay."""
 
     def has_credit(sitting: MarkedSitting) -> bool:
         return bool((sitting.kept & ~sitting.measuring).any())
 
-    editions = _as_published(tx, standard, marked)
-    return has_credit(marked) and any(has_credit(m) and not steps.credited for m, steps in editions)
+    return has_credit(marked) and any(
+        has_credit(
+            replace(marked, corrections=store.corrections.of_sitting(tx, marked.sitting, then))
+        )
+        for then in store.editions.under_first_rules(tx, standard, marked.sitting)
+    )
 
 
 def _standard_error_of_measurement(

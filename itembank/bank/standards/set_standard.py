@@ -139,7 +139,7 @@ def _too_little_history(paper: Paper, thin: ThinHistory, pass_mark: float) -> Ne
 
 def _effects(tx: Transaction, sittings: Sequence[Sitting]) -> Iterator[str]:
     for sitting in sittings:
-        if store.editions.covering(tx, sitting):
+        if store.editions.is_published(tx, sitting):
             yield f"The results of {sitting} stand until you publish a new edition."
         standing = in_force(store.corrections.of_sitting(tx, sitting))
         if any(correction.kind is CorrectionKind.DROP for correction in standing):

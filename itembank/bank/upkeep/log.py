@@ -1,12 +1,12 @@
 """Who did what, when and why."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from itertools import chain
 
 from itembank import store
 from itembank.bank.items.difference import changes_to
-from itembank.domain.assessment import Assessment, Rules, Ruling, RulingKind
+from itembank.domain.assessment import RulingKind
 from itembank.errors import NotFound, Overtaken, Problem
 from itembank.results.common import ItemChange, Log, LogEntry
 from itembank.store.transaction import Transaction
@@ -79,35 +79,31 @@ def _details(tx: Transaction) -> Iterator[tuple[int, str]]:
     versions, awarded = store.assessments.every_version(tx), store.assessments.headings(tx)
     names = {each.id: each.name for each in versions}
     yield from ((each.logged.id, f"assessment {each.name}") for each in versions)
-    yield from _decisions(tx, versions)
+    yield from _decisions(tx, names)
     for each in awarded:
         yield each.log_id, f"assessment {names[each.assessment_id]}, edition {each.edition}"
     for edition in store.editions.headings(tx):
         if edition.log_id not in {each.log_id for each in awarded}:
             yield edition.log_id, f"edition {edition.edition}"
+    yield from ((log_id, f"accepted {code}") for log_id, code in store.board.codes_accepted(tx))
 
 
-def _decisions(tx: Transaction, versions: Sequence[Assessment]) -> Iterator[tuple[int, str]]:
+def _decisions(tx: Transaction, names: Mapping[int, str]) -> Iterator[tuple[int, str]]:
     """Yield whom each of the boards' decisions concerned, and what it did in which component."""
     for assessment_id, cohort_id in store.assessments.cohorts_ruled_on(tx):
+        numbers = {round.id: round.number for round in store.rounds.of_cohort(tx, cohort_id)}
         standing: dict[str, list[str]] = defaultdict(list)
         for ruling in store.assessments.rulings(tx, assessment_id, cohort_id):
-            log_id = ruling.logged.id if ruling.logged else 0
-            *_, assessment = (v for v in versions if v.id == assessment_id and v.logged.id < log_id)
             if ruling.kind is RulingKind.UNDO:
                 done = f"undid: {standing[ruling.candidate].pop()}"
             else:
-                done = _in_words(ruling, assessment.rules)
+                rounds = listing(sorted({numbers[round_id] for round_id in ruling.round_ids}))
+                void = f"attempt at {ruling.component} (round {rounds}) made void"
+                done = f"overall result set to {ruling.outcome}" if ruling.outcome else void
                 standing[ruling.candidate].append(done)
-            yield log_id, f"assessment {assessment.name}, candidate {ruling.candidate}, {done}"
-
-
-def _in_words(ruling: Ruling, rules: Rules) -> str:
-    if ruling.outcome:
-        return f"overall result set to {ruling.outcome}"
-    paper = ruling.papers[-1]
-    component = next(each for each in rules.components if paper.keys.exam_id in each.every_exam)
-    return f"attempt at {component.name} ({paper.date}) made void"
+            if ruling.logged:
+                about = f"assessment {names[assessment_id]}, candidate {ruling.candidate}"
+                yield ruling.logged.id, f"{about}, {done}"
 
 
 def refuse_if_overtaken(tx: Transaction, seen: int) -> None:

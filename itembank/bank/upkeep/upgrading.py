@@ -1,6 +1,9 @@
 """Bringing an older bank up to date: its migrations, and the steps that a migration cannot take."""
 
 from itembank import store
+from itembank.bank.decisions.editions import Proposal, checks_on
+from itembank.bank.decisions.reader import ResultsReader
+from itembank.bank.rounds.placing import Placing
 from itembank.bank.sittings.counts import recount
 from itembank.bank.upkeep.erasure import without_traces
 from itembank.domain.identifiers import GONE, Identifiers
@@ -26,9 +29,22 @@ def _finish(tx: Transaction, old_schema: str) -> None:
             recount(tx, store.sittings.marked(tx, sitting, answers=True))
     if old_schema < "0003":
         _keep_back_reasons_that_name_candidates(tx)
+        _give_every_sitting_a_round(tx)
         for cohort_id, erased in store.cohorts.erased_counts(tx).items():
             if erased > 1:  # one alone is known by being the one who is missing
                 shuffle_erased(tx, cohort_id)
+
+
+def _give_every_sitting_a_round(tx: Transaction) -> None:
+    """The migration has done so for those that are published."""
+    logged = store.log.by_id(tx, tx.moment())
+    for cohort_id in sorted({sitting.keys.cohort_id for sitting in store.sittings.current(tx)}):
+        Placing(tx, cohort_id, logged, upgrading=True).arrange()
+        # Checks that failed in what is published were waived by its reason, and stay so.
+        reader = ResultsReader(tx, cohort_id)
+        published = ((r, reader.record.latest_editions(r)) for r in reader.record.live_rounds)
+        failed = checks_on(reader, [Proposal(round, looks) for round, looks in published])
+        store.board.accept(tx, cohort_id, dict.fromkeys(failed), logged)
 
 
 def _keep_back_reasons_that_name_candidates(tx: Transaction) -> None:

@@ -10,19 +10,22 @@ from typing import Any, TypeVar
 import numpy as np
 
 from itembank import store
-from itembank.bank.assessments.awards import awarded_again
-from itembank.bank.decisions.deciding import decide_again
-from itembank.bank.decisions.standing import marks_behind
+from itembank.bank.assessments.awards import award
+from itembank.bank.decisions.looks import take_look
+from itembank.bank.decisions.record import marks_behind
 from itembank.bank.sittings.counts import counts_of
 from itembank.bank.standards.computing import basis_of, pass_mark_of
 from itembank.domain.decision import CandidateResult
 from itembank.domain.edition import CohortResults
+from itembank.domain.outcomes import with_passes_kept
 from itembank.domain.responses import Responses, fingerprint
+from itembank.domain.round import Look
 from itembank.domain.sitting import Sitting, SittingStatus
 from itembank.errors import Damaged, ItembankError, Problem
 from itembank.progress import tracked
 from itembank.results.common import Verified
 from itembank.store.assessments import AwardsHeading
+from itembank.store.board import Scope
 from itembank.store.editions import EditionHeading
 from itembank.store.failures import RESTORE
 from itembank.store.integrity import damage
@@ -148,7 +151,14 @@ def _standard(tx: Transaction, heading: StandardHeading) -> Iterator[str]:
 def _edition(tx: Transaction, heading: EditionHeading) -> Iterator[str]:
     published = store.editions.load(tx, heading.id)
     papers = marks_behind(tx, published)
-    again = decide_again(tx, papers, published)
+    referred = published.listed if heading.look is Look.SECOND else None
+    again = take_look(
+        tx, papers, published.standards, referred=referred, frozen=published, for_the_board=False
+    )
+    cohort_id = published.sittings[0].keys.cohort_id
+    ruled = store.board.kept_passes(tx, cohort_id, heading.log_id).get(Scope(heading.round_id), ())
+    kept = {line.candidate for line in published.candidates if line.pass_kept}
+    again = with_passes_kept(again, kept.intersection(ruled))
 
     def headline(results: CohortResults) -> list[object]:
         check = results.findings.check
@@ -177,7 +187,7 @@ def _edition(tx: Transaction, heading: EditionHeading) -> Iterator[str]:
 
 def _awards(tx: Transaction, heading: AwardsHeading) -> Iterator[str]:
     published = store.assessments.load(tx, heading.id)
-    again = awarded_again(published, published.rulings)
+    again = award(published.inputs, published.boundaries)
     # An erasure changes the order of the ids.
     if set(again.candidates) != set(published.candidates) or not store.assessments.columns_agree(
         tx, heading.id

@@ -22,6 +22,7 @@ from itembank.reports.document import (
     words,
 )
 from itembank.reports.views.base import MOST_ON_SCREEN, SITTING, describe, signature
+from itembank.reports.views.sittings import accepted_blocks
 from itembank.results.assessments import (
     AssessmentPublished,
     AssessmentResults,
@@ -125,7 +126,9 @@ def working(rules: AssessmentRules, award: CandidateAward) -> Iterator[str]:
     """The path from one candidate's marks to their grade."""
     terms = []
     for component, own in zip(rules.components, award.components, strict=True):
-        attempts = "; then ".join(map(attempt_in_words, own.attempts)) or "not sat"
+        said = list(map(attempt_in_words, own.attempts))
+        numbered = [f"attempt {n}, {text}" for n, text in enumerate(said, 1)] if said[1:] else said
+        attempts = "; then ".join(numbered) or "not sat"
         verdicts = {AwardOutcome.PASS: "met", AwardOutcome.FAIL: "not met"}
         counts = ""
         if own.scaled is not None:
@@ -245,6 +248,8 @@ def change_table(changes: Sequence[AwardChange]) -> Table:
         Column("outcome_after", "Result now"),
         Column("grade_before", "Grade was"),
         Column("grade_after", "Grade now"),
+        whole("rank_before", "Rank was"),
+        whole("rank_after", "Rank now"),
     ]
     return Table(columns, changes, _MOST_CANDIDATES)
 
@@ -269,6 +274,7 @@ def _published(result: AssessmentPublished) -> Document:
     ]
     if result.incomplete:
         blocks.append(f"Incomplete: {listing(result.incomplete, _MOST_CANDIDATES)}.")
+    blocks += accepted_blocks(result.checks)
     return Document([*blocks, table] if result.changes else blocks, table)
 
 
@@ -279,6 +285,7 @@ def _status(result: Status) -> Document:
     blocks: list[Block] = [f"The bank has {count(result.items, 'item')}."]
     if result.next:
         blocks.append(Phrase("It has no exam yet. Next: ", result.next))
+    blocks += [Phrase("To settle: ", text) for text in result.unsettled]
     past = [each for each in result.exams if each.stage in (Stage.HISTORY, Stage.PUBLISHED)]
     older = past[:-MOST_ON_SCREEN]
     if result.exams:

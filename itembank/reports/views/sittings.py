@@ -1,7 +1,8 @@
 """Imports, decisions, corrections and publications."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 
 from itembank import wording
@@ -31,6 +32,7 @@ from itembank.results.sittings import (
     ImportEffect,
     MarksCheck,
     MatchedBy,
+    PublicationCheck,
     Published,
 )
 from itembank.wording import count, listing
@@ -54,9 +56,11 @@ def imported(result: Imported) -> Document:
         f"{n} new" if how is MatchedBy.NEW else f"{n} by {how}"
         for how, n in result.matched_by.items()
     ]
+    as_round = f" as round {result.round}" if result.resit and result.round else ""
     created = "Created the exam. " if result.new_exam else ""
     blocks: list[Block] = [
-        f"{_STORED[result.stored].format(result.label)}: {who}, {count(result.items, 'item')}, "
+        f"{_STORED[result.stored].format(result.label)}{as_round}: {who}, "
+        f"{count(result.items, 'item')}, "
         f"mean {wording.percent(result.mean_score)}.",
         f"Read as {result.layout}. {created}Items matched: {listing(ways)}.",
     ]
@@ -76,6 +80,8 @@ def score_places(result: Classification) -> int:
 
 def _reason(each: CandidateResult, minimum: int | None) -> str:
     """Why the result is a fail, or is not what the marks alone would give."""
+    if each.outcome is None:
+        return ""
     if each.pass_kept:
         return "A published pass, kept after a correction"
     if each.outcome is Outcome.DEFERRED:
@@ -182,6 +188,14 @@ def findings(result: Classification) -> list[Block]:
     return found
 
 
+def standing_blocks(result: Classification) -> list[Block]:
+    """Return what a reader must know before taking these for the final results."""
+    if result.undecided:
+        return [result.undecided]
+    final = [f"{line.candidate} ({line.outcome})" for line in result.followed_up]
+    return [f"The follow-up has since decided {listing(final, 400)}."] if final else []
+
+
 def pass_mark_blocks(result: Classification) -> list[Block]:
     line = pass_mark_line(
         result.pass_mark, result.marks_to_pass, result.total_marks, score_places(result)
@@ -222,7 +236,8 @@ def band_blocks(result: Classification) -> list[Block]:
             f"{result.alpha:.4f}. Over both looks, a candidate exactly at the standard is called "
             f"clear {wording.percent(look.overall_alpha)} of the time."
         )
-    if result.policy is not Policy.AS_MARKED or result.min_stations is not None:
+    has_rules = result.policy is not Policy.AS_MARKED or result.min_stations is not None
+    if has_rules and not result.undecided:
         stations = (
             f", and {result.min_stations} stations must be passed" if result.min_stations else ""
         )
@@ -240,6 +255,8 @@ def _outcomes(outcomes: dict[Outcome, int]) -> str:
 
 
 def reliability(result: Check) -> str:
+    if not any(result.decisions.values()):
+        return "Nobody has a result."
     figures = {"Cronbach's alpha": result.cronbach_alpha, "EAP reliability": result.eap_reliability}
     known = [f"{name} {value:.2f}" for name, value in figures.items() if value is not None]
     return (
@@ -270,7 +287,8 @@ def _late_candidates(result: Classification, stored: Imported) -> Document:
     ]
     if late:
         table = Table(brief_columns(result), candidate_rows(result, late), 400)
-        blocks += [*pass_mark_blocks(result), table, f"In all: {_outcomes(result.outcomes)}."]
+        in_all = result.undecided or f"In all: {_outcomes(result.outcomes)}."
+        blocks += [*pass_mark_blocks(result), table, in_all]
     return Document(blocks, full_table(result))
 
 
@@ -284,6 +302,11 @@ def _classification(result: Classification) -> Document:
     blocks.append(f"{result.label}: {count(len(result.candidates), 'candidate')}.")
     if result.edition:
         blocks.append(f"Published as edition {result.edition.number} {signature(result.edition)}")
+    blocks += standing_blocks(result)
+    if result.undecided:
+        return Document(
+            [*blocks, replace(brief_table(result), most_on_screen=400)], full_table(result)
+        )
     blocks += [*pass_mark_blocks(result), _decisions(result), *band_blocks(result)]
     doubtful = [
         c
@@ -362,8 +385,15 @@ def _adjusted(result: Adjusted) -> Document:
         blocks.append(f"Published as edition {result.editions[0]}. Earlier editions are kept.")
     for other in result.other_editions:
         blocks += _changes(other.changes, other.exam)[0]
-        blocks.append(f"Published as edition {other.edition} of {other.exam}.")
+        if other.edition:
+            blocks.append(f"Published as edition {other.edition} of {other.exam}.")
     return Document(blocks, table)
+
+
+def accepted_blocks(checks: Sequence[PublicationCheck]) -> list[Block]:
+    accepted = Counter(check.code for check in checks if check.accepted)
+    listed = listing(f"{code} ({times})" if times > 1 else code for code, times in accepted.items())
+    return [f"Checks that fail, and that the board has accepted: {listed}."] if accepted else []
 
 
 @describe.register
@@ -374,7 +404,7 @@ def _published(result: Published) -> Document:
     ]
     if result.absent:
         blocks.append(f"Absent, with no result: {listing(result.absent, 400)}.")
-    blocks += query_blocks(result.queries)
+    blocks += [*query_blocks(result.queries), *accepted_blocks(result.checks)]
     changes, table = _changes(result.changes)
     new_edition = result.edition.number > 1 and not result.already_published
     return Document([*blocks, *changes] if new_edition else blocks, table)

@@ -62,6 +62,8 @@ def every_assessment() -> ResponseReturnValue:
 @pages.get("/rules")
 def rules() -> ResponseReturnValue:
     result = bank().show_assessment(needed("name"))
+    if given("cohort"):  # an edition has the rules by which it was made
+        result = bank().results(*_which(), **_edition()).rules
     actions = [
         change("Change the rules", address("rules.edit", {"name": result.assessment}), main=True)
     ]
@@ -107,7 +109,7 @@ def results() -> ResponseReturnValue:
         *([] if any(_edition().values()) else [Link("Feedback", _to("assessments.feedback"))]),
         *([] if given("draft") else [Link("For student records", at("assessments.records"))]),
         Link("Compare groups", at("assessments.groups")),
-        Link("Rules", _to("assessments.rules")),
+        Link("Rules", at("assessments.rules")),
         *_editions(result),
     ]
     page = Page(

@@ -6,7 +6,7 @@ from itembank.bank.facade import Bank
 from itembank.options import CorrectionRequest
 from itembank.results.common import Result
 from itembank.web.inputs import Group, Input, Values, inputs_of, taken
-from itembank.web.pages.shared import FOR_THE_BOARD, PASSES, PRIVATE
+from itembank.web.pages.shared import ACCEPT, FOR_THE_BOARD, PASSES, PRIVATE
 from itembank.web.tasks import Preview, Task, task
 from itembank.web.visit import address, address_of, given, papers, sitting
 
@@ -30,7 +30,7 @@ def _correction(
     return Task(
         title=f"{title} in {which.exam}",
         intro=intro,
-        groups=[Group([*inputs, reason]), PASSES],
+        groups=[Group([*inputs, reason]), PASSES, ACCEPT],
         run=run,
         button="Make the correction",
         preview=Preview.NEEDED,

@@ -75,6 +75,7 @@ def home() -> str:
     return render_template(
         "home.html",
         items=status.items,
+        unsettled=status.unsettled,
         open=[each for each in exams if each not in settled],
         settled=settled[::-1][:_RECENT],
         assessments=[assessment_entry(each) for each in status.assessments],

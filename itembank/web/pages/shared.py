@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 
 from itembank.bank.facade import Bank
+from itembank.domain.checks import CheckCode
 from itembank.options import (
     BOARD_REASON,
     KEEP_PASSES,
@@ -27,6 +28,18 @@ PASSES = Group(
         Input("revoke_passes", Kind.TICK, REVOKE_PASSES),
     ],
     "If a published pass would be lost",
+    folded=True,
+)
+ACCEPT = Group(
+    [
+        Input(
+            "accept",
+            Kind.SEVERAL,
+            "The board accepts these, for the reason given.",
+            choices=offered(CheckCode),
+        )
+    ],
+    "If a check before publishing fails",
     folded=True,
 )
 NAMES = Input("names", Kind.TICK, label="Show candidates' names beside their ids")
@@ -57,12 +70,15 @@ def publishing(title: str, intro: str, back: str, publish: Callable[..., Result]
     """`publish` takes the bank, and each input as a keyword."""
 
     def run(bank: Bank, values: Values) -> Result:
-        return publish(bank, **{each.name: values[each.name] for each in (PRIVATE, *PASSES.inputs)})
+        return publish(
+            bank,
+            **{each.name: values[each.name] for each in (PRIVATE, *PASSES.inputs, *ACCEPT.inputs)},
+        )
 
     return Task(
         title=title,
         intro=intro,
-        groups=[Group([PRIVATE]), PASSES],
+        groups=[Group([PRIVATE]), PASSES, ACCEPT],
         run=run,
         button="Publish",
         preview=Preview.NEEDED,

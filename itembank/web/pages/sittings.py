@@ -9,7 +9,8 @@ from flask import Blueprint, request
 from flask.typing import ResponseReturnValue
 
 from itembank.bank.facade import Bank
-from itembank.options import Reading
+from itembank.domain.sitting import sitting_label
+from itembank.options import Reading, SittingChoice
 from itembank.reports.board import tiles_of
 from itembank.reports.document import Block, Figure, Heading
 from itembank.reports.pages import render_feedback, render_report
@@ -18,7 +19,7 @@ from itembank.reports.views.base import signature
 from itembank.results.common import Result
 from itembank.results.sittings import Classification
 from itembank.web.downloads import exported, format_input, ready, zipped
-from itembank.web.inputs import Group, Input, Kind, Values
+from itembank.web.inputs import Group, Input, Kind, Values, offered
 from itembank.web.pages.shared import (
     COMMENTS,
     GROUPS,
@@ -80,6 +81,7 @@ def _decided(result: Classification) -> list[Block | Figure]:
     everyone = sittings.brief_table(result)
     corrections: list[Block] = [Heading("Corrections"), sittings.corrections_table(result)]
     return [
+        *sittings.standing_blocks(result),
         *sittings.query_blocks(result.queries),
         *sittings.findings(result),
         *sittings.pass_mark_blocks(result),
@@ -113,7 +115,7 @@ def decisions() -> ResponseReturnValue:
     page = _page(
         status,
         actions=actions,
-        tiles=tiles_of(result),
+        tiles=[] if result.undecided else tiles_of(result),
         blocks=_decided(result),
         notes=result.notes,
         links={"candidate": linking("years.candidate", "candidate", cohort=result.cohort)},
@@ -186,6 +188,9 @@ def more() -> ResponseReturnValue:
         "Take marks that were loaded by mistake out of the history.": change(
             "Withdraw", at("sittings.withdraw")
         ),
+        "Say which other papers this one is taken with.": change(
+            "Change the round", at("sittings.set_round")
+        ),
         "The paper and its pass mark.": Link(
             "Open the exam", address("exams.paper", {"exam": which.exam})
         ),
@@ -207,6 +212,53 @@ def publish() -> Task:
         "Publishing freezes the results. A later correction makes a new edition.",
         at("sittings.decisions"),
         lambda bank, **how: bank.publish(which, **how),
+    )
+
+
+@task(pages, "/round")
+def set_round() -> Task:
+    which = sitting()
+    rows = (each for each in bank().status().exams if each.cohort == which.cohort)
+    others = {
+        sitting_label(each.exam, each.cohort or "", each.date or "", each.resit): SittingChoice(
+            each.exam, each.cohort, each.date, each.resit
+        )
+        for each in rows
+        if each.exam != which.exam
+    }
+    inputs = [
+        Input(
+            "papers",
+            Kind.SEVERAL,
+            "With none, it stands alone.",
+            "Taken with",
+            choices=offered(others),
+        ),
+        Input(
+            "follow_up",
+            Kind.ONE,
+            "For those whom they defer.",
+            "Follow-up",
+            choices=offered(others),
+        ),
+    ]
+
+    def run(bank: Bank, values: Values) -> Result:
+        together = [which, *(others[label] for label in values["papers"] if label in others)]
+        return bank.set_round(
+            together, follow_up=others.get(values["follow_up"]), reason=values["reason"]
+        )
+
+    back = address("exams.sittings", {"exam": which.exam})
+    return Task(
+        title=f"The round of {which.exam}",
+        intro="The papers of a round give one result. Regrouping published ones needs a reason.",
+        groups=[Group([*inputs, PRIVATE])],
+        run=run,
+        button="Make them one round",
+        preview=Preview.NEEDED,
+        back=back,
+        then=lambda _: back,
     )
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from flask import Blueprint
 
 from itembank.bank.facade import Bank
-from itembank.options import FILL_BLANKS, Importing, ItemEdit, Reading, SittingChoice
+from itembank.options import FILL_BLANKS, ROUND, Importing, ItemEdit, Reading, SittingChoice
 from itembank.results.common import Result
 from itembank.web.inputs import Group, Input, Kind, Values, inputs_of, offered, taken
 from itembank.web.pages.shared import reading_group, series_input
@@ -81,7 +81,9 @@ def results() -> Task:
     ]
 
     def run(bank: Bank, values: Values) -> Result:
-        which = SittingChoice(values["exam"], values["cohort"], values["date"], values["resit"])
+        which = SittingChoice(
+            values["exam"], values["cohort"], values["date"], values["resit"], values["round"]
+        )
         return bank.add_cohort(which, values["file"], values.as_options(Importing))
 
     return Task(
@@ -90,8 +92,11 @@ def results() -> Task:
         groups=[
             Group(sitting),
             Group(
-                taken(inputs, "append replace overrule reason"),
-                "Late candidates and replacements",
+                [
+                    *taken(inputs, "append replace overrule reason"),
+                    Input("round", Kind.WHOLE, ROUND),
+                ],
+                "Late candidates, replacements and rounds",
                 True,
             ),
             Group([series_input(filing), *inputs.values()], "How to read the file", True),

@@ -3,27 +3,32 @@
 import datetime as dt
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
 
 from itembank import store
 from itembank.bank.analysis.history.filters import refuse_topics, rule_of
-from itembank.bank.decisions.standing import standing_results
+from itembank.bank.decisions.reader import ResultsReader
 from itembank.bank.scale import load_evidence
+from itembank.bank.sittings.counts import counts_of
 from itembank.bank.upkeep.personal_data import held_on
 from itembank.domain.cohort import Candidate
 from itembank.domain.counts import Score
 from itembank.domain.dates import Period
+from itembank.domain.edition import CohortResults
+from itembank.domain.marked_sitting import MarkedSitting
 from itembank.domain.marks import to_marks
 from itembank.domain.sitting import Sitting
-from itembank.errors import Conflict, NoAnswer, NotFound
+from itembank.errors import Conflict, NotFound
 from itembank.measure.arrays import Z95
 from itembank.measure.decisions import warm_estimates
 from itembank.measure.tally import FEWEST_RESPONSES
 from itembank.options import Filters
 from itembank.phrases import phrase
 from itembank.results.history import CandidateHistory, CandidateSitting
+from itembank.store.responses import Attendance
 from itembank.store.transaction import Transaction
 from itembank.wording import listing
 
@@ -42,25 +47,38 @@ def candidate_history(
     attended = {each.sitting_id: each for each in store.responses.attendances(tx, people)}
     # The cohort only says whose id this is: a linked person's other cohorts are shown too.
     rule = rule_of(tx, replace(filters, cohort=()))
-    own_sittings = store.sittings.current_among(tx, list(attended))
-    shown = [each for each in own_sittings if rule.admits(_as_sat(each, attended[each.id].sat_on))]
-    rows = {}
-    scale_ticks = {}
-    for sitting in shown:
-        attendance = attended[sitting.id]
+    reader_of = cache(partial(ResultsReader, tx, for_the_board=False))
+    rows, scale_ticks, notes = {}, {}, []
+    for sitting, candidate_id in _sittings_now(tx, attended):
+        reader = reader_of(sitting.keys.cohort_id)
+        person = people[candidate_id]
+        results = None if sitting.counts_only else reader.results_with(sitting, person.code)
+        marked = _marks_of(tx, results, sitting) if results and results.publication else None
+        attendance = attended.get(marked.sitting.id if marked else sitting.id) or attended.get(
+            sitting.id
+        )
+        if attendance is None or not rule.admits(_as_sat(sitting, attendance.sat_on)):
+            continue
         row = CandidateSitting(
             exam=sitting.exam,
             cohort=sitting.cohort,
             date=str(attendance.sat_on or sitting.date),
             resit=sitting.resit,
-            candidate=people[attendance.candidate_id].code,
+            candidate=person.code,
             outcome="set aside" if attendance.present else "absent",
         )
-        scores = {each.candidate_id: each for each in store.counts.scores_of(tx, sitting)}
-        if own := scores.get(attendance.candidate_id):
-            row = _with_result(tx, sitting, _with_marks(row, own, list(scores.values())))
-            if own.scale_ticks is not None:
-                scale_ticks[sitting.id] = own.scale_ticks
+        scores = store.counts.scores_of(tx, sitting)
+        now = next((each for each in scores if each.candidate_id == person.id), None)
+        # A published outcome stands beside the marks that it was published with.
+        published = counts_of(tx, marked).scores if marked else []
+        then = next((each for each in published if each.candidate_id == person.id), None)
+        if then and then != now:
+            scores = list(published)
+            notes.append(f"Their marks in {sitting} have changed since these were published.")
+        if own := then or now:
+            row = _with_result(_with_marks(row, own, scores), results)
+        if now and own == now and now.scale_ticks is not None:
+            scale_ticks[sitting.id] = now.scale_ticks
         rows[sitting.id] = row
     for sitting_id, ability in _abilities(tx, scale_ticks).items():
         rows[sitting_id] = replace(
@@ -73,7 +91,9 @@ def candidate_history(
     records = []
     if everything:
         records = [record for person in people.values() for record in held_on(tx, person)]
-    return CandidateHistory(candidate=code, sittings=tuple(rows.values()), records=tuple(records))
+    return CandidateHistory(
+        candidate=code, sittings=tuple(rows.values()), records=tuple(records), notes=tuple(notes)
+    )
 
 
 def _as_sat(sitting: Sitting, late: dt.date | None) -> Sitting:
@@ -114,15 +134,28 @@ def _with_marks(row: CandidateSitting, own: Score, cohort: Sequence[Score]) -> C
     )
 
 
-def _with_result(tx: Transaction, sitting: Sitting, row: CandidateSitting) -> CandidateSitting:
-    try:
-        results = standing_results(tx, sitting, row.candidate)
-    except (NotFound, NoAnswer, Conflict):  # a sitting without a standard has no result
+def _sittings_now(tx: Transaction, attended: Mapping[int, Attendance]) -> list[tuple[Sitting, int]]:
+    """Return each sitting with its marks as they are now, and the id under which they sat it."""
+    entered = store.sittings.by_ids(tx, list(attended))
+    origin_ids = {sitting.keys.origin_id: attended[sitting.id].candidate_id for sitting in entered}
+    cohorts = (store.sittings.of_cohort(tx, n) for n in {s.keys.cohort_id for s in entered})
+    now = (s for sittings in cohorts for s in sittings if s.keys.origin_id in origin_ids)
+    in_order = sorted(now, key=lambda sitting: (sitting.period.first, sitting.id))
+    return [(sitting, origin_ids[sitting.keys.origin_id]) for sitting in in_order]
+
+
+def _marks_of(tx: Transaction, results: CohortResults, sitting: Sitting) -> MarkedSitting:
+    (then,) = (each for each in results.sittings if each.keys.origin_id == sitting.keys.origin_id)
+    return store.sittings.marked(tx, then, as_of=results.as_of)
+
+
+def _with_result(row: CandidateSitting, results: CohortResults | None) -> CandidateSitting:
+    if results is None:
         return row
-    for each in results.candidates:
-        if each.candidate == row.candidate:
+    for line in results.candidates:
+        if line.candidate == row.candidate:
             return replace(
-                row, outcome=each.outcome, decision=each.decision, decided_on=results.exam
+                row, outcome=line.outcome, decision=line.decision, decided_on=results.exam
             )
     return replace(row, outcome="no result", decided_on=results.exam)
 

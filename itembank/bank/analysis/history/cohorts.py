@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -9,14 +10,13 @@ import numpy as np
 from itembank import store
 from itembank.bank.analysis.history.filters import chosen_sittings, chosen_topics
 from itembank.bank.analysis.history.items import shifted_items
-from itembank.bank.decisions.standing import standing_results
+from itembank.bank.decisions.reader import ResultsReader
 from itembank.bank.lookup import field_named
 from itembank.bank.scale import Evidence, load_evidence
 from itembank.domain.arrays import Floats
 from itembank.domain.decision import Interval, Outcome
 from itembank.domain.marks import TICKS
 from itembank.domain.sitting import Sitting
-from itembank.errors import Conflict, NoAnswer
 from itembank.measure.arrays import Z95
 from itembank.measure.bayesian import share_interval
 from itembank.measure.linking import Scale
@@ -48,9 +48,11 @@ def side_by_side(
     by: str | None = None,
 ) -> CohortsHistory:
     records, pass_marks = {}, {}
+    reader_of = cache(partial(ResultsReader, tx, for_the_board=False))
     for sitting in tracked(shown, "Reading results"):
         if record := _with_mean(tx, sitting, topics, by):
-            records[sitting.id], pass_marks[sitting.id] = _with_results(tx, sitting, record)
+            reader = reader_of(sitting.keys.cohort_id)
+            records[sitting.id], pass_marks[sitting.id] = _with_results(reader, sitting, record)
     groups = load_evidence(tx, fitted).groups()
     shifted: list[ShiftedItem] = []
     wear = []
@@ -130,14 +132,13 @@ def _with_mean(
 
 
 def _with_results(
-    tx: Transaction, sitting: Sitting, record: SittingRecord
+    reader: ResultsReader, sitting: Sitting, record: SittingRecord
 ) -> tuple[SittingRecord, float | None]:
     """Also gives the pass mark of this paper alone."""
+    tx = reader.tx
     if sitting.counts_only or (standard := store.standards.find(tx, sitting.keys.exam_id)) is None:
         return record, None
-    try:
-        results = standing_results(tx, sitting)
-    except (NoAnswer, Conflict):  # such as candidates who were given different items
+    if not (results := reader.results_with(sitting)) or not results.candidates:
         return replace(record, pass_mark=standard.terms.pass_mark), None
     passes, people = results.outcomes[Outcome.PASS], len(results.candidates)
     own = [each.keys.origin_id for each in results.sittings].index(sitting.keys.origin_id)

@@ -30,6 +30,7 @@ class Plan:
     to_insert: Responses | Counts | None = None
     to_attach: Responses | None = None  # answers and examiners, behind marks that are stored
     sat_on: dt.date | None = None  # the day of the late candidates, if it is not the sitting's
+    round: int | None = None  # its number, as the user gave it and then as it is
     notes: list[str] = field(default_factory=list)
 
     def on(self, paper: Paper) -> MarkedSitting:
@@ -50,6 +51,7 @@ class Plan:
             date=self.sitting.date,
             resit=self.sitting.resit,
             stored=self.effect,
+            round=self.round,
             layout=results.layout if results else "counts",
             new_exam=matching.paper is None,
             candidates=None if isinstance(given, Counts) else len(given),

@@ -10,6 +10,7 @@ from itembank import store
 from itembank.bank.exams.creating import numbered_notes
 from itembank.bank.items.status import unusable_notes
 from itembank.bank.lookup import series_named
+from itembank.bank.rounds.families import families_of
 from itembank.bank.sittings.importing import differences
 from itembank.bank.sittings.importing.chance import check_against_keys
 from itembank.bank.sittings.importing.dating import dated, own_day, same_sitting
@@ -25,6 +26,7 @@ from itembank.bank.sittings.importing.plan import Plan
 from itembank.bank.sittings.importing.scoring import Scoring
 from itembank.bank.sittings.importing.spare_columns import SpareColumns
 from itembank.bank.sittings.importing.totals import Totals
+from itembank.domain.cohort import Cohort
 from itembank.domain.dates import Period, parse_period
 from itembank.domain.exam import MOST_ITEMS, Exam, Paper
 from itembank.domain.item import ItemVersion
@@ -32,6 +34,7 @@ from itembank.domain.marked_sitting import MarkedSitting
 from itembank.domain.marks import TICKS
 from itembank.domain.names import checked_name
 from itembank.domain.responses import Counts, Responses
+from itembank.domain.round import FIRST_SIT
 from itembank.domain.sitting import Sitting
 from itembank.errors import BadOption, Conflict, NotFound, Problems, need_reason
 from itembank.formats.records import CountsFile, ResultsFile
@@ -41,7 +44,10 @@ from itembank.options import File, Importing, SittingChoice
 from itembank.phrases import phrase
 from itembank.results.sittings import ImportEffect, MatchedBy
 from itembank.store.transaction import Transaction
+from itembank.validation import check_range
 from itembank.wording import count, fold, listing
+
+_MOST_ROUNDS = 1000
 
 
 def plan_import(
@@ -78,13 +84,14 @@ def plan_import(
                 "a name of its own."
             ),
         )
-    before = same_sitting(own, bool(which.resit), period, appending=options.append)
+    resit = _is_a_resit(tx, which, exam, cohort)
+    before = same_sitting(own, resit, period, appending=options.append)
     sitting = before or Sitting(
         exam=matching.exam,
         cohort=cohort.code if cohort else checked_name(which.cohort, "cohort"),
         period=Period.day(dt.date.today()),
         date_assumed=True,
-        resit=bool(which.resit),
+        resit=resit,
     )
     sitting = replace(sitting, series=_series(tx, exam, options.series))
     if today and period is None and exam and exam.date and not earlier:
@@ -92,7 +99,9 @@ def plan_import(
     sat_on = own_day(sitting, period, file) if options.append else None
     sitting = dated(sitting, None if sat_on else period, file, options, today=today)
     sitting = replace(sitting, counts_only=isinstance(given, Counts))
-    plan = Plan(file, options, matching, sitting, given, notes=notes, sat_on=sat_on)
+    plan = Plan(
+        file, options, matching, sitting, given, notes=notes, sat_on=sat_on, round=which.round
+    )
 
     if cohort and isinstance(given, Responses) and not options.replace:
         known = list(store.cohorts.candidate_ids(tx, cohort.id))
@@ -115,6 +124,16 @@ def plan_import(
         plan.notes += check_against_history(tx, plan, plan.to_insert)
         check_against_keys(tx, plan, plan.to_insert)
     return plan
+
+
+def _is_a_resit(
+    tx: Transaction, which: SittingChoice, exam: Exam | None, cohort: Cohort | None
+) -> bool:
+    """Return whether the user says so, or the rules have this exam as a resit paper."""
+    check_range("round", which.round, FIRST_SIT, _MOST_ROUNDS)
+    families = families_of(tx, cohort.id) if cohort else []
+    by_the_rules = exam is not None and any(family.is_a_resit_paper(exam.id) for family in families)
+    return bool(which.resit) or by_the_rules or (which.round or FIRST_SIT) > FIRST_SIT
 
 
 def _series(tx: Transaction, exam: Exam | None, given: str | None) -> str | None:
@@ -181,7 +200,7 @@ def _settle_with_stored(tx: Transaction, plan: Plan, before: Sitting) -> None:
     old = store.sittings.marked(tx, before, answers=True)
     stored = old.imported
     found = differences.between(old.paper, stored, given)
-    published = bool(store.editions.covering(tx, before))
+    published = store.editions.is_published(tx, before)
     late = None
     if isinstance(stored, Responses) and isinstance(given, Responses):
         late = differences.newcomers(stored, given)

@@ -6,6 +6,9 @@ from dataclasses import replace
 from itembank import store
 from itembank.bank.exams.creating import create_exam
 from itembank.bank.items.revisions import store_revisions
+from itembank.bank.rounds.describing import place_in_words
+from itembank.bank.rounds.families import families_of
+from itembank.bank.rounds.placing import Placing
 from itembank.bank.sittings.counts import recount
 from itembank.bank.sittings.importing.plan import Plan
 from itembank.bank.sittings.importing.planning import plan_import
@@ -15,8 +18,10 @@ from itembank.domain.log import LoggedChange
 from itembank.domain.marked_sitting import MarkedSitting
 from itembank.domain.responses import Counts, Responses, fingerprint
 from itembank.domain.sitting import Sitting
+from itembank.errors import Conflict
 from itembank.formats.records import ResultsFile
 from itembank.options import File, Importing, SittingChoice
+from itembank.phrases import phrase
 from itembank.results.sittings import Imported, ImportEffect
 from itembank.store.cohorts import Identity
 from itembank.store.transaction import Transaction
@@ -41,6 +46,7 @@ def add_cohort(
 def store_import(tx: Transaction, plan: Plan) -> MarkedSitting:
     matching = plan.matching
     if plan.effect is ImportEffect.UNCHANGED and matching.paper:
+        _say_its_round(tx, plan, plan.sitting)
         return plan.on(matching.paper)
     action = _ACTIONS[plan.effect]
     if plan.options.overrule:
@@ -73,12 +79,28 @@ def store_import(tx: Transaction, plan: Plan) -> MarkedSitting:
     if plan.to_attach:
         store.responses.attach(tx, sitting, plan.to_attach)
     store.log.tie(tx, logged, sitting.keys.cohort_id, _concerned(tx, plan, sitting))
+    placing = Placing(tx, sitting.keys.cohort_id, logged)
+    placing.arrange(sitting, plan.round)
+    plan.notes += placing.notes
+    _say_its_round(tx, plan, sitting)
     marked = MarkedSitting(sitting, paper, plan.marks, plan.corrections)
     if plan.to_insert is not None:
         recount(tx, marked)
     if not sitting.resit:
         plan.notes += take_figure(tx, paper, logged)
     return marked
+
+
+def _say_its_round(tx: Transaction, plan: Plan, sitting: Sitting) -> None:
+    cohort_id = sitting.keys.cohort_id
+    rounds = [round for round in store.rounds.of_cohort(tx, cohort_id) if not round.ended]
+    number = next((round.number for round in rounds if round.has_paper(sitting)), None)
+    if plan.effect is not ImportEffect.ADDED and plan.round not in (None, number):
+        raise Conflict(
+            f"{sitting} is not in round {plan.round}.", remedy=phrase("Move it with {set_round()}.")
+        )
+    plan.round = number
+    plan.notes += place_in_words(tx, sitting, rounds, families_of(tx, cohort_id))
 
 
 def _concerned(tx: Transaction, plan: Plan, stored: Sitting) -> Iterator[str]:

@@ -1,0 +1,55 @@
+"""The checks on an assessment as a whole, beside those on each of its rounds."""
+
+from collections.abc import Iterator
+
+from itembank import store
+from itembank.domain.assessment import AwardInputs
+from itembank.domain.checks import CheckCode, FailedCheck
+from itembank.domain.round import FIRST_SIT
+from itembank.phrases import phrase
+from itembank.store.transaction import Transaction
+from itembank.wording import listing
+
+
+def failed_checks(tx: Transaction, inputs: AwardInputs) -> Iterator[FailedCheck]:
+    """Yield what would leave results incomplete, or marks and decisions without effect."""
+
+    def failed(code: CheckCode, subject: object, reason: str, remedy: str) -> FailedCheck:
+        own = inputs.assessment.id
+        return FailedCheck(
+            code=code, subject=str(subject), assessment_id=own, reason=reason, remedy=remedy
+        )
+
+    components = inputs.assessment.rules.components
+    for component, rounds in zip(components, inputs.rounds, strict=True):
+        if not any(round.results for round in rounds if round.number == FIRST_SIT):
+            what = "no first sit" if any(round.results for round in rounds) else "not been sat"
+            reason = f"{component.name} has {what}."
+            yield failed(CheckCode.NOT_SAT, component.name, reason, "Bring in its marks first.")
+    sittings = store.sittings.latest_by_origin(tx, inputs.cohort_id)
+    named = {exam_id: each.name for each in components for exam_id in each.every_exam}
+    for origin_ids in inputs.left_out.waiting:
+        papers = [sittings[origin_id] for origin_id in origin_ids]
+        yield failed(
+            CheckCode.MISSING_PAPER,
+            origin_ids,
+            f"{listing(papers)} does not count yet: an attempt at "
+            f"{named[papers[0].keys.exam_id]} needs all of its papers.",
+            phrase("Bring in the others, or put it with them by {set_round()}."),
+        )
+    for paper in (sittings[origin_id] for origin_id in inputs.left_out.follow_ups):
+        yield failed(
+            CheckCode.UNUSED_FOLLOW_UP,
+            paper.keys.origin_id,
+            f"{paper} does not count: no earlier round of {named[paper.keys.exam_id]} that is "
+            "still without a follow-up deferred anyone who sat it.",
+            phrase("Latecomers to a follow-up are added to it with {add_cohort() append}."),
+        )
+    for ruling in inputs.lapsed_voids:
+        yield failed(
+            CheckCode.LAPSED_VOID,
+            ruling.logged and ruling.logged.id,
+            f"The board made an attempt of {ruling.candidate} at {ruling.component} void, but its "
+            "papers no longer count, so the decision has no effect.",
+            phrase("Take it back and make it anew with {decide()}."),
+        )

@@ -1,0 +1,83 @@
+"""The one reader of a cohort's awards: those that were published, or those it would have now."""
+
+from functools import cached_property
+
+from itembank import store
+from itembank.bank.assessments.awards import award
+from itembank.bank.assessments.rounds import award_inputs, left_out, published_parts
+from itembank.bank.decisions.reader import ResultsReader
+from itembank.domain.assessment import AwardInputs, Awards
+from itembank.domain.edition import CohortResults
+from itembank.errors import BadOption, NotFound
+from itembank.options import AssessmentChoice
+from itembank.phrases import phrase
+from itembank.store.transaction import Transaction
+from itembank.wording import count
+
+
+class AwardsReader:
+    """Each thing is read once, so after any change to the bank, make another."""
+
+    def __init__(self, tx: Transaction, which: AssessmentChoice) -> None:
+        if which.draft and which.edition is not None:
+            raise BadOption(phrase("Give {draft} or {edition}, not both."))
+        self.tx, self.which = tx, which
+        self.assessment = store.assessments.get(tx, which.name)
+        self.cohort = store.cohorts.get(tx, which.cohort)
+        self.editions = store.assessments.editions_of(tx, self.assessment.id, self.cohort.id)
+
+    @cached_property
+    def rounds(self) -> ResultsReader:
+        return ResultsReader(self.tx, self.cohort.id)
+
+    @cached_property
+    def latest(self) -> Awards | None:
+        return store.assessments.load(self.tx, self.editions[-1].id) if self.editions else None
+
+    def chosen(self) -> Awards:
+        """Return the edition or the draft that was asked for, or else the latest there is."""
+        if (number := self.which.edition) is not None:
+            if not 1 <= number <= len(self.editions):
+                editions = count(len(self.editions), "published edition")
+                raise NotFound(f"These results have {editions}.")
+            return store.assessments.load(self.tx, self.editions[number - 1].id)
+        if self.latest and not (self.which.draft and self.is_stale):
+            return self.latest
+        return self.draft()
+
+    def draft(self, inputs: AwardInputs | None = None) -> Awards:
+        """Return what the next edition would say."""
+        inputs = inputs or award_inputs(self.rounds, self.assessment)
+        return award(inputs, self._boundaries_that_stand(inputs))
+
+    def _boundaries_that_stand(self, inputs: AwardInputs) -> tuple[str | None, ...] | None:
+        """Return the published boundaries, unless the rules or a whole first sit have changed."""
+        published = self.latest
+        if published is None or published.assessment.rules != inputs.assessment.rules:
+            return None
+        pairs = zip(published.inputs.first_sits, inputs.first_sits, strict=True)
+        return published.boundaries if all(self._is_unmoved(*pair) for pair in pairs) else None
+
+    def _is_unmoved(self, before: CohortResults | None, now: CohortResults | None) -> bool:
+        """Return whether only single candidates' marks have changed, or else nobody's score."""
+        if before is None or now is None:
+            return before is now
+        if before.findings.model.pass_mark != now.findings.model.pass_mark:
+            return False
+        record = self.rounds.record
+        was, is_now = ({(c.candidate, c.score) for c in look.candidates} for look in (before, now))
+        return record.whole_papers(before) == record.whole_papers(now) or was <= is_now
+
+    @cached_property
+    def is_stale(self) -> bool:
+        """Whether anything has changed that the latest edition follows from."""
+        if self.latest is None:
+            return False
+        published, rules = self.latest.inputs, self.assessment.rules
+        rulings = store.assessments.rulings(self.tx, self.assessment.id, self.cohort.id)
+        if rules != published.assessment.rules or len(rulings) != len(published.rulings):
+            return True
+        parts = store.assessments.parts_of(self.tx, self.editions[-1].id)
+        if published_parts(self.rounds, self.assessment) != parts:
+            return True
+        return left_out(self.rounds, rules.components) != published.left_out

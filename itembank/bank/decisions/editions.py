@@ -1,0 +1,161 @@
+"""Making editions. `publish`, `adjust` and an assessment all make theirs here, and nowhere else."""
+
+from collections.abc import Collection, Mapping, Sequence, Set
+from dataclasses import dataclass, field, replace
+
+from itembank import store
+from itembank.bank.decisions.checks import codes_to_accept, failed_checks, newly_accepted
+from itembank.bank.decisions.reader import ResultsReader
+from itembank.domain.checks import FailedCheck
+from itembank.domain.edition import CohortResults
+from itembank.domain.log import LoggedChange
+from itembank.domain.outcomes import RoundResults, final_lines, passes_in
+from itembank.domain.round import Look, Round
+from itembank.errors import BadOption, Conflict, NeedsReason
+from itembank.phrases import phrase
+from itembank.store.board import Scope
+from itembank.store.rounds import Referral
+from itembank.wording import count, listing
+
+
+@dataclass(frozen=True, kw_only=True)
+class Instructions:
+    """What the user has said about an edition."""
+
+    reason: str | None = None
+    keep_passes: bool = False
+    revoke_passes: bool = False
+    accept: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        if self.keep_passes and self.revoke_passes:
+            raise BadOption(phrase("Give {keep_passes} or {revoke_passes}, not both."))
+        object.__setattr__(self, "reason", (self.reason or "").strip() or None)
+        codes_to_accept(self.accept, self.reason)
+
+    def need_reason(self) -> None:
+        """Refuse to replace an edition without one."""
+        if self.reason is None:
+            remedy = phrase("A new edition needs {reason}.")
+            raise NeedsReason("These results are already published.", remedy=remedy)
+
+    def passes_to_keep(self, lost: Set[str], keepable: Set[str], published_in: str) -> Set[str]:
+        """Return which published passes are to stand, of those at stake. None is lost unasked."""
+        if self.revoke_passes or not lost:
+            return set()
+        if self.keep_passes and lost <= keepable:
+            return lost
+        remedy = phrase("Say what becomes of them, with {keep_passes} or {revoke_passes}.")
+        if unkeepable := sorted(lost - keepable):
+            remedy = phrase(
+                "{} would have no result to keep, which needs {revoke_passes}.", listing(unkeepable)
+            )
+        passes = count(len(lost), "published pass", "published passes")
+        raise Conflict(
+            f"That would take away {passes} of {published_in}: {listing(sorted(lost), 30)}.",
+            remedy=remedy,
+        )
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """What a round is about to be published as. A look with no `publication` is a new edition."""
+
+    round: Round
+    looks: Mapping[Look, CohortResults]
+    before: Mapping[Look, CohortResults] = field(default_factory=dict)
+
+    @property
+    def new_looks(self) -> dict[Look, CohortResults]:
+        return {look: results for look, results in self.looks.items() if not results.publication}
+
+    @property
+    def results(self) -> RoundResults:
+        return RoundResults(*self.looks.values())
+
+    @property
+    def kept(self) -> set[str]:
+        return {c for c, line in final_lines(self.looks.values()).items() if line.pass_kept}
+
+
+def propose(
+    reader: ResultsReader,
+    round: Round,
+    instructions: Instructions,
+    *,
+    looks: Collection[Look] = tuple(Look),
+    ending_kept_passes: bool = False,
+) -> Proposal:
+    """Return the next edition of these looks at a round, having guarded its published passes."""
+    record = reader.record
+    kept = set() if ending_kept_passes else set(record.kept_passes(Scope(round.id)))
+
+    def drafted() -> dict[Look, CohortResults]:
+        return {
+            look: each for look, each in reader.draft(round, kept).looks.items() if look in looks
+        }
+
+    editions = [
+        list(record.latest_editions(each).values()) for each in record.published_rounds(round)
+    ]
+    passed = set().union(*map(passes_in, editions))
+    draft = drafted().values()
+    lost = passed - passes_in(draft)
+    where = listing(own[-1].exam for own in editions if lost & passes_in(own))
+    kept |= instructions.passes_to_keep(lost, set(final_lines(draft)), where)
+    return Proposal(round, drafted(), record.latest_editions(round))
+
+
+def with_topics(results: CohortResults, topics: Sequence[tuple[str | None, ...]]) -> CohortResults:
+    """Return the results with these topics for each paper's items, by which feedback is grouped."""
+    pairs = zip(results.findings.papers, topics, strict=True)
+    papers = tuple(replace(paper, topics=own) for paper, own in pairs)
+    if papers == results.findings.papers:
+        return results
+    return replace(results, findings=replace(results.findings, papers=papers), publication=None)
+
+
+def checks_on(
+    reader: ResultsReader, proposals: Sequence[Proposal], failing_overall: Set[str] = frozenset()
+) -> list[FailedCheck]:
+    failed: list[FailedCheck] = []
+    for proposal in proposals:
+        looks = list(proposal.looks.values())
+        passing = passes_in(looks) - failing_overall
+        failed += failed_checks(reader.tx, proposal.round.id, looks, passing)
+    return failed
+
+
+def make_editions(
+    reader: ResultsReader,
+    proposals: Sequence[Proposal],
+    failed: Sequence[FailedCheck],
+    instructions: Instructions,
+    logged: LoggedChange,
+) -> set[str]:
+    """Publish each new look, if all the `failed` checks are accepted. Return whom those concern."""
+    tx, record = reader.tx, reader.record
+    accept = codes_to_accept(instructions.accept, instructions.reason)
+    accepted = newly_accepted(tx, record.cohort_id, failed, accept)
+    store.board.accept(tx, record.cohort_id, accepted, logged)
+    for proposal in proposals:
+        round = proposal.round
+        for look, results in proposal.new_looks.items():
+            number = max((each.edition for each in record.series(round, look)), default=0) + 1
+            store.editions.add(tx, results, round.id, number, logged)
+        store.board.set_kept_passes(tx, record.cohort_id, Scope(round.id), proposal.kept, logged)
+        if second := proposal.new_looks.get(Look.SECOND):
+            _record_referrals(reader, round, second, logged)
+    return {check.candidate for check in accepted if check.candidate}
+
+
+def _record_referrals(
+    reader: ResultsReader, round: Round, second: CohortResults, logged: LoggedChange
+) -> None:
+    follow_up = second.sittings[-1]
+    store.rounds.set_follow_ups(reader.tx, round.id, [follow_up])
+    now = (
+        Referral(follow_up.keys.origin_id, line.candidate, round.id) for line in second.candidates
+    )
+    new = [referral for referral in now if referral not in reader.record.referrals]
+    store.rounds.add_referrals(reader.tx, round.cohort_id, new, logged)

@@ -1,0 +1,173 @@
+"""What the bank has on record of one cohort: its rounds, their editions, and what those rest on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from itembank import store
+from itembank.domain.correction import Correction, in_force
+from itembank.domain.edition import CohortResults
+from itembank.domain.marked_sitting import MarkedSitting
+from itembank.domain.round import Look, Round
+from itembank.domain.sitting import Sitting
+from itembank.domain.standard import StoredStandard
+from itembank.store.board import Scope
+from itembank.store.editions import EditionHeading
+from itembank.store.rounds import Referral
+from itembank.store.transaction import Transaction
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """The keys of all that a look at some papers follows from. Each field lists the papers."""
+
+    # What sets the pass mark and the fit: the marks, their standard, and corrections to all.
+    footing: tuple[tuple[int, int | None, frozenset[int]], ...]
+    # What bears on single candidates: their corrections, and the entries that brought them in.
+    personal: tuple[frozenset[int], ...]
+
+
+class CohortRecord:
+    """Each thing is read once, so after any change to the bank, make another."""
+
+    def __init__(self, tx: Transaction, cohort_id: int) -> None:
+        self.tx, self.cohort_id = tx, cohort_id
+        self.rounds = store.rounds.of_cohort(tx, cohort_id)  # with those that have ended
+        self._editions: dict[int, CohortResults] = {}
+        self._marked: dict[int, MarkedSitting] = {}
+        self._standards: dict[int, StoredStandard] = {}
+        self._corrections: dict[int, list[Correction]] = {}
+
+    @property
+    def live_rounds(self) -> list[Round]:
+        return [round for round in self.rounds if not round.ended]
+
+    def round(self, round_id: int) -> Round:
+        return next(round for round in self.rounds if round.id == round_id)
+
+    def suppose(self, round: Round) -> None:
+        """Take a round as it is given here, to see what would come of storing it."""
+        self.rounds = [*(each for each in self.rounds if each.id != round.id), round]
+
+    @cached_property
+    def _headings(self) -> list[EditionHeading]:
+        return store.editions.headings(self.tx, self.cohort_id)
+
+    def headings(self, round: Round, look: Look) -> list[EditionHeading]:
+        """Return the editions of one look at a round, oldest first."""
+        return [each for each in self._headings if (each.round_id, each.look) == (round.id, look)]
+
+    def series(self, round: Round, look: Look) -> list[EditionHeading]:
+        """Return those editions, after any from before the same exams were split and rejoined."""
+        same_exams = (each for each in self.rounds if set(each.exam_ids) == set(round.exam_ids))
+        ids = {each.id for each in same_exams} & round.lineage
+        return [each for each in self._headings if each.round_id in ids and each.look is look]
+
+    def edition(self, heading: EditionHeading) -> CohortResults:
+        if heading.id not in self._editions:
+            self._editions[heading.id] = store.editions.load(self.tx, heading.id)
+        return self._editions[heading.id]
+
+    def latest_editions(self, round: Round) -> dict[Look, CohortResults]:
+        """Return the latest edition of each look at a round that has one."""
+        return {look: self.edition(own[-1]) for look in Look if (own := self.headings(round, look))}
+
+    def is_published(self, round: Round) -> bool:
+        return any(each.round_id == round.id for each in self._headings)
+
+    def published_rounds(self, round: Round) -> list[Round]:
+        """Return the round if it is published, or else the published rounds that it follows."""
+        if self.is_published(round):
+            return [round]
+        earlier = (self.published_rounds(self.round(parent)) for parent in round.parent_ids)
+        return list({each.id: each for rounds in earlier for each in rounds}.values())
+
+    def marked(self, sitting: Sitting) -> MarkedSitting:
+        if sitting.id not in self._marked:
+            papers = (each.paper for each in self._marked.values())
+            paper = next((each for each in papers if each.exam_id == sitting.keys.exam_id), None)
+            self._marked[sitting.id] = store.sittings.marked(
+                self.tx, sitting, answers=True, paper=paper
+            )
+        return self._marked[sitting.id]
+
+    @cached_property
+    def standard_ids(self) -> dict[int, int]:
+        """The id of each exam's standard in force."""
+        return store.standards.ids_in_force(self.tx, self.cohort_id)
+
+    def standard(self, sitting: Sitting) -> StoredStandard:
+        exam_id = sitting.keys.exam_id
+        if exam_id not in self._standards:
+            self._standards[exam_id] = store.standards.get(self.tx, self.marked(sitting).paper)
+        return self._standards[exam_id]
+
+    @cached_property
+    def referrals(self) -> list[Referral]:
+        return store.rounds.referrals(self.tx, self.cohort_id)
+
+    @cached_property
+    def _kept(self) -> dict[Scope, frozenset[str]]:
+        return store.board.kept_passes(self.tx, self.cohort_id)
+
+    def kept_passes(self, scope: Scope) -> frozenset[str]:
+        return self._kept.get(scope, frozenset())
+
+    def inputs_now(self, papers: Sequence[Sitting]) -> Inputs:
+        standard_ids = [self.standard_ids.get(paper.keys.exam_id) for paper in papers]
+        return self._inputs([paper.id for paper in papers], standard_ids, None)
+
+    def inputs_of(self, edition: EditionHeading) -> Inputs:
+        """Return the inputs as they were at an edition, which is stale once they change."""
+        return self._inputs(edition.sitting_ids, edition.standard_ids, edition.log_id)
+
+    def whole_papers(self, results: CohortResults) -> object:
+        """Return the keys of the marks behind some results, and of the corrections to everyone."""
+        ids = [sitting.id for sitting in results.sittings]
+        return self._inputs(ids, [None] * len(ids), results.as_of).footing
+
+    def _inputs(
+        self, sitting_ids: Sequence[int], standard_ids: Sequence[int | None], as_of: int | None
+    ) -> Inputs:
+        def by_then(log_id: int) -> bool:
+            return as_of is None or log_id <= as_of
+
+        footing, personal = [], []
+        for sitting_id, standard_id in zip(sitting_ids, standard_ids, strict=True):
+            made = {c.logged.id: c for c in self._corrections_to(sitting_id) if c.logged}
+            standing = in_force(each for log_id, each in made.items() if by_then(log_id))
+            entries = {log_id for log_id, each in made.items() if each in standing}
+            to_everyone = {log_id for log_id in entries if made[log_id].candidate is None}
+            arrivals = filter(by_then, self._arrivals[sitting_id])
+            footing.append((sitting_id, standard_id, frozenset(to_everyone)))
+            personal.append(frozenset(entries - to_everyone).union(arrivals))
+        return Inputs(tuple(footing), tuple(personal))
+
+    @cached_property
+    def _arrivals(self) -> dict[int, set[int]]:
+        return store.responses.arrivals(self.tx, self.cohort_id)
+
+    @cached_property
+    def _corrected(self) -> set[int]:
+        return store.corrections.sittings_corrected(self.tx, self.cohort_id)
+
+    def _corrections_to(self, sitting_id: int) -> list[Correction]:
+        if sitting_id in self._corrected and sitting_id not in self._corrections:
+            (sitting,) = store.sittings.by_ids(self.tx, [sitting_id])
+            self._corrections[sitting_id] = store.corrections.of_sitting(self.tx, sitting)
+        return self._corrections.get(sitting_id, [])
+
+
+def marks_behind(
+    tx: Transaction, results: CohortResults, *, answers: bool = False
+) -> list[MarkedSitting]:
+    """Return each paper as it stood for these results, with the topics that its items had then."""
+    papers = []
+    for sitting, findings in zip(results.sittings, results.findings.papers, strict=True):
+        marked = store.sittings.marked(tx, sitting, answers=answers, as_of=results.as_of)
+        versions = [
+            replace(version, item=replace(version.item, topic=topic))
+            for version, topic in zip(marked.paper.versions, findings.topics, strict=True)
+        ]
+        papers.append(replace(marked, paper=replace(marked.paper, versions=versions)))
+    return papers

@@ -1,0 +1,28 @@
+"""The checks that stand between results and their publication."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+
+class CheckCode(StrEnum):
+    QUERY = "query"
+    UNCORRECTED_ITEM = "uncorrected-item"
+    EQUATED_PASS_MARK = "equated-pass-mark"
+    MIXED_LEVELS = "mixed-levels"
+    NOT_SAT = "not-sat"
+    MISSING_PAPER = "missing-paper"
+    UNUSED_FOLLOW_UP = "unused-follow-up"
+    LAPSED_VOID = "lapsed-void"
+
+
+@dataclass(frozen=True, kw_only=True)
+class FailedCheck:
+    """One thing for the board to accept. Once it has, an equal check is not put to it again."""
+
+    code: CheckCode
+    subject: str  # the keys of what failed, in a form of the check's own
+    round_id: int | None = None
+    assessment_id: int | None = None
+    candidate: str | None = None
+    reason: str = field(default="", compare=False)
+    remedy: str = field(default="", compare=False)
