@@ -1,0 +1,240 @@
+"""Results where features meet: resits, follow-ups, corrections and editions."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+from office import CASES, by
+from test_assessments import OF, marks_of_20, one_component, overall, results
+
+
+@pytest.fixture
+def case(sqlite):
+    def opened(name):
+        shutil.copytree(CASES / "results" / name, ".", dirs_exist_ok=True)
+        return sqlite
+
+    return opened
+
+
+def half_marks(office, exams, options=""):
+    for exam in exams:
+        office.run(f"set-standard --exam {exam} --pass-mark 50% {options}")
+
+
+def lines(office, papers):
+    found = office.json(f"classify {papers}")["candidates"]
+    return {each["candidate"]: (each["marks"], each["outcome"]) for each in found}
+
+
+@pytest.fixture
+def two_papers(office):
+    marks_of_20(office, "A", "2026-06-01", ann=5, bob=5, cat=19)
+    marks_of_20(office, "B", "2026-06-02", ann=5, bob=6, cat=18)
+    half_marks(office, "AB")
+    one_component(office, ["A", "B"])
+    return office
+
+
+def test_undoing_gives_no_follow_up_to_someone_who_was_never_deferred(office):
+    marks_of_20(office, "A", "2026-06-01", ann=10, bob=2, cat=19, dan=18)
+    half_marks(office, "A", "--policy defer")
+    marks_of_20(office, "MORE", "2026-06-20", ann=12, bob=19)
+    half_marks(office, ["MORE"])
+    one_component(office, ["A"], 'follow_up = "MORE"')
+    office.run(f"publish --assessment {OF}")
+    for change in ("--set-aside", "--undo"):
+        office.run(f"adjust --exam MORE --candidate bob {change} --reason x")
+    office.run(f"publish --assessment {OF} --reason x")
+    assert overall(office)["bob"] == (10, "fail")
+
+
+def test_a_later_paper_takes_nothing_from_a_published_resit(two_papers):
+    two_papers.run(f"publish --assessment {OF}")
+    marks_of_20(two_papers, "A", "2026-08-01 --resit", ann=4)
+    marks_of_20(two_papers, "B", "2026-08-15 --resit", ann=12)
+    two_papers.run(f"publish --assessment {OF} --reason August")
+    marks_of_20(two_papers, "A", "2026-08-25 --resit", ann=13)
+    publish = f"publish --assessment {OF} --reason next"
+    assert "missing-paper: A, cohort C (resit, 2026-08-25)" in two_papers.refused(publish)
+    two_papers.run(f"{publish} --accept missing-paper")
+    assert overall(two_papers)["ann"] == (40, "fail")
+    two_papers.run(f"decide {OF} --candidate bob --outcome deferred --reason ill")
+    (check,) = two_papers.json(publish)["checks"]
+    assert (check["code"], check["accepted"]) == ("missing-paper", True)
+
+
+def test_an_appeal_publishes_nothing_from_a_file_that_was_replaced(case):
+    office = case("stale-paper-edition")
+    office.run("add-cohort Y pa.csv --exam PA --date 2026-06-01")
+    office.run("add-cohort Y pb-wrong.csv --exam PB --date 2026-06-02")
+    half_marks(office, ["PA", "PB"])
+    office.run("publish --exam PA --exam PB")
+    office.run("add-cohort Y pb-right.csv --exam PB --replace --reason wrong")
+    appeal = "adjust --exam PA --candidate ann --item PA-1 --marks 1 --reason appeal"
+    assert "Publish those changes first" in office.refused(appeal)
+    office.run("publish --exam PB --reason right")
+    office.run(appeal)
+    assert lines(office, "--exam PA")["ann"] == (6, "fail")
+
+
+def test_an_appeal_moves_nobody_elses_follow_up(case):
+    office = case("appeal-moves-another")
+    office.run("add-cohort Y pa.csv --exam PA --date 2026-06-01")
+    half_marks(office, ["PA"], "--policy defer")
+    office.run("add-cohort Y resit.csv --exam PA --resit --date 2026-07-01")
+    office.run("add-cohort Y fu.csv --exam FU --date 2026-08-01")
+    half_marks(office, ["FU"])
+    office.run("add-assessment Finals rules.toml")
+    office.run("publish --assessment Finals --cohort Y")
+    office.run(
+        "adjust --exam PA --date 2026-06-01 --candidate ann --item PA-1 --marks 1 --reason x"
+    )
+    office.run("publish --assessment Finals --cohort Y --reason appeal")
+    bob = by("candidate", office.json("results Finals --cohort Y")["candidates"])["bob"]
+    assert (bob["outcome"], bob["components"][0]["attempts"][-1]["marks"]) == ("fail", 8)
+
+
+def test_two_people_may_resit_on_different_days(two_papers):
+    marks_of_20(two_papers, "A", "2026-08-01 --resit", ann=15)
+    marks_of_20(two_papers, "A", "2026-08-02 --resit", bob=16)
+    marks_of_20(two_papers, "B", "2026-08-08 --resit", ann=14)
+    marks_of_20(two_papers, "B", "2026-08-09 --resit", bob=17)
+    assert overall(two_papers) == {"ann": (50, "pass"), "bob": (50, "pass"), "cat": (92.5, "pass")}
+
+
+def test_papers_that_many_missed_are_one_exam_to_every_command(sqlite):
+    marks_of_20(sqlite, "A", "2026-06-01", ann=10, bob=2, cat=19, dan=18)
+    marks_of_20(sqlite, "B", "2026-06-02", ann=10, bob=20)
+    half_marks(sqlite, "AB", "--policy defer")
+    one_component(sqlite, ["A", "B"])
+    assert overall(sqlite)["ann"] == (50, "deferred")
+    assert lines(sqlite, "--exam A --exam B")["ann"] == (20, "deferred")
+
+
+def test_feedback_on_one_paper_gives_the_result_of_its_round(sqlite):
+    marks_of_20(sqlite, "A", "2026-06-01", ann=8, bob=5, cat=19)
+    marks_of_20(sqlite, "B", "2026-06-02", ann=16, bob=6, cat=18)
+    half_marks(sqlite, "AB")
+    one_component(sqlite, ["A", "B"])
+    sqlite.run(f"publish --assessment {OF}")
+    sqlite.run("feedback --exam A --output feedback")
+    page = Path("feedback/ann.html").read_text()
+    assert "<b>Pass</b>your result" in page
+    assert "Published results, edition 1" in page
+
+
+def test_history_gives_a_published_result_with_its_own_marks(case):
+    office = case("history-mixes-editions")
+    office.run("add-cohort Y first.csv --exam PA --date 2026-06-01")
+    half_marks(office, ["PA"])
+    office.run("publish --exam PA")
+    office.run("add-cohort Y second.csv --exam PA --replace --reason rescanned")
+    history = office.json("history candidate bob")
+    assert [(row["marks"], row["outcome"]) for row in history["sittings"]] == [(9, "pass")]
+    assert "have changed since" in history["notes"][0]
+
+
+@pytest.mark.parametrize("second", ["resit", "follow-up"])
+def test_the_only_candidate_can_be_set_aside(case, second):
+    office = case("cannot-set-aside")
+    if second == "resit":
+        office.run("add-cohort Y pa.csv --exam PA --date 2026-06-01")
+        half_marks(office, ["PA"])
+        office.run("add-cohort Y resit.csv --exam PA --resit --date 2026-08-01")
+        published = corrected = "--exam PA --resit"
+    else:
+        office.run("add-cohort Z pd.csv --exam PD --date 2026-06-01")
+        half_marks(office, ["PD"], "--policy defer")
+        office.run("add-cohort Z fu.csv --exam FU --date 2026-07-01")
+        half_marks(office, ["FU"])
+        published, corrected = "--exam PD --exam FU", "--exam PD"
+    office.run(f"publish {published}")
+    office.run(
+        f"adjust {corrected} --candidate ann --set-aside --revoke-passes --reason misconduct"
+    )
+    assert lines(office, published) == {}
+    for command in (
+        *("verify", "status", "history cohorts", "history items", "report --output bank.html"),
+        *(f"report {published} --output r.{suffix}" for suffix in ("html", "xlsx")),
+        f"feedback {published} --output pages",
+    ):
+        office.run(command)
+    office.run(f"adjust {corrected} --candidate ann --undo --reason cleared")
+    assert lines(office, published)["ann"][1] == "pass"
+
+
+def test_an_attempt_keeps_its_number_when_it_is_made_void(sqlite):
+    marks_of_20(sqlite, "A", "2026-06-01", ann=5, bob=15, cat=19)
+    half_marks(sqlite, "A")
+    marks_of_20(sqlite, "A", "2026-08-01 --resit", ann=15)
+    one_component(sqlite, ["A"])
+    void = f"decide {OF} --candidate ann --void K --attempt 1 --reason ill"
+    sqlite.run(void)
+    assert "already void" in sqlite.refused(void)
+    assert overall(sqlite)["ann"] == (75, "pass")
+
+
+@pytest.mark.parametrize("flag", ["", "--resit"])
+def test_the_rules_own_resit_paper_is_never_history(case, flag):
+    office = case("resit-taken-for-a-first-sit")
+    office.run("add-items items.csv")
+    for exam in "PRN":
+        office.run(f"add-exam {exam} {exam}.csv --series Y5")
+    half_marks(office, "PR")
+    office.run("add-assessment F rules.toml")
+    office.run("add-cohort 2026 first.csv --exam P --date 2026-05-01")
+    before = office.json("set-standard --exam N --reason few --dry-run")["pass_mark"]
+    office.run(f"add-cohort 2026 resit.csv --exam R --date 2026-07-01 {flag}")
+    assert office.json("set-standard --exam N --reason few")["pass_mark"] == before
+
+
+def test_an_edition_shows_its_own_rules_and_that_there_is_a_later_one(two_papers):
+    two_papers.run(f"publish --assessment {OF}")
+    one_component(two_papers, ["A", "B"], "[grades]\nMerit = 70", "--reason agreed")
+    two_papers.run(f"publish --assessment {OF} --reason grades")
+    first = two_papers.json(f"results {OF} --edition 1")
+    assert (first["rules"]["grades"], results(two_papers)["cat"]["grade"]) == ([], "Merit")
+    assert "edition 2" in " ".join(first["notes"])
+
+
+def upgraded(restore, name):
+    """Version 0.2.0 stored each of these banks, with the fault that it is named for."""
+    office = restore(f"faults/{name}")
+    office.run("upgrade")
+    office.run("verify")
+    return office
+
+
+@pytest.mark.parametrize(
+    ("name", "listed"),
+    [
+        ("undo-gives-a-pass", "decides bob, whom that round never referred"),
+        ("appeal-moves-another", "decides bob, whom that round never referred"),
+        ("published-resit-vanishes", "(resit, 2026-08-15) counts both in round 2"),
+        ("resit-taken-for-a-first-sit", "The pass mark of N took a resit paper for a first sit"),
+        ("stale-paper-edition", "changed since published"),
+    ],
+)
+def test_status_lists_what_an_older_version_got_wrong(restore, name, listed):
+    assert listed in upgraded(restore, name).run("status")
+
+
+def test_a_wrong_published_pass_stands_until_a_person_settles_it(restore):
+    office = upgraded(restore, "undo-gives-a-pass")
+    both = "--exam A --exam MORE"
+    assert lines(office, both)["bob"] == (21, "pass")
+    assert "published pass of A + MORE: bob" in office.refused(f"publish {both} --reason x")
+    office.run(f"publish {both} --revoke-passes --reason 'never deferred'")
+    assert list(lines(office, both)) == ["ann"]
+    assert office.json("status")["unsettled"] == []
+
+
+def test_a_resit_that_was_paired_anew_is_settled_by_set_round(restore):
+    office = upgraded(restore, "published-resit-vanishes")
+    assert overall(office)["ann"] == (50, "pass")
+    office.run("set-round --exam A --exam B --on 2026-08-01 --on 2026-08-15 --reason paired")
+    office.run(f"publish --assessment {OF} --revoke-passes --accept missing-paper --reason paired")
+    assert overall(office)["ann"] == (40, "fail")
+    assert office.json("status")["unsettled"] == []
+    office.run("verify")
