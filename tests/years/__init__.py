@@ -1,0 +1,1 @@
+"""Random years of an exams office, checked against a model that shares no code with the product."""

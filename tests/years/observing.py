@@ -1,0 +1,85 @@
+"""What each command, page and export says of the candidates, in the terms of the model."""
+
+import csv
+import io
+from dataclasses import asdict
+
+from lxml import html
+from pytest import approx  # noqa: PT013
+
+from itembank.web.app import create_app
+from itembank.web.visit import Site
+
+NAME, COHORT = "Finals", "Y5"
+
+
+def _near(score):
+    return None if score is None else approx(float(score), abs=1e-9)
+
+
+def expected_awards(awards):
+    return {
+        who: (
+            (award.outcome, _near(award.overall), award.grade, award.rank),
+            [(_near(score), outcome) for score, outcome in award.components],
+        )
+        for who, award in awards.items()
+    }
+
+
+def expected_lines(lines):
+    return {who: (line.marks, line.outcome) for who, line in lines.items()}
+
+
+class Observer:
+    """It knows people by the names that they had before they were erased."""
+
+    def __init__(self, bank):
+        self.bank, self.erased = bank, {}
+        site = Site(bank, "officer", 80, "token")
+        self.browser = create_app(site).test_client()
+        self.browser.set_cookie("itembank-80", site.token)
+
+    def who(self, code):
+        return self.erased.get(code, code)
+
+    def awards(self, candidates):
+        return {
+            self.who(each.candidate): (
+                (each.outcome, each.overall, each.grade, each.rank),
+                [(own.scaled, own.outcome) for own in each.components],
+            )
+            for each in candidates
+        }
+
+    def lines(self, candidates):
+        return {self.who(each.candidate): (each.marks, each.outcome) for each in candidates}
+
+    def in_full(self, candidates):
+        return {self.who(each.candidate): asdict(each) | {"candidate": None} for each in candidates}
+
+    def outcomes_elsewhere(self):
+        """Each candidate's overall outcome, by where it is shown."""
+        exported = self.bank.export_results(NAME, COHORT, format="csv").file.data.decode(
+            "utf-8-sig"
+        )
+        rows = csv.DictReader(io.StringIO(exported))
+        return {
+            "export": {self.who(row["candidate"]): row["outcome"] for row in rows},
+            "feedback": {
+                self.who(each.candidate): each.outcome
+                for each in self.bank.assessment_feedback(NAME, COHORT).candidates
+            },
+            "page": self._on_the_page(),
+        }
+
+    def _on_the_page(self):
+        reply = self.browser.get(
+            "/assessments/results",
+            query_string={"name": NAME, "cohort": COHORT},
+            headers={"Host": "localhost:80"},
+        )
+        assert reply.status_code == 200, reply.text
+        table = html.fromstring(reply.text).xpath("//table")[-1]
+        heads, *rows = ([cell.text_content().strip() for cell in row] for row in table.iter("tr"))
+        return {self.who(row[0]): row[heads.index("Result")] for row in rows}
