@@ -16,6 +16,7 @@ from benchmarks import commands, examiners, items, rivals
 from benchmarks.every_command import every_command
 from benchmarks.pages import pages
 from benchmarks.released import beside_the_release
+from benchmarks.rounds import many_rounds
 from benchmarks.school import School
 from benchmarks.timing import Figure
 
@@ -41,6 +42,7 @@ def sections(given: argparse.Namespace, shared: Path) -> dict[str, Section]:
         "import": lambda folder: commands.importing(folder, given.postgres),
         "assemble": commands.assembling,
         "years": commands.many_years,
+        "rounds": many_rounds,
         "report": commands.reporting,
         "commands": lambda _: every_command(built(usual), built(large)),
         "pages": lambda folder: pages(built(large), folder),

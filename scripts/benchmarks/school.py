@@ -100,7 +100,7 @@ class School:
             commands += [
                 f"add-cohort {year} {year}.csv --exam E{year} --date {year}-06-01",
                 f"set-standard --exam E{year} {settings}",
-                f"publish --exam E{year} --reason agreed",
+                f"publish --exam E{year} --accept all --reason agreed",
             ]
         return commands
 
