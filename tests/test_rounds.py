@@ -238,3 +238,14 @@ def test_a_resit_that_was_paired_anew_is_settled_by_set_round(restore):
     assert overall(office)["ann"] == (40, "fail")
     assert office.json("status")["unsettled"] == []
     office.run("verify")
+
+
+def test_the_boards_ruling_comes_before_a_kept_pass(two_papers):
+    two_papers.run(f"decide {OF} --candidate ann --outcome pass --reason merciful")
+    two_papers.run(f"publish --assessment {OF}")
+    two_papers.run(f"decide {OF} --candidate ann --undo --reason mistaken")
+    two_papers.run(f"publish --assessment {OF} --keep-passes --reason announced")
+    ann = results(two_papers)["ann"]
+    assert (ann["outcome"], ann["grade"], ann["pass_kept"]) == ("pass", "Pass", True)
+    two_papers.run(f"decide {OF} --candidate ann --outcome fail --reason misconduct")
+    assert results(two_papers, "--draft")["ann"]["outcome"] == "fail"
