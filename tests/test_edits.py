@@ -360,3 +360,28 @@ def test_status_names_an_active_item_that_an_older_version_left_with_no_key(two)
 def test_the_log_of_a_deleted_item_can_be_read(two):
     two.run("delete-item BONE")
     assert two.json("log --item BONE")["entries"][-1]["action"] == "delete-item"
+
+
+@pytest.mark.parametrize(("row", "weights"), [("b,a,c,A", "1; 0.5; 0"), ("c,b,a,B", "0; 1; 0.5")])
+def test_the_weights_in_an_exported_sheet_follow_their_options(office, row, weights):
+    sheet = "item,stem,A,B,C,key,weights\nW,Which?,{},0.5;1;0"
+    office.run("add-items", write("w.csv", sheet.format("a,b,c,B")))
+    moved = office.json("add-items", write("w.csv", sheet.format(row)))
+    assert ("Weights", "0.5; 1; 0", weights) in changes(moved)
+
+
+def test_options_with_maths_that_are_moved_in_word_are_only_moved(office):
+    office.run("add-items", write("m.csv", "item,stem,A,B,key\nM,Which?,\\(x^2\\),\\(y^3\\),A"))
+    office.run("export items --output items.docx")
+    document = docx.Document("items.docx")
+    first, second = document.element.xpath("//m:oMath")
+    homes = first.getparent(), second.getparent()
+    homes[0].append(second)
+    homes[1].append(first)
+    document.save("items.docx")
+    moved = office.json("add-items items.docx")
+    assert changes(moved) == [
+        ("Option A", r"\(x^2\)", r"\(y^3\)"),
+        ("Option B", r"\(y^3\)", r"\(x^2\)"),
+    ]
+    assert "now another answer" in " ".join(moved["notes"])

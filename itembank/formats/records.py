@@ -75,7 +75,9 @@ class ItemEntry:
         followed = old.in_order_of(item)  # a key and weights follow their options
         if self.key is None:
             item = replace(item, key=None if self.kind else followed.key)
-        if self.weights is None:
+        # An exported file repeats the stored weights, whatever else is changed in it.
+        repeats_them = self.weights == old.weights and item.key == followed.key
+        if self.weights is None or repeats_them:
             item = replace(item, weights=() if self.kind else followed.weights)
         return replace(item, kind=None) if self.key else item
 

@@ -1,5 +1,6 @@
 """The difference between an item before and after. Previews, messages and the log all show this."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 from string import ascii_uppercase as LETTERS
@@ -69,6 +70,7 @@ def _in_words(item: Item) -> dict[str, str | None]:
     return {
         "Number of options": str(len(item.options)),
         "Format": "HTML" if item.html else "plain text",
+        "Links": "; ".join(re.findall(r"""href=["']([^"']+)""", _all_markup(item))),
         KEY: key_in_words(item.key),
         WEIGHTS: "; ".join(map(write_marks, item.weights)),
         "Marks": write_marks(item.max_ticks),
@@ -80,6 +82,10 @@ def _in_words(item: Item) -> dict[str, str | None]:
         "Case": "; ".join(tag.partition(":")[2] for tag in item.tags if is_case_tag(tag)),
         "Tags": "; ".join(tag for tag in item.tags if not is_case_tag(tag)),
     }
+
+
+def _all_markup(item: Item) -> str:
+    return " ".join([item.question, item.explanation or "", *item.options]) if item.html else ""
 
 
 def changes_to(name: str, changes: Sequence[FieldChange]) -> Iterator[ItemChange]:

@@ -4,8 +4,8 @@ A text that comes back just as an export would give it has not been reworded.
 """
 
 import html
+import re
 from dataclasses import replace
-from itertools import chain, repeat
 
 from itembank.domain.item import Item
 from itembank.errors import Problems
@@ -41,28 +41,33 @@ def _texts(item: Item) -> tuple[object, ...]:
 
 
 def _only_changes(entry: ItemEntry, exported: ItemEntry, old: Item) -> ItemEntry:
-    def if_new(text: str | None, as_exported: str | None) -> str | None:
-        return None if _as_shown(text, entry) == _as_shown(as_exported, exported) else text
-
-    exported_options = chain(exported.options or (), repeat(None))
-    changes = replace(
-        entry,
-        stem=if_new(entry.stem, exported.stem),
-        lead_in=if_new(entry.lead_in, exported.lead_in),
-        explanation=if_new(entry.explanation, exported.explanation),
-        options=entry.options and tuple(map(if_new, entry.options, exported_options)),
-    )
-    texts = (changes.stem, changes.lead_in, changes.explanation, *changes.option_texts)
-    markup = " ".join(filter(None, texts))
-    pictures = {name: (entry.images or {}).get(name, b"") for name in pictures_shown(markup)}
+    """Return the entry with each text that is unchanged, or only moved, as the bank has it."""
+    entry, exported = _in_html(entry), _in_html(exported)
+    pairs = zip(_passages(exported), _passages(old), strict=False)
+    stored = {
+        _as_shown(text, exported): own if old.html else as_html(own) for text, own in pairs if own
+    }
+    new = " ".join(text for text in _passages(entry) if _as_shown(text, entry) not in stored)
+    pictures = {n: data for n, data in (entry.images or {}).items() if n in pictures_shown(new)}
     if any(old.images.get(name, data) != data for name, data in pictures.items()):
         return entry  # a text that stays may show another picture under the same name
-    if entry.html and not old.html and "<" not in markup.replace("<br>", ""):
-        plain = changes.with_texts(lambda text: html.unescape(text.replace("<br>", "\n")))
-        return replace(plain, html=False, images=None)
-    return replace(changes, images={name: data for name, data in pictures.items() if data})
+    changed = entry.with_texts(lambda text: stored.get(_as_shown(text, entry), text))
+    if old.html or "<" in new.replace("<br>", ""):
+        return replace(changed, images=pictures)
+    plain = changed.with_texts(lambda text: html.unescape(text.replace("<br>", "\n")))
+    return replace(plain, html=False, images=None)
 
 
-def _as_shown(text: str | None, entry: ItemEntry) -> tuple[str, dict[str, bytes | None]]:
-    markup = (text or "") if entry.html else as_html(text or "")
-    return markup, {name: (entry.images or {}).get(name) for name in pictures_shown(markup)}
+def _in_html(entry: ItemEntry) -> ItemEntry:
+    return entry if entry.html else replace(entry.with_texts(as_html), html=True)
+
+
+def _passages(item: Item | ItemEntry) -> list[str]:
+    texts = (item.stem, item.lead_in, item.explanation, *(item.options or ()))
+    return [text or "" for text in texts]
+
+
+def _as_shown(markup: str, entry: ItemEntry) -> tuple[str | bytes, ...]:
+    """Word numbers its pictures in order, so each is known by its bytes."""
+    pictures = entry.images or {}
+    return tuple(pictures.get(part, part) for part in re.split(r'src="([^"]*)"', markup))
