@@ -11,7 +11,7 @@ class Field:
     """An option, by its name in Python, and the value to give it if the sentence has one."""
 
     name: str
-    value: str | None = None
+    value: str | int | None = None
 
 
 @dataclass(frozen=True)

@@ -46,7 +46,7 @@ class _CommandLine:
         name = flag(field.name)
         if field.value is None:
             return _FIELDS.get(field.name, name)
-        return f"{name} {_quoted(field.value)}"
+        return f"{name} {_quoted(str(field.value))}"
 
     def call(self, call: Call) -> str:
         if call.name in _WHOLE_COMMANDS:

@@ -110,7 +110,11 @@ def call_label(name: str) -> str:
 
 class _Browser:
     def field(self, field: Field) -> str:
-        value = "" if field.value is None else f": {_CHOICES.get(field.value, field.value)}"
+        value = (
+            ""
+            if str(field.value) is None
+            else f": {_CHOICES.get(str(field.value), str(field.value))}"
+        )
         return f"“{label_of(field.name)}{value}”"
 
     def call(self, call: Call) -> str:

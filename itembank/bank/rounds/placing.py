@@ -216,7 +216,7 @@ def _can_follow(paper: Sitting, round: Round) -> bool:
 def _which_round(headline: str, lacking: Sequence[Round], next_number: int) -> Conflict:
     def choices() -> Iterator[Problem]:
         for round in lacking:
-            yield Problem(phrase("{} joins {}.", Field("round", str(round.number)), round))
-        yield Problem(phrase("{} starts a new resit.", Field("round", str(next_number))))
+            yield Problem(phrase("{} joins {}.", Field("round", round.number), round))
+        yield Problem(phrase("{} starts a new resit.", Field("round", next_number)))
 
     return Conflict(f"{headline} Say which round it is:", choices())
