@@ -249,3 +249,50 @@ def test_the_boards_ruling_comes_before_a_kept_pass(two_papers):
     assert (ann["outcome"], ann["grade"], ann["pass_kept"]) == ("pass", "Pass", True)
     two_papers.run(f"decide {OF} --candidate ann --outcome fail --reason misconduct")
     assert results(two_papers, "--draft")["ann"]["outcome"] == "fail"
+
+
+def test_a_pass_in_one_paper_is_not_kept_as_a_pass_in_two(sqlite):
+    marks_of_20(sqlite, "A", "2026-06-01", ann=10, bob=19)
+    marks_of_20(sqlite, "B", "2026-06-02", ann=0, bob=18)
+    half_marks(sqlite, "AB")
+    sqlite.run("publish --exam A")
+    both = "publish --exam A --exam B --reason together"
+    assert "only some of the round's papers: ann" in sqlite.refused(f"{both} --keep-passes")
+    assert sqlite.json(f"{both} --revoke-passes")["edition"]["number"] == 2
+    for papers in ("--exam A", "--exam B", "--exam A --exam B"):
+        assert lines(sqlite, f"{papers} --edition 2")["ann"] == (10, "fail")
+        assert lines(sqlite, f"{papers} --edition 1")["ann"] == (10, "pass")
+
+
+@pytest.fixture
+def published_apart(sqlite):
+    marks_of_20(sqlite, "A", "2026-06-01", ann=8, bob=11, cat=19)
+    half_marks(sqlite, "A", "--policy defer")
+    marks_of_20(sqlite, "MORE", "2026-06-20", ann=10, bob=15)
+    half_marks(sqlite, ["MORE"])
+    for exam in ("A", "MORE"):
+        sqlite.run(f"publish --exam {exam}")
+    sqlite.run("set-round --exam A --follow-up MORE --reason 'it was the follow-up'")
+    return sqlite
+
+
+def test_a_paper_that_becomes_a_follow_up_loses_no_pass_unasked(published_apart):
+    office = published_apart
+    assert office.json("history candidate ann")["sittings"][-1]["outcome"] == "pass"
+    assert "1 published pass of MORE: ann" in office.refused("publish --exam A")
+    office.run("publish --exam A --revoke-passes")
+    assert office.json("history candidate ann")["sittings"][-1]["outcome"] == "fail"
+
+
+def test_rules_that_leave_out_a_follow_up_fail_a_check(published_apart):
+    published_apart.run("publish --exam A --revoke-passes")
+    one_component(published_apart, ["A"])
+    assert "the rules do not name it" in published_apart.refused(f"publish --assessment {OF}")
+
+
+def test_papers_that_the_rules_split_say_that_their_published_result_stands(two_papers):
+    two_papers.run(f"publish --assessment {OF}")
+    second = '[[component]]\nname = "L"\nweight = 1\nexams = ["B"]'
+    one_component(two_papers, ["A"], second, "--reason agreed")
+    assert "stands until these results are" in two_papers.run("classify --exam B")
+    assert lines(two_papers, "--exam B --edition 1")["cat"] == (37, "pass")

@@ -110,11 +110,8 @@ def call_label(name: str) -> str:
 
 class _Browser:
     def field(self, field: Field) -> str:
-        value = (
-            ""
-            if str(field.value) is None
-            else f": {_CHOICES.get(str(field.value), str(field.value))}"
-        )
+        typed = str(field.value)
+        value = "" if field.value is None else f": {_CHOICES.get(typed, typed)}"
         return f"“{label_of(field.name)}{value}”"
 
     def call(self, call: Call) -> str:

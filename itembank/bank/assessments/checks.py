@@ -38,13 +38,17 @@ def failed_checks(tx: Transaction, inputs: AwardInputs) -> Iterator[FailedCheck]
             phrase("Bring in the others, or put it with them by {set_round()}."),
         )
     for paper in (sittings[origin_id] for origin_id in inputs.left_out.follow_ups):
-        yield failed(
-            CheckCode.UNUSED_FOLLOW_UP,
-            paper.keys.origin_id,
-            f"{paper} does not count: no earlier round of {named[paper.keys.exam_id]} that is "
-            "still without a follow-up deferred anyone who sat it.",
-            phrase("Latecomers to a follow-up are added to it with {add_cohort() append}."),
-        )
+        if name := named.get(paper.keys.exam_id):
+            why = (
+                f"no earlier round of {name} that is still without a follow-up deferred anyone "
+                "who sat it"
+            )
+            remedy = phrase("Latecomers to a follow-up are added to it with {add_cohort() append}.")
+        else:
+            why = "the rules do not name it as a follow-up"
+            remedy = phrase("Give its component a follow_up with {add_assessment() reason}.")
+        reason = f"{paper} does not count: {why}."
+        yield failed(CheckCode.UNUSED_FOLLOW_UP, paper.keys.origin_id, reason, remedy)
     for ruling in inputs.lapsed_voids:
         yield failed(
             CheckCode.LAPSED_VOID,

@@ -100,10 +100,10 @@ def _next_awards(
         inputs = replace(inputs, kept=frozenset())
     awards = reader.draft(inputs)
     lost = reader.latest.passes - awards.passes if reader.latest else set()
-    keepable = {each.candidate for each in awards.candidates} - outcomes_set_by_the_board(
-        inputs
-    ).keys()
-    if kept := instructions.passes_to_keep(lost, keepable, reader.assessment.name):
+    ruled = outcomes_set_by_the_board(inputs)
+    keepable = {each.candidate for each in awards.candidates if each.candidate not in ruled}
+    why_not = "has no result now, or has been failed or deferred by the board"
+    if kept := instructions.passes_to_keep(lost, keepable, reader.assessment.name, why_not):
         return reader.draft(replace(inputs, kept=inputs.kept | kept))
     return awards
 

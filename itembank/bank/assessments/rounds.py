@@ -69,13 +69,17 @@ def left_out(reader: ResultsReader, components: Sequence[Component]) -> LeftOut:
     waiting = (round for round in rounds if round.papers and not round.is_complete)
     follow_up_ids = {component.follow_up for component in components}
     sittings = store.sittings.of_cohort(reader.tx, reader.record.cohort_id)
+    unused = [s for s in sittings if s.keys.exam_id in follow_up_ids and not reader.completed_by(s)]
+    unused += (
+        follow_up.paper
+        for component in components
+        for round in rounds_of(reader, component)
+        if (follow_up := reader.follow_up(round))
+        and follow_up.paper.keys.exam_id != component.follow_up
+    )
     return LeftOut(
         waiting=tuple(tuple(sorted(round.origin_ids)) for round in waiting),
-        follow_ups=tuple(
-            sitting.keys.origin_id
-            for sitting in sittings
-            if sitting.keys.exam_id in follow_up_ids and not reader.completed_by(sitting)
-        ),
+        follow_ups=tuple(dict.fromkeys(paper.keys.origin_id for paper in unused)),
     )
 
 

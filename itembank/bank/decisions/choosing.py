@@ -17,7 +17,7 @@ from itembank.errors import Conflict, NoAnswer, NotFound, Problem
 from itembank.options import SittingChoice
 from itembank.phrases import Call, Field, Together, phrase
 from itembank.store.transaction import Transaction
-from itembank.wording import count, listing
+from itembank.wording import listing
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,11 +59,12 @@ class Chosen:
             if results := self.reader.standing(self.decided_round(), self.look):
                 return results
             raise NoAnswer(f"Nobody who sat {self.follow_up} was deferred in {self.round}.")
-        editions = self.reader.record.series(self.round, self.look) if self.round else []
+        editions = self.reader.record.headings(self.round, self.look) if self.round else []
         for heading in editions:
             if heading.edition == edition:
                 return self.reader.record.edition(heading)
-        raise NotFound(f"These results have {count(len(editions), 'published edition')}.")
+        numbers = listing([each.edition for each in editions], 20) or "none"
+        raise NotFound(f"These results have no edition {edition}. Those published are: {numbers}.")
 
 
 def choose(
@@ -78,14 +79,24 @@ def choose(
     named = choose_papers(tx, papers)
     reader = ResultsReader(tx, named[0].keys.cohort_id, for_the_board=for_the_board)
     record, origin_ids = reader.record, {sitting.keys.origin_id for sitting in named}
+
+    def has_the_edition(round: Round, look: Look = Look.FIRST) -> bool:
+        return any(each.edition == edition for each in record.headings(round, look))
+
     # The results of papers that have been regrouped stand until their new round is published.
     standing = [r for each in record.live_rounds for r in record.published_rounds(each)]
-    ended = [round for round in reversed(record.rounds) if record.is_published(round)]
-    earlier = [] if to_publish else [*standing, *(ended if edition is not None else ())]
-    for round in (*record.live_rounds, *earlier):
-        if round.is_complete and round.origin_ids == origin_ids:
-            return Chosen(reader=reader, named=named, round=round)
-    return _recorded(reader, named) or _supposed(reader, named)
+    rounds = [*filter(has_the_edition, reversed(record.rounds)), *record.live_rounds]
+    whole = (r for r in (*rounds, *(() if to_publish else standing)) if r.is_complete)
+    if exact := next((round for round in whole if round.origin_ids == origin_ids), None):
+        chosen = Chosen(reader=reader, named=named, round=exact)
+    else:
+        chosen = _recorded(reader, named) or _supposed(reader, named)
+    if chosen.round is None:
+        return chosen
+    ancestors = record.ancestors(chosen.round)
+    ancestors.sort(key=lambda round: not round.origin_ids & origin_ids)
+    published = (r for r in (chosen.round, *ancestors) if has_the_edition(r, chosen.look))
+    return replace(chosen, round=next(published, chosen.round))
 
 
 def choose_papers(tx: Transaction, papers: Sequence[SittingChoice]) -> list[Sitting]:

@@ -64,7 +64,7 @@ def followed_up(chosen: Chosen, results: CohortResults) -> tuple[CandidateResult
 
 
 def _later_edition(chosen: Chosen, results: CohortResults) -> int | None:
-    series = chosen.reader.record.series(chosen.round, chosen.look) if chosen.round else []
+    series = chosen.reader.record.headings(chosen.round, chosen.look) if chosen.round else []
     is_earlier = results.publication and results.publication.edition < series[-1].edition
     return series[-1].edition if is_earlier else None
 

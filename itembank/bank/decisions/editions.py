@@ -1,5 +1,6 @@
 """Making editions. `publish`, `adjust` and an assessment all make theirs here, and nowhere else."""
 
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 
@@ -39,7 +40,9 @@ class Instructions:
             remedy = phrase("A new edition needs {reason}.")
             raise NeedsReason("These results are already published.", remedy=remedy)
 
-    def passes_to_keep(self, lost: Set[str], keepable: Set[str], published_in: str) -> Set[str]:
+    def passes_to_keep(
+        self, lost: Set[str], keepable: Set[str], published_in: str, why_not: str
+    ) -> Set[str]:
         """Return which published passes are to stand, of those at stake. None is lost unasked."""
         if self.revoke_passes or not lost:
             return set()
@@ -48,7 +51,9 @@ class Instructions:
         remedy = phrase("Say what becomes of them, with {keep_passes} or {revoke_passes}.")
         if unkeepable := sorted(lost - keepable):
             remedy = phrase(
-                "{} would have no result to keep, which needs {revoke_passes}.", listing(unkeepable)
+                "It needs {revoke_passes}, since no pass can be kept for someone who {}: {}.",
+                why_not,
+                listing(unkeepable),
             )
         passes = count(len(lost), "published pass", "published passes")
         raise Conflict(
@@ -95,14 +100,20 @@ def propose(
             look: each for look, each in reader.draft(round, kept).looks.items() if look in looks
         }
 
-    editions = [
-        list(record.latest_editions(each).values()) for each in record.published_rounds(round)
-    ]
-    passed = set().union(*map(passes_in, editions))
-    draft = drafted().values()
-    lost = passed - passes_in(draft)
+    draft = drafted()
+    replaced = record.published_rounds(round)
+    if second := draft.get(Look.SECOND):
+        replaced += record.published_before_it_followed(second.sittings[-1])
+    editions = [list(record.latest_editions(each).values()) for each in replaced]
+    passed: dict[str, set[int]] = defaultdict(set)  # the papers that each candidate has passed
+    for each, own in zip(replaced, editions, strict=True):
+        for code in passes_in(own):
+            passed[code] |= each.origin_ids
+    lost = passed.keys() - passes_in(draft.values())
+    keepable = {code for code in final_lines(draft.values()) if passed[code] >= round.origin_ids}
     where = listing(own[-1].exam for own in editions if lost & passes_in(own))
-    kept |= instructions.passes_to_keep(lost, set(final_lines(draft)), where)
+    why_not = "has no result now, or passed only some of the round's papers"
+    kept |= instructions.passes_to_keep(lost, keepable, where, why_not)
     return Proposal(round, drafted(), record.latest_editions(round))
 
 
@@ -141,8 +152,7 @@ def make_editions(
     for proposal in proposals:
         round = proposal.round
         for look, results in proposal.new_looks.items():
-            number = max((each.edition for each in record.series(round, look)), default=0) + 1
-            store.editions.add(tx, results, round.id, number, logged)
+            store.editions.add(tx, results, round.id, record.next_number(round, look), logged)
         store.board.set_kept_passes(tx, record.cohort_id, Scope(round.id), proposal.kept, logged)
         if second := proposal.new_looks.get(Look.SECOND):
             _record_referrals(reader, round, second, logged)

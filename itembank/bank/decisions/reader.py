@@ -67,6 +67,7 @@ class ResultsReader:
         published = [
             r for each in rounds for r in record.published_rounds(each) if r.has_paper(sitting)
         ]
+        published += record.published_before_it_followed(sitting)
         with suppress(*CANNOT_BE_JUDGED):
             for round in sorted(published, key=lambda round: len(round.exam_ids)) or rounds:
                 if round.is_complete:

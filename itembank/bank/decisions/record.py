@@ -57,11 +57,14 @@ class CohortRecord:
         """Return the editions of one look at a round, oldest first."""
         return [each for each in self._headings if (each.round_id, each.look) == (round.id, look)]
 
-    def series(self, round: Round, look: Look) -> list[EditionHeading]:
-        """Return those editions, after any from before the same exams were split and rejoined."""
-        same_exams = (each for each in self.rounds if set(each.exam_ids) == set(round.exam_ids))
-        ids = {each.id for each in same_exams} & round.lineage
-        return [each for each in self._headings if each.round_id in ids and each.look is look]
+    def ancestors(self, round: Round) -> list[Round]:
+        """Return the rounds that had its papers before they were regrouped."""
+        return [each for each in self.rounds if each.id in round.lineage - {round.id}]
+
+    def next_number(self, round: Round, look: Look) -> int:
+        """Editions count on through a regrouping, so that a number means one result for a paper."""
+        earlier = (e for each in (round, *self.ancestors(round)) for e in self.headings(each, look))
+        return max((each.edition for each in earlier), default=0) + 1
 
     def edition(self, heading: EditionHeading) -> CohortResults:
         if heading.id not in self._editions:
@@ -81,6 +84,14 @@ class CohortRecord:
             return [round]
         earlier = (self.published_rounds(self.round(parent)) for parent in round.parent_ids)
         return list({each.id: each for rounds in earlier for each in rounds}.values())
+
+    def published_before_it_followed(self, follow_up: Sitting) -> list[Round]:
+        """Return the round of its own whose results stand until it is published as a follow-up."""
+        followed = [round for round in self.live_rounds if round.may_be_followed_by(follow_up)]
+        if not followed or any(self.headings(round, Look.SECOND) for round in followed):
+            return []
+        own = (round for round in self.rounds if round.ended and round.has_paper(follow_up))
+        return list(filter(self.is_published, own))[-1:]
 
     def marked(self, sitting: Sitting) -> MarkedSitting:
         if sitting.id not in self._marked:

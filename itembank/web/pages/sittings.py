@@ -172,11 +172,14 @@ def stations() -> ResponseReturnValue:
 def more() -> ResponseReturnValue:
     which = sitting()
     taken = [each.exam for each in papers()]
-    others = [
+    # An assessment's rules say which of its papers go together.
+    free = [
         each
         for each in bank().status().exams
-        if (each.cohort, each.resit) == (which.cohort, bool(which.resit)) and each.exam not in taken
+        if (each.cohort, each.resit, each.assessment) == (which.cohort, bool(which.resit), None)
     ]
+    is_free = any(each.exam == which.exam for each in free)
+    others = [each for each in free if is_free and each.exam not in taken]
     options = {
         "The marks after corrections, or the answers.": Link(
             "Download the marks", at("sittings.marks")
