@@ -1,6 +1,6 @@
 """Change the code that turns marks into outcomes, one slip at a time, and see that a test fails.
 
-It needs Linux or macOS. With arguments such as `awarding.py:57`, only those lines are changed.
+It needs Linux or macOS. With arguments such as `awards.py` or `awards.py:57`, only those change.
 """
 
 import ast
@@ -28,7 +28,7 @@ MODULES = (
     "itembank.bank.assessments.attempts",
     "itembank.bank.assessments.awards",
 )
-TESTS = ("outcomes", "assessments", "rounds", "classify")
+TESTS = ("outcomes", "attempts", "assessments", "rounds", "classify")
 _PAIRS: list[tuple[type[ast.AST], type[ast.AST]]] = [
     *((ast.Lt, ast.LtE), (ast.Gt, ast.GtE), (ast.Eq, ast.NotEq), (ast.Is, ast.IsNot)),
     *((ast.In, ast.NotIn), (ast.And, ast.Or), (ast.Add, ast.Sub), (ast.Mult, ast.Div)),
@@ -45,6 +45,9 @@ class Mutant(NamedTuple):
     line: int
     change: str
     code: CodeType
+
+    def is_at(self, places: tuple[str, ...]) -> bool:
+        return self.path.endswith(places) or f"{self.path}:{self.line}".endswith(places)
 
 
 def _slips(node: ast.AST) -> Iterator[ast.AST]:
@@ -114,9 +117,7 @@ class Mutating:
 
     def __init__(self, lines: list[str]) -> None:
         mutants = [mutant for module in MODULES for mutant in mutants_of(module)]
-        self.mutants = [
-            m for m in mutants if not lines or f"{m.path}:{m.line}".endswith(tuple(lines))
-        ]
+        self.mutants = [m for m in mutants if not lines or m.is_at(tuple(lines))]
         self.survivors = 0
 
     def pytest_runtestloop(self, session: pytest.Session) -> bool:
