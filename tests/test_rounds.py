@@ -296,3 +296,77 @@ def test_papers_that_the_rules_split_say_that_their_published_result_stands(two_
     one_component(two_papers, ["A"], second, "--reason agreed")
     assert "stands until these results are" in two_papers.run("classify --exam B")
     assert lines(two_papers, "--exam B --edition 1")["cat"] == (37, "pass")
+
+
+def test_rules_that_are_changed_and_changed_back_put_no_pass_at_stake(two_papers):
+    marks_of_20(two_papers, "O", "2026-06-03", ann=15, bob=16, cat=3)
+    half_marks(two_papers, "O")
+
+    def rules(first, second):
+        other = f'[[component]]\nname = "L"\nweight = 1\nexams = {list(second)}'
+        one_component(two_papers, list(first), other, "--reason agreed")
+
+    rules("AB", "O")
+    two_papers.run("set-standard --exam A --pass-mark 5% --replace --reason x")
+    two_papers.run(f"publish --assessment {OF}")
+    two_papers.run("adjust --exam A --candidate bob --item 1 --marks 0 --keep-passes --reason x")
+    rules("A", "BO")
+    rules("AB", "O")
+    assert lines(two_papers, "--exam A")["bob"] == (10, "pass")
+    two_papers.run(f"publish --assessment {OF} --reason x")
+    assert results(two_papers)["bob"]["outcome"] == "pass"
+    two_papers.run("verify")
+
+
+@pytest.fixture
+def followed(sqlite):
+    """Bob has a published pass with 21 of 40, though he has under half of the follow-up."""
+    marks_of_20(sqlite, "A", "2026-06-01", ann=2, bob=12, cat=19)
+    half_marks(sqlite, "A", "--policy defer")
+    marks_of_20(sqlite, "MORE", "2026-06-20", bob=9)
+    half_marks(sqlite, ["MORE"])
+    sqlite.run("publish --exam A --exam MORE")
+    return sqlite
+
+
+def test_a_published_follow_up_is_not_detached_unasked(followed):
+    assert "--reason" in followed.refused("set-round --exam MORE")
+    followed.run("set-round --exam MORE --reason apart")
+    for exam in ("MORE", "A"):
+        assert "1 published pass of A + MORE: bob" in followed.refused(f"publish --exam {exam}")
+    assert "taken away: bob" in followed.run("publish --exam A --revoke-passes")
+    followed.run("verify")
+
+
+def test_a_wrongly_named_follow_up_can_be_changed(followed):
+    marks_of_20(followed, "RIGHT", "2026-06-21", bob=14)
+    half_marks(followed, ["RIGHT"])
+    followed.run("set-round --exam A --follow-up RIGHT --reason wrong")
+    followed.run("publish --exam A")
+    assert lines(followed, "--exam RIGHT") == {"bob": (26, "pass")}
+    followed.run("verify")
+
+
+def test_a_follow_up_that_the_rules_make_a_resit_counts_once(followed):
+    one_component(followed, ["A"], 'resits = ["MORE"]', "--reason agreed")
+    publish = f"publish --assessment {OF} --reason x"
+    assert "published pass of A + MORE: bob" in followed.refused(publish)
+    assert followed.json(f"{publish} --revoke-passes")["checks"] == []
+    assert overall(followed)["bob"] == (60, "fail")
+    followed.run("verify")
+
+
+@pytest.mark.parametrize(
+    ("papers", "lost"), [("--exam A", "of A + B: cat"), ("--exam A --exam B", "of A: bob")]
+)
+def test_a_paper_that_was_published_twice_is_settled_with_no_pass_lost_unasked(
+    restore, papers, lost
+):
+    """Bob passed A, and failed A with B. Cat failed A, and passed the two."""
+    office = upgraded(restore, "published-twice")
+    assert "counts both in" in office.run("status")
+    office.run(f"set-round {papers} --reason settled")
+    assert lost in office.refused(f"publish {papers} --reason settled")
+    office.run(f"publish {papers} --revoke-passes --reason settled")
+    assert office.json(f"publish {papers}")["already_published"]
+    office.run("verify")

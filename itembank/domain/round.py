@@ -30,9 +30,12 @@ class Round:
     withdrawn: tuple[Sitting, ...] = ()  # those whose marks were taken out again
     follow_ups: tuple[Sitting, ...] = ()  # the sittings that may complete it, oldest first
     # A round never gains or loses an exam. When papers are regrouped it ends, and others follow it.
-    ended: bool = False
-    parent_ids: tuple[int, ...] = ()
+    ended_at: int | None = None  # a moment in the log
     lineage: frozenset[int] = frozenset()  # its own id, and those of all the rounds that it follows
+
+    @property
+    def ended(self) -> bool:
+        return self.ended_at is not None
 
     @property
     def is_complete(self) -> bool:

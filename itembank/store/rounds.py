@@ -56,8 +56,7 @@ def of_cohort(tx: Transaction, cohort_id: int) -> list[Round]:
             papers=tuple(filter(_has_marks, papers[row.id])),
             withdrawn=tuple(paper for paper in papers[row.id] if not _has_marks(paper)),
             follow_ups=tuple(sorted(filter(_has_marks, follow_ups[row.id]), key=_when)),
-            ended=row.ended_log_id is not None,
-            parent_ids=tuple(parents[row.id]),
+            ended_at=row.ended_log_id,
             lineage=lineage(row.id),
         )
         for row in tx.rows(query)

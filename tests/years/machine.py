@@ -160,8 +160,9 @@ class Year(RuleBasedStateMachine):
         marks = self.school.sittings[paper].marks
         if late := [who for who in self.named_people if not marks.get(who)]:
             scripts = self._scripts(dice, [dice.choice(late)])
-            self._upload(paper, scripts, append=True, reason="late")
-            marks |= scripts
+            refused = refusal(self._upload, paper, scripts, append=True, reason="late")
+            assert not refused or "the very marks of one who was erased" in refused
+            marks |= {} if refused else scripts
 
     @rule(dice=DICE)
     def replace(self, dice):

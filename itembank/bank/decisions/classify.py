@@ -78,7 +78,7 @@ def standing_notes(chosen: Chosen, results: CohortResults) -> Iterator[str]:
     elif round.ended:
         yield "These papers have since been regrouped. Their new round has results of its own."
     elif reader.is_stale(round, chosen.look):
-        yield "Its marks or its standard have changed since. To use them, publish a new edition."
+        yield "Its marks, standard or papers have changed since, so publish a new edition."
     elif not results.publication:
         earlier = (each for each in reader.record.published_rounds(round) if each.id != round.id)
         if published := listing(earlier):

@@ -69,6 +69,7 @@ class Proposal:
     round: Round
     looks: Mapping[Look, CohortResults]
     before: Mapping[Look, CohortResults] = field(default_factory=dict)
+    revoked: frozenset[str] = frozenset()  # those whose published pass it takes away
 
     @property
     def new_looks(self) -> dict[Look, CohortResults]:
@@ -93,7 +94,7 @@ def propose(
 ) -> Proposal:
     """Return the next edition of these looks at a round, having guarded its published passes."""
     record = reader.record
-    kept = set() if ending_kept_passes else set(record.kept_passes(Scope(round.id)))
+    kept = set() if ending_kept_passes else set(record.kept_in(round))
 
     def drafted() -> dict[Look, CohortResults]:
         return {
@@ -101,20 +102,23 @@ def propose(
         }
 
     draft = drafted()
-    replaced = record.published_rounds(round)
-    if second := draft.get(Look.SECOND):
-        replaced += record.published_before_it_followed(second.sittings[-1])
-    editions = [list(record.latest_editions(each).values()) for each in replaced]
+    papers = draft[max(draft)].sittings
+    published = [round] if record.is_published(round) else []
     passed: dict[str, set[int]] = defaultdict(set)  # the papers that each candidate has passed
-    for each, own in zip(replaced, editions, strict=True):
-        for code in passes_in(own):
+    editions = {}
+    for each in (*published, *record.replaced(papers)):
+        own = list(record.latest_editions(each).values())
+        # A round that shares only its follow-up has only its second look at stake.
+        editions[each.id] = own if any(map(each.has_paper, papers)) else own[1:]
+        for code in passes_in(editions[each.id]):
             passed[code] |= each.origin_ids
     lost = passed.keys() - passes_in(draft.values())
     keepable = {code for code in final_lines(draft.values()) if passed[code] >= round.origin_ids}
-    where = listing(own[-1].exam for own in editions if lost & passes_in(own))
+    where = listing(own[-1].exam for own in editions.values() if lost & passes_in(own))
     why_not = "has no result now, or passed only some of the round's papers"
-    kept |= instructions.passes_to_keep(lost, keepable, where, why_not)
-    return Proposal(round, drafted(), record.latest_editions(round))
+    keeping = instructions.passes_to_keep(lost, keepable, where, why_not)
+    kept.update(keeping)
+    return Proposal(round, drafted(), record.latest_editions(round), frozenset(lost - keeping))
 
 
 def with_topics(results: CohortResults, topics: Sequence[tuple[str | None, ...]]) -> CohortResults:

@@ -29,8 +29,8 @@ from itembank.domain.log import LoggedChange
 from itembank.domain.round import Look, Round
 from itembank.options import SittingChoice
 from itembank.results.sittings import Published
-from itembank.store.board import Scope
 from itembank.store.transaction import Transaction
+from itembank.wording import listing
 
 
 def publish(
@@ -47,7 +47,7 @@ def publish(
         reader = ResultsReader(tx, round.cohort_id)
         notes.append(round_in_words(tx, round, ()))
     if any(reader.is_stale(round, look) for look in Look) or (
-        instructions.revoke_passes and reader.record.kept_passes(Scope(round.id))
+        instructions.revoke_passes and reader.record.kept_in(round)
     ):
         instructions.need_reason()
     proposal = propose(reader, round, instructions, ending_kept_passes=instructions.revoke_passes)
@@ -61,6 +61,11 @@ def publish(
 
     editions = ResultsReader(tx, round.cohort_id).record.latest_editions(round)
     results, before = editions[chosen.look], proposal.before.get(chosen.look)
+    if before is None and proposal.new_looks:  # it may follow on from a round that was regrouped
+        earlier = map(reader.record.latest_editions, reader.record.replaced(round.papers))
+        before = next((own[chosen.look] for own in earlier if chosen.look in own), None)
+    if proposal.revoked:
+        notes.append(f"Published passes taken away: {listing(sorted(proposal.revoked), 30)}.")
     shown = classification(tx, results)
     for look in proposal.new_looks.keys() - {chosen.look}:
         notes.append(f"Published with it: the results of {editions[look].exam}.")

@@ -14,11 +14,11 @@ from itembank.domain.outcomes import (
     referred_by,
     settled,
     share_out,
+    with_passes_kept,
 )
 from itembank.domain.round import Look, Round
 from itembank.domain.sitting import Sitting
 from itembank.errors import Conflict, NoAnswer, NotFound
-from itembank.store.board import Scope
 from itembank.store.editions import EditionHeading
 from itembank.store.transaction import Transaction
 
@@ -41,7 +41,7 @@ class ResultsReader:
 
         A look whose edition is not stale is that edition. `kept` stands in for the kept passes.
         """
-        kept = self.record.kept_passes(Scope(round.id)) if kept is None else kept
+        kept = self.record.kept_in(round) if kept is None else kept
         first, second = self._look(round, round.papers, None), None
         if follow_up := self.follow_up(round, kept):
             second = self._look(round, (*round.papers, follow_up.paper), follow_up.candidates)
@@ -52,7 +52,8 @@ class ResultsReader:
         if editions := self.record.headings(round, look):
             return self.record.edition(editions[-1])
         if look is Look.FIRST:
-            return self._look(round, round.papers, None)
+            first = self._look(round, round.papers, None)
+            return with_passes_kept(first, self.record.kept_in(round))
         return self.draft(round).second if round.follow_ups and not round.ended else None
 
     def alone(self, paper: Sitting) -> CohortResults:
@@ -64,10 +65,8 @@ class ResultsReader:
         """Return the standing look that a sitting counts in. A follow-up may count in several."""
         record = self.record
         rounds = [r for r in record.live_rounds if r.has_paper(sitting)]
-        published = [
-            r for each in rounds for r in record.published_rounds(each) if r.has_paper(sitting)
-        ]
-        published += record.published_before_it_followed(sitting)
+        replaced = [round for round in record.replaced([sitting]) if round.has_paper(sitting)]
+        published = replaced or list(filter(record.is_published, rounds))
         with suppress(*CANNOT_BE_JUDGED):
             for round in sorted(published, key=lambda round: len(round.exam_ids)) or rounds:
                 if round.is_complete:
@@ -119,7 +118,7 @@ class ResultsReader:
     def _referrals(self, round: Round, kept: Set[str] | None) -> Referrals:
         record = self.record
         followed_up = {each.candidate for each in record.referrals if each.round_id == round.id}
-        kept = record.kept_passes(Scope(round.id)) if kept is None else kept
+        kept = record.kept_in(round) if kept is None else kept
         referred: Sequence[str] = ()
         with suppress(*CANNOT_BE_JUDGED):
             referred = referred_by(self._look(round, round.papers, None), followed_up, kept)
@@ -141,7 +140,8 @@ class ResultsReader:
     def _is_current(
         self, edition: EditionHeading, papers: Sequence[Sitting], referred: Sequence[str] | None
     ) -> bool:
-        if self.record.inputs_of(edition) != self.record.inputs_now(papers):
+        record = self.record
+        if record.inputs_of(edition) != record.inputs_now(papers) or record.replaced(papers):
             return False
         if referred is None:
             return True

@@ -79,19 +79,31 @@ class CohortRecord:
         return any(each.round_id == round.id for each in self._headings)
 
     def published_rounds(self, round: Round) -> list[Round]:
-        """Return the round if it is published, or else the published rounds that it follows."""
-        if self.is_published(round):
-            return [round]
-        earlier = (self.published_rounds(self.round(parent)) for parent in round.parent_ids)
-        return list({each.id: each for rounds in earlier for each in rounds}.values())
+        """Return the rounds whose published results stand for this one's papers, with itself."""
+        own = [round] if self.is_published(round) else []
+        return own if round.ended else [*own, *self.replaced(round.papers)]
 
-    def published_before_it_followed(self, follow_up: Sitting) -> list[Round]:
-        """Return the round of its own whose results stand until it is published as a follow-up."""
-        followed = [round for round in self.live_rounds if round.may_be_followed_by(follow_up)]
-        if not followed or any(self.headings(round, Look.SECOND) for round in followed):
-            return []
-        own = (round for round in self.rounds if round.ended and round.has_paper(follow_up))
-        return list(filter(self.is_published, own))[-1:]
+    def replaced(self, papers: Sequence[Sitting]) -> list[Round]:
+        """Return the ended rounds whose results stand until these papers are published anew."""
+        return [
+            round
+            for round in self._ended_and_published
+            if any(
+                self._editions_with(paper, [round])
+                and max(self._editions_with(paper, self.rounds)) < (round.ended_at or 0)
+                for paper in papers
+            )
+        ]
+
+    @cached_property
+    def _ended_and_published(self) -> list[Round]:
+        return [round for round in self.rounds if round.ended and self.is_published(round)]
+
+    def _editions_with(self, paper: Sitting, rounds: Sequence[Round]) -> list[int]:
+        """Return the moments at which those rounds published a result that rests on the paper."""
+        looks = [(round, Look.FIRST) for round in rounds if round.has_paper(paper)]
+        looks += ((round, Look.SECOND) for round in rounds if round.may_be_followed_by(paper))
+        return [edition.log_id for look in looks for edition in self.headings(*look)]
 
     def marked(self, sitting: Sitting) -> MarkedSitting:
         if sitting.id not in self._marked:
@@ -123,6 +135,11 @@ class CohortRecord:
 
     def kept_passes(self, scope: Scope) -> frozenset[str]:
         return self._kept.get(scope, frozenset())
+
+    def kept_in(self, round: Round) -> frozenset[str]:
+        """Papers that are split and joined again bring their kept passes back with them."""
+        same = (r for r in self.published_rounds(round) if r.origin_ids == round.origin_ids)
+        return self.kept_passes(Scope(next(same, round).id))
 
     def inputs_now(self, papers: Sequence[Sitting]) -> Inputs:
         standard_ids = [self.standard_ids.get(paper.keys.exam_id) for paper in papers]

@@ -37,11 +37,8 @@ def set_round(
     round = regroup(tx, sittings, last, logged)
 
     after = CohortRecord(tx, cohort_id)
-    standing = {r.id for each in after.live_rounds for r in after.published_rounds(each)}
-    standing |= {r.id for each in everything for r in after.published_before_it_followed(each)}
     notes = [
-        f"What was published for {each} "
-        + ("stands until you publish again." if each.id in standing else "no longer counts.")
+        f"What was published for {each} stands until you publish again."
         for each in published
         if after.round(each.id).ended
     ]

@@ -177,7 +177,7 @@ def _against_the_key(entry: ItemEntry, old: Item, new: Item) -> Iterator[Problem
         yield Problem(
             f"item {entry.code} is marked by its weights ({weights}), which were for the key "
             f"{key_in_words(old.key)}.",
-            remedy=phrase("Give new {weights}, or {weights=none} to mark it by its key alone."),
+            remedy="Give it new weights too, or the weights none to mark it by its key alone.",
         )
 
 

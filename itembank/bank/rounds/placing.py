@@ -175,6 +175,25 @@ class Placing:
             self._tx, round_id, [r.id for r in self._ended if r.has_paper(sitting)]
         )
         self.reload()
+        self.stop_following(sitting)
+
+    def stop_following(self, sitting: Sitting) -> None:
+        """A paper with a round of its own is no other round's follow-up."""
+        for round in [each for each in self.rounds if each.may_be_followed_by(sitting)]:
+            if not (self._upgrading and self._is_published(round)):
+                self.follow_up(round, [each for each in round.follow_ups if each.id != sitting.id])
+
+    def follow_up(self, round: Round, papers: Sequence[Sitting]) -> int:
+        """Give a round other follow-ups, and return its id. If one is published, it starts anew."""
+        round_id = round.id
+        if any((e.round_id, e.look) == (round.id, Look.SECOND) for e in self._editions):
+            self.end(round)
+            round_id = self.start(round.number, round.exam_ids)
+            for paper in round.papers:
+                self.put(round_id, paper)
+        store.rounds.set_follow_ups(self._tx, round_id, papers)
+        self.reload()
+        return round_id
 
     def end(self, round: Round) -> None:
         if self._is_published(round) and not self._logged.reason:

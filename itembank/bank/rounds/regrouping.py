@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 
-from itembank import store
 from itembank.bank.rounds.families import Family, Form
 from itembank.bank.rounds.placing import Placing
 from itembank.domain.log import LoggedChange
-from itembank.domain.round import FIRST_SIT, Look, Round
+from itembank.domain.round import FIRST_SIT, Round
 from itembank.domain.sitting import Sitting
 from itembank.errors import Conflict
 from itembank.phrases import phrase
@@ -31,12 +30,12 @@ def regroup(
     round_id = (
         staying.id if staying else placing.start(min(numbers) if family else max(numbers), form)
     )
-    for paper in () if staying else papers:
+    for paper in papers:
         placing.put(round_id, paper)
     for round in filter(family.includes, others) if family else ():
         _keep_the_rest_together(placing, round)
     if follow_up and not family:
-        _give_follow_up(tx, placing, round_id, follow_up)
+        round_id = _give_follow_up(placing, round_id, follow_up)
     placing.arrange()
     return next(round for round in placing.rounds if round.id == round_id)
 
@@ -73,17 +72,9 @@ def _keep_the_rest_together(placing: Placing, ended: Round) -> None:
             placing.put(round_id, paper)
 
 
-def _give_follow_up(tx: Transaction, placing: Placing, round_id: int, follow_up: Sitting) -> None:
-    (round,) = (each for each in placing.rounds if each.id == round_id)
-    editions = store.editions.headings(tx, round.cohort_id)
-    if not round.may_be_followed_by(follow_up) and any(
-        (each.round_id, each.look) == (round_id, Look.SECOND) for each in editions
-    ):
-        raise Conflict(
-            f"The follow-up of {round} is already published.",
-            remedy=phrase("Add latecomers to it with {add_cohort() append}."),
-        )
+def _give_follow_up(placing: Placing, round_id: int, follow_up: Sitting) -> int:
     for other in [each for each in placing.rounds if each.has_paper(follow_up)]:
         placing.end(other)
-    store.rounds.set_follow_ups(tx, round_id, [follow_up])
-    placing.reload()
+    (round,) = (each for each in placing.rounds if each.id == round_id)
+    is_already_so = [each.id for each in round.follow_ups] == [follow_up.id]
+    return round_id if is_already_so else placing.follow_up(round, [follow_up])
