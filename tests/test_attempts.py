@@ -120,11 +120,45 @@ def test_a_follow_ups_own_stations_count_from_the_second_version_of_the_rules(
 ):
     monkeypatch.setattr("itembank.bank.decisions.looks.RULES_VERSION", version)
     marks_of_20(written, "B", "2026-06-02", ann=6, bob=18, cat=12, dan=1)
-    for exam in "AB":
-        written.run(
-            f"set-standard --exam {exam} --pass-mark 50% --policy defer --replace --reason x"
-        )
+    deferring = "--pass-mark 50% --policy defer --replace --reason x"
+    written.run(f"set-standard --exam A {deferring}")
     marks_of_20(written, "MORE", "2026-06-20", ann=12)
+    written.run(f"set-standard --exam B {deferring} --min-stations 1")
     written.run("set-standard --exam MORE --pass-mark 50% --min-stations 13")
     one_component(written, ["A", "B"], 'follow_up = "MORE"', "--reason agreed")
     assert [line.outcome for line in written.bank.classify("MORE").candidates] == [outcome]
+
+
+def test_a_credited_item_counts_for_everyone(written):
+    written.run("adjust --exam A --item 20 --credit-all --reason faulty")
+    assert [line.marks for line in written.bank.classify("A").candidates] == [16, 20, 9, 8]
+
+
+@pytest.mark.parametrize(
+    ("talk", "expected"),
+    [(5.8, (5.8, 0.29, True)), (5.9, (11.7, 0.2925, True)), (5, (5.8, 0.29, True))],
+)
+def test_a_dropped_station_counts_again_only_above_its_share(sqlite, talk, expected):
+    rows = [("candidate", "Long /20", "Talk /20"), ("ann", 5.8, talk), ("bob", 15, 3)]
+    sqlite.run("add-cohort C --exam O --date 2026", save("m.csv", rows))
+    sqlite.run("set-standard --exam O --pass-mark 29% --no-detriment")
+    sqlite.run("adjust --exam O --item Talk --drop --reason faulty")
+    ann = sqlite.bank.classify("O").candidates[0]
+    assert (ann.marks, ann.score, ann.passed) == approx(expected)
+
+
+def test_doubt_about_the_pass_mark_lowers_the_chance_that_a_pass_is_right(written):
+    written.run(
+        "add-ratings --exam A --method angoff",
+        save(
+            "r.csv",
+            [
+                ("item", "Ann", "Bo"),
+                *((f"A-{letter}", "30%", "70%") for letter in "abcdefghijklmnopqrst"),
+            ],
+        ),
+    )
+    fixed = written.bank.classify("A").candidates[0].p_competent
+    written.run("set-standard --exam A --method angoff --replace --reason panel")
+    judged = written.bank.classify("A")
+    assert (judged.pass_mark, judged.candidates[0].p_competent < fixed - 0.01) == (0.5, True)

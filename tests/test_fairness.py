@@ -197,7 +197,7 @@ def test_a_published_pass_is_kept_or_revoked_only_when_the_user_says_which(offic
     kept = figures(office)["c1"]
     assert (kept["outcome"], kept["passed"], kept["pass_kept"]) == ("pass", False, True)
     aside = "adjust --exam E --candidate c2 --set-aside --reason x --keep-passes"
-    assert "or passed only some of the round's papers: c2" in office.refused(aside)
+    assert "overruled by the board: c2" in office.refused(aside)
     office.run("set-standard --exam E --pass-mark 90% --replace --reason x")
     assert "of E: c2." in office.refused("publish --exam E --reason x")
     assert office.json("publish --exam E --reason x --revoke-passes")["outcomes"]["pass"] == 0

@@ -257,7 +257,7 @@ def test_a_pass_in_one_paper_is_not_kept_as_a_pass_in_two(sqlite):
     half_marks(sqlite, "AB")
     sqlite.run("publish --exam A")
     both = "publish --exam A --exam B --reason together"
-    assert "only some of the round's papers: ann" in sqlite.refused(f"{both} --keep-passes")
+    assert "overruled by the board: ann" in sqlite.refused(f"{both} --keep-passes")
     assert sqlite.json(f"{both} --revoke-passes")["edition"]["number"] == 2
     for papers in ("--exam A", "--exam B", "--exam A --exam B"):
         assert lines(sqlite, f"{papers} --edition 2")["ann"] == (10, "fail")
@@ -370,3 +370,30 @@ def test_a_paper_that_was_published_twice_is_settled_with_no_pass_lost_unasked(
     office.run(f"publish {papers} --revoke-passes --reason settled")
     assert office.json(f"publish {papers}")["already_published"]
     office.run("verify")
+
+
+def test_the_rules_can_name_another_follow_up_and_then_the_first_again(followed):
+    marks_of_20(followed, "RIGHT", "2026-06-21", bob=2)
+    half_marks(followed, ["RIGHT"])
+    publish = f"publish --assessment {OF} --keep-passes --reason x"
+    for follow_up, score in (("MORE", 52.5), ("RIGHT", 35), ("MORE", 52.5)):
+        one_component(followed, ["A"], f'follow_up = "{follow_up}"', "--reason agreed")
+        assert followed.json(publish)["checks"] == []
+        assert overall(followed)["bob"] == (score, "pass")
+    followed.run("verify")
+
+
+def test_a_refusal_names_every_pass_at_stake_and_both_answers_keep_what_they_can(sqlite):
+    marks_of_20(sqlite, "A", "2026-06-01", ann=18, bob=8, cat=10)
+    marks_of_20(sqlite, "B", "2026-06-02", ann=8, bob=17, cat=10)
+    half_marks(sqlite, "AB")
+    one_component(sqlite, ["A", "B"])
+    publish = f"publish --assessment {OF} --reason x"
+    sqlite.run(publish)
+    second = '[[component]]\nname = "L"\nweight = 1\nexams = ["B"]'
+    one_component(sqlite, ["A"], second, "--reason agreed")
+    assert "2 published passes of F: ann and bob" in sqlite.refused(publish)
+    sqlite.run(f"decide {OF} --candidate bob --outcome deferred --reason misconduct")
+    assert "overruled by the board: bob" in sqlite.refused(f"{publish} --keep-passes")
+    sqlite.run(f"{publish} --keep-passes --revoke-passes")
+    assert [own["outcome"] for own in results(sqlite).values()] == ["pass", "deferred", "pass"]

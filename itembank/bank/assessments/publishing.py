@@ -19,6 +19,7 @@ from itembank.bank.decisions.checks import checks_shown
 from itembank.bank.decisions.concerned import Lines, tie_edition
 from itembank.bank.decisions.describing import edition_view
 from itembank.bank.decisions.editions import (
+    AtStake,
     Instructions,
     Proposal,
     checks_on,
@@ -42,7 +43,7 @@ def publish_assessment(
 ) -> AssessmentPublished:
     reader = AwardsReader(tx, which)
     before = reader.latest
-    revoking = before is not None and instructions.revoke_passes and bool(before.inputs.kept)
+    revoking = before is not None and instructions.ends_kept_passes and bool(before.inputs.kept)
     if reader.is_stale or revoking:
         instructions.need_reason()
     proposals = list(_proposals(reader, instructions))
@@ -56,7 +57,7 @@ def publish_assessment(
         with_it = (look.exam for proposal in proposals for look in proposal.new_looks.values())
         if published_too := listing(dict.fromkeys(with_it), 20):
             notes.append(f"Published with it: the results of {published_too}.")
-    if instructions.revoke_passes:
+    if instructions.ends_kept_passes:
         notes += _passes_kept_in_rounds(proposals)
     return AssessmentPublished(
         assessment=reader.assessment.name,
@@ -96,14 +97,15 @@ def _next_awards(
     """No published pass is lost unless the user says so, even by a decision of the board."""
     proposed = {proposal.round.id: proposal.results for proposal in proposals}
     inputs = award_inputs(reader.rounds, reader.assessment, lambda round: proposed[round.id])
-    if instructions.revoke_passes:
+    if instructions.ends_kept_passes:
         inputs = replace(inputs, kept=frozenset())
     awards = reader.draft(inputs)
     lost = reader.latest.passes - awards.passes if reader.latest else set()
     ruled = outcomes_set_by_the_board(inputs)
     keepable = {each.candidate for each in awards.candidates if each.candidate not in ruled}
-    why_not = "has no result now, or has been failed or deferred by the board"
-    if kept := instructions.passes_to_keep(lost, keepable, reader.assessment.name, why_not):
+    at_stake = AtStake(reader.assessment.name, lost, lost & keepable)
+    instructions.guard([*(proposal.at_stake for proposal in proposals), at_stake])
+    if kept := instructions.passes_to_keep(at_stake):
         return reader.draft(replace(inputs, kept=inputs.kept | kept))
     return awards
 

@@ -135,6 +135,7 @@ def _publish_again(
             published = reader.record.latest_editions(round)
             proposal = propose(reader, round, instructions, looks={Look.FIRST, *published})
             proposals.append(_with_its_published_topics(proposal))
+    instructions.guard([proposal.at_stake for proposal in proposals])
     make_editions(reader, proposals, checks_on(reader, proposals), instructions, logged)
 
 

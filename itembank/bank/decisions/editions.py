@@ -12,11 +12,24 @@ from itembank.domain.edition import CohortResults
 from itembank.domain.log import LoggedChange
 from itembank.domain.outcomes import RoundResults, final_lines, passes_in
 from itembank.domain.round import Look, Round
-from itembank.errors import BadOption, Conflict, NeedsReason
+from itembank.errors import Conflict, NeedsReason
 from itembank.phrases import phrase
 from itembank.store.board import Scope
 from itembank.store.rounds import Referral
 from itembank.wording import count, listing
+
+
+@dataclass(frozen=True)
+class AtStake:
+    """The published passes that a new edition would not give."""
+
+    published_in: str = ""
+    lost: Set[str] = frozenset()
+    keepable: Set[str] = frozenset()  # of those
+
+    def __str__(self) -> str:
+        passes = count(len(self.lost), "published pass", "published passes")
+        return f"{passes} of {self.published_in}: {listing(sorted(self.lost), 30)}"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,8 +42,6 @@ class Instructions:
     accept: Sequence[str] = ()
 
     def __post_init__(self) -> None:
-        if self.keep_passes and self.revoke_passes:
-            raise BadOption(phrase("Give {keep_passes} or {revoke_passes}, not both."))
         object.__setattr__(self, "reason", (self.reason or "").strip() or None)
         codes_to_accept(self.accept, self.reason)
 
@@ -40,26 +51,27 @@ class Instructions:
             remedy = phrase("A new edition needs {reason}.")
             raise NeedsReason("These results are already published.", remedy=remedy)
 
-    def passes_to_keep(
-        self, lost: Set[str], keepable: Set[str], published_in: str, why_not: str
-    ) -> Set[str]:
-        """Return which published passes are to stand, of those at stake. None is lost unasked."""
-        if self.revoke_passes or not lost:
-            return set()
-        if self.keep_passes and lost <= keepable:
-            return lost
+    @property
+    def ends_kept_passes(self) -> bool:
+        return self.revoke_passes and not self.keep_passes
+
+    def passes_to_keep(self, stake: AtStake) -> Set[str]:
+        return stake.keepable if self.keep_passes else frozenset()
+
+    def guard(self, stakes: Sequence[AtStake]) -> None:
+        """Refuse to take away any published pass unasked, and name them all."""
+        if self.revoke_passes or not any(s.lost - self.passes_to_keep(s) for s in stakes):
+            return
         remedy = phrase("Say what becomes of them, with {keep_passes} or {revoke_passes}.")
-        if unkeepable := sorted(lost - keepable):
+        if unkeepable := sorted({code for each in stakes for code in each.lost - each.keepable}):
             remedy = phrase(
-                "It needs {revoke_passes}, since no pass can be kept for someone who {}: {}.",
-                why_not,
-                listing(unkeepable),
+                "It needs {revoke_passes}, and {keep_passes} beside that keeps any others. No pass "
+                "is kept for someone who has no result now, passed only some of the papers, or is "
+                "overruled by the board: {}.",
+                listing(unkeepable, 30),
             )
-        passes = count(len(lost), "published pass", "published passes")
-        raise Conflict(
-            f"That would take away {passes} of {published_in}: {listing(sorted(lost), 30)}.",
-            remedy=remedy,
-        )
+        losses = (str(each) for each in stakes if each.lost)
+        raise Conflict(f"That would take away {'; and '.join(losses)}.", remedy=remedy)
 
 
 @dataclass(frozen=True)
@@ -69,7 +81,7 @@ class Proposal:
     round: Round
     looks: Mapping[Look, CohortResults]
     before: Mapping[Look, CohortResults] = field(default_factory=dict)
-    revoked: frozenset[str] = frozenset()  # those whose published pass it takes away
+    at_stake: AtStake = field(default_factory=AtStake)
 
     @property
     def new_looks(self) -> dict[Look, CohortResults]:
@@ -92,7 +104,7 @@ def propose(
     looks: Collection[Look] = tuple(Look),
     ending_kept_passes: bool = False,
 ) -> Proposal:
-    """Return the next edition of these looks at a round, having guarded its published passes."""
+    """Return the next edition of these looks at a round, and the passes that are at stake."""
     record = reader.record
     kept = set() if ending_kept_passes else set(record.kept_in(round))
 
@@ -101,24 +113,27 @@ def propose(
             look: each for look, each in reader.draft(round, kept).looks.items() if look in looks
         }
 
-    draft = drafted()
-    papers = draft[max(draft)].sittings
-    published = [round] if record.is_published(round) else []
+    at_stake = _at_stake(reader, round, list(drafted().values()))
+    kept.update(instructions.passes_to_keep(at_stake))
+    return Proposal(round, drafted(), record.latest_editions(round), at_stake)
+
+
+def _at_stake(reader: ResultsReader, round: Round, draft: Sequence[CohortResults]) -> AtStake:
+    record, papers = reader.record, draft[-1].sittings
     passed: dict[str, set[int]] = defaultdict(set)  # the papers that each candidate has passed
-    editions = {}
-    for each in (*published, *record.replaced(papers)):
+    editions = []
+    for each in (round, *record.replaced(papers)):
         own = list(record.latest_editions(each).values())
         # A round that shares only its follow-up has only its second look at stake.
-        editions[each.id] = own if any(map(each.has_paper, papers)) else own[1:]
-        for code in passes_in(editions[each.id]):
+        editions.append(own if any(map(each.has_paper, papers)) else own[1:])
+        for code in passes_in(editions[-1]):
             passed[code] |= each.origin_ids
-    lost = passed.keys() - passes_in(draft.values())
-    keepable = {code for code in final_lines(draft.values()) if passed[code] >= round.origin_ids}
-    where = listing(own[-1].exam for own in editions.values() if lost & passes_in(own))
-    why_not = "has no result now, or passed only some of the round's papers"
-    keeping = instructions.passes_to_keep(lost, keepable, where, why_not)
-    kept.update(keeping)
-    return Proposal(round, drafted(), record.latest_editions(round), frozenset(lost - keeping))
+    lost = passed.keys() - passes_in(draft)
+    return AtStake(
+        listing(own[-1].exam for own in editions if lost & passes_in(own)),
+        lost,
+        {code for code in lost & final_lines(draft).keys() if passed[code] >= round.origin_ids},
+    )
 
 
 def with_topics(results: CohortResults, topics: Sequence[tuple[str | None, ...]]) -> CohortResults:

@@ -47,10 +47,13 @@ def publish(
         reader = ResultsReader(tx, round.cohort_id)
         notes.append(round_in_words(tx, round, ()))
     if any(reader.is_stale(round, look) for look in Look) or (
-        instructions.revoke_passes and reader.record.kept_in(round)
+        instructions.ends_kept_passes and reader.record.kept_in(round)
     ):
         instructions.need_reason()
-    proposal = propose(reader, round, instructions, ending_kept_passes=instructions.revoke_passes)
+    proposal = propose(
+        reader, round, instructions, ending_kept_passes=instructions.ends_kept_passes
+    )
+    instructions.guard([proposal.at_stake])
     if instructions.reason:
         proposal = _with_todays_topics(reader, proposal)
     failed = checks_on(reader, [proposal])
@@ -64,8 +67,8 @@ def publish(
     if before is None and proposal.new_looks:  # it may follow on from a round that was regrouped
         earlier = map(reader.record.latest_editions, reader.record.replaced(round.papers))
         before = next((own[chosen.look] for own in earlier if chosen.look in own), None)
-    if proposal.revoked:
-        notes.append(f"Published passes taken away: {listing(sorted(proposal.revoked), 30)}.")
+    if revoked := sorted(proposal.at_stake.lost - proposal.kept):
+        notes.append(f"Published passes taken away: {listing(revoked, 30)}.")
     shown = classification(tx, results)
     for look in proposal.new_looks.keys() - {chosen.look}:
         notes.append(f"Published with it: the results of {editions[look].exam}.")

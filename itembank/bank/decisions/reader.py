@@ -117,7 +117,8 @@ class ResultsReader:
 
     def _referrals(self, round: Round, kept: Set[str] | None) -> Referrals:
         record = self.record
-        followed_up = {each.candidate for each in record.referrals if each.round_id == round.id}
+        same = {r.id for r in (round, *record.ancestors(round)) if r.origin_ids == round.origin_ids}
+        followed_up = {each.candidate for each in record.referrals if each.round_id in same}
         kept = record.kept_in(round) if kept is None else kept
         referred: Sequence[str] = ()
         with suppress(*CANNOT_BE_JUDGED):

@@ -149,6 +149,7 @@ class Placing:
             self.reload()
 
     def _link_follow_ups(self, family: Family) -> None:
+        """A published follow-up stays with its round, unless the rules now name another."""
         papers = [s for s in self._marked_sittings() if s.keys.exam_id in family.follow_up_ids]
         for round in filter(family.includes, self.rounds):
             published = [
@@ -159,10 +160,14 @@ class Placing:
                 if published
                 else []
             )
-            wanted = pinned or [paper for paper in papers if _can_follow(paper, round)]
-            if {s.keys.origin_id for s in wanted} != {s.keys.origin_id for s in round.follow_ups}:
-                store.rounds.set_follow_ups(self._tx, round.id, wanted)
-                self.reload()
+            is_overruled = not self._upgrading and any(
+                family.follow_up_ids and paper.keys.exam_id not in family.follow_up_ids
+                for paper in pinned
+            )
+            wanted = [paper for paper in papers if _can_follow(paper, round)]
+            linked = {each.keys.origin_id for each in round.follow_ups}
+            if is_overruled or (not pinned and linked != {s.keys.origin_id for s in wanted}):
+                self.follow_up(round, wanted)
 
     def start(self, number: int, form: Form) -> int:
         round_id = store.rounds.add(self._tx, self._cohort_id, number, form, self._logged)
