@@ -37,7 +37,7 @@ _PAIRS: list[tuple[type[ast.AST], type[ast.AST]]] = [
 _OPERATORS = dict([*_PAIRS, *((b, a) for a, b in _PAIRS)])
 _NAMES = {"min": "max", "max": "min", "any": "all", "all": "any", "reversed": "list"}
 _OUTCOMES = {"PASS": "FAIL", "FAIL": "PASS", "DEFERRED": "FAIL", "INCOMPLETE": "FAIL"}
-_LONGEST = 600  # seconds, after which a slip has made an endless loop
+_LONGEST = 20  # seconds for one test, after which a slip has made an endless loop
 
 
 class Mutant(NamedTuple):
@@ -143,11 +143,11 @@ class Mutating:
     ) -> pytest.Item | None:
         reading, writing = os.pipe()
         if (child := os.fork()) == 0:
-            signal.alarm(_LONGEST)
             for function, code in (swaps or {}).items():
                 function.__code__ = code
             for test, following in zip(tests, [*tests[1:], None], strict=True):
                 os.write(writing, b".")
+                signal.alarm(_LONGEST)
                 if any(report.failed for report in runtestprotocol(test, False, following)):
                     os._exit(1)
             os._exit(0)

@@ -332,8 +332,9 @@ def followed(sqlite):
 def test_a_published_follow_up_is_not_detached_unasked(followed):
     assert "--reason" in followed.refused("set-round --exam MORE")
     followed.run("set-round --exam MORE --reason apart")
-    for exam in ("MORE", "A"):
-        assert "1 published pass of A + MORE: bob" in followed.refused(f"publish --exam {exam}")
+    assert followed.json("history candidate bob")["sittings"][-1]["outcome"] == "pass"
+    followed.run("publish --exam MORE")
+    assert "1 published pass of A + MORE: bob" in followed.refused("publish --exam A")
     assert "taken away: bob" in followed.run("publish --exam A --revoke-passes")
     followed.run("verify")
 
@@ -397,3 +398,9 @@ def test_a_refusal_names_every_pass_at_stake_and_both_answers_keep_what_they_can
     assert "overruled by the board: bob" in sqlite.refused(f"{publish} --keep-passes")
     sqlite.run(f"{publish} --keep-passes --revoke-passes")
     assert [own["outcome"] for own in results(sqlite).values()] == ["pass", "deferred", "pass"]
+
+
+def test_publishing_the_first_paper_shows_what_changes_at_the_follow_up(followed):
+    marks_of_20(followed, "MORE", "2026-06-20 --replace --reason rescanned", bob=3)
+    (bob,) = followed.json("publish --exam A --revoke-passes --reason rescanned")["changes"]
+    assert (bob["outcome_before"], bob["outcome_after"]) == ("pass", "fail")

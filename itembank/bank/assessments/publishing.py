@@ -24,6 +24,7 @@ from itembank.bank.decisions.editions import (
     Proposal,
     checks_on,
     make_editions,
+    passes_taken_away,
     propose,
 )
 from itembank.bank.decisions.reader import ResultsReader
@@ -51,7 +52,7 @@ def publish_assessment(
     awards = before if before and not is_due else _next_awards(reader, proposals, instructions)
     not_passing = {each.candidate for each in awards.candidates} - awards.passes
     failed = [*failed_checks(tx, awards.inputs), *checks_on(reader.rounds, proposals, not_passing)]
-    notes = []
+    notes = list(passes_taken_away(proposals))
     if is_due:
         awards = _make_edition(reader, awards, proposals, failed, instructions)
         with_it = (look.exam for proposal in proposals for look in proposal.new_looks.values())

@@ -1,7 +1,7 @@
 """Making editions. `publish`, `adjust` and an assessment all make theirs here, and nowhere else."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence, Set
+from collections.abc import Collection, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 
 from itembank import store
@@ -123,9 +123,7 @@ def _at_stake(reader: ResultsReader, round: Round, draft: Sequence[CohortResults
     passed: dict[str, set[int]] = defaultdict(set)  # the papers that each candidate has passed
     editions = []
     for each in (round, *record.replaced(papers)):
-        own = list(record.latest_editions(each).values())
-        # A round that shares only its follow-up has only its second look at stake.
-        editions.append(own if any(map(each.has_paper, papers)) else own[1:])
+        editions.append(list(record.latest_editions(each).values()))
         for code in passes_in(editions[-1]):
             passed[code] |= each.origin_ids
     lost = passed.keys() - passes_in(draft)
@@ -134,6 +132,13 @@ def _at_stake(reader: ResultsReader, round: Round, draft: Sequence[CohortResults
         lost,
         {code for code in lost & final_lines(draft).keys() if passed[code] >= round.origin_ids},
     )
+
+
+def passes_taken_away(proposals: Sequence[Proposal]) -> Iterator[str]:
+    for proposal in proposals:
+        stake = proposal.at_stake
+        if revoked := listing(sorted(stake.lost - proposal.kept), 30):
+            yield f"Published passes of {stake.published_in} that are taken away: {revoked}."
 
 
 def with_topics(results: CohortResults, topics: Sequence[tuple[str | None, ...]]) -> CohortResults:

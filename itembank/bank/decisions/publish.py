@@ -18,6 +18,7 @@ from itembank.bank.decisions.editions import (
     Proposal,
     checks_on,
     make_editions,
+    passes_taken_away,
     propose,
     with_topics,
 )
@@ -26,11 +27,11 @@ from itembank.bank.rounds.describing import round_in_words
 from itembank.bank.rounds.regrouping import regroup
 from itembank.domain.checks import FailedCheck
 from itembank.domain.log import LoggedChange
+from itembank.domain.outcomes import final_lines
 from itembank.domain.round import Look, Round
 from itembank.options import SittingChoice
-from itembank.results.sittings import Published
+from itembank.results.sittings import Change, Published
 from itembank.store.transaction import Transaction
-from itembank.wording import listing
 
 
 def publish(
@@ -63,12 +64,8 @@ def publish(
         )
 
     editions = ResultsReader(tx, round.cohort_id).record.latest_editions(round)
-    results, before = editions[chosen.look], proposal.before.get(chosen.look)
-    if before is None and proposal.new_looks:  # it may follow on from a round that was regrouped
-        earlier = map(reader.record.latest_editions, reader.record.replaced(round.papers))
-        before = next((own[chosen.look] for own in earlier if chosen.look in own), None)
-    if revoked := sorted(proposal.at_stake.lost - proposal.kept):
-        notes.append(f"Published passes taken away: {listing(revoked, 30)}.")
+    results = editions[chosen.look]
+    notes += passes_taken_away([proposal])
     shown = classification(tx, results)
     for look in proposal.new_looks.keys() - {chosen.look}:
         notes.append(f"Published with it: the results of {editions[look].exam}.")
@@ -80,7 +77,7 @@ def publish(
         edition=edition_view(results),
         already_published=not proposal.new_looks,
         outcomes=results.outcomes,
-        changes=changes_between(before, results, in_marks=True) if before else (),
+        changes=_changes(reader, proposal, chosen.look),
         absent=results.absent,
         queries=shown.queries,
         checks=checks_shown(tx, round.cohort_id, failed),
@@ -90,6 +87,22 @@ def publish(
             *(n for each in editions.values() for n in notes_on_passes(each)),
         ),
     )
+
+
+def _changes(reader: ResultsReader, proposal: Proposal, look: Look) -> tuple[Change, ...]:
+    """Compare final lines with the last edition's, even if its papers were since regrouped."""
+    record = reader.record
+    replaced = map(record.latest_editions, record.replaced(proposal.round.papers))
+    before = proposal.before or next(replaced, {})
+    if look not in before:
+        return ()
+    old, new = (
+        replace(
+            own[look], candidates=tuple(final_lines([own[n] for n in own if n >= look]).values())
+        )
+        for own in (before, proposal.looks)
+    )
+    return tuple(changes_between(old, new, in_marks=True))
 
 
 def _log(tx: Transaction, chosen: Chosen, round: Round, instructions: Instructions) -> LoggedChange:

@@ -65,8 +65,11 @@ class ResultsReader:
         """Return the standing look that a sitting counts in. A follow-up may count in several."""
         record = self.record
         rounds = [r for r in record.live_rounds if r.has_paper(sitting)]
-        replaced = [round for round in record.replaced([sitting]) if round.has_paper(sitting)]
-        published = replaced or list(filter(record.is_published, rounds))
+        published = record.replaced([sitting]) or list(filter(record.is_published, rounds))
+        for round in () if published else record.rounds:
+            followed = record.headings(round, Look.SECOND) and round.may_be_followed_by(sitting)
+            if followed and round.ended and round in record.replaced(round.papers):
+                return self.standing(round, Look.SECOND)
         with suppress(*CANNOT_BE_JUDGED):
             for round in sorted(published, key=lambda round: len(round.exam_ids)) or rounds:
                 if round.is_complete:

@@ -89,8 +89,7 @@ class CohortRecord:
             round
             for round in self._ended_and_published
             if any(
-                self._editions_with(paper, [round])
-                and max(self._editions_with(paper, self.rounds)) < (round.ended_at or 0)
+                round.has_paper(paper) and self._last_published(paper) < (round.ended_at or 0)
                 for paper in papers
             )
         ]
@@ -99,11 +98,11 @@ class CohortRecord:
     def _ended_and_published(self) -> list[Round]:
         return [round for round in self.rounds if round.ended and self.is_published(round)]
 
-    def _editions_with(self, paper: Sitting, rounds: Sequence[Round]) -> list[int]:
-        """Return the moments at which those rounds published a result that rests on the paper."""
-        looks = [(round, Look.FIRST) for round in rounds if round.has_paper(paper)]
-        looks += ((round, Look.SECOND) for round in rounds if round.may_be_followed_by(paper))
-        return [edition.log_id for look in looks for edition in self.headings(*look)]
+    def _last_published(self, paper: Sitting) -> int:
+        """Return the moment of the latest edition that rests on the paper."""
+        looks = [(round, Look.FIRST) for round in self.rounds if round.has_paper(paper)]
+        looks += ((r, Look.SECOND) for r in self.rounds if r.may_be_followed_by(paper))
+        return max((each.log_id for look in looks for each in self.headings(*look)), default=0)
 
     def marked(self, sitting: Sitting) -> MarkedSitting:
         if sitting.id not in self._marked:
