@@ -9,7 +9,7 @@ from dataclasses import replace
 import pytest
 from office import save
 from pytest import approx  # noqa: PT013
-from test_assessments import marks_of_20, one_component
+from test_assessments import marks_of_20, one_component, results
 
 from itembank.bank.assessments.attempts import attempts_in
 from itembank.bank.assessments.reader import AwardsReader
@@ -162,3 +162,29 @@ def test_doubt_about_the_pass_mark_lowers_the_chance_that_a_pass_is_right(writte
     written.run("set-standard --exam A --method angoff --replace --reason panel")
     judged = written.bank.classify("A")
     assert (judged.pass_mark, judged.candidates[0].p_competent < fixed - 0.01) == (0.5, True)
+
+
+def test_someone_who_is_set_aside_has_an_incomplete_result(written):
+    written.run("adjust --exam A --candidate cat --set-aside --reason misconduct")
+    assert results(written)["cat"]["outcome"] == "incomplete"
+
+
+def test_a_resit_that_was_only_for_others_is_no_attempt(written):
+    marks_of_20(written, "A", "2026-08-01 --resit", cat=12)
+    marks_of_20(written, "A", "2026-12-01 --resit", dan=13)
+    assert [each["round"] for each in results(written)["dan"]["components"][0]["attempts"]] == [
+        1,
+        3,
+    ]
+
+
+def test_a_dropped_station_that_lowers_a_score_counts_if_it_makes_a_deferral_a_pass(sqlite):
+    """Ann's 12 of 20 is too close to call, and the 10 marks above Talk's share are not."""
+    marks_of_20(sqlite, "A", "2026-06-01", ann=12, bob=19, cat=3)
+    rows = [("candidate", "Talk /200", "Tiny /1"), ("ann", 110, 1), ("bob", 3, 1), ("cat", 9, 0)]
+    sqlite.run("add-cohort C --exam O --date 2026-06-02", save("o.csv", rows))
+    for exam in "AO":
+        sqlite.run(f"set-standard --exam {exam} --pass-mark 50% --policy defer --no-detriment")
+    sqlite.run("adjust --exam O --item Talk --drop --reason faulty")
+    ann = sqlite.bank.classify(["A", "O"]).candidates[0]
+    assert (ann.marks, ann.outcome) == (123, "pass")
