@@ -188,3 +188,10 @@ def test_a_dropped_station_that_lowers_a_score_counts_if_it_makes_a_deferral_a_p
     sqlite.run("adjust --exam O --item Talk --drop --reason faulty")
     ann = sqlite.bank.classify(["A", "O"]).candidates[0]
     assert (ann.marks, ann.outcome) == (123, "pass")
+
+
+def test_a_share_of_less_than_one_candidate_stays_empty_in_later_editions(written):
+    one_component(written, ["A"], '[grades]\nPrize = "top 10%"', "--reason agreed")
+    written.run("publish --assessment F --cohort C")
+    written.run("adjust --exam A --candidate bob --item 20 --marks 1 --reason appeal")
+    assert results(written, "--draft")["bob"]["grade"] == "Pass"

@@ -3,6 +3,7 @@
 import re
 from decimal import Decimal
 from fractions import Fraction
+from functools import lru_cache
 
 from itembank.errors import BadOption
 from itembank.phrases import Field, phrase
@@ -69,6 +70,7 @@ def write_marks(ticks: int) -> str:
     return f"{to_marks(ticks):.7f}".rstrip("0").rstrip(".")
 
 
+@lru_cache(maxsize=1024)
 def exact(value: float) -> Fraction:
     """The fraction behind a computed float, so that 0.8 x 0.5 is 2/5 and not a hair above."""
     return Fraction(value).limit_denominator(10**7)
