@@ -9,6 +9,7 @@ from fractions import Fraction
 from itertools import count
 from pathlib import Path
 
+from hypothesis import assume
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
@@ -103,6 +104,7 @@ class Year(RuleBasedStateMachine):
         try:
             self.bank.add_cohort(self._named(paper), file, Importing(**options))
         except ItembankError as question:
+            assume("already has these results" not in str(question))  # a script repeated by chance
             choices = re.findall(r"round\D{1,2}(\d)`?( joins.*| starts)", str(question))
             if not choices:
                 raise
