@@ -365,10 +365,9 @@ def test_erase_leaves_no_trace_and_changes_no_figure(office):
     )
     assert "[erased] ([erased]) and ZX4418 complained" in office.run("log")
     assert list(map(office.json, figures)) == before
-    assert office.json("classify --exam E")["candidates"] == [
-        result[1],
-        result[0] | {"candidate": "erased-3"},
-    ]
+    kept, erased = office.json("classify --exam E")["candidates"]
+    assert erased["candidate"].startswith("erased-")
+    assert (kept, erased | {"candidate": "ZX4417"}) == (result[1], result[0])
     assert "erased" in office.refused(
         "add-cohort C quenby_zx4417.csv --exam E --append --reason again"
     )

@@ -21,7 +21,7 @@ def unsettled(tx: Transaction, readers: Iterable[ResultsReader]) -> Iterator[str
     keyless = [item.code for item in store.items.active_without_a_key(tx) if lacks_a_key(item)]
     if keyless:
         yield phrase(
-            "These active items have options but no key: {}. Give each one with {edit_item()}, or "
+            "These active items have options but no key: {}. Give each one with {edit_items()}, or "
             "retire it.",
             listing(keyless, 30),
         )
