@@ -42,8 +42,8 @@ def choose_sitting(tx: Transaction, which: SittingChoice) -> Sitting:
 
 
 def _round_numbers(tx: Transaction, sitting: Sitting) -> list[int]:
-    rounds = store.rounds.of_cohort(tx, sitting.keys.cohort_id)
-    return [round.number for round in rounds if round.has_paper(sitting) and not round.ended]
+    rounds = store.rounds.live(tx, sitting.keys.cohort_id)
+    return [round.number for round in rounds if round.has_paper(sitting)]
 
 
 def need_one_cohort(sittings: Sequence[Sitting]) -> None:

@@ -63,6 +63,11 @@ def of_cohort(tx: Transaction, cohort_id: int) -> list[Round]:
     ]
 
 
+def live(tx: Transaction, cohort_id: int) -> list[Round]:
+    """Return a cohort's rounds that have not ended."""
+    return [round for round in of_cohort(tx, cohort_id) if not round.ended]
+
+
 def _has_marks(sitting: Sitting) -> bool:
     return sitting.status is SittingStatus.CURRENT and not sitting.counts_only
 

@@ -108,7 +108,7 @@ def choose_papers(tx: Transaction, papers: Sequence[SittingChoice]) -> list[Sitt
             sittings.append(choose_sitting(tx, which))
         except Conflict:
             exam_id = store.exams.get(tx, which.exam).id
-            rounds = [r for r in store.rounds.of_cohort(tx, last.keys.cohort_id) if not r.ended]
+            rounds = store.rounds.live(tx, last.keys.cohort_id)
             partners = [p for r in rounds if r.has_paper(last) for p in r.papers]
             if len(fitting := [p for p in partners if p.keys.exam_id == exam_id]) != 1:
                 raise

@@ -23,6 +23,7 @@ from itembank.bank.decisions.editions import (
     with_topics,
 )
 from itembank.bank.decisions.reader import ResultsReader
+from itembank.bank.decisions.record import CohortRecord
 from itembank.bank.rounds.describing import round_in_words
 from itembank.bank.rounds.regrouping import regroup
 from itembank.domain.checks import FailedCheck
@@ -63,7 +64,7 @@ def publish(
             reader, proposal, failed, instructions, logged or _log(tx, chosen, round, instructions)
         )
 
-    editions = ResultsReader(tx, round.cohort_id).record.latest_editions(round)
+    editions = CohortRecord(tx, round.cohort_id).latest_editions(round)
     results = editions[chosen.look]
     notes += passes_taken_away([proposal])
     shown = classification(tx, results)

@@ -34,10 +34,16 @@ class Placing:
         self.reload()
 
     def reload(self) -> None:
-        self.rounds = [r for r in store.rounds.of_cohort(self._tx, self._cohort_id) if not r.ended]
+        self.rounds = store.rounds.live(self._tx, self._cohort_id)
 
     def _is_published(self, round: Round) -> bool:
         return any(edition.round_id == round.id for edition in self._editions)
+
+    def _published_follow_up(self, round: Round) -> Sitting | None:
+        for edition in reversed(self._editions):
+            if (edition.round_id, edition.look) == (round.id, Look.SECOND):
+                return store.sittings.by_ids(self._tx, [edition.sitting_ids[-1]])[0]
+        return None
 
     def _is_required(self, round: Round) -> bool:
         return any(family.includes(round) for family in self.families)
@@ -152,17 +158,12 @@ class Placing:
         """A published follow-up stays with its round, unless the rules now name another."""
         papers = [s for s in self._marked_sittings() if s.keys.exam_id in family.follow_up_ids]
         for round in filter(family.includes, self.rounds):
-            published = [
-                e for e in self._editions if (e.round_id, e.look) == (round.id, Look.SECOND)
-            ]
-            pinned = (
-                store.sittings.by_ids(self._tx, [published[-1].sitting_ids[-1]])
-                if published
-                else []
-            )
-            is_overruled = not self._upgrading and any(
-                family.follow_up_ids and paper.keys.exam_id not in family.follow_up_ids
-                for paper in pinned
+            pinned = self._published_follow_up(round)
+            is_overruled = (
+                pinned is not None
+                and not self._upgrading
+                and bool(family.follow_up_ids)
+                and pinned.keys.exam_id not in family.follow_up_ids
             )
             wanted = [paper for paper in papers if _can_follow(paper, round)]
             linked = {each.keys.origin_id for each in round.follow_ups}
@@ -191,7 +192,7 @@ class Placing:
     def follow_up(self, round: Round, papers: Sequence[Sitting]) -> int:
         """Give a round other follow-ups, and return its id. If one is published, it starts anew."""
         round_id = round.id
-        if any((e.round_id, e.look) == (round.id, Look.SECOND) for e in self._editions):
+        if self._published_follow_up(round):
             self.end(round)
             round_id = self.start(round.number, round.exam_ids)
             for paper in round.papers:

@@ -93,7 +93,7 @@ def store_import(tx: Transaction, plan: Plan) -> MarkedSitting:
 
 def _say_its_round(tx: Transaction, plan: Plan, sitting: Sitting) -> None:
     cohort_id = sitting.keys.cohort_id
-    rounds = [round for round in store.rounds.of_cohort(tx, cohort_id) if not round.ended]
+    rounds = store.rounds.live(tx, cohort_id)
     number = next((round.number for round in rounds if round.has_paper(sitting)), None)
     if plan.effect is not ImportEffect.ADDED and plan.round not in (None, number):
         raise Conflict(
