@@ -79,6 +79,7 @@ def compare() -> ResponseReturnValue:
 
 def _inputs(exam: str) -> dict[str, Input]:
     filing, inputs = bank().filing(), inputs_of(StandardSettings)
+    inputs["round"] = replace(inputs["round"], label="Rounding")
     labels = {name: choice_label(name) for name in method_names()}
     inputs["method"] = Input(
         "method", Kind.ONE, choices=labels, default=[DEFAULT_METHOD], required=True
