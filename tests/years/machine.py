@@ -15,11 +15,10 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, pr
 
 from itembank import Bank, Correction, File, Importing, ItembankError, Sitting, StandardSettings
 from years import model
-from years.model import DEFERRING, FOLLOW_UP, PassesAtStake, Rules, School
+from years.model import DEFERRING, FOLLOW_UP, ITEMS, PassesAtStake, Rules, School
 from years.observing import COHORT, NAME, Observer, expected_awards, expected_lines
 
 PEOPLE = ("ann", "bob", "cat", "dan", "eve", "fay")
-ITEMS = 16
 MONTHS = {1: 6, 2: 8, 3: 12}
 DAYS = {"A": 1, "B": 2, "ORAL": 3, FOLLOW_UP: 20}
 PASS_MARKS = [Fraction(1, 2), Fraction(9, 20), Fraction(5, 8)]
@@ -35,9 +34,11 @@ class Year(RuleBasedStateMachine):
         self.bank = Bank.create(Path(self.folder.name, "year.db"), actor="officer")
         self.seen = Observer(self.bank)
         self.serials, self.rolls, self.editions = count(), {}, {}
+        self.last_checked = None
 
     def teardown(self):
-        self.folder.cleanup()
+        with self.folder:
+            self.bank.verify()  # of every edition that there has been
 
     @initialize(dice=DICE)
     def first_sit(self, dice):
@@ -179,7 +180,7 @@ class Year(RuleBasedStateMachine):
     def withdraw(self, dice):
         school, paper = self.school, self._a_paper(dice)
         if paper[0] == FOLLOW_UP:
-            is_published = bool(school.second_looks)
+            is_published = school.follow_up_was_published
         else:
             is_published = school.round_of(paper) in school.first_looks
         after = copy.deepcopy(school)
@@ -304,6 +305,30 @@ class Year(RuleBasedStateMachine):
         )
         self._store_rules()
 
+    def _written_resits_are_whole(self):
+        school = self.school
+        begun = {round for round in self.rolls if round[0] == DEFERRING}
+        return len(school.components[DEFERRING]) == 2 and begun <= set(school.rounds())
+
+    @precondition(_written_resits_are_whole)
+    @rule(dice=DICE)
+    def take_a_paper_out_of_the_rules(self, dice):
+        self.school.leave_out("B")
+        self._store_rules()
+        assert self.seen.awards(self._draft()) == expected_awards(self.school.awards())
+        if self.school.first_looks:
+            self.publish(dice)
+
+    @precondition(_written_resits_are_whole)
+    @rule(dice=DICE)
+    def split_a_resit_and_join_it_again(self, dice):
+        if resits := self.school.rounds(DEFERRING)[1:]:
+            papers = [self._named(paper) for paper in self.school.papers(dice.choice(resits))]
+            self.bank.set_round(papers[:1], reason="slip")
+            self.bank.set_round(papers, reason="as it was")
+            if self.school.first_looks:
+                self.publish(dice)
+
     def _decide(self, who, **decision):
         preview = self.bank.dry_run().decide(NAME, COHORT, who, **decision, reason="board")
         ruled = self.bank.decide(NAME, COHORT, who, **decision, reason="board")
@@ -371,6 +396,16 @@ class Year(RuleBasedStateMachine):
             self.seen.erased[alias] = who
 
     @invariant()
+    def all_holds(self):
+        """A step that left both the bank and the model as they were needs no second look."""
+        state = Path(self.folder.name, "year.db").read_bytes(), copy.deepcopy(self.school)
+        if state != self.last_checked:
+            self.results_are_the_models()
+            self.each_round_is_the_models_wherever_it_is_shown()
+            self.no_edition_has_changed()
+            self.there_is_a_way_to_publish()
+            self.last_checked = state
+
     def results_are_the_models(self):
         school, draft = self.school, self.school.awards()
         assert self.seen.awards(self._draft()) == expected_awards(draft)
@@ -383,7 +418,6 @@ class Year(RuleBasedStateMachine):
         for where, shown in self.seen.outcomes_elsewhere().items():
             assert shown == outcomes, where
 
-    @invariant()
     def each_round_is_the_models_wherever_it_is_shown(self):
         school, expected = self.school, {}
         for round in school.rounds():
@@ -417,19 +451,13 @@ class Year(RuleBasedStateMachine):
     def _remember(self, key, results, read):
         self.editions.setdefault(key, (read, self.seen.in_full(results.candidates)))
 
-    @invariant()
     def no_edition_has_changed(self):
         for key, (read, lines) in self.editions.items():
             assert self.seen.in_full(read(key).candidates) == lines
 
-    @invariant()
     def there_is_a_way_to_publish(self):
         bank = self.bank.dry_run()
         bank.publish_assessment(NAME, COHORT, reason="board", accept=ALL, revoke_passes=True)
-
-    @invariant()
-    def the_bank_is_sound(self):
-        self.bank.verify()
 
 
 def refusal(call, *args, **options):

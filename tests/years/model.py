@@ -7,11 +7,13 @@ equally hard and can be worked out here. A round is (component, occasion), and a
 
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import cache
 from math import floor, log, sqrt
 from statistics import NormalDist
 
 PASS, FAIL, DEFERRED, INCOMPLETE = "pass", "fail", "deferred", "incomplete"
 FOLLOW_UP, DEFERRING, OCCASIONS = "MORE", "Written", (1, 2, 3)
+ITEMS = 16
 CLEAR = NormalDist().inv_cdf(0.975)
 
 
@@ -29,9 +31,8 @@ class Sitting:
         stack = self.corrections.get((item, who))
         return stack[-1] if stack else None
 
-    def items(self, *corrected):
-        size = max(len(row) for row in self.marks.values() if row)
-        return [item for item in range(size) if self.standing(item) in corrected]
+    def items(self, correction):
+        return [item for item in range(ITEMS) if self.standing(item) == correction]
 
     def mark(self, item, who):
         corrected = self.standing(item, who)
@@ -75,6 +76,7 @@ class Award:
     components: tuple  # the score and the outcome of each
 
 
+@cache
 def is_ambiguous(marks, needed, items):
     """Warm's estimate for equally hard items, tested against that of the total nearest the cut."""
 
@@ -110,6 +112,7 @@ class School:
     # What has been published.
     first_looks: dict = field(default_factory=dict)
     second_looks: dict = field(default_factory=dict)
+    follow_up_was_published: bool = False
     followed_up_in: dict = field(default_factory=dict)
     kept: dict = field(default_factory=dict)  # by round, and under None for the assessment
     edition: dict | None = None
@@ -127,35 +130,33 @@ class School:
     def round_of(self, paper):
         return next((name, paper[1]) for name, own in self.components.items() if paper[0] in own)
 
-    def _line(self, papers, who, policy):
+    def _lines(self, papers, people, policy):
         sittings = [self.sittings[paper] for paper in papers]
-        sizes = [len(sitting.items(None, "credit")) for sitting in sittings]
-        marks = sum(sitting.total(who) for sitting in sittings)
+        sizes = [ITEMS - len(sitting.items("drop")) for sitting in sittings]
         needed = sum(self.pass_marks[p[0]] * size for p, size in zip(papers, sizes, strict=True))
         credit = sum(len(sitting.items("credit")) for sitting in sittings)
-        outcome = PASS if marks >= needed else FAIL
-        if policy != "as-marked" and is_ambiguous(
-            marks - credit, needed - credit, sum(sizes) - credit
-        ):
-            outcome = DEFERRED
-        return Line(marks, needed, sum(sizes), outcome)
+        lines = {}
+        for who in (who for who in people if all(sitting.counts(who) for sitting in sittings)):
+            marks = sum(sitting.total(who) for sitting in sittings)
+            outcome = PASS if marks >= needed else FAIL
+            measured = marks - credit, needed - credit, sum(sizes) - credit
+            if policy != "as-marked" and is_ambiguous(*measured):
+                outcome = DEFERRED
+            lines[who] = Line(marks, needed, sum(sizes), outcome)
+        return lines
 
-    def _by_first_look(self, round):
+    def _by_first_look(self, round, only=None):
         papers = self.papers(round)
         policy = self.policy if round[0] == DEFERRING else "as-marked"
-        return {
-            who: self._line(papers, who, policy)
-            for who in self.sittings[papers[0]].marks
-            if all(self.sittings[paper].counts(who) for paper in papers)
-        }
+        return self._lines(papers, [only] if only else self.sittings[papers[0]].marks, policy)
 
     def _follow_up_counts_in(self, who):
         """The round with which it was published, or else the latest before it that defers them."""
         if round := self.followed_up_in.get(who):
-            line = self._by_first_look(round).get(who)
+            line = self._by_first_look(round, who).get(who)
             return round if line and line.by_marks != PASS else None
         for round in reversed(self.rounds(DEFERRING)):
-            line = self._by_first_look(round).get(who)
+            line = self._by_first_look(round, who).get(who)
             is_waiting = line and line.by_marks == DEFERRED and who not in self.kept.get(round, ())
             if round[1] <= self.follow_up_after and is_waiting:
                 return round
@@ -169,7 +170,7 @@ class School:
         own = [who for who in scripts if self._follow_up_counts_in(who) == round]
         if own or round in self.second_looks:
             papers = [*self.papers(round), (FOLLOW_UP, 1)]
-            second = {w: self._line(papers, w, "as-marked") for w in own if follow_up.counts(w)}
+            second = self._lines(papers, own, "as-marked")
         for who in self.kept.get(round, ()):
             look = second if who in (second or ()) else first
             if (line := look.get(who)) and line.by_marks != PASS:
@@ -194,8 +195,17 @@ class School:
         self.kept[round] = {who for who, line in (first | (second or {})).items() if line.kept}
         self.first_looks[round] = first
         if second is not None:
-            self.second_looks[round] = second
+            self.second_looks[round], self.follow_up_was_published = second, True
             self.followed_up_in |= dict.fromkeys(second, round)
+
+    def leave_out(self, exam):
+        """The rules drop a paper. Of what was published with it, only the passes still matter."""
+        self.components[DEFERRING].remove(exam)
+        self.sittings = {paper: each for paper, each in self.sittings.items() if paper[0] != exam}
+        self.followed_up_in, self.boundary = {}, None
+        for round in (each for each in self.first_looks if each[0] == DEFERRING):
+            self.first_looks[round] |= self.second_looks.pop(round, {})
+            self.kept[round] = set()
 
     def correct(self, paper, target, correction, passes):
         """None undoes. Published results that rest on the paper get a new edition at once."""
@@ -205,7 +215,7 @@ class School:
         for round in sorted(set(rounds) & set(self.first_looks)):
             self.publish_round(round, passes, follow_up_too=False)
 
-    def attempts(self, component, who):
+    def attempts(self, component, who, lines=None):
         """Each round at which they have used an attempt, with their line if they have one."""
         used, missed = [], [(component, 1)]
         for round in self.rounds(component):
@@ -214,7 +224,7 @@ class School:
                 missed += [round] if round not in missed else []
             elif any(who in sitting.marks for sitting in sittings):
                 used += [(each, None) for each in missed if each != round]
-                used.append((round, self.final_lines(round).get(who)))
+                used.append((round, (lines[round] if lines else self.final_lines(round)).get(who)))
                 missed = []
         return used
 
@@ -246,9 +256,10 @@ class School:
             outcome = FAIL
         return overall, outcome, tuple(parts)
 
-    def _counted(self, who):
+    def _counted(self, who, lines):
         void = self.rulings.get(who, [])
-        return {c: [a for a in self.attempts(c, who) if a[0] not in void] for c in self.components}
+        every = {name: self.attempts(name, who, lines) for name in self.components}
+        return {name: [a for a in own if a[0] not in void] for name, own in every.items()}
 
     def ruled(self, who):
         return next((r for r in reversed(self.rulings.get(who, [])) if isinstance(r, str)), None)
@@ -285,7 +296,8 @@ class School:
         people = {
             who for r in self.rounds() for p in self.papers(r) for who in self.sittings[p].marks
         }
-        counted = {who: self._counted(who) for who in people}
+        lines = {round: self.final_lines(round) for round in self.rounds()}
+        counted = {who: self._counted(who, lines) for who in people}
         firsts = {who: {c: own[:1] for c, own in counted[who].items()} for who in people}
         at_first = {who: self._whole(firsts[who]) for who in people}
         first_round = [
