@@ -25,7 +25,7 @@ from itembank.domain.outcomes import RoundResults
 from itembank.domain.round import FIRST_SIT
 from itembank.store import board, cohorts, editions, log, rounds, tables
 from itembank.store.snapshots import AwardSnapshot, AwardsSnapshot, RulesSnapshot, decode, encode
-from itembank.store.transaction import Transaction
+from itembank.store.transaction import Transaction, remembered
 from itembank.wording import fold
 
 _ASSESSMENT, _RULES, _RULING = tables.assessment, tables.assessment_rules, tables.ruling
@@ -187,6 +187,7 @@ def parts_of(tx: Transaction, edition_id: int) -> list[Part]:
     return [Part(*row) for row in tx.rows(query.order_by(_PART.c.component, _PART.c.round))]
 
 
+@remembered
 def load(tx: Transaction, edition_id: int) -> Awards:
     (row,) = tx.rows(select(_EDITION).filter_by(id=edition_id))
     (assessment,) = _load(tx, _RULES.c.id == row.rules_id)

@@ -7,11 +7,12 @@ from itembank.domain.item import ItemVersion
 from itembank.domain.log import LoggedChange
 from itembank.domain.sitting import Sitting
 from itembank.store import cohorts, examiners, items, log, tables, wordings
-from itembank.store.transaction import Transaction
+from itembank.store.transaction import Transaction, remembered
 
 _CORRECTION = tables.correction
 
 
+@remembered
 def of_sitting(tx: Transaction, sitting: Sitting, as_of: int | None = None) -> list[Correction]:
     if sitting.stored is None:
         return []

@@ -16,7 +16,7 @@ from itembank.domain.sitting import Sitting
 from itembank.domain.standard import StoredStandard
 from itembank.store import cohorts, log, sittings, standards, tables
 from itembank.store.snapshots import EditionSnapshot, decode, encode
-from itembank.store.transaction import Query, Transaction
+from itembank.store.transaction import Query, Transaction, remembered
 
 _PUBLICATION, _PAPER = tables.publication, tables.publication_paper
 _RESULT, _ROUND = tables.published_result, tables.publication_round
@@ -110,6 +110,7 @@ def under_first_rules(tx: Transaction, standard: StoredStandard, sitting: Sittin
     return tx.values(query.where(_ROUND.c.rules_version == 1))
 
 
+@remembered
 def headings(tx: Transaction, cohort_id: int | None = None) -> list[EditionHeading]:
     """Return every edition, or those of one cohort, oldest first."""
     own = _PUBLICATION.c.id, _PUBLICATION.c.log_id, _PUBLICATION.c.edition
@@ -139,6 +140,7 @@ def lines_for(tx: Transaction, candidate_id: int, sitting: Sitting) -> list[Publ
     return [PublishedLine(*row) for row in tx.rows(query)]
 
 
+@remembered
 def load(tx: Transaction, publication_id: int) -> CohortResults:
     query = select(_PUBLICATION, _ROUND.c.rules_version).join(_ROUND)
     (row,) = tx.rows(query.where(_PUBLICATION.c.id == publication_id))

@@ -11,7 +11,7 @@ from itembank.domain.names import unknown
 from itembank.domain.requirements import Requirements
 from itembank.store import items, tables
 from itembank.store.snapshots import AssemblySnapshot, decode, encode
-from itembank.store.transaction import Transaction
+from itembank.store.transaction import Transaction, remembered
 from itembank.wording import fold
 
 _EXAM, _PLACE = tables.exam, tables.exam_item
@@ -65,6 +65,7 @@ def of_length(tx: Transaction, items: int) -> list[Exam]:
     return by_ids(tx, tx.values(ids))
 
 
+@remembered
 def paper(tx: Transaction, exam_id: int) -> Paper:
     code = tx.value(select(_EXAM.c.code).filter_by(id=exam_id))
     return Paper(code, exam_id, items.on_exam(tx, exam_id))

@@ -12,7 +12,7 @@ from sqlalchemy import select, update
 
 from itembank.domain.log import LoggedChange
 from itembank.store import cohorts, tables
-from itembank.store.transaction import Query, Transaction
+from itembank.store.transaction import Query, Transaction, remembered
 
 _TIE = tables.log_candidate
 
@@ -105,6 +105,7 @@ def by_ids(tx: Transaction, ids: Iterable[int]) -> dict[int, LoggedChange]:
     return {row.id: LoggedChange(*row).without_private_words() for row in rows}
 
 
+@remembered
 def by_id(tx: Transaction, log_id: int) -> LoggedChange:
     return by_ids(tx, [log_id])[log_id]
 

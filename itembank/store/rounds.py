@@ -10,7 +10,7 @@ from itembank.domain.log import LoggedChange
 from itembank.domain.round import Round
 from itembank.domain.sitting import Sitting, SittingStatus
 from itembank.store import cohorts, sittings, tables
-from itembank.store.transaction import Query, Transaction
+from itembank.store.transaction import Query, Transaction, remembered
 
 _ROUND, _PAPER, _FOLLOW_UP = tables.round, tables.round_paper, tables.round_follow_up
 
@@ -28,6 +28,7 @@ def _in_cohort(table: Table, cohort_id: int) -> Query:
     return query.where(_ROUND.c.cohort_id == cohort_id).order_by(*table.primary_key)
 
 
+@remembered
 def of_cohort(tx: Transaction, cohort_id: int) -> list[Round]:
     """Return a cohort's rounds in order of number, with those that have ended."""
     by_origin = sittings.latest_by_origin(tx, cohort_id)

@@ -6,12 +6,11 @@ from dataclasses import replace
 from sqlalchemy import ColumnElement, func, select, update
 
 from itembank.domain.dates import Period
-from itembank.domain.exam import Paper
 from itembank.domain.log import LoggedChange
 from itembank.domain.marked_sitting import MarkedSitting
 from itembank.domain.sitting import Sitting, SittingKeys, SittingStatus
 from itembank.store import corrections, exams, responses, tables
-from itembank.store.transaction import Transaction
+from itembank.store.transaction import Transaction, remembered
 
 _SITTING = tables.sitting
 
@@ -58,8 +57,13 @@ def on_record(tx: Transaction) -> list[Sitting]:
 
 def by_ids(tx: Transaction, ids: Sequence[int]) -> list[Sitting]:
     """In the order of `ids`, whatever their status."""
-    found = {sitting.id: sitting for sitting in _load(tx, _SITTING.c.id.in_(ids))}
+    found = _by_id(tx, frozenset(ids))
     return [found[sitting_id] for sitting_id in ids]
+
+
+@remembered
+def _by_id(tx: Transaction, ids: frozenset[int]) -> dict[int, Sitting]:
+    return {sitting.id: sitting for sitting in _load(tx, _SITTING.c.id.in_(ids))}
 
 
 def current_among(tx: Transaction, ids: Sequence[int]) -> list[Sitting]:
@@ -76,15 +80,18 @@ def of_exam(tx: Transaction, exam_id: int) -> list[Sitting]:
     return _current(tx, _SITTING.c.exam_id == exam_id)
 
 
+@remembered
 def with_items_corrected(tx: Transaction, exam_id: int) -> list[Sitting]:
     corrected = select(tables.correction.c.sitting_id).filter_by(candidate_id=None)
     return _current(tx, _SITTING.c.exam_id == exam_id, _SITTING.c.id.in_(corrected))
 
 
+@remembered
 def of_cohort(tx: Transaction, cohort_id: int) -> list[Sitting]:
     return _current(tx, _SITTING.c.cohort_id == cohort_id)
 
 
+@remembered
 def latest_by_origin(tx: Transaction, cohort_id: int) -> dict[int, Sitting]:
     """Return a cohort's sittings, withdrawn ones too, each by the first marks that it had."""
     latest = _load(
@@ -137,10 +144,9 @@ def marked(
     *,
     answers: bool = False,
     as_of: int | None = None,
-    paper: Paper | None = None,
 ) -> MarkedSitting:
-    """With `as_of`, a moment in the log, the sitting as it stood then. `paper` saves reading it."""
-    paper = paper or exams.paper(tx, sitting.keys.exam_id)
+    """With `as_of`, a moment in the log, the sitting as it stood then."""
+    paper = exams.paper(tx, sitting.keys.exam_id)
     made = corrections.of_sitting(tx, sitting, as_of)
     if sitting.counts_only:
         return MarkedSitting(sitting, paper, responses.counts(tx, sitting), made)

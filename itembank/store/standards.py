@@ -15,7 +15,7 @@ from itembank.errors import NotFound
 from itembank.phrases import Call, Field, Together, phrase
 from itembank.store import log, sittings, tables
 from itembank.store.snapshots import ChoiceSnapshot, StandardSnapshot, decode, encode
-from itembank.store.transaction import Transaction
+from itembank.store.transaction import Transaction, remembered
 
 _STANDARD, _SOURCE = tables.standard, tables.standard_source
 
@@ -62,10 +62,12 @@ def _sources(tx: Transaction, standard_id: int) -> list[Source]:
     ]
 
 
+@remembered
 def by_id(tx: Transaction, standard_id: int) -> StoredStandard:
     return _load(tx, _STANDARD.c.id == standard_id)[0]
 
 
+@remembered
 def find(tx: Transaction, exam_id: int) -> StoredStandard | None:
     """The one in force."""
     found = _load(tx, _STANDARD.c.exam_id == exam_id, ~_STANDARD.c.superseded)

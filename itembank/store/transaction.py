@@ -7,8 +7,9 @@ all give what they gave, the other change was about something else, and the work
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import lru_cache, partial, wraps
 from itertools import chain
-from typing import Any, Self, TypeVar
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 import numpy as np
 from sqlalchemy import Column, Connection, Executable, Select, Table, func, insert, select
@@ -19,9 +20,11 @@ from itembank.store.bulk import fetch, insert_rows
 from itembank.store.database import Database
 
 T = TypeVar("T")
+P = ParamSpec("P")
 Query = Select[*tuple[Any, ...]]
 
 _TRIES_WITHOUT_THE_LOCK = 2
+_REMEMBERED = 32  # answers of each read, so that a walk through the whole bank does not hold it all
 _KEYS_A_QUERY = 10_000  # both databases limit a statement's parameters
 
 
@@ -38,6 +41,7 @@ class Transaction:
         self.locked = False
         self.logged: list[int] = []  # the rows that it has added to the log
         self.in_a_meeting = False  # where even the log gives no private reason
+        self.memory: dict[object, Callable[..., Any]] = {}  # of the reads that are `remembered`
         self._still_true: list[Callable[[], bool]] = []
         self._began_at = 0
 
@@ -109,6 +113,7 @@ class Transaction:
     def _writing(self) -> Connection:
         if not self.locked:
             raise RuntimeError("A change must be logged before it is written.")
+        self.memory.clear()
         return self.connection
 
     def change(self, statement: Executable, rows: Sequence[Mapping[str, Any]] | None = None) -> Any:
@@ -131,6 +136,20 @@ class Transaction:
     ) -> None:
         """Rows of numbers and text, which go straight to the driver."""
         insert_rows(self._writing(), table.name, columns, rows)
+
+
+def remembered(
+    query: Callable[Concatenate[Transaction, P], T],
+) -> Callable[Concatenate[Transaction, P], T]:
+    """Have a transaction make a read once, until it writes. Callers must not alter the answer."""
+
+    @wraps(query)
+    def recall(tx: Transaction, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        if query not in tx.memory:
+            tx.memory[query] = lru_cache(_REMEMBERED)(partial(query, tx))
+        return tx.memory[query](*args, **kwargs)
+
+    return recall
 
 
 def read(database: Database, use_case: Callable[[Transaction], T]) -> T:

@@ -106,11 +106,7 @@ class CohortRecord:
 
     def marked(self, sitting: Sitting) -> MarkedSitting:
         if sitting.id not in self._marked:
-            papers = (each.paper for each in self._marked.values())
-            paper = next((each for each in papers if each.exam_id == sitting.keys.exam_id), None)
-            self._marked[sitting.id] = store.sittings.marked(
-                self.tx, sitting, answers=True, paper=paper
-            )
+            self._marked[sitting.id] = store.sittings.marked(self.tx, sitting, answers=True)
         return self._marked[sitting.id]
 
     @cached_property
