@@ -1,5 +1,6 @@
 """The ways in which itembank refuses, and the problems that a refusal lists."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -112,8 +113,8 @@ class Problems:
     # A wrong file can have a problem in each of millions of cells.
     MOST_KEPT = 1000
 
-    def __init__(self, source: str) -> None:
-        self.source = source
+    def __init__(self, source: str, outcome: str = "was not imported") -> None:
+        self.source, self._outcome = source, outcome
         self.count = 0
         self._by_kind: dict[str, list[Problem]] = {}
         self._times: Counter[str] = Counter()
@@ -121,6 +122,8 @@ class Problems:
     def add(self, cause: str, place: str = "", remedy: str = "", *, times: int = 1) -> None:
         """`times` counts this and others like it, whose places are not given."""
         kind = remedy or cause
+        if place and re.search(rf"\b{re.escape(place)}[\s:.]", cause):
+            place = ""  # it would only be said twice
         if kind in self._by_kind or len(self._by_kind) < self.MOST_KEPT:
             alike = self._by_kind.setdefault(kind, [])
             if len(alike) < MOST_PLACES:
@@ -145,7 +148,7 @@ class Problems:
             found += alike if apart else [_as_one(alike, times)]
         unlisted = self.count - self._times.total()
         return BadInput(
-            f"{self.source} was not imported: {count(len(found) + unlisted, 'problem')}.",
+            f"{self.source} {self._outcome}: {count(len(found) + unlisted, 'problem')}.",
             found,
             "Put that right and try again. The bank is unchanged.",
         )

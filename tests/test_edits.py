@@ -379,9 +379,26 @@ def test_options_with_maths_that_are_moved_in_word_are_only_moved(office):
     homes[0].append(second)
     homes[1].append(first)
     document.save("items.docx")
+    assert "key A would be another answer" in office.refused("add-items items.docx")
+    (answer,) = (line for line in document.paragraphs if line.text == "Answer: A")
+    answer.text = "Answer: B"
+    document.save("items.docx")
     moved = office.json("add-items items.docx")
     assert changes(moved) == [
         ("Option A", r"\(x^2\)", r"\(y^3\)"),
         ("Option B", r"\(y^3\)", r"\(x^2\)"),
+        ("Key", "A", "B"),
     ]
-    assert "now another answer" in " ".join(moved["notes"])
+
+
+def test_a_star_in_an_exported_option_is_no_key(sqlite):
+    sqlite.run("add-items", write("m.csv", "item,stem,A,B,key\nM,Which allele?,*57:01,*15:02,B"))
+    sqlite.run("export items --output items.docx")
+    assert sqlite.json("add-items items.docx")["unchanged"] == ["M"]
+
+
+def test_a_refused_edit_names_its_item_once(sqlite):
+    sqlite.run("add-items", write("m.csv", "item,stem,A,B,key\nM,Which?,One,Two,B"))
+    said = sqlite.refused("edit-item M --key D")
+    assert "The change was not made" in said
+    assert said.count("item M") == 1

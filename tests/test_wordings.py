@@ -213,7 +213,7 @@ def test_a_key_follows_its_moved_option_and_a_fixed_paper_is_guarded(office):
     move = MOVED.removesuffix(" --key B")
     office.run("add-exam E", write("items.csv", ITEMS))
     assert "This changes the paper of E" in office.run(f"{move} --dry-run")
-    assert "now another answer" in office.run(f"{move} --key A --dry-run")
+    assert "To keep the answer, give the key B" in office.refused(f"{move} --key A")
     office.run("set-standard --exam E --pass-mark 50%")
     assert "may have been printed" in office.refused(move)
     office.run(f"{move} --same-items")

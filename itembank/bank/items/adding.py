@@ -29,7 +29,7 @@ def add_items(
     given = read_items(file, reading, partial(stored_items, tx))
     if fill_blanks:
         given = only_what_is_blank(given, stored_items(tx, [e.code for e in given.items]))
-    return store_entries(tx, given, "add-items", file.name, intent)
+    return store_entries(tx, given, Problems(given.source), "add-items", file.name, intent)
 
 
 def stored_items(tx: Transaction, names: Sequence[str]) -> dict[str, Item]:
@@ -45,10 +45,15 @@ def notes_on(revisions: Sequence[Revision]) -> list[str]:
 
 
 def store_entries(
-    tx: Transaction, given: ItemsFile, action: str, source: str | None, intent: Intent
+    tx: Transaction,
+    given: ItemsFile,
+    problems: Problems,
+    action: str,
+    source: str | None,
+    intent: Intent,
 ) -> ItemsAdded:
     known = store.items.by_name(tx, [entry.code for entry in given.items])
-    revisions = plan_revisions(tx, given.items, known, Problems(given.source), intent)
+    revisions = plan_revisions(tx, given.items, known, problems, intent)
 
     def names(effect: Effect) -> tuple[str, ...]:
         return tuple(revision.name for revision in revisions if revision.effect is effect)

@@ -29,7 +29,7 @@ from itembank.store.transaction import Transaction
 from itembank.validation import check_range
 from itembank.wording import fold, listing
 
-_SOURCE = "The change"
+_SOURCE, _REFUSED = "The change", "was not made"
 _TEXTS = ("stem", "lead_in", "explanation", "topic")
 _WORDED = ("stem", *table.WORDED, *LETTERS)
 # As in Na<K, which the HTML cleaner would take for a tag and drop with all that follows.
@@ -43,14 +43,14 @@ def edit_items(tx: Transaction, names: Sequence[str], edit: ItemEdit) -> ItemsAd
         raise BadOption(phrase("Name at least one item, and a change such as {stem} or {topic}."))
     check_range("option", len(edit.option), 0, len(LETTERS))
     _check_field_names(tx, edit)
-    problems, notes = Problems(_SOURCE), list[str]()
+    problems, notes = Problems(_SOURCE, _REFUSED), list[str]()
     entries = [
         _entry(name, item, edit, problems, notes) for name, item in _items(tx, names, edit).items()
     ]
     problems.raise_any()
     given = ItemsFile(_SOURCE, entries, notes)
     intent = Intent(rewritten=edit.rewritten, same_items=edit.same_items, draft=edit.draft)
-    return store_entries(tx, given, "edit-item", None, intent)
+    return store_entries(tx, given, problems, "edit-item", None, intent)
 
 
 def _check_field_names(tx: Transaction, edit: ItemEdit) -> None:
@@ -188,7 +188,7 @@ def item_source(tx: Transaction, name: str, exam: str | None) -> ItemSource:
 
 def preview_item(tx: Transaction, name: str, edit: ItemEdit) -> PrintedItem:
     ((name, old),) = _items(tx, [name], edit).items()
-    problems = Problems(_SOURCE)
+    problems = Problems(_SOURCE, _REFUSED)
     entry = _entry(name, old, edit, problems, [])
     problems.raise_any()
     return printed_item(entry.over(old))

@@ -38,7 +38,7 @@ def export_items(tx: Transaction, to: Destination) -> Exported:
     else:
         written = write_package(items, to, "Items")
     if unusable := [each.name for each in versions if each.status is not ItemStatus.ACTIVE]:
-        note = f"This format does not say that {listing(unusable)} should not be used."
+        note = f"These items are not active, and this format cannot say so: {listing(unusable)}."
         return replace(written, notes=(*written.notes, note))
     return written
 

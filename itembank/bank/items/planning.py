@@ -172,6 +172,13 @@ def _against_the_key(entry: ItemEntry, old: Item, new: Item) -> Iterator[Problem
                 "too.",
                 remedy=f"Give the {what}, or move them first and then change them.",
             )
+    elif new.moves_options_of(old) and old.key == new.key != old.in_order_of(new).key:
+        yield Problem(
+            f"the options of item {entry.code} are moved, so its key {new.key} would be another "
+            "answer.",
+            remedy=f"To keep the answer, give the key {key_in_words(old.in_order_of(new).key)}. "
+            "To change it, move the options first and then change the key.",
+        )
     elif old_weights and new.key != old.in_order_of(new).key and new.key != new.key_by_weights:
         weights = "; ".join(map(write_marks, new.weights))
         yield Problem(

@@ -254,8 +254,13 @@ def entry_of(
     if not row["format"] or is_html == old.html:
         entry = _without_texts_of(old, entry, with_pictures=bool(row["images"]))
     if is_html:
-        files = {**old.images, **_listed_pictures(source, row["images"])}
+        listed = _listed_pictures(source, row["images"])
+        files = {**old.images, **listed}
         entry = entry.with_texts(lambda text: pictures.adopt(text, files.get))
+        shown = {*pictures.files.values(), *old.images.values()}
+        for path in (path for path in _split(row["images"]) if listed[path] not in shown):
+            cause = f"no text in this row shows the picture {path}."
+            problems.add(cause, row.place("images"), "Give the text with an <img> that shows it.")
     if any([entry.stem, entry.lead_in, entry.explanation, *entry.option_texts]):
         entry = replace(entry, html=is_html)
     return pictures.given_to(entry, notes)

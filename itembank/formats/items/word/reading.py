@@ -139,11 +139,12 @@ class _Reader:
             remedy = "Give each option a line of its own."
             self.problems.add("several options share a line.", f"question {own.number}", remedy)
         # Our own documents always have an answer line, so a star in them is only a star.
-        last = (
-            None if block.style == "option" else re.search(r"\s*\*\s*$", block.text[found.end() :])
-        )
-        own.options.append([block.markup(found.end(), len(last[0]) if last else 0)])
-        if (found[1] or found[3] or last) and "*" not in block.struck:
+        is_ours = block.style == "option"
+        first = None if is_ours else found[3]
+        last = None if is_ours else re.search(r"\s*\*\s*$", block.text[found.end() :])
+        start = found.start(3) if found[3] and is_ours else found.end()
+        own.options.append([block.markup(start, len(last[0]) if last else 0)])
+        if (found[1] or first or last) and "*" not in block.struck:
             own.starred += letter
         own.open, own.inner = None, 0
         return True
