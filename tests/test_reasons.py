@@ -174,13 +174,16 @@ def test_the_reason_for_an_appeals_edition_is_private(office):
 
 
 def test_reasons_that_were_already_stored_are_sorted_by_their_kind(restore):
-    """In version 0.2.0, ann and bob each appealed, ann was erased, and cat queried an item."""
+    """In version 0.2.0, ann and bob each appealed, ann was erased, and cat queried an item.
+
+    The reason for the first edition concerned everyone, and so ann too.
+    """
     office = restore("0002-reasons")
     office.run("upgrade --backup backup.db")
     office.run("report --assessment F --cohort C --output board.html")
     words = ("seizure", "migraine", "bereaved", "ambiguous stem", "first edition")
     assert [word for word in words if word in text_of(Path("board.html"))] == ["ambiguous stem"]
-    assert [word for word in words if word.encode() in bytes_of(office)] == list(words[1:])
+    assert [word for word in words if word.encode() in bytes_of(office)] == list(words[1:-1])
     for who, word in (("bob", b"migraine"), ("cat", b"bereaved")):
         office.run(f"erase --cohort C --candidate {who} --yes")
         assert word not in bytes_of(office)

@@ -127,8 +127,7 @@ def _sort_reasons(bank: sa.Connection) -> None:
     ties, gone = [], []
     for log_id, action in bank.exec_driver_sql(private).all():
         concerned = singled_out[log_id] or published[log_id] or graded[log_id] or entered[log_id]
-        about_the_erased = erased & (singled_out[log_id] | prompted_by[log_id])
-        if action.startswith("erase") or about_the_erased or (concerned and concerned <= erased):
+        if action.startswith("erase") or erased & (prompted_by[log_id] or concerned):
             gone.append({"id": log_id, "gone": _GONE})
         else:
             ties += [{"log_id": log_id, "candidate_id": n} for n in sorted(concerned - erased)]
