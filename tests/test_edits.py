@@ -402,3 +402,16 @@ def test_a_refused_edit_names_its_item_once(sqlite):
     said = sqlite.refused("edit-item M --key D")
     assert "The change was not made" in said
     assert said.count("item M") == 1
+
+
+def test_the_marks_to_pass_follow_a_change_to_an_items_marks(sqlite):
+    sqlite.run("add-exam E", write("e.csv", "item,max_marks\nESSAY,10\nVIVA,10"))
+    sqlite.run("set-standard --exam E --pass-mark 50%")
+    assert "changes the total of E" in sqlite.run("edit-item ESSAY --max-marks 20")
+    assert "15 of 30 marks to pass" in sqlite.run("set-standard --exam E")
+
+
+def test_a_status_column_does_not_free_a_retired_item_as_a_draft(sqlite):
+    sqlite.run("add-items", write("m.csv", "item,stem,A,B,key\nM,Which?,One,Two,B"))
+    sqlite.run("retire-item M --reason leaked")
+    assert "release-item" in sqlite.refused("add-items", write("s.csv", "item,status\nM,draft"))

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from itembank import store
-from itembank.domain.arrays import Floats, Ints
-from itembank.domain.exam import maxima_of
+from itembank.domain.arrays import Flags, Floats, Ints
+from itembank.domain.exam import Paper, maxima_of
 from itembank.domain.history import HistoryRule
 from itembank.domain.item import ItemVersion
 from itembank.domain.marked_sitting import MarkedSitting
@@ -142,3 +142,8 @@ def load_evidence(
                 )
             )
     return replace(evidence, sittings=kept, tallies=tallies)
+
+
+def attainable_totals(tx: Transaction, paper: Paper, kept: Flags | None = None) -> Ints:
+    possible = attainable(paper.versions, recorded_marks(tx, paper.versions))
+    return (possible if kept is None else possible.take(np.flatnonzero(kept))).totals()

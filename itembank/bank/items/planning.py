@@ -19,6 +19,7 @@ from itembank.store.transaction import Transaction
 from itembank.wording import fold, listing
 
 _NEED_A_CHOICE = (Rewording.MOVED, Rewording.CHANGED)
+_FREE = (ItemStatus.ACTIVE, ItemStatus.DRAFT)  # which a held or retired item is only by release
 # The fields that another change can force, each with its attribute.
 _FORCEABLE = {KEY: "key", WEIGHTS: "weights", LEAD_IN: "lead_in", MARKED_ELSEWHERE: "kind"}
 
@@ -208,9 +209,9 @@ def _against_the_status(
     elif status is ItemStatus.ACTIVE and old.status is not ItemStatus.ACTIVE and intent.draft:
         cause = f"item {entry.code} is marked active, but the upload is of drafts."
         yield Problem(cause, remedy=phrase("Leave out {draft}, or the status."))
-    elif status is ItemStatus.ACTIVE and old.status in (ItemStatus.HELD, ItemStatus.RETIRED):
+    elif status in _FREE and old.status not in _FREE:
         yield Problem(
-            f"item {entry.code} is marked active, but the bank has it {old.status}.",
+            f"item {entry.code} is marked {status}, but the bank has it {old.status}.",
             remedy=phrase("Leave its status blank. To free it, use {release_items()}."),
         )
     elif status is ItemStatus.ACTIVE and was_a_draft and entry.lost:

@@ -14,6 +14,7 @@ from itembank.domain.exam import Exam
 from itembank.domain.item import Item, ItemStatus, ItemVersion, full_name
 from itembank.domain.log import LoggedChange
 from itembank.errors import Problems
+from itembank.phrases import phrase
 from itembank.results.common import ItemChange
 from itembank.store.item_edits import Edit
 from itembank.store.transaction import Transaction
@@ -107,6 +108,14 @@ def papers_changed(tx: Transaction, pairs: Sequence[tuple[ItemVersion, Item]]) -
     reworded = [old.id for old, new in changed if rewording(old.item, new)]
     if exams := sorted({exam.code for exam, _ in store.exams.unsat_with(tx, reworded)}):
         yield f"This changes the paper of {listing(exams)}. A copy that was printed is out of date."
+    reweighted = [old.id for old, new in pairs if old.item.max_ticks != new.max_ticks]
+    on_exams = (exam for exam, _ in store.exams.unsat_with(tx, reweighted))
+    with_standard = store.standards.exams_with_one(tx) if reweighted else set()
+    if exams := sorted({exam.code for exam in on_exams if exam.id in with_standard}):
+        yield phrase(
+            "This changes the total of {}, and so its marks to pass. See {set_standard()}.",
+            listing(exams),
+        )
 
 
 def _store(

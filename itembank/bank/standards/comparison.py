@@ -8,10 +8,10 @@ import numpy as np
 
 from itembank import store
 from itembank.bank.lookup import choose_sitting
+from itembank.bank.scale import attainable_totals
 from itembank.bank.standards.computing import estimate, gather, thin_history
 from itembank.bank.standards.defaults import with_defaults
 from itembank.bank.standards.governing import rule_in_words
-from itembank.bank.standards.in_force import attainable_totals
 from itembank.bank.standards.method import Context
 from itembank.bank.standards.methods import method_named, method_names
 from itembank.bank.standards.pass_mark import cut_for

@@ -1,17 +1,24 @@
 """A stored standard, put into words."""
 
 from itembank import store
+from itembank.bank.scale import attainable_totals
 from itembank.bank.standards.computing import ThinHistory, basis_of, thin_history
 from itembank.bank.standards.methods import method_named
 from itembank.domain.history import Exclusion
-from itembank.domain.marks import to_marks
+from itembank.domain.marks import exact, to_marks
 from itembank.domain.standard import Source, SourceRole, StoredStandard
+from itembank.measure.decisions import lowest_passing
 from itembank.phrases import phrase
 from itembank.results.common import Signed
 from itembank.results.standards import SittingUsed, Standard
 from itembank.store.transaction import Transaction
 from itembank.wording import percent
 
+_MARKS_HAVE_CHANGED = "Its items' marks have changed since, so announce the marks to pass anew."
+_SET_IT_AGAIN = phrase(
+    "Its items' marks have changed since, so it cannot be applied. Set it again with "
+    "{set_standard() replace reason}."
+)
 _BECAUSE = {
     Exclusion.OWN: "it is a sitting of this exam",
     Exclusion.RESIT: "it is a resit",
@@ -38,14 +45,18 @@ def describe_standard(tx: Transaction, standard: StoredStandard) -> Standard:
     notes = list(explanation.notes)
     if thin := thin_history(basis):
         notes.insert(0, f"{only_some_history(standard.exam, thin, len(terms.maxima))}.")
+    to_pass, paper = terms.marks_to_pass, store.exams.paper(tx, standard.exam_id)
+    if tuple(paper.maxima.tolist()) != terms.maxima:
+        to_pass = to_marks(lowest_passing(attainable_totals(tx, paper), exact(terms.pass_mark)))
+        notes.insert(0, _SET_IT_AGAIN if method.rests_on_items else _MARKS_HAVE_CHANGED)
     return Standard(
         exam=standard.exam,
         method=terms.settings.method,
         pass_mark=terms.pass_mark,
         pass_mark_se=terms.se,
         pass_mark_interval=terms.interval,
-        marks_to_pass=terms.marks_to_pass,
-        total_marks=to_marks(sum(terms.maxima)),
+        marks_to_pass=to_pass,
+        total_marks=to_marks(int(paper.maxima.sum())),
         items=len(terms.maxima),
         settings=terms.settings,
         basis=explanation.sentence,

@@ -3,16 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-import numpy as np
-
 from itembank import store
-from itembank.bank.scale import attainable, recorded_marks
+from itembank.bank.scale import attainable_totals
 from itembank.bank.standards.describing import describe_standard
 from itembank.bank.standards.governing import rule_in_words
 from itembank.bank.standards.pass_mark import cut_for
-from itembank.domain.arrays import Flags, Ints
 from itembank.domain.edition import PassMarkSteps
-from itembank.domain.exam import Paper
 from itembank.domain.marks import to_marks
 from itembank.domain.standard import StoredStandard
 from itembank.errors import Conflict, NoAnswer
@@ -20,11 +16,6 @@ from itembank.measure.decisions import lowest_passing
 from itembank.results.standards import InForce, Standard
 from itembank.store.transaction import Transaction
 from itembank.wording import count, listing, marks, percent
-
-
-def attainable_totals(tx: Transaction, paper: Paper, kept: Flags | None = None) -> Ints:
-    possible = attainable(paper.versions, recorded_marks(tx, paper.versions))
-    return (possible if kept is None else possible.take(np.flatnonzero(kept))).totals()
 
 
 def as_it_stands(tx: Transaction, standard: StoredStandard) -> Standard:

@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from itembank.bank.scale import attainable_totals
 from itembank.bank.standards.computing import pass_mark_of
 from itembank.bank.standards.equating import from_history_alone, mixed_levels
-from itembank.bank.standards.in_force import attainable_totals
 from itembank.bank.standards.method import Basis
 from itembank.bank.standards.methods import method_named
 from itembank.domain.exam import Paper

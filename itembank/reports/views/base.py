@@ -1,6 +1,7 @@
 """`describe`, and the results that belong to no one part of the cycle."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import singledispatch
 from textwrap import shorten
 
@@ -58,7 +59,9 @@ def _log(result: Log) -> Document:
     ]
     changes = [(entry.number, change) for entry in result.entries for change in entry.changes]
     if len(result.entries) == 1:
-        blocks += changes_table(result.entries[0].changes, None)
+        blocks += (
+            [Table(_CHANGE, own)] if (own := list(map(_in_full, result.entries[0].changes))) else []
+        )
     elif changes:
         latest = sorted(changes, key=lambda pair: -pair[0])[:_MOST_CHANGES]
         rows = [{"number": number, **_side_by_side(change)} for number, change in latest]
@@ -77,8 +80,8 @@ def _in_a_cell(changes: Sequence[ItemChange]) -> str:
     return listing(lines, MOST_ON_SCREEN, unnamed=len(changes) - len(lines))
 
 
-def changes_table(changes: Sequence[ItemChange], most: int | None = _MOST_CHANGES) -> list[Block]:
-    return [Table(_CHANGE, list(map(_side_by_side, changes)), most)] if changes else []
+def changes_table(changes: Sequence[ItemChange]) -> list[Block]:
+    return [Table(_CHANGE, list(map(_side_by_side, changes)), _MOST_CHANGES)] if changes else []
 
 
 def change_in_words(change: ItemChange) -> str:
@@ -92,9 +95,11 @@ def _side_by_side(change: ItemChange) -> dict[str, str]:
     if max(map(len, texts)) > _SHORT_TEXT:
         runs = zip(*around_the_change(*texts), strict=True)
         went, came = (" ".join(filter(None, words)) for words in runs)
-        texts = (
-            shorten(went, _LONGEST_TEXT, placeholder=" ..."),
-            shorten(came, _LONGEST_TEXT, placeholder=" ..."),
-        )
-    before, after = (text or "(blank)" for text in texts)
+        before, after = (shorten(text, _LONGEST_TEXT, placeholder=" ...") for text in (went, came))
+        change = replace(change, before=before, after=after)
+    return _in_full(change)
+
+
+def _in_full(change: ItemChange) -> dict[str, str]:
+    before, after = change.before or "(blank)", change.after or "(blank)"
     return {"item": change.item, "field": change.field, "before": before, "after": after}

@@ -95,10 +95,12 @@ def _edit(values: Values, start: ItemEdit, new: bool) -> ItemEdit:
 
 
 def _does_more_than_was_typed(result: Result) -> bool:
-    """Return whether it ends an item's history, or forces another change."""
-    return isinstance(result, ItemsAdded) and bool(
-        result.new_versions or any(change.forced for change in result.changes)
-    )
+    """Return whether it ends an item's history, forces a change, or reads its texts anew."""
+    if not isinstance(result, ItemsAdded):
+        return False
+    fields = {change.field.split()[0] for change in result.changes if change.after}
+    is_read_anew = "Format" in fields and "Picture" not in fields
+    return bool(result.new_versions) or is_read_anew or any(c.forced for c in result.changes)
 
 
 def _editor(name: str | None) -> Task:
