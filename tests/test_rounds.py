@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from office import CASES, by
+from office import CASES, by, save
 from test_assessments import OF, marks_of_20, one_component, overall, results
 
 
@@ -404,3 +404,63 @@ def test_publishing_the_first_paper_shows_what_changes_at_the_follow_up(followed
     marks_of_20(followed, "MORE", "2026-06-20 --replace --reason rescanned", bob=3)
     (bob,) = followed.json("publish --exam A --revoke-passes --reason rescanned")["changes"]
     assert (bob["outcome_before"], bob["outcome_after"]) == ("pass", "fail")
+
+
+@pytest.fixture
+def two_components(sqlite):
+    marks_of_20(sqlite, "A", "2026-06-01", ann=18, bob=10, cat=12)
+    marks_of_20(sqlite, "B", "2026-06-02", ann=15, bob=17, cat=11)
+    half_marks(sqlite, "AB")
+    one_component(sqlite, ["A"], '[[component]]\nname = "L"\nweight = 1\nexams = ["B"]')
+    sqlite.run(f"publish --assessment {OF}")
+    return sqlite
+
+
+def test_no_pass_is_kept_for_someone_who_now_lacks_a_component(two_components):
+    office, publish = two_components, f"publish --assessment {OF} --reason x --keep-passes"
+    office.run("adjust --exam B --candidate ann --set-aside --revoke-passes --reason misconduct")
+    assert "has no result now" in office.refused(publish)
+    office.run(f"{publish} --revoke-passes")
+    assert results(office)["ann"]["outcome"] == "incomplete"
+    office.run("verify")
+
+
+def test_a_refusal_names_the_kept_passes_that_revoking_would_end_too(two_components):
+    office = two_components
+    for pass_mark, answer in (("55%", "--keep-passes"), ("65%", None)):
+        office.run(f"set-standard --exam A --pass-mark {pass_mark} --replace --reason agreed")
+        if answer:
+            office.run(f"publish --exam A {answer} --reason agreed")
+    assert "passes kept before: bob" in office.refused("publish --exam A --reason agreed")
+
+
+def test_a_fail_names_its_attempt_as_the_steps_do(sqlite):
+    for month, marks in (("06-01", 4), ("08-01 --resit", 15), ("12-01 --resit", 6)):
+        marks_of_20(sqlite, "A", f"2026-{month}", ann=marks)
+    half_marks(sqlite, "A")
+    one_component(sqlite, ["A"])
+    sqlite.run(f"decide {OF} --candidate ann --void K --attempt 2 --reason misconduct")
+    assert results(sqlite)["ann"]["reasons"] == ["K (attempt 3): below the pass mark"]
+
+
+def test_a_pass_that_was_revoked_by_regrouping_leaves_the_history(sqlite):
+    marks_of_20(sqlite, "A", "2026-06-01", ann=18, bob=8)
+    marks_of_20(sqlite, "B", "2026-06-02", ann=18, bob=17)
+    half_marks(sqlite, "AB")
+    sqlite.run("publish --exam A --exam B")
+    sqlite.run("set-round --exam A --reason alone")
+    sqlite.run("publish --exam A --revoke-passes --reason alone")
+    found = sqlite.json("history candidate bob")["sittings"]
+    assert [each["decided_on"] for each in found] == ["A", "B"]
+
+
+def test_replacing_marks_names_the_people_and_the_corrections_that_go(sqlite):
+    marks_of_20(sqlite, "A", "2026-06-01", ann=18, bob=8, cat=9)
+    sqlite.run("adjust --exam A --candidate bob --set-aside --reason misconduct")
+    file = save(
+        "again.csv",
+        [["candidate", *sqlite.marks("A")[0][1:]], ["ann", *[1] * 20], ["bob", *[0] * 20]],
+    )
+    said = sqlite.run(f"add-cohort C {file} --exam A --replace --reason rescanned")
+    assert "did not carry over: Set candidate bob aside" in said
+    assert "have none in this file: cat" in said

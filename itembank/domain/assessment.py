@@ -17,6 +17,8 @@ from itembank.domain.round import FIRST_SIT
 
 FULL_SCORE = 100
 PLAIN_PASS = "Pass"
+# Version 1, which was that of itembank 0.2.0, could keep a pass for someone with no whole result.
+AWARD_RULES_VERSION = 2
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -198,6 +200,7 @@ class AwardInputs:
     rulings: Sequence[Ruling]
     kept: frozenset[str] = frozenset()  # those whose published pass stands
     left_out: LeftOut = field(default_factory=LeftOut)
+    rules_version: int = AWARD_RULES_VERSION
 
     @property
     def looks(self) -> list[CohortResults]:

@@ -200,6 +200,7 @@ def load(tx: Transaction, edition_id: int) -> Awards:
         rulings=rulings(tx, assessment.id, row.cohort_id, row.log_id),
         kept=kept.get(board.Scope(assessment_id=assessment.id), frozenset()),
         left_out=LeftOut(waiting=snapshot.waiting, follow_ups=snapshot.unused_follow_ups),
+        rules_version=snapshot.rules_version,
     )
     return Awards(
         inputs=inputs,
@@ -254,7 +255,13 @@ def publish(
         edition=edition,
         program_version=__version__,
         snapshot=encode(
-            AwardsSnapshot(awards.boundaries, unsat, left_out.waiting, left_out.follow_ups)
+            AwardsSnapshot(
+                awards.boundaries,
+                unsat,
+                left_out.waiting,
+                left_out.follow_ups,
+                inputs.rules_version,
+            )
         ),
         log_id=logged.id,
     )

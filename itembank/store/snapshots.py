@@ -49,6 +49,7 @@ class AwardsSnapshot(msgspec.Struct, tag_field="version", tag=1, frozen=True):
     unsat_first_rounds: tuple[tuple[int, int, tuple[int, ...]], ...] = ()
     waiting: tuple[tuple[int, ...], ...] = ()
     unused_follow_ups: tuple[int, ...] = ()
+    rules_version: int = 1
 
 
 class AwardSnapshot(msgspec.Struct, tag_field="version", tag=1, frozen=True):

@@ -314,7 +314,12 @@ class School:
                 grade = "Merit"
             if first_outcome == PASS and boundary is not None and first >= boundary:
                 grade = "Distinction"
-            if outcome != PASS and who in self.kept.get(None, ()) and not self.ruled(who):
+            if (
+                outcome != PASS
+                and who in self.kept.get(None, ())
+                and not self.ruled(who)
+                and overall is not None
+            ):
                 outcome, grade = PASS, "Pass"
             rank = None if first is None else 1 + sum(score > first for score in first_round)
             awards[who] = Award(outcome, overall, grade if outcome == PASS else None, rank, parts)
@@ -327,7 +332,8 @@ class School:
         by_rules = self.awards()
         self.kept[None] = set() if passes == "revoke" else kept
         lost = _passes(self.edition or {}) - _passes(self.awards())
-        self.kept[None] |= _to_keep(lost, {who for who in by_rules if not self.ruled(who)}, passes)
+        whole = {who for who, award in by_rules.items() if award.overall is not None}
+        self.kept[None] |= _to_keep(lost, {who for who in whole if not self.ruled(who)}, passes)
         self.edition, boundary = self._awards()
         self.kept[None] = _passes(self.edition) - _passes(by_rules)
         self.boundary = boundary, self._footing()

@@ -1,6 +1,6 @@
 """From the results of a cohort's rounds to its awards. Nothing here reads the bank."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import replace
 from fractions import Fraction
 
@@ -25,16 +25,23 @@ def award(inputs: AwardInputs, boundaries: Sequence[str | None] | None = None) -
     else:
         lowest = [None if boundary is None else Fraction(boundary) for boundary in boundaries]
     ruled = outcomes_set_by_the_board(inputs)
-    awards = (
+    awards = [
         award_of(rules, code, attempts[code], ruled.get(code), scores, lowest)
         for code in sorted(attempts)
-    )
-    kept = inputs.kept - ruled.keys()  # the board's ruling comes before a pass that was kept
+    ]
+    kept = inputs.kept - ruled.keys()
+    if inputs.rules_version > 1:
+        kept &= {each.candidate for each in awards if can_be_kept(each, ruled)}
     return Awards(
         inputs=inputs,
         boundaries=tuple(None if boundary is None else str(boundary) for boundary in lowest),
         candidates=tuple(_kept(each) if each.candidate in kept else each for each in awards),
     )
+
+
+def can_be_kept(by_rules: Award, ruled: Container[str]) -> bool:
+    """A pass is kept only for someone with a whole result, whom the board has not overruled."""
+    return by_rules.overall is not None and by_rules.candidate not in ruled
 
 
 def outcomes_set_by_the_board(inputs: AwardInputs) -> dict[str, AwardOutcome]:

@@ -90,7 +90,8 @@ def _reasons(rules: Rules, component: Component, own: ComponentAward) -> Iterato
     elif own.outcome is AwardOutcome.DEFERRED:
         yield f"{own.name}: too close to call, and deferred"
     elif own.outcome is AwardOutcome.FAIL:
-        where = f"{own.name} (attempt {own.attempt})" if own.attempt > 1 else own.name
+        number = own.attempts.index(counted[own.attempt - 1]) + 1  # with any that are void
+        where = f"{own.name} (attempt {number})" if number > 1 else own.name
         yield f"{where}: {_shortfall(rules, component, counted[own.attempt - 1])}"
 
 

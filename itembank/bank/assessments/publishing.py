@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import combinations
 
 from itembank import store
-from itembank.bank.assessments.awards import outcomes_set_by_the_board
+from itembank.bank.assessments.awards import can_be_kept, outcomes_set_by_the_board
 from itembank.bank.assessments.checks import failed_checks
 from itembank.bank.assessments.describing import changes_in, describe_awards, outcomes_of
 from itembank.bank.assessments.reader import AwardsReader
@@ -55,6 +55,10 @@ def publish_assessment(
     notes = list(passes_taken_away(proposals))
     if is_due:
         awards = _make_edition(reader, awards, proposals, failed, instructions)
+        if kept := sorted(each.candidate for each in awards.candidates if each.pass_kept):
+            notes.append(
+                f"These keep a published pass that the rules no longer give: {listing(kept, 400)}."
+            )
         with_it = (look.exam for proposal in proposals for look in proposal.new_looks.values())
         if published_too := listing(dict.fromkeys(with_it), 20):
             notes.append(f"Published with it: the results of {published_too}.")
@@ -103,9 +107,10 @@ def _next_awards(
     awards = reader.draft(inputs)
     lost = reader.latest.passes - awards.passes if reader.latest else set()
     ruled = outcomes_set_by_the_board(inputs)
-    keepable = {each.candidate for each in awards.candidates if each.candidate not in ruled}
+    kept_before = {each.candidate for each in awards.candidates if each.pass_kept}
+    keepable = {each.candidate for each in awards.candidates if can_be_kept(each, ruled)}
     at_stake = AtStake(reader.assessment.name, lost, lost & keepable)
-    instructions.guard([*(proposal.at_stake for proposal in proposals), at_stake])
+    instructions.guard([*(proposal.at_stake for proposal in proposals), at_stake], kept_before)
     if kept := instructions.passes_to_keep(at_stake):
         return reader.draft(replace(inputs, kept=inputs.kept | kept))
     return awards

@@ -58,8 +58,11 @@ class Instructions:
     def passes_to_keep(self, stake: AtStake) -> Set[str]:
         return stake.keepable if self.keep_passes else frozenset()
 
-    def guard(self, stakes: Sequence[AtStake]) -> None:
-        """Refuse to take away any published pass unasked, and name them all."""
+    def guard(self, stakes: Sequence[AtStake], also_ending: Set[str] = frozenset()) -> None:
+        """Refuse to take away any published pass unasked, and name them all.
+
+        `also_ending` are the passes that were kept before, if revoking would end those too.
+        """
         if self.revoke_passes or not any(s.lost - self.passes_to_keep(s) for s in stakes):
             return
         remedy = phrase("Say what becomes of them, with {keep_passes} or {revoke_passes}.")
@@ -69,6 +72,12 @@ class Instructions:
                 "is kept for someone who has no result now, passed only some of the papers, or is "
                 "overruled by the board: {}.",
                 listing(unkeepable, 30),
+            )
+        if earlier := sorted(also_ending):
+            remedy = phrase(
+                "{} By itself, {revoke_passes} also takes away the passes kept before: {}.",
+                remedy,
+                listing(earlier, 30),
             )
         losses = (str(each) for each in stakes if each.lost)
         raise Conflict(f"That would take away {'; and '.join(losses)}.", remedy=remedy)

@@ -55,7 +55,7 @@ def publish(
     proposal = propose(
         reader, round, instructions, ending_kept_passes=instructions.ends_kept_passes
     )
-    instructions.guard([proposal.at_stake])
+    instructions.guard([proposal.at_stake], proposal.kept - proposal.at_stake.lost)
     if instructions.reason:
         proposal = _with_todays_topics(reader, proposal)
     failed = checks_on(reader, [proposal])

@@ -65,7 +65,13 @@ class ResultsReader:
         """Return the standing look that a sitting counts in. A follow-up may count in several."""
         record = self.record
         rounds = [r for r in record.live_rounds if r.has_paper(sitting)]
-        published = record.replaced([sitting]) or list(filter(record.is_published, rounds))
+        # An old round's result is overtaken as soon as any of its papers is published anew.
+        standing = [
+            round
+            for round in record.replaced([sitting])
+            if all(round in record.replaced([paper]) for paper in round.papers)
+        ]
+        published = standing or list(filter(record.is_published, rounds))
         for round in () if published else record.rounds:
             followed = record.headings(round, Look.SECOND) and round.may_be_followed_by(sitting)
             if followed and round.ended and round in record.replaced(round.papers):

@@ -15,6 +15,7 @@ from itembank.domain.sitting import Sitting, SittingStatus
 from itembank.errors import Conflict, NeedsReason, Problem
 from itembank.phrases import Field, phrase
 from itembank.store.transaction import Transaction
+from itembank.wording import listing
 
 _LONGEST_ROUND = 30  # days
 
@@ -153,6 +154,16 @@ class Placing:
             store.rounds.renumber(self._tx, round.id, number)
         if moves:
             self.reload()
+        for round in (
+            each for each in others if any(p.keys.log_id == self._logged.id for p in each.papers)
+        ):
+            if later := [
+                r for r in settled if r.began and round.began and r.began.is_after(round.began)
+            ]:
+                self.notes.append(
+                    f"It was sat before {listing(later)}, which is published or ruled on, and so "
+                    "counts as the later attempt."
+                )
 
     def _link_follow_ups(self, family: Family) -> None:
         """A published follow-up stays with its round, unless the rules now name another."""

@@ -1,7 +1,7 @@
 """Deciding what an import will do, without the write lock."""
 
 import datetime as dt
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -27,6 +27,7 @@ from itembank.bank.sittings.importing.scoring import Scoring
 from itembank.bank.sittings.importing.spare_columns import SpareColumns
 from itembank.bank.sittings.importing.totals import Totals
 from itembank.domain.cohort import Cohort
+from itembank.domain.correction import in_force
 from itembank.domain.dates import Period, parse_period
 from itembank.domain.exam import MOST_ITEMS, Exam, Paper
 from itembank.domain.item import ItemVersion
@@ -229,9 +230,7 @@ def _settle_with_stored(tx: Transaction, plan: Plan, before: Sitting) -> None:
         )
     if found:
         plan.effect = ImportEffect.REPLACED
-        if old.corrections:
-            lost = count(len(old.corrections), "correction")
-            plan.notes.append(f"Its {lost} did not carry over.")
+        plan.notes += _lost_by_replacing(old, given)
     else:
         completed = plan.to_attach or plan.sitting != before
         plan.effect = ImportEffect.COMPLETED if completed else ImportEffect.UNCHANGED
@@ -242,6 +241,14 @@ def _settle_with_stored(tx: Transaction, plan: Plan, before: Sitting) -> None:
             _append(plan, old, late)
     if published and plan.effect in (ImportEffect.APPENDED, ImportEffect.REPLACED):
         plan.notes.append("The published results stand until you publish a new edition.")
+
+
+def _lost_by_replacing(old: MarkedSitting, given: Responses | Counts) -> Iterator[str]:
+    if lost := [each.describe(old.paper) for each in in_force(old.corrections)]:
+        yield f"Its {count(len(lost), 'correction')} did not carry over: {'; '.join(lost)}."
+    before, now = (m.candidates if isinstance(m, Responses) else () for m in (old.imported, given))
+    if gone := sorted({*before} - {*now}):
+        yield f"These had marks before, and have none in this file: {listing(gone, 400)}."
 
 
 def _append(plan: Plan, old: MarkedSitting, late: Responses) -> None:
