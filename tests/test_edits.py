@@ -415,3 +415,26 @@ def test_a_status_column_does_not_free_a_retired_item_as_a_draft(sqlite):
     sqlite.run("add-items", write("m.csv", "item,stem,A,B,key\nM,Which?,One,Two,B"))
     sqlite.run("retire-item M --reason leaked")
     assert "release-item" in sqlite.refused("add-items", write("s.csv", "item,status\nM,draft"))
+
+
+def test_a_change_of_case_names_the_unpublished_results_that_it_bears_on(sqlite):
+    sqlite.classify([[1, 0, 1], [1, 1, 1]], options="--policy benefit-of-doubt")
+    assert "which results of E, cohort C" in sqlite.run("edit-item item-a item-b --case X")
+    assert sqlite.json("log --exam E")["entries"][-1]["action"] == "edit-item"
+
+
+def test_moodle_xml_that_gives_no_marks_leaves_them(sqlite):
+    sqlite.run("add-items", write("m.csv", "item,stem,max_marks\nM,Why?,10"))
+    question = "<idnumber>M</idnumber><questiontext><text>Why so?</text></questiontext>"
+    sqlite.run(
+        "add-items", write("m.xml", f'<quiz><question type="essay">{question}</question></quiz>')
+    )
+    assert sqlite.json("show-item M")["max_marks"] == 10
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"), [("--stem ''", "no question"), ("--weights '1;0'", "no marks for its key")]
+)
+def test_an_edit_cannot_leave_an_active_item_unanswerable(sqlite, change, cause):
+    sqlite.run("add-items", write("m.csv", "item,stem,A,B,key\nM,Which?,One,Two,B"))
+    assert cause in sqlite.refused(f"edit-item M {change}")

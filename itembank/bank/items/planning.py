@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from string import ascii_uppercase as LETTERS
 
 from itembank import store
 from itembank.bank.items.difference import KEY, LEAD_IN, MARKED_ELSEWHERE, WEIGHTS
@@ -152,7 +153,7 @@ def _against_the_wording(
         yield Problem(
             f"item {entry.code} has been sat, and {change}.",
             remedy=phrase(
-                "If its results so far should still count, use {add_items() same_items}. If it is "
+                "If its results so far should still count, add {same_items}. If it is "
                 "another question now, use {rewritten}, or give it a new id."
             ),
         )
@@ -180,6 +181,11 @@ def _against_the_key(entry: ItemEntry, old: Item, new: Item) -> Iterator[Problem
             remedy=f"To keep the answer, give the key {key_in_words(old.in_order_of(new).key)}. "
             "To change it, move the options first and then change the key.",
         )
+    elif new.weights != old.weights and _key_earns_nothing(new):
+        yield Problem(
+            f"the weights of item {entry.code} give no marks for its key {key_in_words(new.key)}.",
+            remedy="Give it the key and the weights that go together.",
+        )
     elif old_weights and new.key != old.in_order_of(new).key and new.key != new.key_by_weights:
         weights = "; ".join(map(write_marks, new.weights))
         yield Problem(
@@ -187,6 +193,13 @@ def _against_the_key(entry: ItemEntry, old: Item, new: Item) -> Iterator[Problem
             f"{key_in_words(old.key)}.",
             remedy="Give it new weights too, or the weights none to mark it by its key alone.",
         )
+
+
+def _key_earns_nothing(item: Item) -> bool:
+    keyed = [
+        w for letter, w in zip(LETTERS, item.weights, strict=False) if letter in (item.key or "")
+    ]
+    return bool(keyed) and max(keyed) <= 0
 
 
 def _key_is_displaced(old: Item, new: Item) -> bool:
@@ -201,7 +214,7 @@ def _against_the_status(
         return
     status, was_a_draft = entry.status or old.status, old.status is ItemStatus.DRAFT
     is_a_draft = intent.draft or entry.status is ItemStatus.DRAFT
-    if is_a_draft and not was_a_draft and revision.item != old.item:
+    if not was_a_draft and (intent.draft or (is_a_draft and revision.item != old.item)):
         yield Problem(
             f"item {entry.code} is {old.status}, and a draft would overwrite it unreviewed.",
             remedy="Give the draft an id of its own, or store it as no draft once it is reviewed.",

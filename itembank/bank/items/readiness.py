@@ -73,6 +73,8 @@ def obstacles(
     defects = defects_of(new)
     if defects and old.status is ItemStatus.ACTIVE:
         defects = [defect for defect in defects if defect not in defects_of(old.item)]
+    if old.item.question and any(new.options) and not new.question:
+        defects.append("it would have options but no question")
     for defect in defects:
         cause = f"item {old.name} could not be put to a candidate: {defect}."
         yield Problem(cause, remedy="An active item must be whole, so mend that too.")

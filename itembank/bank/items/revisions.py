@@ -75,7 +75,7 @@ def store_revisions(
         if revision.old is None
     ]
     added = iter(store.items.add(tx, new))
-    notes = list(papers_changed(tx, [(r.old, r.item) for r in revisions if r.old]))
+    notes = papers_changed(tx, [(r.old, r.item) for r in revisions if r.old], logged)
     versions, edits, moved = [], [], set[str]()
     for revision in revisions:
         old = revision.old
@@ -103,7 +103,31 @@ def record_edits(
     return tuple(each for version, edit in items for each in changes_to(version.name, edit.changes))
 
 
-def papers_changed(tx: Transaction, pairs: Sequence[tuple[ItemVersion, Item]]) -> Iterator[str]:
+def papers_changed(
+    tx: Transaction, pairs: Sequence[tuple[ItemVersion, Item]], logged: LoggedChange
+) -> list[str]:
+    """Say what some changes do to exams, and put in each exam's log those that bear on results."""
+    regrouped = [old for old, new in pairs if old.item.case != new.case]
+    sat = {s.id: s for old in regrouped for s in store.sittings.with_item(tx, old.item_id)}
+    judged = store.standards.exams_with_one(tx) if sat else set()
+    open_to_it = [s for s in sat.values() if s.keys.exam_id in judged and not s.counts_only]
+    notes = list(_unsat_papers_changed(tx, pairs))
+    if unpublished := [s for s in open_to_it if not store.editions.is_published(tx, s)]:
+        store.log.point_at(tx, logged, exams={sitting.keys.exam_id for sitting in unpublished})
+        notes.insert(
+            0,
+            phrase(
+                "Cases bear on which results of {} are too close to call, and so on any that its "
+                "policy decides. It is not published: see {classify()} for its results now.",
+                listing(unpublished),
+            ),
+        )
+    return notes
+
+
+def _unsat_papers_changed(
+    tx: Transaction, pairs: Sequence[tuple[ItemVersion, Item]]
+) -> Iterator[str]:
     changed = ((old, new) for old, new in pairs if old.item.question and old.item != new)
     reworded = [old.id for old, new in changed if rewording(old.item, new)]
     if exams := sorted({exam.code for exam, _ in store.exams.unsat_with(tx, reworded)}):

@@ -40,14 +40,14 @@ def undo_edit(tx: Transaction, entry: int, names: Sequence[str], same_items: boo
         remedy = phrase("To undo it for the other items, name them with {item}.")
         headline = f"Entry {entry} cannot be undone."
         raise Conflict(headline, problems, remedy if len(undoings) > len(problems) else "")
-    notes = tuple(papers_changed(tx, [(u.now, u.was.item) for u in undoings if u.now and u.was]))
     logged = store.log.record(tx, f"undo-edit (entry {entry})")
+    notes = papers_changed(tx, [(u.now, u.was.item) for u in undoings if u.now and u.was], logged)
     edits = [_carry_out(tx, undoing, logged) for undoing in undoings]
     return ItemsChanged(
         summary=f"Undid entry {entry} for {count(len(undoings), 'item')}: "
         f"{listing(undoing.name for undoing in undoings)}.",
         changes=record_edits(tx, logged, edits),
-        notes=notes,
+        notes=tuple(notes),
     )
 
 

@@ -126,7 +126,9 @@ def _maximum(question: Element, place: str, problems: Problems) -> int | None:
         # A cloze question is worth the sum of its gaps, such as {2:SHORTANSWER:...}.
         gaps = re.findall(r"\{(\d{0,3}):[A-Z_]+:", question.findtext("questiontext/text") or "")
         return TICKS * sum(int(weight or 1) for weight in gaps) or None
-    if (ticks := parse_marks(grade or "1")) is None:
+    if not grade:
+        return None
+    if (ticks := parse_marks(grade)) is None:
         problems.add(f"the default grade {grade} is not a number of marks.", place)
     return ticks
 
