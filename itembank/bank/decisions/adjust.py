@@ -1,6 +1,6 @@
 """Correcting one sitting, and showing what that does to the results of its round."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
@@ -18,7 +18,7 @@ from itembank.bank.decisions.editions import (
 from itembank.bank.decisions.reader import CANNOT_BE_JUDGED, ResultsReader
 from itembank.bank.lookup import choose_sitting
 from itembank.bank.sittings.corrections import correction_for, kind_of, store_correction
-from itembank.domain.correction import Correction
+from itembank.domain.correction import Correction, CorrectionKind
 from itembank.domain.edition import CohortResults
 from itembank.domain.log import LoggedChange
 from itembank.domain.marked_sitting import MarkedSitting
@@ -29,6 +29,7 @@ from itembank.options import CorrectionRequest, SittingChoice
 from itembank.phrases import Call, phrase
 from itembank.results.sittings import Adjusted, CorrectedEdition
 from itembank.store.transaction import Transaction
+from itembank.wording import listing
 
 Looks = dict[tuple[int, Look], CohortResults]  # by the id of the round
 
@@ -75,9 +76,24 @@ def adjust(
         if key in before and (sitting in results.sittings or results != before[key])
     ]
     notes += (note for effect in effects for note in notes_on_passes(effect.after))
+    notes += _sittings_uncorrected(tx, marked, correction)
     if not effects:
         notes.append("This sitting has no results yet, so none is shown.")
     return _adjusted(marked, corrected, effects, notes)
+
+
+def _sittings_uncorrected(
+    tx: Transaction, marked: MarkedSitting, correction: Correction
+) -> Iterator[str]:
+    if (column := correction.whole_item) is None or correction.kind is CorrectionKind.UNDO:
+        return
+    others = (s for s in store.sittings.of_exam(tx, marked.paper.exam_id) if not s.counts_only)
+    if left := [
+        s
+        for s in others
+        if all(c.whole_item != column for c in store.corrections.of_sitting(tx, s))
+    ]:
+        yield f"The item still counts as it was in {listing(left)}. It may be due there too."
 
 
 def _rounds_with(reader: ResultsReader, sitting: Sitting) -> list[Round]:

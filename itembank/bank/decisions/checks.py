@@ -1,6 +1,6 @@
 """The checks on a round before each of its editions, and the acceptance of those that fail."""
 
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterable, Iterator, Sequence, Set
 
 from itembank import store
 from itembank.bank.decisions.describing import equated_check, mixed_levels_in
@@ -18,7 +18,7 @@ _EVERY_CHECK = "all"
 
 
 def failed_checks(
-    tx: Transaction, round_id: int, looks: Sequence[CohortResults], passing: Set[str]
+    tx: Transaction, round_id: int, looks: Iterable[CohortResults], passing: Set[str]
 ) -> Iterator[FailedCheck]:
     """Yield what fails in a round. A query on the script of someone who is `passing` is let be."""
     for look in looks:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from itembank import store
 from itembank.bank.decisions.checks import codes_to_accept, failed_checks, newly_accepted
+from itembank.bank.decisions.findings import uncorrected_items
 from itembank.bank.decisions.reader import ResultsReader
 from itembank.domain.checks import FailedCheck
 from itembank.domain.edition import CohortResults
@@ -79,7 +80,7 @@ class Instructions:
                 remedy,
                 listing(earlier, 30),
             )
-        losses = (str(each) for each in stakes if each.lost)
+        losses = dict.fromkeys(str(each) for each in stakes if each.lost)
         raise Conflict(f"That would take away {'; and '.join(losses)}.", remedy=remedy)
 
 
@@ -162,11 +163,23 @@ def with_topics(results: CohortResults, topics: Sequence[tuple[str | None, ...]]
 def checks_on(
     reader: ResultsReader, proposals: Sequence[Proposal], failing_overall: Set[str] = frozenset()
 ) -> list[FailedCheck]:
+    """An edition that stands is checked against the items as they are now, not as they were."""
+
+    def as_now(look: CohortResults) -> CohortResults:
+        if not look.publication:
+            return look
+        marked = map(reader.record.marked, look.sittings)
+        papers = tuple(
+            replace(paper, uncorrected=tuple(uncorrected_items(reader.tx, own)))
+            for paper, own in zip(look.findings.papers, marked, strict=True)
+        )
+        return replace(look, findings=replace(look.findings, papers=papers))
+
     failed: list[FailedCheck] = []
     for proposal in proposals:
         looks = list(proposal.looks.values())
         passing = passes_in(looks) - failing_overall
-        failed += failed_checks(reader.tx, proposal.round.id, looks, passing)
+        failed += failed_checks(reader.tx, proposal.round.id, map(as_now, looks), passing)
     return failed
 
 

@@ -37,7 +37,7 @@ def paper_findings(
         steps=steps,
         topics=tuple(item.topic for item in marked.paper.items),
         earlier_versions=_set_on_earlier_versions(marked.paper, standard),
-        uncorrected=tuple(_uncorrected(tx, marked)),
+        uncorrected=tuple(uncorrected_items(tx, marked)),
     )
 
 
@@ -49,7 +49,7 @@ def _set_on_earlier_versions(paper: Paper, standard: StoredStandard) -> ItemKeys
     return ItemKeys(tuple(compress(paper.item_ids, moved & tied)))
 
 
-def _uncorrected(tx: Transaction, marked: MarkedSitting) -> Iterator[int]:
+def uncorrected_items(tx: Transaction, marked: MarkedSitting) -> Iterator[int]:
     """Items that were corrected or re-keyed elsewhere, and are marked here as they were."""
     paper, own = marked.paper, marked.sitting
     here = {correction.whole_item for correction in marked.corrections}
