@@ -43,8 +43,12 @@ PRIVATE_REASON = "Why. This is private: only the officer's log shows it."
 CORRECTION_REASON = "Why. The board sees this for a whole item. Otherwise it is private."
 RATINGS_REASON = "Why. The board may see this for judges' ratings. For grades it is private."
 ERASURE_REASON = "Why. It is about the person, so the log keeps only that there was a reason."
+NEW_CANDIDATES = "The ids that the cohort lacks are new people, and no slips."
+CORRECT = "The list's names and person ids replace those that the bank has. It needs a reason."
+SWAP = "Last year's exam and the one in its place, as P26=P27. Repeatable."
 BY_FIELD = "Take this named field of the items as their topic."
 SERIES = "The exam's series: the exams whose candidates are alike from year to year."
+_A_FIELD = Field("field", "Specialty=Renal")
 
 
 def option(help: str, default: Any = None) -> Any:
@@ -56,11 +60,11 @@ def split_names(names: Sequence[str]) -> list[str]:
     return [name.strip() for each in names for name in each.split(",") if name.strip()]
 
 
-def named_values(given: Sequence[str]) -> dict[str, str]:
+def named_values(given: Sequence[str], example: Field = _A_FIELD) -> dict[str, str]:
     """From an option that is written as NAME=VALUE."""
     parts = [each.partition("=") for each in given]
     if not all(name.strip() and sign for name, sign, _ in parts):
-        raise BadOption(phrase("Write a field with its value, as in {field=Specialty=Renal}."))
+        raise BadOption(phrase("Write each name with its value, as in {}.", example))
     return {name.strip(): value.strip() for name, _, value in parts}
 
 
@@ -104,6 +108,7 @@ class Importing(Reading):
 
     series: str | None = option(SERIES)
     append: bool = option("Add late candidates, or fill in absent ones.", False)
+    new_candidates: bool = option(NEW_CANDIDATES, False)
     replace: bool = option(phrase("Supersede the stored sitting. Needs {reason}."), False)
     overrule: bool = option(
         phrase("Import although it fails a check of likelihood. Needs {reason}."), False
@@ -278,11 +283,36 @@ class AssessmentChoice(Validated):
 
 
 @dataclass(frozen=True, kw_only=True)
+class CandidateEdit(Validated):
+    """Changes to one candidate. What is left as None stays, and empty text takes it away."""
+
+    name: str | None = option("Their name, which changes in all of their cohorts.")
+    person: str | None = option("The id that is theirs through the course.")
+    status: Literal["active", "interrupted", "withdrawn"] | None = option("Their status here.")
+    number: str | None = option("Their right exam number in this cohort.")
+    attribute: Sequence[str] = option("An attribute, as sex=F. Repeatable.", ())
+    listed: Literal["yes", "no"] | None = option("Whether they are on the class list.")
+
+
+class CandidateChanges(TypedDict, total=False):
+    """The fields of `CandidateEdit`, for the call that takes them as keywords."""
+
+    name: str | None
+    person: str | None
+    status: Literal["active", "interrupted", "withdrawn"] | None
+    number: str | None
+    attribute: Sequence[str]
+    listed: Literal["yes", "no"] | None
+
+
+@dataclass(frozen=True, kw_only=True)
 class RulingRequest(Validated):
     """One decision of the board on one candidate."""
 
     void: str | None = option("The component at which their attempt does not count.")
     attempt: int | None = option("Which attempt is void, counting any that are void already.")
+    pending: str | None = option("The component in which their mitigation awaits a decision.")
+    reject: str | None = option("The component in which their mitigation is not upheld.")
     outcome: Literal["pass", "fail", "deferred"] | None = option(
         "Their result, whatever the rules say."
     )

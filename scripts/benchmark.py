@@ -15,6 +15,7 @@ from tempfile import TemporaryDirectory
 from benchmarks import commands, examiners, items, rivals
 from benchmarks.every_command import every_command
 from benchmarks.pages import pages
+from benchmarks.people import a_persons_page
 from benchmarks.released import beside_the_release
 from benchmarks.rounds import many_rounds
 from benchmarks.school import School
@@ -43,6 +44,7 @@ def sections(given: argparse.Namespace, shared: Path) -> dict[str, Section]:
         "assemble": commands.assembling,
         "years": commands.many_years,
         "rounds": many_rounds,
+        "people": a_persons_page,
         "report": commands.reporting,
         "commands": lambda _: every_command(built(usual), built(large)),
         "pages": lambda folder: pages(built(large), folder),

@@ -26,9 +26,11 @@ MODULES = (
     "itembank.bank.decisions.outcomes",
     "itembank.bank.decisions.totals",
     "itembank.bank.assessments.attempts",
+    "itembank.bank.assessments.entrants",
+    "itembank.domain.progression",
     "itembank.bank.assessments.awards",
 )
-TESTS = ("outcomes", "attempts", "assessments", "rounds", "classify")
+TESTS = ("outcomes", "attempts", "repeaters", "assessments", "rounds", "classify")
 _PAIRS: list[tuple[type[ast.AST], type[ast.AST]]] = [
     *((ast.Lt, ast.LtE), (ast.Gt, ast.GtE), (ast.Eq, ast.NotEq), (ast.Is, ast.IsNot)),
     *((ast.In, ast.NotIn), (ast.And, ast.Or), (ast.Add, ast.Sub), (ast.Mult, ast.Div)),

@@ -121,7 +121,7 @@ def stations(office):
         office.run(f"add-cohort C o.csv --exam {exam} --date 2025-06-20")
         office.run(f"add-ratings g.csv --exam {exam} --method borderline-regression")
         office.run(f"set-standard --exam {exam} --borderline-grade 2 --method {standard}")
-    office.run("publish --exam E --exam OSCE --keep-passes --accept all --reason together")
+    office.run("publish --exam E --exam OSCE --keep-passes --revoke-passes --accept all --reason x")
     office.run("publish --exam STATIONS")
 
 
@@ -234,6 +234,12 @@ def wordings(office):
     office.run("delete-item SPARE")
 
 
+def people(office):
+    write("l.csv", "candidate,person,name,status,sex\nw1,P1,Ann,,F\nw2,P2,Bob,interrupted,M\n")
+    office.run("add-candidates W l.csv")
+    office.run("edit-candidate w1 --cohort W --name 'Ann Archer' --reason registry")
+
+
 def fill(office):
     office.run("init")
     for part in (history, written, stations, examiners, findings, follow_up, assessment, methods):
@@ -246,6 +252,7 @@ def fill(office):
     # A year gives way to a day, after standards have used the sitting.
     sit(office, "PAST", range(20, 60), 6, people=150, date="2022-06-14")
     wordings(office)
+    people(office)
     office.run("erase --cohort C --candidate c3 --yes")
 
 

@@ -224,7 +224,7 @@ def test_other_exams_may_serve_as_the_resit(sqlite):
     sit(sqlite, "AUG", {"a": 150}, "--date 2026-08-01")
     sqlite.run("set-standard --exam AUG --pass-mark 70%")
     found = school(sqlite, {"a": (150, 80)}, TWO + 'resits = ["AUG"]\n')
-    assert [each["scaled"] for each in found["a"]["components"][1]["attempts"]] == approx(
+    assert [each["scaled"] for each in found["a"]["components"][1]["each_attempt"]] == approx(
         [40, 50 + 50 / 6]
     )
     assert found["a"]["outcome"] == "pass"
@@ -373,7 +373,7 @@ def test_the_help_lists_every_command_under_a_stage():
 def test_a_resit_with_no_first_result_is_capped_until_the_board_says_otherwise(sqlite, who):
     school(sqlite, {"set aside": (190, 150), "b": (150, 150)})
     sqlite.run("adjust --exam W --candidate 'set aside' --set-aside --reason cheating")
-    sit(sqlite, "W", {who: 200}, "--resit --date 2026-08-01")
+    sit(sqlite, "W", {who: 200}, "--resit --new-candidates --date 2026-08-01")
     assert results(sqlite)[who]["components"][0]["scaled"] == 50
     sqlite.run(f"decide {OF} --candidate '{who}' --void Written --attempt 1 --reason cleared")
     assert results(sqlite)[who]["components"][0]["scaled"] == 100

@@ -26,11 +26,11 @@ def attempts(office, **changes):
     inputs = transaction.read(
         Database(office.db), lambda tx: AwardsReader(tx, which).draft().inputs
     )
-    rules, round = inputs.assessment.rules, inputs.rounds[0][0]
+    round = inputs.rounds[0][0]
     if changes:
         lines = tuple(replace(line, **changes) for line in round.results.first.candidates)
         round = replace(round, results=RoundResults(replace(round.results.first, candidates=lines)))
-    return {who: own[0] for who, own in attempts_in(rules, rules.components[0], [round]).items()}
+    return {who: own[0] for who, own in attempts_in(replace(inputs, rounds=[[round]]), 0).items()}
 
 
 @pytest.fixture
@@ -172,7 +172,7 @@ def test_someone_who_is_set_aside_has_an_incomplete_result(written):
 def test_a_resit_that_was_only_for_others_is_no_attempt(written):
     marks_of_20(written, "A", "2026-08-01 --resit", cat=12)
     marks_of_20(written, "A", "2026-12-01 --resit", dan=13)
-    assert [each["round"] for each in results(written)["dan"]["components"][0]["attempts"]] == [
+    assert [each["round"] for each in results(written)["dan"]["components"][0]["each_attempt"]] == [
         1,
         3,
     ]

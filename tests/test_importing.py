@@ -19,7 +19,7 @@ def test_columns_that_are_not_items_are_left_out_and_named(office):
     found = office.json(ADD)
     assert (found["items"], sorted(found["left_out"])) == (
         2,
-        ["%", "Name", "Passed", "Total", "Tutor"],
+        ["%", "Passed", "Total", "Tutor"],
     )
     assert office.marks("E") == [
         ["candidate", "CARD-7", "RESP-3"],

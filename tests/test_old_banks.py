@@ -17,7 +17,8 @@ def assert_holds(old, new, path):
     """Later versions may add keys and notes, and keep a reason private, but lose no fact."""
     if isinstance(old, dict):
         for key in old:
-            assert_holds(old[key], new[key], f"{path}.{key}")
+            renamed = key == "attempts" and isinstance(old[key], list)  # which is now their number
+            assert_holds(old[key], new["each_attempt" if renamed else key], f"{path}.{key}")
     elif path.endswith(".reason") and new != old:
         assert "classify" in path or "results" in path or new == "[erased]", path
         assert re.fullmatch(r"private; see entry \d+ of the log|\[erased\]", new), path

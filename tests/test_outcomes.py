@@ -10,6 +10,7 @@ import pytest
 from itembank.bank.decisions.totals import DroppedItems
 from itembank.domain.assessment import Attempt, AwardOutcome, Component, GradeRule, Rules
 from itembank.domain.awarding import Hurdle, Scored, award_of, first_round_scores, grade_boundaries
+from itembank.domain.cohort import CandidateStatus
 from itembank.domain.decision import CandidateResult, Decision, Policy
 from itembank.domain.edition import CohortResults
 from itembank.domain.outcomes import (
@@ -112,14 +113,19 @@ TWO = Rules(components=(component("Written", 3), component("Oral", 1, minimum=40
 def sat(score, outcome=None, *, round=1, void=False, p=0.0, error=0.0, alpha=0.05):
     outcome = AwardOutcome(outcome or ("pass" if score >= 50 else "fail"))
     hurdles = [Hurdle(outcome == "pass", p, alpha)]
-    return Scored(Attempt(round=round, outcome=outcome, void=void), Fraction(score), error, hurdles)
+    return Scored(
+        Attempt(round=round, outcome=outcome, scaled=float(score), void=void),
+        Fraction(score),
+        error,
+        hurdles,
+    )
 
 
 ABSENT = Scored(Attempt(round=1))
 
 
 def award(rules, *attempts, ruled=None, scores=(), boundaries=()):
-    return award_of(rules, "ann", attempts, ruled, scores, boundaries)
+    return award_of(rules, "ann", CandidateStatus.ACTIVE, attempts, ruled, scores, boundaries)
 
 
 @pytest.mark.parametrize(

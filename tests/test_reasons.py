@@ -37,6 +37,8 @@ YEAR = (
     ("decide F --cohort C --candidate ann --void Written", "private"),
     ("publish --assessment F --cohort C --revoke-passes", "private"),
     (f"set-round {ON_A}", "private"),
+    ("add-candidates C list.csv", "private"),
+    ("edit-candidate ann --cohort C --status interrupted", "private"),
 )
 ERASE = "erase --cohort C --candidate ann --yes"
 OUTPUTS = (
@@ -52,6 +54,8 @@ OUTPUTS = (
     "export marks A --long --output out/marks.csv",
     "export items --output out/items.xlsx",
     "history candidate c1 --all --output out/c1.csv",
+    "report --candidate ann --output out/appeal.html",
+    "report --person ann --output out/person.html",
 )
 SHOWN = (f"classify {ON_A}", "results F --cohort C", "status", "set-standard --exam A")
 
@@ -74,6 +78,7 @@ def year(office):
     save("angoff.csv", [("item", "Judge"), *((item, "50%") for item in item_ids(8))])
     grades = ["fail", "borderline", "pass"]
     sheet("grades.csv", ["ann", *others], [[grades[n % 3]] * 8 for n in range(12)])
+    write("list.csv", "candidate,name\nann,Ann Archer")
     write("rules.toml", RULES.format(1))
     office.run("edit-item NEW --new --draft --stem Why?")
     for number, (command, kind) in enumerate(YEAR):
@@ -148,7 +153,7 @@ def test_no_read_only_page_has_a_private_reason(year, serve):
 @pytest.mark.parametrize("office", ["sqlite"], indirect=True)
 def test_erasing_someone_else_leaves_the_reasons_that_were_for_one_candidate(year):
     year.run("erase --cohort C --candidate c1 --yes")
-    assert markers_in(year.run("log"), "private") == {13, 14, 16, 17, 18, 19, 20}
+    assert markers_in(year.run("log"), "private") == {13, 14, 16, 17, 18, 19, 20, 22, 23}
 
 
 @pytest.mark.parametrize("office", ["sqlite"], indirect=True)

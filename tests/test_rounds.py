@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from office import CASES, by, save
+from office import CASES, by, save, save_marks
 from test_assessments import OF, marks_of_20, one_component, overall, results
 
 
@@ -92,7 +92,7 @@ def test_an_appeal_moves_nobody_elses_follow_up(case):
     )
     office.run("publish --assessment Finals --cohort Y --reason appeal")
     bob = by("candidate", office.json("results Finals --cohort Y")["candidates"])["bob"]
-    assert (bob["outcome"], bob["components"][0]["attempts"][-1]["marks"]) == ("fail", 8)
+    assert (bob["outcome"], bob["components"][0]["each_attempt"][-1]["marks"]) == ("fail", 8)
 
 
 def test_two_people_may_resit_on_different_days(two_papers):
@@ -464,3 +464,24 @@ def test_replacing_marks_names_the_people_and_the_corrections_that_go(sqlite):
     said = sqlite.run(f"add-cohort C {file} --exam A --replace --reason rescanned")
     assert "did not carry over: Set candidate bob aside" in said
     assert "have none in this file: cat" in said
+
+
+def test_a_published_resit_is_checked_against_a_later_correction_of_the_first_sit(sqlite):
+    marks_of_20(sqlite, "A", "2026-06-01", ann=18, bob=8)
+    marks_of_20(sqlite, "A", "2026-08-01 --resit", bob=9)
+    half_marks(sqlite, "A")
+    one_component(sqlite, ["A"])
+    for which in ("", "--resit"):
+        sqlite.run(f"publish --exam A {which}")
+    assert "still counts as it was" in sqlite.run("adjust --exam A --item 20 --drop --reason x")
+    assert "uncorrected-item" in sqlite.refused(f"publish --assessment {OF}")
+
+
+def test_one_resitter_may_have_the_same_total_on_two_papers(sqlite):
+    right = [1] * 25 + [0] * 15
+    sqlite.add("A", [right], cohort="C")
+    sqlite.add("B", [right[::-1]], cohort="C", items=range(40, 80))
+    file = save_marks("same.csv", [right], items=range(80, 120))
+    add = f"add-cohort C {file} --exam D --date 2025"
+    assert "already has these results" in sqlite.refused(add)
+    sqlite.run(f"{add} --overrule --reason checked")

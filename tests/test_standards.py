@@ -174,7 +174,8 @@ def test_a_method_with_no_answer_says_why_and_stores_nothing(sqlite, method, rat
 
 
 @pytest.mark.parametrize(
-    ("people", "options", "cause"), [(5, "", "at least 10"), (30, "--resit", "only a resit")]
+    ("people", "options", "cause"),
+    [(5, "", "at least 10"), (30, "--resit --new-candidates", "only a resit")],
 )
 def test_cohen_refuses_a_handful_and_a_resit(sqlite, people, options, cause):
     sqlite.add("E", rasch(people, difficulties(10)), options)

@@ -324,8 +324,9 @@ def test_an_older_bank_is_backed_up_and_upgraded(filled, newer_program):
 
 def test_a_failed_upgrade_changes_nothing(filled, newer_program):
     newer_program('op.execute("SELECT nonsense")')
+    before = filled.sql("SELECT * FROM cohort")
     filled.refused("upgrade")
-    assert len(filled.sql("SELECT * FROM cohort")[0]) == 3
+    assert filled.sql("SELECT * FROM cohort") == before
     assert filled.sql("SELECT * FROM itembank_version") != [("9000",)]
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from office import FINALS, PICTURE, Office, assert_as_expected, by, finals_year, read, save, write
+from test_repeaters import CARRYING, exams, rules, sit
 
 EXAMS = {
     "P1": ("p1-items", "p1-answers", {"Pass mark": "52%"}),
@@ -264,3 +265,46 @@ def test_papers_that_were_published_together_open_together(sqlite, serve):
     assert "Published as edition 1" in clerk.text
     alone = "publish --exam P --resit --date 2026-08-01 --reason x --dry-run"
     assert "Already published Q + P" in sqlite.run(alone)
+
+
+def test_a_repeater_from_class_list_to_appeal_file(sqlite, serve):
+    for year in (2026, 2027):
+        exams(sqlite, year)
+    rules(sqlite, 2026, CARRYING)
+    sit(sqlite, "W2026", "05-01", ann=80, rex=30)
+    sit(sqlite, "O2026", "05-01", ann=75, rex=90)
+    sqlite.run("publish --assessment F2026 --cohort 2026")
+    clerk = serve(sqlite.db)
+    clerk.follow("People", "Upload a class list")
+    listed = "candidate,person,name,sex\nrex27,REX,Rex Roe,M\nbob27,BOB,Bob Baker,M\n"
+    clerk.store({"Cohort": "2027", "Class list": Path(write("l.csv", listed))}, "Store the list")
+    clerk.follow("rex27", "Correct their details in 2027")
+    clerk.store({"Name": "Rex Rowe", "sex": "X", "Reason": "Registry"}, "Save")
+    clerk.open("/assessments/rules?name=F2026")
+    clerk.follow("Start next year's")
+    swaps = {"In place of W2026": "W2027", "In place of O2026": "O2027"}
+    clerk.store({"Name": "F2027", **swaps}, "Store the rules")
+    clerk.follow("Change the rules")
+    clerk.store({"Most attempts": "2", "Reason": "Senate"}, "Store the rules")
+    assert "A component that they met there stands" in clerk.text
+
+    sit(sqlite, "W2027", "05-01", bob=72, rex=45)
+    sit(sqlite, "O2027", "05-01", bob=70)
+    clerk.follow("Home", "Open the board's grid", "Upload decisions")
+    decisions = Path(write("d.csv", "candidate,decision,component\nrex27,pending,Written\n"))
+    clerk.store({"Decisions": decisions, "Reason": "Claimed"}, "Record the decisions")
+    assert "mitigation pending" in clerk.text
+    clerk.follow("rex27", "Record the board's decision")
+    clerk.store({"Reject mitigation in": "Written", "Reason": "Late"}, "Record the decision")
+    clerk.follow("Publish")
+    clerk.store({}, "Publish")
+    clerk.follow("rex27", "Over the years")
+    assert all(text in clerk.text for text in ("Rex Rowe (REX)", "Next step: no attempts left"))
+    clerk.follow("As a document")
+    assert "in cohort 2026, 30 of 100" in clerk.download().read_text("utf-8")
+    clerk.follow("Back", "Appeal file in 2027")
+    assert "Their mark: <b>45</b> of 100" in clerk.download().read_text("utf-8")
+    clerk.follow("Years", "Pass rates")
+    clerk.fill({"F2027": True})
+    clerk.press("Show")
+    assert "Of 3 people in F2026 and F2027, 66.7% passed" in clerk.text

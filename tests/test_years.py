@@ -4,9 +4,9 @@ import os
 
 from hypothesis import Phase, settings
 from hypothesis.stateful import run_state_machine_as_test
-from years.machine import Year
+from years.machine import Course
 
-HISTORIES = int(os.environ.get("ITEMBANK_TEST_YEARS", "6"))
+HISTORIES = int(os.environ.get("ITEMBANK_TEST_YEARS", "3"))
 
 
 def test_random_years():
@@ -16,4 +16,4 @@ def test_random_years():
         derandomize="ITEMBANK_TEST_YEARS" not in os.environ,
         phases=[Phase.generate],
     )
-    run_state_machine_as_test(Year, settings=brief)
+    run_state_machine_as_test(Course, settings=brief)

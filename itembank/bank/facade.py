@@ -12,6 +12,8 @@ from itembank.formats.saving import Destination
 from itembank.options import (
     Assembly,
     AssessmentChoice,
+    CandidateChanges,
+    CandidateEdit,
     CorrectionRequest,
     Date,
     Filters,
@@ -27,6 +29,7 @@ from itembank.options import (
     SittingChoice,
     StandardSettings,
 )
+from itembank.phrases import phrase
 from itembank.results.common import Done, Exported, Log, Verified
 from itembank.store import transaction
 from itembank.store.database import Database
@@ -39,6 +42,7 @@ if TYPE_CHECKING:  # each use case loads its own results
         AssessmentResults,
         AssessmentRules,
         Ruled,
+        RuledMany,
     )
     from itembank.results.examiners import ExaminersHistory
     from itembank.results.history import (
@@ -60,6 +64,13 @@ if TYPE_CHECKING:  # each use case loads its own results
         ItemView,
         PrintedItem,
         PrintedPaper,
+    )
+    from itembank.results.people import (
+        AppealRecord,
+        CandidatesChanged,
+        ClassList,
+        PassRates,
+        PersonRecord,
     )
     from itembank.results.report import (
         AssessmentFeedback,
@@ -456,6 +467,75 @@ class Bank:
 
         return self._read(replay_standards, borderline_grade)
 
+    # People
+
+    @validated
+    def add_candidates(
+        self,
+        cohort: str,
+        file: Readable,
+        *,
+        new_candidates: bool = False,
+        correct: bool = False,
+        reason: str | None = None,
+        **reading: Unpack[HowToRead],
+    ) -> "CandidatesChanged":
+        """Store a class list, or add to one. With `correct`, its names and person ids prevail."""
+        from itembank.bank.people.class_lists import add_candidates
+
+        how = Reading(**reading)
+        return self._change(
+            add_candidates, cohort, opened(file), how, correct, new_candidates, reason
+        )
+
+    @validated
+    def list_candidates(self, cohort: str) -> "ClassList":
+        """A cohort's candidates, and the first sits from which each is missing."""
+        from itembank.bank.people.class_lists import list_candidates
+
+        return self._read(list_candidates, cohort)
+
+    @validated
+    def edit_candidate(
+        self, candidate: str, *, cohort: str, reason: str, **edit: Unpack[CandidateChanges]
+    ) -> "CandidatesChanged":
+        """Correct a candidate's `name`, `person`, `status`, `number`, `attribute` or `listed`."""
+        from itembank.bank.people.editing import edit_candidate
+
+        return self._change(edit_candidate, cohort, candidate, CandidateEdit(**edit), reason)
+
+    @validated
+    def show_person(self, person: str, *, cohort: str | None = None) -> "PersonRecord":
+        """Every attempt, decision and published result of someone, by person id or exam number."""
+        from itembank.bank.people.record import show_person
+
+        return self._read(show_person, person, cohort)
+
+    @validated
+    def appeal_record(
+        self,
+        candidate: str,
+        *,
+        cohort: str | None = None,
+        papers: Papers | None = None,
+        assessment: str | None = None,
+    ) -> "AppealRecord":
+        """All that is behind one candidate's results, for `itembank.reports.pages.write_report`."""
+        from itembank.bank.people.appeal import appeal_record
+
+        if papers and assessment:
+            raise BadOption("Give an exam or an assessment, not both.")
+        return self._read(
+            appeal_record, candidate, cohort, _several(papers) if papers else [], assessment
+        )
+
+    @validated
+    def pass_rates(self, *assessments: str, by: Sequence[str] = ()) -> "PassRates":
+        """First-attempt and final pass rates over the years, and by the attributes in `by`."""
+        from itembank.bank.people.pass_rates import pass_rates
+
+        return self._read(pass_rates, assessments, by)
+
     # Sittings
 
     @validated
@@ -541,11 +621,26 @@ class Bank:
 
     @validated
     def add_assessment(
-        self, name: str, file: Readable, *, reason: str | None = None, encoding: str | None = None
+        self,
+        name: str,
+        file: Readable | None = None,
+        *,
+        like: str | None = None,
+        swap: Sequence[str] = (),
+        reason: str | None = None,
+        encoding: str | None = None,
     ) -> "AssessmentRules":
-        """Store an assessment's rules from a TOML file. Changing them takes a reason."""
-        from itembank.bank.assessments.rules import add_assessment
+        """Store an assessment's rules from a TOML file. Changing them takes a reason.
 
+        With `like` in place of a file, it follows that assessment and has its rules, but for the
+        exams in `swap`, each written as OLD=NEW.
+        """
+        from itembank.bank.assessments.rules import add_assessment, add_next_years
+
+        if like and file is None:
+            return self._change(add_next_years, name, like, swap, reason)
+        if like or swap or file is None:
+            raise BadOption(phrase("Give {file}, or else {like} with any {swap}."))
         return self._change(add_assessment, name, opened(file), encoding, reason)
 
     @validated
@@ -583,15 +678,35 @@ class Bank:
         *,
         void: str | None = None,
         attempt: int | None = None,
+        pending: str | None = None,
+        reject: str | None = None,
         outcome: Literal["pass", "fail", "deferred"] | None = None,
         undo: bool = False,
         reason: str,
     ) -> "Ruled":
-        """Make an attempt at a component void, set an outcome against the rules, or undo either."""
+        """Make an attempt void, hold or reject mitigation, set an outcome, or undo the latest."""
         from itembank.bank.assessments.rulings import decide_on
 
-        request = RulingRequest(void=void, attempt=attempt, outcome=outcome, undo=undo)
+        request = RulingRequest(
+            void=void, attempt=attempt, pending=pending, reject=reject, outcome=outcome, undo=undo
+        )
         return self._change(decide_on, AssessmentChoice(name, cohort), candidate, request, reason)
+
+    @validated
+    def decide_file(
+        self,
+        name: str,
+        cohort: str,
+        file: Readable,
+        *,
+        reason: str | None = None,
+        **reading: Unpack[HowToRead],
+    ) -> "RuledMany":
+        """Record a table of decisions, all or none. `reason` serves for rows that give none."""
+        from itembank.bank.assessments.rulings import decide_from
+
+        which = AssessmentChoice(name, cohort)
+        return self._change(decide_from, which, opened(file), Reading(**reading), reason)
 
     @validated
     def publish_assessment(

@@ -1,5 +1,6 @@
 """Commands on an assessment of several components, such as Finals."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -10,13 +11,13 @@ from itembank.cli.command import (
     Cohort,
     Draft,
     Edition,
-    File,
     Groups,
     MaybeBoardReason,
-    PrivateReason,
+    MaybePrivateReason,
     command,
 )
-from itembank.options import Reading, RulingRequest
+from itembank.errors import BadOption
+from itembank.options import SWAP, Reading, RulingRequest
 
 if TYPE_CHECKING:
     from itembank.bank.facade import Bank
@@ -27,17 +28,26 @@ if TYPE_CHECKING:
 def add_assessment(
     bank: "Bank",
     name: AssessmentName,
-    file: File,
+    file: Annotated[
+        Path | None, typer.Argument(metavar="FILE", readable=False, help="The rules.")
+    ] = None,
+    like: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Follow last year's assessment, with its rules."),
+    ] = None,
+    swap: Annotated[list[str] | None, typer.Option(metavar="OLD=NEW", help=SWAP)] = None,
     reason: MaybeBoardReason = None,
     encoding: Annotated[
         str | None, typer.Option(help="The file's code page, if not Unicode.")
     ] = None,
 ) -> "Result":
-    """Store an assessment's rules, from a TOML file.
+    """Store an assessment's rules, from a TOML file or from last year's.
 
     Changing them takes --reason.
     """
-    return bank.add_assessment(name, file, reason=reason, encoding=encoding)
+    return bank.add_assessment(
+        name, file, like=like, swap=swap or (), reason=reason, encoding=encoding
+    )
 
 
 @command(app, "show-assessment", table=True)
@@ -77,9 +87,18 @@ def decide(
     bank: "Bank",
     name: AssessmentName,
     cohort: Cohort,
-    candidate: Annotated[str, typer.Option(metavar="ID", help="The candidate.")],
     ruling: RulingRequest,
-    reason: PrivateReason,
+    reading: Reading,
+    candidate: Annotated[str | None, typer.Option(metavar="ID", help="The candidate.")] = None,
+    file: Annotated[
+        Path | None,
+        typer.Option("--file", metavar="FILE", readable=False, help="A table of many decisions."),
+    ] = None,
+    reason: MaybePrivateReason = None,
 ) -> "Result":
-    """Record the board's decision on one candidate."""
-    return bank.decide(name, cohort, candidate, **vars(ruling), reason=reason)
+    """Record the board's decision on one candidate, or a table of its decisions."""
+    if file and candidate is None and ruling == RulingRequest():
+        return bank.decide_file(name, cohort, file, reason=reason, **vars(reading))
+    if file or candidate is None or reading != Reading():
+        raise BadOption("Give --candidate with one decision, or else --file.")
+    return bank.decide(name, cohort, candidate, **vars(ruling), reason=reason or "")

@@ -39,6 +39,7 @@ Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace a file tha
 BoardReason = Annotated[str, typer.Option("--reason", help=BOARD_REASON)]
 MaybeBoardReason = Annotated[str | None, typer.Option("--reason", help=BOARD_REASON)]
 PrivateReason = Annotated[str, typer.Option("--reason", help=PRIVATE_REASON)]
+MaybePrivateReason = Annotated[str | None, typer.Option("--reason", help=PRIVATE_REASON)]
 Replace = Annotated[
     bool, typer.Option("--replace", help="Supersede what is stored. Needs --reason.")
 ]

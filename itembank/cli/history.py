@@ -12,7 +12,9 @@ if TYPE_CHECKING:
     from itembank.bank.facade import Bank
     from itembank.results.common import Result
 
-history = group("Look at items, cohorts, topics, examiners or a candidate across the years.")
+history = group(
+    "Look at items, cohorts, topics, examiners, pass rates or a candidate across the years."
+)
 app.add_typer(history, name="history")
 
 
@@ -63,6 +65,21 @@ def candidate(
 ) -> "Result":
     """How has this candidate progressed?"""
     return bank.history_candidate(candidate, filters, everything=everything)
+
+
+@command(history, "pass-rates", table=True)
+def pass_rates(
+    bank: "Bank",
+    assessments: Annotated[
+        list[str], typer.Argument(metavar="NAME...", help="An assessment, with all of its years.")
+    ],
+    by: Annotated[
+        list[str] | None,
+        typer.Option(metavar="ATTRIBUTE", help="Compare its groups. Repeatable. Default: all."),
+    ] = None,
+) -> "Result":
+    """Who passed at the first attempt, and in the end? Do groups differ?"""
+    return bank.pass_rates(*assessments, by=by or ())
 
 
 @command(app, "log", table=True)

@@ -47,15 +47,41 @@ def report(
     names: Annotated[
         bool, typer.Option("--names", help="Show candidates' names beside their ids.")
     ] = False,
+    candidate: Annotated[
+        str | None,
+        typer.Option(
+            metavar="ID", help="All that is behind this candidate's results, for an appeal."
+        ),
+    ] = None,
+    person: Annotated[
+        str | None, typer.Option(metavar="ID", help="This person's record over the years.")
+    ] = None,
     edition: Edition = None,
     overwrite: Overwrite = False,
 ) -> "Result":
-    """Write the board's report (.html), or its tables (.xlsx)."""
+    """Write the board's report (.html) or its tables (.xlsx), or a file on one person."""
     from itembank.reports.pages import REPORT_SUFFIXES, Report, write_report
 
     Destination.at(output, overwrite).need_suffix(REPORT_SUFFIXES)
     found: Report
-    if assessment:
+    if (candidate or person) and (groups or draft or edition or reading != Reading()):
+        raise BadOption("--groups, --draft and --edition do not go with --candidate or --person.")
+    if (
+        (person or not exams)
+        and (candidate or person)
+        and which != SittingOptions(cohort=which.cohort)
+    ):
+        raise BadOption("--date, --resit and --round go with --exam.")
+    if person:
+        if candidate or exams or assessment:
+            raise BadOption("--person covers every year, and takes only --cohort.")
+        found = bank.show_person(person, cohort=which.cohort)
+    elif candidate:
+        papers = which.of_all(exams) if exams else None
+        found = bank.appeal_record(
+            candidate, cohort=which.cohort, papers=papers, assessment=assessment
+        )
+    elif assessment:
         cohort = which.need_cohort(exams)
         found = bank.assessment_report(
             assessment,

@@ -18,6 +18,7 @@ _CALLS = {
     "assessment_feedback": "feedback",
     "publish_assessment": "publish",
     "classify_file": "classify FILE",
+    "decide_file": "decide --file FILE",
     "delete_items": "delete-item",
     "dry_run": "--dry-run",
     "release_items": "release-item",

@@ -1,23 +1,27 @@
 """An assessment such as Finals: its rules, the board's decisions, and each candidate's award.
 
-`Rules` and `Award` are stored. They hold no sentence, and point to exams by key.
+`Rules`, `Award` and `Entrant` are stored. They hold no sentence, and point to exams by key.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from fractions import Fraction
 
+from itembank.domain.cohort import CandidateStatus
+from itembank.domain.dates import Period
 from itembank.domain.decision import Decision
 from itembank.domain.edition import CohortResults, Publication
 from itembank.domain.log import LoggedChange
 from itembank.domain.marks import exact
 from itembank.domain.outcomes import RoundResults
 from itembank.domain.round import FIRST_SIT
+from itembank.wording import fold
 
 FULL_SCORE = 100
 PLAIN_PASS = "Pass"
 # Version 1, which was that of itembank 0.2.0, could keep a pass for someone with no whole result.
+# It listed being set aside, or missing from the first round, only once there was a later attempt.
 AWARD_RULES_VERSION = 2
 
 
@@ -44,12 +48,35 @@ class GradeRule:
     share: float | None = None
 
 
+class Counting(StrEnum):
+    """Which attempt's score counts."""
+
+    BEST = "best"
+    LAST = "last"
+    FIRST = "first"
+
+
 @dataclass(frozen=True, kw_only=True)
 class Rules:
     components: tuple[Component, ...]
     scaled_pass: float = 50
     resit_cap: float | None = None
     grades: tuple[GradeRule, ...] = ()  # the highest first
+    follows: int | None = None  # the id of last year's assessment
+    carry_passes: bool = False
+    max_attempts: int | None = None
+    attempts_a_year: int | None = None
+    counts: Counting = Counting.BEST
+    no_resit_below: float | None = None
+
+    @property
+    def exam_ids(self) -> list[int]:
+        return [exam_id for component in self.components for exam_id in component.every_exam]
+
+    @property
+    def places(self) -> dict[str, int]:
+        """Each component's place, by the name that it is known by from year to year."""
+        return {fold(component.name): place for place, component in enumerate(self.components)}
 
     @property
     def overall_is_a_hurdle(self) -> bool:
@@ -97,6 +124,8 @@ class RulingKind(StrEnum):
     VOID = "void"
     OUTCOME = "outcome"
     UNDO = "undo"
+    PENDING = "pending"  # a claim for mitigation, which a void upholds
+    REJECTED = "rejected"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -106,7 +135,7 @@ class Ruling:
     candidate: str
     kind: RulingKind
     round_ids: frozenset[int] = frozenset()  # of a void attempt
-    component: str | None = None  # of a void attempt, as it was then called
+    component: str | None = None  # of a void attempt or a claim, as it was then called
     outcome: AwardOutcome | None = None
     logged: LoggedChange | None = None  # None until it is stored
 
@@ -127,6 +156,13 @@ def rulings_in_force(rulings: Iterable[Ruling]) -> dict[str, list[Ruling]]:
     return stacks
 
 
+def pending_claims(standing: Sequence[Ruling]) -> tuple[str, ...]:
+    """Return the components in which a candidate's claim for mitigation awaits a decision."""
+    latest = {fold(ruling.component): ruling for ruling in standing if ruling.component}
+    pending = (ruling for ruling in latest.values() if ruling.kind is RulingKind.PENDING)
+    return tuple(ruling.component or "" for ruling in pending)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Attempt:
     """One candidate at one round of a component. The figures are None if they were absent."""
@@ -142,6 +178,33 @@ class Attempt:
     followed_up: bool = False
     pass_kept: bool = False
     void: bool = False
+    earlier_cohort: str | None = None  # if it was made in an assessment that this one follows
+
+
+@dataclass(frozen=True)
+class Hurdle:
+    cleared: bool
+    p_value: float  # of a candidate exactly on it doing as well, or as badly
+    alpha: float
+
+
+@dataclass(frozen=True)
+class Scored:
+    """An attempt, with the exact score that it gives, if any, and how sure that is."""
+
+    attempt: Attempt
+    scaled: Fraction | None = None
+    error: float = field(default=0.0, compare=False)  # of the scaled score
+    hurdles: Sequence[Hurdle] = field(default=(), compare=False)
+    carried: bool = False  # a pass of an earlier year, whose score has had its cap
+
+
+@dataclass(frozen=True, kw_only=True)
+class Entrant:
+    """What a candidate brings to an assessment."""
+
+    status: CandidateStatus = CandidateStatus.ACTIVE
+    earlier: tuple[tuple[Scored, ...], ...] = ()  # by component, if they have any earlier attempt
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -152,6 +215,11 @@ class ComponentAward:
     attempt: int | None  # the one that counts, among those that are not void
     capped: bool
     attempts: tuple[Attempt, ...]
+    carried: bool = False
+
+    @property
+    def used(self) -> list[Attempt]:
+        return [attempt for attempt in self.attempts if not attempt.void]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -165,6 +233,7 @@ class Award:
     by_rules: AwardOutcome  # which the board may have set aside
     board_decided: bool
     pass_kept: bool = False
+    status: CandidateStatus = CandidateStatus.ACTIVE
     components: tuple[ComponentAward, ...]
 
 
@@ -198,6 +267,7 @@ class AwardInputs:
     cohort_id: int
     rounds: Sequence[Sequence[ComponentRound]]  # by component, in order of number
     rulings: Sequence[Ruling]
+    entrants: Mapping[str, Entrant] = field(default_factory=dict)  # everyone who gets an award
     kept: frozenset[str] = frozenset()  # those whose published pass stands
     left_out: LeftOut = field(default_factory=LeftOut)
     rules_version: int = AWARD_RULES_VERSION
@@ -205,6 +275,17 @@ class AwardInputs:
     @property
     def looks(self) -> list[CohortResults]:
         return [look for rounds in self.rounds for round in rounds for look in round.looks]
+
+    @property
+    def began(self) -> Period:
+        return min(sitting.period for look in self.looks for sitting in look.sittings)
+
+    @property
+    def entered(self) -> set[str]:
+        """Everyone who was entered for any of its rounds."""
+        firsts = (round.results.first for own in self.rounds for round in own if round.results)
+        without_marks = {code for look in firsts for code in (*look.absent, *look.set_aside)}
+        return without_marks | {line.candidate for look in self.looks for line in look.candidates}
 
     @property
     def first_sits(self) -> list[CohortResults | None]:

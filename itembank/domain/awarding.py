@@ -9,39 +9,28 @@ from statistics import NormalDist
 
 from itembank.domain.assessment import (
     PLAIN_PASS,
-    Attempt,
     Award,
     AwardOutcome,
     Component,
     ComponentAward,
+    Counting,
+    Hurdle,
     Rules,
+    Scored,
 )
+from itembank.domain.cohort import CandidateStatus
 from itembank.domain.decision import Decision
 from itembank.domain.marks import exact
+from itembank.domain.round import FIRST_SIT
 
 # The first of these that any component has is the whole assessment's.
 _PRECEDENCE = (AwardOutcome.INCOMPLETE, AwardOutcome.FAIL, AwardOutcome.DEFERRED, AwardOutcome.PASS)
 
 
 @dataclass(frozen=True)
-class Hurdle:
-    cleared: bool
-    p_value: float  # of a candidate exactly on it doing as well, or as badly
-    alpha: float
+class Standing:
+    """Where a candidate's attempts leave them in one component."""
 
-
-@dataclass(frozen=True)
-class Scored:
-    """An attempt, with its exact score and how sure it is."""
-
-    attempt: Attempt
-    scaled: Fraction | None = None
-    error: float = 0.0  # of the scaled score
-    hurdles: Sequence[Hurdle] = ()
-
-
-@dataclass(frozen=True)
-class _Standing:
     award: ComponentAward
     score: Fraction | None = None
     counting: Scored | None = None
@@ -50,14 +39,20 @@ class _Standing:
 Attempts = Sequence[Sequence[Scored]]  # one candidate's, by component
 
 
-def _standing(rules: Rules, component: Component, attempts: Sequence[Scored]) -> _Standing:
-    counted = [each for each in attempts if not each.attempt.void]
+def _scores(rules: Rules, used: Sequence[Scored]) -> dict[int, Fraction]:
+    """Return each attempt's score after any cap, by its number. Earlier fails alone give none."""
     cap = None if rules.resit_cap is None else exact(rules.resit_cap)
     scores = {
-        number: each.scaled if number == 1 or cap is None else min(each.scaled, cap)
-        for number, each in enumerate(counted, 1)
+        number: each.scaled if number == 1 or cap is None or each.carried else min(each.scaled, cap)
+        for number, each in enumerate(used, 1)
         if each.scaled is not None
     }
+    scored = (used[number - 1] for number in scores)
+    return scores if any(s.carried or not s.attempt.earlier_cohort for s in scored) else {}
+
+
+def _standing(rules: Rules, component: Component, attempts: Sequence[Scored]) -> Standing:
+    used = [each for each in attempts if not each.attempt.void]
     award = ComponentAward(
         name=component.name,
         scaled=None,
@@ -66,26 +61,32 @@ def _standing(rules: Rules, component: Component, attempts: Sequence[Scored]) ->
         capped=False,
         attempts=tuple(each.attempt for each in attempts),
     )
-    if not scores:
-        return _Standing(award)
-    score = max(scores.values())
-    met = [n for n in scores if counted[n - 1].attempt.outcome is AwardOutcome.PASS]
-    number = max(met, key=scores.__getitem__) if met else max(scores)
+    if not (scores := _scores(rules, used)):
+        return Standing(award)
+    first, last = min(scores), max(scores)
+    giving = {Counting.BEST: list(scores), Counting.FIRST: [first], Counting.LAST: [last]}[
+        rules.counts
+    ]
+    score = max(scores[number] for number in giving)
+    met = [n for n in scores if used[n - 1].attempt.outcome is AwardOutcome.PASS]
+    number = max(met, key=scores.__getitem__) if met and rules.counts is not Counting.LAST else last
+    uncapped = (used[n - 1].attempt.scaled or 0 for n in giving if scores[n] == score)
     award = replace(
         award,
         scaled=float(score),
-        outcome=counted[number - 1].attempt.outcome,
+        outcome=used[number - 1].attempt.outcome,
         attempt=number,
-        capped=any(own == score != counted[n - 1].scaled for n, own in scores.items()),
+        capped=float(score) < max(uncapped),
+        carried=used[number - 1].carried,
     )
-    return _Standing(award, score, counted[number - 1])
+    return Standing(award, score, used[number - 1])
 
 
-def _standings(rules: Rules, attempts: Attempts) -> list[_Standing]:
+def standings_of(rules: Rules, attempts: Attempts) -> list[Standing]:
     return [_standing(rules, *pair) for pair in zip(rules.components, attempts, strict=True)]
 
 
-def _overall(rules: Rules, standings: Sequence[_Standing]) -> Fraction | None:
+def _overall(rules: Rules, standings: Sequence[Standing]) -> Fraction | None:
     total = Fraction()
     for share, standing in zip(rules.shares, standings, strict=True):
         if standing.score is None:
@@ -94,15 +95,13 @@ def _overall(rules: Rules, standings: Sequence[_Standing]) -> Fraction | None:
     return total
 
 
-def _outcome(
-    rules: Rules, standings: Sequence[_Standing], overall: Fraction | None
-) -> AwardOutcome:
+def _outcome(rules: Rules, standings: Sequence[Standing], overall: Fraction | None) -> AwardOutcome:
     outcome = min((each.award.outcome for each in standings), key=_PRECEDENCE.index)
     short = rules.overall_is_a_hurdle and overall is not None and overall < exact(rules.scaled_pass)
     return AwardOutcome.FAIL if short and outcome is AwardOutcome.PASS else outcome
 
 
-def _decision(rules: Rules, standings: Sequence[_Standing], overall: Fraction) -> Decision:
+def _decision(rules: Rules, standings: Sequence[Standing], overall: Fraction) -> Decision:
     """A clear pass clears every hurdle clearly. A clear fail allows for their number (Holm)."""
     counting = [each.counting for each in standings if each.counting]
     hurdles = [hurdle for each in counting for hurdle in each.hurdles]
@@ -123,24 +122,47 @@ def _first_attempts(attempts: Attempts) -> Attempts:
     return [[each for each in own if not each.attempt.void][:1] for own in attempts]
 
 
+def passes_at_first(rules: Rules, attempts: Attempts) -> bool:
+    """Return whether a candidate's first attempts are a pass by themselves."""
+    at_first = standings_of(rules, _first_attempts(attempts))
+    return _outcome(rules, at_first, _overall(rules, at_first)) is AwardOutcome.PASS
+
+
 def first_round_scores(rules: Rules, cohort: Mapping[str, Attempts]) -> list[Fraction]:
     """In rising order. Ranks and shares rest on these alone, so that no resit moves another's."""
     scores = []
     for attempts in map(_first_attempts, cohort.values()):
-        in_first_round = all(each.attempt.round == 1 for own in attempts for each in own)
-        if in_first_round and (score := _overall(rules, _standings(rules, attempts))) is not None:
+        firsts = (each.attempt for own in attempts for each in own)
+        in_first_round = all(each.round == FIRST_SIT and not each.earlier_cohort for each in firsts)
+        if in_first_round and (score := _overall(rules, standings_of(rules, attempts))) is not None:
             scores.append(score)
     return sorted(scores)
 
 
-def grade_boundaries(rules: Rules, scores: Sequence[Fraction]) -> list[Fraction | None]:
-    """None for a share that is less than one candidate."""
+def repeaters_in_first_round(rules: Rules, cohort: Mapping[str, Attempts]) -> int:
+    """Return how many with earlier attempts have a whole result after the first round."""
+    repeaters = 0
+    for attempts in cohort.values():
+        used = [[each for each in own if not each.attempt.void] for own in attempts]
+        if any(each.attempt.earlier_cohort for own in used for each in own):
+            by_then = [
+                [s for s in own if s.attempt.earlier_cohort or s.attempt.round == FIRST_SIT]
+                for own in used
+            ]
+            repeaters += _overall(rules, standings_of(rules, by_then)) is not None
+    return repeaters
+
+
+def grade_boundaries(
+    rules: Rules, scores: Sequence[Fraction], repeaters: int = 0
+) -> list[Fraction | None]:
+    """None for a share that is less than one candidate. Repeaters add places, and take none."""
     boundaries: list[Fraction | None] = []
     for grade in rules.grades:
         if grade.lowest is not None:
             boundaries.append(exact(grade.lowest))
             continue
-        places = floor(exact(grade.share or 0) * len(scores))
+        places = min(floor(exact(grade.share or 0) * (len(scores) + repeaters)), len(scores))
         boundaries.append(scores[-places] if places else None)
     return boundaries
 
@@ -148,30 +170,40 @@ def grade_boundaries(rules: Rules, scores: Sequence[Fraction]) -> list[Fraction 
 def award_of(
     rules: Rules,
     candidate: str,
+    status: CandidateStatus,
     attempts: Attempts,
     ruled: AwardOutcome | None,
     scores: Sequence[Fraction],
     boundaries: Sequence[Fraction | None],
 ) -> Award:
     """`ruled` is an outcome that the board has set, and `scores` are the first round's."""
-    standings, at_first = _standings(rules, attempts), _standings(rules, _first_attempts(attempts))
+    standings, firsts = standings_of(rules, attempts), _first_attempts(attempts)
+    at_first = standings_of(rules, firsts)
     overall, first_overall = _overall(rules, standings), _overall(rules, at_first)
     by_rules = _outcome(rules, standings, overall)
+    if status is not CandidateStatus.ACTIVE and by_rules is not AwardOutcome.PASS:
+        by_rules = AwardOutcome.INCOMPLETE
     outcome, grade, rank = ruled or by_rules, PLAIN_PASS, None
-    if first_overall is not None:
-        rank = 1 + len(scores) - bisect_right(scores, first_overall)
+    if first_overall is not None and overall is not None:
+        if not any(each.attempt.earlier_cohort for own in firsts for each in own):
+            rank = 1 + len(scores) - bisect_right(scores, first_overall)
         if _outcome(rules, at_first, first_overall) is AwardOutcome.PASS:
+            graded = min(first_overall, overall)  # which is less only if the last attempt counts
             bands = zip(rules.grades, boundaries, strict=True)
-            reached = (g.name for g, low in bands if low is not None and first_overall >= low)
+            reached = (g.name for g, low in bands if low is not None and graded >= low)
             grade = next(reached, PLAIN_PASS)
+    voids = (each.attempt for own in attempts for each in own if each.attempt.void)
     return Award(
         candidate=candidate,
         overall=None if overall is None else float(overall),
         outcome=outcome,
         grade=grade if outcome is AwardOutcome.PASS else None,
         rank=rank,
-        decision=None if overall is None else _decision(rules, standings, overall),
+        decision=None
+        if overall is None or by_rules is AwardOutcome.INCOMPLETE
+        else _decision(rules, standings, overall),
         by_rules=by_rules,
-        board_decided=bool(ruled) or any(each.attempt.void for own in attempts for each in own),
+        board_decided=bool(ruled) or any(not attempt.earlier_cohort for attempt in voids),
+        status=status,
         components=tuple(each.award for each in standings),
     )

@@ -13,6 +13,11 @@ class CheckCode(StrEnum):
     MISSING_PAPER = "missing-paper"
     UNUSED_FOLLOW_UP = "unused-follow-up"
     LAPSED_VOID = "lapsed-void"
+    PENDING_MITIGATION = "pending-mitigation"
+    EARLIER_ATTEMPTS = "earlier-attempts"
+    EARLIER_UNPUBLISHED = "earlier-unpublished"
+    EXTRA_ATTEMPT = "extra-attempt"
+    IDENTITY = "identity"
 
 
 @dataclass(frozen=True, kw_only=True)

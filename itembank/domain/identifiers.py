@@ -15,7 +15,7 @@ from itembank.domain.examiner import Examiner
 
 # In lower case, these names are more likely to be the words of an exams office.
 _ALSO_WORDS = {"mark", "marks", "key", "will", "may", "long", "short", "page", "read", "the", "and"}
-_TITLES = {
+TITLES = {
     "dr",
     "mr",
     "mrs",
@@ -33,7 +33,7 @@ _LABEL = re.compile(r"(candidate|student|id|no|number)[\W_]{1,3}$", re.I)
 _SIGNS = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003ffff"
 _ACCENTS = "\u0300-\u036f\u064b-\u0652\u0900-\u0dff"
 _WORD = re.compile(rf"[{_SIGNS}]|(?:(?![{_SIGNS}])[^\W_]|[{_ACCENTS}])+")
-_SPELT_OUT = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa"})
+SPELT_OUT = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa"})
 GONE = "[erased]"
 
 _SHORT = 4  # characters
@@ -51,7 +51,7 @@ class _Piece(NamedTuple):
     closes: bool
 
 
-def _letters(text: str) -> str:
+def letters_of(text: str) -> str:
     """Without case, accents, spacing or punctuation."""
     words = _WORD.findall(unicodedata.normalize("NFKC", text))
     plain = (word if re.match(f"[{_SIGNS}]", word) else anyascii(word) for word in words)
@@ -63,7 +63,7 @@ def _pieces(text: str) -> Iterator[_Piece]:
         first, last = word.span()
         breaks = [at for at in range(first + 1, last) if _breaks(text[at - 1], text[at])]
         for start, end in pairwise([first, *breaks, last]):
-            yield _Piece(start, end, _letters(text[start:end]), start == first, end == last)
+            yield _Piece(start, end, letters_of(text[start:end]), start == first, end == last)
 
 
 def _breaks(before: str, after: str) -> bool:
@@ -71,9 +71,9 @@ def _breaks(before: str, after: str) -> bool:
 
 
 def _spellings(name: str) -> Iterator[str]:
-    for spelt in (name, unicodedata.normalize("NFC", name.lower()).translate(_SPELT_OUT)):
-        parts = [_letters(part) for part in re.split(r"[\s,]+", spelt)]
-        halves = [_letters(half) for half in re.split(r"[\s,\-\u2010-\u2015]+", spelt)]
+    for spelt in (name, unicodedata.normalize("NFC", name.lower()).translate(SPELT_OUT)):
+        parts = [letters_of(part) for part in re.split(r"[\s,]+", spelt)]
+        halves = [letters_of(half) for half in re.split(r"[\s,\-\u2010-\u2015]+", spelt)]
         whole = "".join(parts), "".join(reversed(parts)), parts[0] + parts[-1]
         given = [parts[0][1:]] if re.fullmatch(f"[{_SIGNS}]{{3}}", parts[0]) else []
         yield from (each for each in (*whole, *given, *parts, *halves) if len(each) > 1)
@@ -91,7 +91,7 @@ class Identifiers:
         ids: set[str] = set()
         for person in people:
             names.update(_spellings(person.name or ""))
-            ids.update(_letters(each) for each in (person.code, person.person) if each)
+            ids.update(letters_of(each) for each in (person.code, person.person) if each)
             if not re.search(r"[\d@]", person.code):  # a name that serves as the id
                 names.update(_spellings(person.code))
         return cls(frozenset(names), frozenset(ids - {""}))
@@ -102,7 +102,7 @@ class Identifiers:
         given = [examiner.name for examiner in examiners]
         codes = {name for name in given if re.search(r"[\d@]", name)}
         names = {each for name in given if name not in codes for each in _spellings(name)}
-        return cls(frozenset(names - _TITLES), frozenset(map(_letters, codes)))
+        return cls(frozenset(names - TITLES), frozenset(map(letters_of, codes)))
 
     def without(self, person: Candidate) -> "Identifiers":
         own = Identifiers.of([person])
@@ -113,7 +113,7 @@ class Identifiers:
 
         There a short number is more likely a date, a page or a vote.
         """
-        ids = self.ids - set(map(_letters, taken))
+        ids = self.ids - set(map(letters_of, taken))
         short = frozenset(each for each in ids if each.isdigit() and len(each) <= _SHORT)
         return Identifiers(self.names, ids - short, short)
 

@@ -3,7 +3,7 @@
 import re
 import tomllib
 from collections.abc import Mapping
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import msgspec
 
@@ -13,12 +13,14 @@ from itembank.options import File
 
 _MOST_BYTES = 1_000_000
 _KEYS = (
-    "The keys are scaled_pass, resit_cap and [grades]; and for each [[component]], name, exams, "
-    "weight, minimum, resits and follow_up."
+    "The keys are scaled_pass, resit_cap, follows, carry_passes, max_attempts, attempts_a_year, "
+    "counts (best, last or first) and no_resit_below, all above the first [[component]]; for each "
+    "[[component]], name, exams, weight, minimum, resits and follow_up; and [grades]."
 )
 
 _Name = Annotated[str, msgspec.Meta(min_length=1, max_length=200)]
 _Score = Annotated[float, msgspec.Meta(ge=0, le=100)]
+_Attempts = Annotated[int, msgspec.Meta(ge=1, le=1000)]
 
 
 class ComponentEntry(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
@@ -34,6 +36,12 @@ class RulesFile(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
     component: Annotated[list[ComponentEntry], msgspec.Meta(min_length=1, max_length=100)]
     scaled_pass: Annotated[float, msgspec.Meta(gt=0, lt=100)] = 50
     resit_cap: _Score | None = None
+    follows: _Name | None = None
+    carry_passes: bool = False
+    max_attempts: _Attempts | None = None
+    attempts_a_year: _Attempts | None = None
+    counts: Literal["best", "last", "first"] = "best"
+    no_resit_below: _Score | None = None
     grades: dict[_Name, _Score | str] = msgspec.field(default_factory=dict)
 
 
@@ -59,6 +67,9 @@ def _plainly(message: str) -> str:
         ("Object missing required field", "it lacks"),
         ("Expected", "expected"),
         (r"float( \| null)?", "a number"),
+        (r"\bint\b( \| null)?", "a whole number"),
+        (r"\bbool\b", "true or false"),
+        ("Invalid enum value", "there is no such choice as"),
         (r"\bstr\b", "text"),
         (r"\barray\b", "a list"),
     ):

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from itembank.errors import Problems
 from itembank.formats.records import Read
-from itembank.formats.results.identity import id_column, is_id_heading
+from itembank.formats.results.identity import claims, id_column, identity_columns, is_id_heading
 from itembank.formats.summaries import Noun, only_records
 from itembank.formats.table import check_unique, read_table
 from itembank.options import File, Reading
@@ -20,8 +20,11 @@ def read_attributes(file: File, reading: Reading, cohort: Collection[str]) -> Re
     problems = Problems(table.source)
     candidates = table.texts(key)
     check_unique(candidates, table.lines.tolist(), "candidate", problems)
+    who = [key, *identity_columns(table)]
     columns = [
-        c for c, name in enumerate(table.names) if c != key and name and not name.endswith("name")
+        c
+        for c, name in enumerate(table.names)
+        if c not in who and name and not name.endswith("name")
     ]
     if not columns:
         problems.add("there is no column of attributes beside the ids.")
@@ -34,4 +37,4 @@ def read_attributes(file: File, reading: Reading, cohort: Collection[str]) -> Re
         }
         for c in columns
     }
-    return Read(attributes, table.notes_beside([key, *columns]))
+    return Read(attributes, table.notes_beside([*who, *columns]), claims(table, key))

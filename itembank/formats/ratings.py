@@ -6,7 +6,13 @@ from collections.abc import Collection, Iterator, Sequence
 from itembank.errors import cell_place
 from itembank.formats.records import RatingEntry, Read
 from itembank.formats.results.counts import ITEM
-from itembank.formats.results.identity import id_column, is_id_heading
+from itembank.formats.results.identity import (
+    claims,
+    id_column,
+    identity_columns,
+    is_id_heading,
+    says_who,
+)
 from itembank.formats.summaries import (
     Noun,
     figure,
@@ -70,6 +76,7 @@ def read_grades(
     table = read_table(file, is_id_heading, reading).without(reading.ignore)
     candidate = id_column(table, None)
     table = only_records(table, candidate, Noun.CANDIDATE, reading, cohort)
+    who = [candidate, *identity_columns(table)]
     if table.without(items).all_named(*ITEM):
         item = table.need(*ITEM)
         grade = table.need("grade", "globalgrade", "global", "globalrating")
@@ -78,14 +85,14 @@ def read_grades(
             RatingEntry("grade", r["grade"], "", r["item"], r["who"], r.place("grade"))
             for r in rows
         ]
-        return Read(grades, table.notes_beside([candidate, item, grade]))
+        return Read(grades, table.notes_beside([*who, item, grade]), claims(table, candidate))
     stations = _stations(table, _filled_columns(table, candidate, items), set(map(fold, items)))
     grades = [
         RatingEntry("grade", value, "", station, who, place)
         for column, station in stations.items()
         for who, value, place in _cells(table, candidate, column)
     ]
-    return Read(grades, table.notes_beside([candidate, *stations]))
+    return Read(grades, table.notes_beside([*who, *stations]), claims(table, candidate, items))
 
 
 def _stations(table: Table, columns: Sequence[int], items: Collection[str]) -> dict[int, str]:
@@ -145,6 +152,8 @@ def _filled_columns(table: Table, key: int, kept: Collection[str]) -> list[int]:
 
 
 def _is_context(table: Table, column: int) -> bool:
+    if says_who(table.headings[column]) and table.names[column] not in _WORDED_CONTEXT:
+        return True
     if table.names[column] not in _WORDED_CONTEXT:
         return table.names[column] in (*_CONTEXT, *_ON_THE_SHEET)
     return any(text and figure(text) is None for text in table.texts(column))

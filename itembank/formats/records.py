@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from itembank.domain.cells import Cells
+from itembank.domain.cohort import Claim
 from itembank.domain.item import Item, ItemStatus, Marking, is_case_tag
 from itembank.wording import fold
 
@@ -211,6 +212,10 @@ class Script:
     absent: bool = False
     layer: int = 0  # above 0 for a further marker's marks
 
+    @property
+    def claim(self) -> Claim:
+        return Claim(self.candidate, self.name, self.person, self.line)
+
 
 @dataclass(frozen=True)
 class ResultsFile:
@@ -275,3 +280,4 @@ class Read(Generic[T]):
 
     held: T
     notes: Sequence[str]
+    claims: Sequence[Claim] = ()  # if its rows are candidates

@@ -22,9 +22,11 @@ from itembank.phrases import PYTHON, Voice, phrase, worded
 from itembank.progress import tracked
 from itembank.reports.assessment_board import assessment_outline
 from itembank.reports.board import Outline, bank_outline, exam_outline
+from itembank.reports.views import describe, people
 from itembank.reports.views.assessments import working
 from itembank.results.common import Done
 from itembank.results.items import PrintedPaper
+from itembank.results.people import AppealRecord, PersonRecord
 from itembank.results.report import (
     AssessmentFeedback,
     AssessmentReport,
@@ -33,7 +35,8 @@ from itembank.results.report import (
     Feedback,
 )
 
-Report = ExamReport | AssessmentReport | BankReport
+BoardReport = ExamReport | AssessmentReport | BankReport
+Report = BoardReport | PersonRecord | AppealRecord
 REPORT_SUFFIXES = (".html", ".xlsx")
 FILTERS: dict[str, Callable[..., Any]] = {
     "marks": wording.marks,
@@ -80,6 +83,9 @@ def _render(template: str, **values: Any) -> bytes:
 def render_report(report: Report, format: str = "html", *, voice: Voice = PYTHON) -> File:
     """A report as one web page (html), or its tables as a workbook (xlsx)."""
     to = Destination.of(None, format, "report")
+    if isinstance(report, PersonRecord | AppealRecord):
+        to.need_suffix((".html",))
+        return File(to.name, _about_one_person(report, voice))
     outline = outline_of(report)
     if to.need_suffix(REPORT_SUFFIXES) == ".xlsx":
         sheets = {name: table.sheet(voice) for name, table in outline.sheets.items()}
@@ -94,7 +100,14 @@ def render_report(report: Report, format: str = "html", *, voice: Voice = PYTHON
     return File(to.name, page)
 
 
-def outline_of(report: Report) -> Outline:
+def _about_one_person(record: PersonRecord | AppealRecord, voice: Voice) -> bytes:
+    if isinstance(record, AppealRecord):
+        return _render("appeal.html", record=record, views=people, voice=voice)
+    title, blocks = f"The record of {people.who(record)}", describe(record).blocks[1:]
+    return _render("person.html", title=title, blocks=blocks, notes=record.notes, voice=voice)
+
+
+def outline_of(report: BoardReport) -> Outline:
     if isinstance(report, AssessmentReport):
         return assessment_outline(report)
     return bank_outline(report) if isinstance(report, BankReport) else exam_outline(report)
@@ -110,7 +123,8 @@ def write_report(
     """Write a report as one web page (.html), or its tables as a workbook (.xlsx)."""
     to = Destination.at(file, overwrite)
     to.deliver(render_report(report, to.need_suffix(REPORT_SUFFIXES), voice=voice).data)
-    return Done(summary=f"Wrote the report to {to}.")
+    notes = (people.EXAM_CONTENT,) if isinstance(report, AppealRecord) else ()
+    return Done(summary=f"Wrote the report to {to}.", notes=notes)
 
 
 def render_paper(paper: PrintedPaper) -> tuple[File, File]:

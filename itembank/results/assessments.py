@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 
-from itembank.domain.assessment import Award, AwardOutcome
-from itembank.domain.decision import Interval
+from itembank.domain.assessment import Attempt, AwardOutcome, Counting
+from itembank.domain.cohort import CandidateStatus
+from itembank.domain.decision import Decision, Interval
+from itembank.domain.progression import NextStep
 from itembank.results.common import Result, Signed
 from itembank.results.sittings import Edition, PublicationCheck
 
@@ -33,6 +35,12 @@ class AssessmentRules(Result):
     assessment: str
     scaled_pass: float
     resit_cap: float | None
+    follows: str | None
+    carry_passes: bool
+    max_attempts: int | None
+    attempts_a_year: int | None
+    counts: Counting
+    no_resit_below: float | None
     components: tuple[ComponentRules, ...]
     grades: tuple[GradeBand, ...]
     in_words: tuple[str, ...]
@@ -41,7 +49,33 @@ class AssessmentRules(Result):
 
 
 @dataclass(frozen=True, kw_only=True)
-class CandidateAward(Award):
+class ComponentResult:
+    name: str
+    scaled: float | None
+    outcome: AwardOutcome
+    attempt: int | None  # the one that counts, among those that are not void
+    attempts: int  # how many have been used, over all years
+    capped: bool
+    carried: bool  # a pass of an earlier year
+    each_attempt: tuple[Attempt, ...]  # with those that are void
+
+
+@dataclass(frozen=True, kw_only=True)
+class CandidateAward:
+    candidate: str
+    person: str | None
+    status: CandidateStatus
+    overall: float | None
+    outcome: AwardOutcome
+    grade: str | None
+    rank: int | None  # on first attempts, if they were made in this cohort
+    decision: Decision | None  # by the rules
+    by_rules: AwardOutcome  # which the board may have set aside
+    board_decided: bool
+    pass_kept: bool
+    components: tuple[ComponentResult, ...]
+    next_step: NextStep
+    pending: tuple[str, ...]  # the components in which a claim for mitigation awaits a decision
     reasons: tuple[str, ...]  # why it is no pass, or is not what the marks alone would give
     must_resit: tuple[str, ...]
 
@@ -113,6 +147,14 @@ class Ruled(Result):
     cohort: str
     change: str
     candidate: CandidateAward
+    changes: tuple[AwardChange, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class RuledMany(Result):
+    assessment: str
+    cohort: str
+    decisions: tuple[str, ...]
     changes: tuple[AwardChange, ...]
 
 

@@ -50,6 +50,7 @@ class Imported(Result, SittingName):
     matched_by: dict[MatchedBy, int]
     left_out: tuple[str, ...]
     unfinished: tuple[str, ...]
+    missing: tuple[str, ...] = ()  # from a first sit, although on the class list and active
     added: tuple[str, ...] = ()  # to a sitting that was already stored
 
 
@@ -127,6 +128,7 @@ class Classification(Result, Check, SittingName):
     candidates: tuple[CandidateResult, ...] = ()
     absent: tuple[str, ...] = ()
     set_aside: tuple[str, ...] = ()
+    missing: tuple[str, ...] = ()  # from a first sit, although now on the class list and active
     corrections: tuple[CorrectionEntry, ...] = ()
     edition: Edition | None = None
     imported: Imported | None = None

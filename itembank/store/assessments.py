@@ -14,6 +14,7 @@ from itembank.domain.assessment import (
     AwardInputs,
     Awards,
     ComponentRound,
+    Entrant,
     LeftOut,
     Rules,
     Ruling,
@@ -63,6 +64,7 @@ def every_version(tx: Transaction) -> list[Assessment]:
     return _load(tx)
 
 
+@remembered
 def current(tx: Transaction) -> list[Assessment]:
     return list({each.id: each for each in _load(tx)}.values())
 
@@ -136,6 +138,7 @@ def add_ruling(
     tx.insert_rows(_VOID, ("ruling_id", "round_id"), ((ruling_id, n) for n in ruling.round_ids))
 
 
+@remembered
 def headings(tx: Transaction) -> list[AwardsHeading]:
     query = select(_EDITION.c.id, _RULES.c.assessment_id, _EDITION.c.cohort_id, _EDITION.c.edition)
     query = query.add_columns(_EDITION.c.log_id).join(_RULES, _RULES.c.id == _EDITION.c.rules_id)
@@ -147,8 +150,18 @@ def editions_of(tx: Transaction, assessment_id: int, cohort_id: int) -> list[Awa
     return [each for each in headings(tx) if (each.assessment_id, each.cohort_id) == wanted]
 
 
+def latest_editions(tx: Transaction) -> dict[tuple[int, int], AwardsHeading]:
+    """Return the latest of each assessment for each cohort, by their ids."""
+    return {(each.assessment_id, each.cohort_id): each for each in headings(tx)}
+
+
+def _line(row: Any) -> tuple[Award, Entrant]:
+    snapshot = decode(row.snapshot, AwardSnapshot)
+    return replace(snapshot.award, candidate=row.code), snapshot.entrant
+
+
 def _award(row: Any) -> Award:
-    return replace(decode(row.snapshot, AwardSnapshot).award, candidate=row.code)
+    return _line(row)[0]
 
 
 def _awards_where(tx: Transaction, *conditions: ColumnElement[bool]) -> Sequence[Any]:
@@ -193,11 +206,13 @@ def load(tx: Transaction, edition_id: int) -> Awards:
     (assessment,) = _load(tx, _RULES.c.id == row.rules_id)
     snapshot = decode(row.snapshot, AwardsSnapshot)
     kept = board.kept_passes(tx, row.cohort_id, row.log_id)
+    lines = list(map(_line, _awards_where(tx, _AWARD.c.edition_id == edition_id)))
     inputs = AwardInputs(
         assessment=assessment,
         cohort_id=row.cohort_id,
         rounds=_rounds_behind(tx, row, len(assessment.rules.components), snapshot),
         rulings=rulings(tx, assessment.id, row.cohort_id, row.log_id),
+        entrants={award.candidate: entrant for award, entrant in lines},
         kept=kept.get(board.Scope(assessment_id=assessment.id), frozenset()),
         left_out=LeftOut(waiting=snapshot.waiting, follow_ups=snapshot.unused_follow_ups),
         rules_version=snapshot.rules_version,
@@ -205,7 +220,7 @@ def load(tx: Transaction, edition_id: int) -> Awards:
     return Awards(
         inputs=inputs,
         boundaries=snapshot.boundaries,
-        candidates=tuple(map(_award, _awards_where(tx, _AWARD.c.edition_id == edition_id))),
+        candidates=tuple(award for award, _ in lines),
         publication=Publication(row.edition, row.program_version, log.by_id(tx, row.log_id)),
     )
 
@@ -275,7 +290,9 @@ def publish(
             "outcome": award.outcome,
             "overall": award.overall,
             "grade": award.grade,
-            "snapshot": encode(AwardSnapshot(replace(award, candidate=""))),
+            "snapshot": encode(
+                AwardSnapshot(replace(award, candidate=""), inputs.entrants[award.candidate])
+            ),
         }
         for number, award in enumerate(awards.candidates, 1)
     ]

@@ -1,25 +1,18 @@
 """Cohorts and their candidates."""
 
-from collections.abc import Iterable
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 from sqlalchemy import bindparam, func, select, update
 
-from itembank.domain.cohort import ERASED, Candidate, Cohort
+from itembank.domain.cohort import Candidate, CandidateStatus, Cohort
 from itembank.domain.names import unknown
+from itembank.domain.sitting import SittingStatus
 from itembank.store import tables
-from itembank.store.transaction import Query, Transaction
+from itembank.store.transaction import Query, Transaction, remembered
 from itembank.wording import fold
 
 _COHORT, _CANDIDATE = tables.cohort, tables.candidate
-
-
-class Identity(NamedTuple):
-    """Who a file says that a candidate is."""
-
-    code: str
-    name: str | None
-    person: str | None
 
 
 def find(tx: Transaction, name: str) -> Cohort | None:
@@ -50,12 +43,14 @@ def _candidates() -> Query:
 def _built(rows: Iterable[Any]) -> list[Candidate]:
     return [
         Candidate(
-            row.id, Cohort(row.cohort_id, row.cohort), row.code, row.name, row.person, row.erased
+            *(row.id, Cohort(row.cohort_id, row.cohort), row.code, row.name, row.person),
+            *(row.erased, row.status, row.listed),
         )
         for row in rows
     ]
 
 
+@remembered
 def candidates(tx: Transaction, cohort_id: int) -> list[Candidate]:
     return _built(tx.rows(_candidates().where(_CANDIDATE.c.cohort_id == cohort_id)))
 
@@ -75,8 +70,40 @@ def candidates_with_codes(tx: Transaction, codes: Iterable[str]) -> list[Candida
     return _built(tx.rows_for(_candidates(), _CANDIDATE.c.code, codes))
 
 
-def candidates_who_are(tx: Transaction, persons: Iterable[str]) -> list[Candidate]:
-    return _built(tx.rows_for(_candidates(), _CANDIDATE.c.person, persons))
+def candidates_who_are(tx: Transaction, persons: Iterable[str | None]) -> list[Candidate]:
+    """In any cohort."""
+    wanted = sorted(set(filter(None, persons)))
+    return _built(tx.rows_for(_candidates(), _CANDIDATE.c.person, wanted))
+
+
+def person_ids(tx: Transaction) -> list[str]:
+    query = select(_CANDIDATE.c.person).where(_CANDIDATE.c.person.is_not(None)).distinct()
+    return tx.values(query.order_by(_CANDIDATE.c.person))
+
+
+def shared_person_ids(tx: Transaction) -> list[str]:
+    """Return those that stand beside several names, or twice in one cohort."""
+    names, cohorts = (
+        func.count(column.distinct()) for column in (_CANDIDATE.c.name, _CANDIDATE.c.cohort_id)
+    )
+    query = select(_CANDIDATE.c.person).where(_CANDIDATE.c.person.is_not(None))
+    query = query.group_by(_CANDIDATE.c.person).having((names > 1) | (cohorts < func.count()))
+    return tx.values(query.order_by(_CANDIDATE.c.person))
+
+
+def taking_part(
+    tx: Transaction, people: Sequence[Candidate], replaced_id: int | None = None
+) -> list[Candidate]:
+    """Leave out those whom only marks that were withdrawn, or are being replaced, brought in."""
+    attendance, sitting = tables.attendance, tables.sitting
+    query = select(attendance.c.candidate_id).join(sitting).distinct()
+    query = query.where(sitting.c.status == SittingStatus.CURRENT, sitting.c.id != replaced_id)
+    unlisted = [each.id for each in people if not each.listed]
+    rows = tx.rows_for(
+        query.order_by(attendance.c.candidate_id), attendance.c.candidate_id, unlisted
+    )
+    entered = {row.candidate_id for row in rows}
+    return [each for each in people if each.listed or each.id in entered]
 
 
 def candidate_ids(tx: Transaction, cohort_id: int) -> dict[str, int]:
@@ -84,28 +111,37 @@ def candidate_ids(tx: Transaction, cohort_id: int) -> dict[str, int]:
     return dict(tx.rows(query.order_by(_CANDIDATE.c.id)))
 
 
-def enrol(tx: Transaction, cohort_id: int, people: Iterable[Identity]) -> None:
-    """Add the new ones, and fill in what was not known of the others."""
-    known = {candidate.code: candidate for candidate in candidates(tx, cohort_id)}
-    new = []
-    for given in people:
-        old = known.get(given.code)
-        if old is None:
-            new.append((cohort_id, *given, False))
-            continue
-        name, person = old.name or given.name, old.person or given.person
-        if (name, person) != (old.name, old.person):
-            tx.change(update(_CANDIDATE).filter_by(id=old.id).values(name=name, person=person))
-    tx.insert_rows(_CANDIDATE, ("cohort_id", "code", "name", "person", "erased"), new)
+def codes_of(tx: Transaction, candidate_ids: Iterable[int]) -> dict[int, str]:
+    query = select(_CANDIDATE.c.id, _CANDIDATE.c.code).order_by(_CANDIDATE.c.id)
+    return dict(tx.rows_for(query, _CANDIDATE.c.id, candidate_ids))
 
 
-def erase(tx: Transaction, people: Iterable[Candidate]) -> None:
-    statement = (
-        update(_CANDIDATE)
-        .where(_CANDIDATE.c.id == bindparam("candidate"))
-        .values(code=bindparam("alias"), name=None, person=None, erased=True)
-    )
-    tx.change(statement, [{"candidate": each.id, "alias": f"{ERASED}{each.id}"} for each in people])
+def add_candidates(
+    tx: Transaction, cohort_id: int, people: Sequence[tuple[str, str | None, str | None]]
+) -> None:
+    """Each is a number, a name and a person id."""
+    rows = ((cohort_id, *each, False, str(CandidateStatus.ACTIVE), False) for each in people)
+    columns = ("cohort_id", "code", "name", "person", "erased", "status", "listed")
+    tx.insert_rows(_CANDIDATE, columns, rows)
+    if people:
+        tx.change(update(_COHORT).filter_by(id=cohort_id).values(erased=False))
+
+
+def rewrite(tx: Transaction, people: Iterable[Candidate]) -> None:
+    rows = [
+        {"candidate": each.id, "code": each.code, "name": each.name, "person": each.link}
+        | {"erased": each.erased, "status": each.status, "listed": each.listed}
+        for each in people
+    ]
+    tx.change(update(_CANDIDATE).where(_CANDIDATE.c.id == bindparam("candidate")), rows)
+
+
+def mark_erased(tx: Transaction, cohort_id: int) -> None:
+    tx.change(update(_COHORT).filter_by(id=cohort_id).values(erased=True))
+
+
+def erased_as_a_whole(tx: Transaction) -> set[int]:
+    return set(tx.values(select(_COHORT.c.id).where(_COHORT.c.erased).order_by(_COHORT.c.id)))
 
 
 def names(tx: Transaction) -> list[str]:

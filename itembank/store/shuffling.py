@@ -26,9 +26,10 @@ _SETTLED = (tables.referral, tables.kept_pass, tables.acceptance)
 
 def shuffle_erased(tx: Transaction, cohort_id: int) -> None:
     """Those erased earlier move too, or the order of the erasures would tell them apart."""
-    old_ids = tx.values(select(_CANDIDATE.c.id).filter_by(cohort_id=cohort_id, erased=True))
-    SystemRandom().shuffle(old_ids)
-    blanks = [{"cohort_id": cohort_id, "code": f" {n}", "erased": True} for n in old_ids]
+    erased = tx.rows(select(_CANDIDATE).filter_by(cohort_id=cohort_id, erased=True))
+    blanks = [row._asdict() | {"code": f" {row.id}"} for row in erased]
+    SystemRandom().shuffle(blanks)
+    old_ids = [row.pop("id") for row in blanks]
     candidates = dict(zip(old_ids, tx.insert_all(_CANDIDATE, blanks), strict=True))
     publications = {
         row["publication_id"] for row in _moved(tx, _RESULT, "candidate_id", candidates)

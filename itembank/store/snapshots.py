@@ -4,12 +4,13 @@ They are part of the schema. A field that is added with a default needs nothing 
 change, here or in the values that they hold, needs a new version and a migration.
 """
 
+from fractions import Fraction
 from typing import Any, TypeVar
 
 import msgspec
 import numpy as np
 
-from itembank.domain.assessment import Award, Rules
+from itembank.domain.assessment import Award, Entrant, Rules
 from itembank.domain.edition import Findings
 from itembank.domain.requirements import Requirements
 from itembank.domain.standard import Settings, StandardTerms
@@ -56,6 +57,7 @@ class AwardSnapshot(msgspec.Struct, tag_field="version", tag=1, frozen=True):
     """With no id in place of the candidate's."""
 
     award: Award
+    entrant: Entrant = msgspec.field(default_factory=Entrant)
 
 
 class EditSnapshot(msgspec.Struct, tag_field="version", tag=1, frozen=True):
@@ -66,13 +68,17 @@ class EditSnapshot(msgspec.Struct, tag_field="version", tag=1, frozen=True):
     goes_back: bool = False
 
 
+def _plain(value: Fraction | np.generic) -> object:
+    return str(value) if isinstance(value, Fraction) else value.item()
+
+
 def encode(value: object) -> Any:
-    return msgspec.to_builtins(value, enc_hook=np.generic.item)  # NumPy's numbers as plain ones
+    return msgspec.to_builtins(value, enc_hook=_plain)
 
 
 def decode(document: object, kind: type[T]) -> T:
     try:
-        return msgspec.convert(document, kind)
+        return msgspec.convert(document, kind, dec_hook=lambda _, text: Fraction(text))
     except msgspec.ValidationError as error:
         raise Damaged(
             f"A stored document cannot be read ({error}).",

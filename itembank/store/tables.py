@@ -28,6 +28,7 @@ from sqlalchemy import (
 
 from itembank.domain.assessment import AwardOutcome, RulingKind
 from itembank.domain.checks import CheckCode
+from itembank.domain.cohort import CandidateStatus
 from itembank.domain.correction import CorrectionKind
 from itembank.domain.decision import Decision
 from itembank.domain.history import Exclusion
@@ -277,8 +278,10 @@ cohort = Table(
     serial_id(),
     required("code", Text),
     required("folded", Text, unique=True),
+    flag("erased"),  # as a whole; those whose attempts count in another cohort go with that one
 )
 
+# One person in one cohort. The rows of one person share their `person` and their name.
 candidate = Table(
     "candidate",
     metadata,
@@ -286,9 +289,32 @@ candidate = Table(
     points_to("cohort"),
     required("code", Text),
     optional("name", Text),
-    optional("person", Text),
+    optional("person", Text, index=True),  # once erased, a random one if their attempts need it
     required("erased", Boolean, default=False),
+    required("status", EnumText(CandidateStatus), server_default=CandidateStatus.ACTIVE.value),
+    flag("listed"),  # on the cohort's class list
     UniqueConstraint("cohort_id", "code"),
+    Index(None, "code"),
+)
+
+candidate_attribute = Table(
+    "candidate_attribute",
+    metadata,
+    points_to("candidate", primary_key=True),
+    required("name", Text, primary_key=True),
+    required("value", Text),
+)
+
+# What one change did to one fact about a candidate.
+candidate_edit = Table(
+    "candidate_edit",
+    metadata,
+    serial_id(),
+    points_to("candidate", index=True),
+    points_to("log"),
+    required("field", Text),
+    optional("before", Text),
+    optional("after", Text),
 )
 
 # One cohort sitting one exam: an administration.
@@ -649,8 +675,8 @@ ruling = Table(
     required("kind", EnumText(RulingKind)),
     optional("outcome", EnumText(AwardOutcome)),
     points_to("log"),
-    optional("component", Text),  # of a void attempt
-    CheckConstraint("kind IN ('void', 'outcome', 'undo')", "kind"),
+    optional("component", Text),  # of a void attempt, or of a claim for mitigation
+    CheckConstraint("kind IN ('void', 'outcome', 'undo', 'pending', 'rejected')", "kind"),
 )
 
 # The round in which a ruling made an attempt void. One from before 0003 may have several.

@@ -12,6 +12,7 @@ from werkzeug.exceptions import HTTPException
 from itembank import __version__
 from itembank.errors import ItembankError, NotFound, StorageFailure
 from itembank.formats.files import MOST_BYTES
+from itembank.phrases import Call
 from itembank.reports import describe, notes_of
 from itembank.reports.pages import FILTERS
 from itembank.web import downloads, guard, visit
@@ -22,6 +23,7 @@ from itembank.web.pages import (
     exams,
     home,
     items,
+    people,
     ratings,
     rules,
     sittings,
@@ -45,6 +47,7 @@ _SUBJECTS = (
     corrections,
     assessments,
     rules,
+    people,
     years,
     upkeep,
     downloads,
@@ -61,6 +64,7 @@ _REMEDIES = {
     "add_cohort": "uploads.results",
     "set_standard": "standards.set_standard",
     "add_ratings": "ratings.upload",
+    "add_candidates": "people.upload",
 }
 
 
@@ -116,6 +120,8 @@ def _changes_marked(text: str) -> Markup:
 def _remedies(refusal: ItembankError) -> list[Link]:
     exam = visit.given("exam")
     targets = {_REMEDIES[call.name]: call.name for call in refusal.calls if call.name in _REMEDIES}
+    if Call("edit_candidate") in refusal.calls and visit.given("id") and visit.given("cohort"):
+        return [change(call_label("edit_candidate"), visit.at("people.edit"))]
     return [
         change(call_label(call), visit.address(endpoint, {"exam": exam}))
         for endpoint, call in targets.items()

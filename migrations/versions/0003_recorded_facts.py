@@ -1,4 +1,4 @@
-"""Record whom a reason is for, what an edit did, and which papers make a round.
+"""Record whom a reason is for, what an edit did, which papers make a round, and class lists.
 
 No published figure is computed again. `itembank.bank.upkeep.upgrading` takes the last steps.
 """
@@ -55,6 +55,7 @@ def upgrade() -> None:
     editions.record_kept_passes()
     editions.record_voids()
     _finish_rulings()
+    _add_class_lists()
 
 
 def _points(table: str, column: str, target: str) -> sa.ForeignKeyConstraint:
@@ -222,6 +223,27 @@ def _finish_rulings() -> None:
     with op.batch_alter_table("ruling") as ruling:
         ruling.drop_constraint("fk_ruling_sitting_id", type_="foreignkey")
         ruling.drop_column("sitting_id")
+        ruling.drop_constraint(op.f("ck_ruling_kind"), type_="check")
+        kinds = "kind IN ('void', 'outcome', 'undo', 'pending', 'rejected')"
+        ruling.create_check_constraint(op.f("ck_ruling_kind"), kinds)
+
+
+def _add_class_lists() -> None:
+    op.add_column("cohort", _flag("erased"))
+    status = sa.Column("status", sa.Text(), nullable=False, server_default="active")
+    op.add_column("candidate", status)
+    op.add_column("candidate", _flag("listed"))
+    named = {"name": sa.Text(), "value": sa.Text()}
+    _create("candidate_attribute", [_key("candidate_id")], "candidate_id name", **named)
+    _create("candidate_edit", [_key("candidate_id"), _key("log_id")], "id", field=sa.Text())
+    for column in ("before", "after"):
+        op.add_column("candidate_edit", sa.Column(column, sa.Text()))
+    for table, column in (
+        ("candidate", "person"),
+        ("candidate", "code"),
+        ("candidate_edit", "candidate_id"),
+    ):
+        op.create_index(f"ix_{table}_{column}", table, [column])
 
 
 class _Editions:

@@ -51,7 +51,7 @@ _COMMANDS = {
 
 
 @contextmanager
-def _served(folder: Path) -> Iterator[Callable[[str], bytes]]:
+def served(folder: Path) -> Iterator[Callable[[str], bytes]]:
     command = [sys.executable, "-m", "itembank", "serve", "--no-browser"]
     with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as server:
         try:
@@ -72,7 +72,7 @@ def _served(folder: Path) -> Iterator[Callable[[str], bytes]]:
 
 def pages(large: School, folder: Path) -> Iterator[Figure]:
     itembank("demo demo", folder)
-    with _served(large.folder) as get, _served(folder / "demo") as get_of_demo:
+    with served(large.folder) as get, served(folder / "demo") as get_of_demo:
         for what, (path, on_demo) in _LISTS.items():
             own, other = fastest(partial(get, path), 20), fastest(partial(get_of_demo, on_demo), 20)
             measured = f"{1000 * own:.0f} ms against {1000 * other:.0f} ms"

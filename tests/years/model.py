@@ -8,7 +8,7 @@ equally hard and can be worked out here. A round is (component, occasion), and a
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cache
-from math import floor, log, sqrt
+from math import floor, inf, log, sqrt
 from statistics import NormalDist
 
 PASS, FAIL, DEFERRED, INCOMPLETE = "pass", "fail", "deferred", "incomplete"
@@ -65,6 +65,31 @@ class Rules:
     oral_minimum: int | None = None
     merit: int = 70
     top_share: Fraction = Fraction(2, 5)
+    follows: bool = False
+    carry_passes: bool = False
+    counts: str = "best"
+    max_attempts: int | None = None
+    attempts_a_year: int | None = None
+    no_resit_below: int | None = None
+
+
+@dataclass(frozen=True)
+class Try:
+    """An attempt that is not void. One without marks has neither an outcome nor a score."""
+
+    outcome: str | None = None
+    score: Fraction | None = None
+    round: int | None = None  # None for last year's
+    carried: bool = False
+
+
+@dataclass(frozen=True)
+class Past:
+    """One person at one component, as last year's latest edition has them."""
+
+    tries: tuple = ()
+    void: int = 0  # how many further attempts were void
+    met: tuple | None = None  # the place of the attempt that met it, and the component's score
 
 
 @dataclass(frozen=True)
@@ -73,7 +98,8 @@ class Award:
     overall: Fraction | None
     grade: str | None
     rank: int | None
-    components: tuple  # the score and the outcome of each
+    components: tuple  # the score, the outcome and the number of attempts of each
+    next_step: str
 
 
 @cache
@@ -109,7 +135,12 @@ class School:
     sittings: dict = field(default_factory=dict)
     follow_up_after: int = 1  # the last occasion before the follow-up
     rulings: dict = field(default_factory=dict)  # a stack for each: an outcome, or a void round
+    persons: dict = field(default_factory=dict)  # by exam number
+    listed: set = field(default_factory=set)
+    statuses: dict = field(default_factory=dict)  # of those who are not active
+    last_year: dict = field(default_factory=dict)  # the `pasts` of the school a year ago
     # What has been published.
+    pasts: dict = field(default_factory=dict)  # by exam number and component
     first_looks: dict = field(default_factory=dict)
     second_looks: dict = field(default_factory=dict)
     follow_up_was_published: bool = False
@@ -215,51 +246,106 @@ class School:
         for round in sorted(set(rounds) & set(self.first_looks)):
             self.publish_round(round, passes, follow_up_too=False)
 
+    def past(self, component, who):
+        return (
+            self.last_year.get((self.persons[who], component), Past())
+            if self.rules.follows
+            else Past()
+        )
+
     def attempts(self, component, who, lines=None):
-        """Each round at which they have used an attempt, with their line if they have one."""
-        used, missed = [], [(component, 1)]
-        for round in self.rounds(component):
+        """Each of this year's rounds at which they have used an attempt, with any line."""
+        is_carried = self.rules.carry_passes and self.past(component, who).met
+        must_come, used = who not in self.statuses and not is_carried, []
+        rounds, came = self.rounds(component), False
+        for round in rounds:
             sittings = [self.sittings[paper] for paper in self.papers(round)]
-            if any(sitting.standing(who=who) for sitting in sittings):
-                missed += [round] if round not in missed else []
-            elif any(who in sitting.marks for sitting in sittings):
-                used += [(each, None) for each in missed if each != round]
-                used.append((round, (lines[round] if lines else self.final_lines(round)).get(who)))
-                missed = []
+            line = (lines[round] if lines else self.final_lines(round)).get(who)
+            set_aside = any(sitting.standing(who=who) for sitting in sittings)
+            entered = not set_aside and any(who in sitting.marks for sitting in sittings)
+            came |= entered
+            if line or set_aside or (must_come and (entered or round[1] == 1)):
+                used.append((round, line))
+        if must_come and came and (component, 1) not in rounds:
+            used.insert(0, ((component, 1), None))
         return used
 
-    def _component(self, name, lines):
-        """The score and the outcome, from the attempts that are not void."""
+    def _tries(self, name, who, lines):
+        past, tries = self.past(name, who), []
+        for place, earlier in enumerate(past.tries):
+            if self.rules.carry_passes and past.met and past.met[0] == place:
+                tries.append(Try(PASS, past.met[1], carried=True))
+            elif self.rules.carry_passes and not past.met and earlier.outcome == FAIL:
+                tries.append(Try(FAIL, earlier.score))
+            else:
+                tries.append(Try())
         minimum = self.rules.oral_minimum if name != DEFERRING else None
-        scores, outcomes = [], []
-        for number, line in enumerate(lines, 1):
-            if line:
-                score = scaled(line)
-                met = minimum and (PASS if score >= minimum or line.kept else FAIL)
-                outcomes.append(met or line.outcome)
-                scores.append(
-                    min(score, self.rules.cap) if number > 1 and self.rules.cap else score
-                )
-        if not scores:
-            return None, INCOMPLETE
-        return max(scores), PASS if PASS in outcomes else outcomes[-1]
+        for round, line in self.attempts(name, who, lines):
+            if round not in self.rulings.get(who, []):
+                met = line and minimum and (PASS if scaled(line) >= minimum or line.kept else FAIL)
+                tries.append(Try(line and (met or line.outcome), line and scaled(line), round[1]))
+        return tries
 
-    def _whole(self, attempts):
-        parts = [self._component(name, [a[1] for a in own]) for name, own in attempts.items()]
-        scores, outcomes = zip(*parts, strict=True)
+    def _component(self, tries):
+        """The score, the outcome, and the place of the attempt that gives the outcome."""
+        cap, scores = self.rules.cap, {}
+        for place, each in enumerate(tries):
+            if each.score is not None:
+                is_capped = place and cap and not each.carried
+                scores[place] = min(each.score, cap) if is_capped else each.score
+        if not any(tries[place].round or tries[place].carried for place in scores):
+            return None, INCOMPLETE, None
+        first, last = min(scores), max(scores)
+        if self.rules.counts == "last":
+            return scores[last], tries[last].outcome, last
+        met = [place for place in scores if tries[place].outcome == PASS]
+        place = max(met, key=scores.get) if met else last
+        score = scores[first] if self.rules.counts == "first" else max(scores.values())
+        return score, tries[place].outcome, place
+
+    def _whole(self, tries):
+        parts = tuple((*self._component(own)[:2], len(own)) for own in tries.values())
+        scores, outcomes, _ = zip(*parts, strict=True)
         if INCOMPLETE in outcomes:
-            return None, INCOMPLETE, tuple(parts)
+            return None, INCOMPLETE, parts
         weights = self.rules.weights
         overall = sum(w * s for w, s in zip(weights, scores, strict=True)) / Fraction(sum(weights))
         outcome = next((each for each in (FAIL, DEFERRED) if each in outcomes), PASS)
         if outcome == PASS and self.rules.oral_minimum and overall < 50:
             outcome = FAIL
-        return overall, outcome, tuple(parts)
+        return overall, outcome, parts
 
-    def _counted(self, who, lines):
-        void = self.rulings.get(who, [])
-        every = {name: self.attempts(name, who, lines) for name in self.components}
-        return {name: [a for a in own if a[0] not in void] for name, own in every.items()}
+    def _next_step(self, who, outcome, tries):
+        rules, (_, by_rules, parts) = self.rules, self._whole(tries)
+        if outcome == PASS:
+            return "progress"
+        if who in self.statuses:
+            return {"withdrawn": "none", "interrupted": "return"}[self.statuses[who]]
+        if outcome == DEFERRED:
+            return "follow_up"
+        pairs = list(zip(tries.values(), parts, strict=True))
+        unmet = [own for own, part in pairs if part[1] in (FAIL, INCOMPLETE)]
+        if by_rules == FAIL and not unmet:  # on the overall score
+            unmet = [own for own, part in pairs if part[0] < 50]
+        if any(len(own) >= (rules.max_attempts or inf) for own in unmet):
+            return "no_attempts_left"
+        for this_year in ([each for each in own if each.round] for own in unmet):
+            scores = [each.score for each in this_year if each.score is not None]
+            score = max(scores[-1:] if rules.counts == "last" else scores, default=inf)
+            if len(this_year) >= (rules.attempts_a_year or inf) or score < (
+                rules.no_resit_below or 0
+            ):
+                return "repeat"
+        return "resit" if outcome == FAIL else "sit"
+
+    def entered(self, rounds=None):
+        papers = self.sittings if rounds is None else [p for r in rounds for p in self.papers(r)]
+        return {who for paper in papers for who in self.sittings[paper].marks}
+
+    def _everyones_tries(self):
+        lines = {round: self.final_lines(round) for round in self.rounds()}
+        people = self.listed | self.entered(self.rounds())
+        return {who: {c: self._tries(c, who, lines) for c in self.components} for who in people}
 
     def ruled(self, who):
         return next((r for r in reversed(self.rulings.get(who, [])) if isinstance(r, str)), None)
@@ -278,7 +364,7 @@ class School:
             footing[round] = wholes, scores
         return self.rules, footing
 
-    def _boundary(self, first_round):
+    def _boundary(self, first_round, repeaters):
         if self.boundary:
             boundary, (rules, before) = self.boundary
             now = self._footing()[1]
@@ -286,44 +372,58 @@ class School:
                 now[r][0] == wholes or now[r][1] >= scores for r, (wholes, scores) in before.items()
             ):
                 return boundary
-        places = floor(self.rules.top_share * len(first_round))
+        places = min(floor(self.rules.top_share * (len(first_round) + repeaters)), len(first_round))
         return sorted(first_round)[-places] if places else None
 
     def awards(self):
         return self._awards()[0]
 
     def _awards(self):
-        people = {
-            who for r in self.rounds() for p in self.papers(r) for who in self.sittings[p].marks
-        }
-        lines = {round: self.final_lines(round) for round in self.rounds()}
-        counted = {who: self._counted(who, lines) for who in people}
-        firsts = {who: {c: own[:1] for c, own in counted[who].items()} for who in people}
-        at_first = {who: self._whole(firsts[who]) for who in people}
-        first_round = [
-            at_first[who][0]
-            for who in people
-            if at_first[who][0] is not None and all(a[0][0][1] == 1 for a in firsts[who].values())
-        ]
-        boundary, awards = self._boundary(first_round), {}
-        for who in people:
-            overall, outcome, parts = self._whole(counted[who])
+        tries = self._everyones_tries()
+        firsts = {who: {c: own[:1] for c, own in tries[who].items()} for who in tries}
+        at_first = {who: self._whole(firsts[who]) for who in tries}
+        began = {who: [each.round for own in firsts[who].values() for each in own] for who in tries}
+        whole = (who for who in tries if at_first[who][0] is not None)
+        first_round = [at_first[who][0] for who in whole if set(began[who]) == {1}]
+        repeaters = sum(
+            self._whole(
+                {c: [t for t in own if t.round in (None, 1)] for c, own in tries[who].items()}
+            )[0]
+            is not None
+            for who in tries
+            if None in began[who]
+        )
+        boundary, awards = self._boundary(first_round, repeaters), {}
+        for who in tries:
+            overall, outcome, parts = self._whole(tries[who])
             first, first_outcome, _ = at_first[who]
+            if outcome != PASS and who in self.statuses:
+                outcome = INCOMPLETE
             outcome, grade = self.ruled(who) or outcome, "Pass"
-            if first_outcome == PASS and first >= self.rules.merit:
+            if first_outcome == PASS and min(first, overall) >= self.rules.merit:
                 grade = "Merit"
-            if first_outcome == PASS and boundary is not None and first >= boundary:
+            if first_outcome == PASS and boundary is not None and min(first, overall) >= boundary:
                 grade = "Distinction"
-            if (
-                outcome != PASS
-                and who in self.kept.get(None, ())
-                and not self.ruled(who)
-                and overall is not None
-            ):
+            is_kept = who in self.kept.get(None, ()) and overall is not None
+            if outcome != PASS and is_kept and not self.ruled(who):
                 outcome, grade = PASS, "Pass"
-            rank = None if first is None else 1 + sum(score > first for score in first_round)
-            awards[who] = Award(outcome, overall, grade if outcome == PASS else None, rank, parts)
+            is_ranked = first is not None and all(began[who])
+            rank = 1 + sum(score > first for score in first_round) if is_ranked else None
+            step = self._next_step(who, outcome, tries[who])
+            awards[who] = Award(
+                outcome, overall, grade if outcome == PASS else None, rank, parts, step
+            )
         return awards, boundary
+
+    def _pasts(self):
+        for who, by_component in self._everyones_tries().items():
+            for name, tries in by_component.items():
+                score, outcome, place = self._component(tries)
+                void = len(self.attempts(name, who)) - len(tries)
+                yield (
+                    (who, name),
+                    Past(tuple(tries), void, (place, score) if outcome == PASS else None),
+                )
 
     def publish(self, passes):
         for round in self.rounds():
@@ -336,7 +436,7 @@ class School:
         self.kept[None] |= _to_keep(lost, {who for who in whole if not self.ruled(who)}, passes)
         self.edition, boundary = self._awards()
         self.kept[None] = _passes(self.edition) - _passes(by_rules)
-        self.boundary = boundary, self._footing()
+        self.boundary, self.pasts = (boundary, self._footing()), dict(self._pasts())
 
 
 def _passes(lines):

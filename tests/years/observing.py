@@ -10,7 +10,7 @@ from pytest import approx  # noqa: PT013
 from itembank.web.app import create_app
 from itembank.web.visit import Site
 
-NAME, COHORT = "Finals", "Y5"
+WHO = {"candidate": None, "person": None}  # which are no part of a result
 
 
 def _near(score):
@@ -20,8 +20,8 @@ def _near(score):
 def expected_awards(awards):
     return {
         who: (
-            (award.outcome, _near(award.overall), award.grade, award.rank),
-            [(_near(score), outcome) for score, outcome in award.components],
+            (award.outcome, _near(award.overall), award.grade, award.rank, award.next_step),
+            [(_near(score), *rest) for score, *rest in award.components],
         )
         for who, award in awards.items()
     }
@@ -34,8 +34,8 @@ def expected_lines(lines):
 class Observer:
     """It knows people by the names that they had before they were erased."""
 
-    def __init__(self, bank):
-        self.bank, self.erased = bank, {}
+    def __init__(self, bank, name, cohort):
+        self.bank, self.name, self.cohort, self.erased = bank, name, cohort, {}
         site = Site(bank, "officer", 80, "token")
         self.browser = create_app(site).test_client()
         self.browser.set_cookie("itembank-80", site.token)
@@ -46,8 +46,8 @@ class Observer:
     def awards(self, candidates):
         return {
             self.who(each.candidate): (
-                (each.outcome, each.overall, each.grade, each.rank),
-                [(own.scaled, own.outcome) for own in each.components],
+                (each.outcome, each.overall, each.grade, each.rank, each.next_step),
+                [(own.scaled, own.outcome, own.attempts) for own in each.components],
             )
             for each in candidates
         }
@@ -56,11 +56,11 @@ class Observer:
         return {self.who(each.candidate): (each.marks, each.outcome) for each in candidates}
 
     def in_full(self, candidates):
-        return {self.who(each.candidate): asdict(each) | {"candidate": None} for each in candidates}
+        return {self.who(each.candidate): asdict(each) | WHO for each in candidates}
 
     def outcomes_elsewhere(self):
         """Each candidate's overall outcome, by where it is shown."""
-        exported = self.bank.export_results(NAME, COHORT, format="csv").file.data.decode(
+        exported = self.bank.export_results(self.name, self.cohort, format="csv").file.data.decode(
             "utf-8-sig"
         )
         rows = csv.DictReader(io.StringIO(exported))
@@ -68,7 +68,7 @@ class Observer:
             "export": {self.who(row["candidate"]): row["outcome"] for row in rows},
             "feedback": {
                 self.who(each.candidate): each.outcome
-                for each in self.bank.assessment_feedback(NAME, COHORT).candidates
+                for each in self.bank.assessment_feedback(self.name, self.cohort).candidates
             },
             "page": self._on_the_page(),
         }
@@ -76,7 +76,7 @@ class Observer:
     def _on_the_page(self):
         reply = self.browser.get(
             "/assessments/results",
-            query_string={"name": NAME, "cohort": COHORT},
+            query_string={"name": self.name, "cohort": self.cohort},
             headers={"Host": "localhost:80"},
         )
         assert reply.status_code == 200, reply.text

@@ -12,6 +12,7 @@ from itembank.bank.analysis.examiners import review_agreement, review_examiners,
 from itembank.bank.analysis.flags import FEWEST_FOR_FLAGS, item_flags
 from itembank.bank.analysis.item_statistics import ItemStatistics, item_statistics
 from itembank.bank.analysis.stations import has_stations, review_stations
+from itembank.bank.identity import hold_to_cohort
 from itembank.bank.lookup import choose_sitting
 from itembank.bank.standards.pass_mark import cut_for
 from itembank.domain.edition import PassMarkSteps
@@ -38,6 +39,7 @@ def review(tx: Transaction, which: SittingChoice, groups: File | None, reading: 
     if groups is None:
         return review_sitting(tx, marked, standard)
     read = read_attributes(groups, reading, marked.responses.candidates)
+    hold_to_cohort(tx, marked.sitting.keys.cohort_id, groups.name, read.claims)
     found = review_sitting(tx, marked, standard, groups=read.held)
     return replace(found, notes=(*read.notes, *found.notes))
 

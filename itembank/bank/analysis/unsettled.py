@@ -6,6 +6,7 @@ from itertools import combinations
 from itembank import store
 from itembank.bank.decisions.reader import ResultsReader
 from itembank.bank.decisions.record import CohortRecord
+from itembank.bank.identity import confusions_in_words
 from itembank.bank.items.readiness import lacks_a_key
 from itembank.bank.rounds.families import families_of
 from itembank.domain.round import Look
@@ -18,6 +19,7 @@ def unsettled(tx: Transaction, readers: Iterable[ResultsReader]) -> Iterator[str
     for reader in readers:
         yield from _papers_in_two_rounds(reader.record)
         yield from _follow_ups_without_referral(reader.record)
+    yield from confusions_in_words(tx)
     keyless = [item.code for item in store.items.active_without_a_key(tx) if lacks_a_key(item)]
     if keyless:
         yield phrase(

@@ -1,6 +1,6 @@
 """Each candidate's attempts at a component: their scaled scores, and how sure each is."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
 
@@ -8,34 +8,55 @@ import numpy as np
 from scipy.special import bdtr, bdtrc
 
 from itembank.bank.decisions.rasch_check import calibration_of
-from itembank.domain.assessment import Attempt, AwardOutcome, Component, ComponentRound, Rules
-from itembank.domain.awarding import Hurdle, Scored
+from itembank.domain.assessment import (
+    Attempt,
+    AwardInputs,
+    AwardOutcome,
+    Component,
+    ComponentRound,
+    Hurdle,
+    Rules,
+    Scored,
+    rulings_in_force,
+)
+from itembank.domain.cohort import CandidateStatus
 from itembank.domain.decision import CandidateResult
 from itembank.domain.edition import CohortResults
 from itembank.domain.marks import TICKS, exact
 from itembank.domain.round import FIRST_SIT
 
 
-def attempts_in(
-    rules: Rules, component: Component, rounds: Sequence[ComponentRound]
-) -> dict[str, dict[int, Scored]]:
-    """Return each candidate's attempts at a component, by the place of their round in `rounds`.
-
-    Nobody escapes the cap: whoever sits a round has used an attempt at the first, and at any in
-    between from which they were set aside.
-    """
-    attempts: dict[str, dict[int, Scored]] = {}
-    for place, round in enumerate(rounds):
-        for code in round.results.first.set_aside if round.results else ():
-            attempts.setdefault(code, {})
-        for code, attempt in _attempts_at(rules, component, round).items():
-            own = attempts.setdefault(code, {})
-            for earlier_place, earlier in enumerate(rounds[:place]):
-                set_aside = earlier.results is not None and code in earlier.results.first.set_aside
-                if earlier.number == FIRST_SIT or set_aside:
-                    own.setdefault(earlier_place, Scored(Attempt(round=earlier.number)))
-            own[place] = attempt
+def attempts_in(inputs: AwardInputs, place: int) -> dict[str, list[Scored]]:
+    """Return everyone's attempts at one component: those of earlier years, and then this year's."""
+    rules, rounds = inputs.assessment.rules, inputs.rounds[place]
+    by_round = [_attempts_at(rules, rules.components[place], round) for round in rounds]
+    rulings = rulings_in_force(inputs.rulings)
+    attempts = {}
+    for code, entrant in inputs.entrants.items():
+        earlier = entrant.earlier[place] if entrant.earlier else ()
+        may_be_away = entrant.status is not CandidateStatus.ACTIVE or any(
+            e.carried for e in earlier
+        )
+        entries = [entered.get(code) for entered in by_round]
+        attempts[code] = list(earlier)
+        for number, (round, entry) in enumerate(zip(rounds, entries, strict=True)):
+            is_over = any(entries[number:]) or (inputs.rules_version > 1 and bool(round.results))
+            if is_over and _uses_an_attempt(code, round, entry, may_be_away=may_be_away):
+                scored = entry or Scored(Attempt(round=round.number))
+                if any(ruling.voids(round) for ruling in rulings.get(code, ())):
+                    scored = replace(scored, attempt=replace(scored.attempt, void=True))
+                attempts[code].append(scored)
     return attempts
+
+
+def _uses_an_attempt(
+    code: str, round: ComponentRound, entry: Scored | None, *, may_be_away: bool
+) -> bool:
+    """Nobody escapes the cap by being set aside, absent, or missing from the first round."""
+    was_set_aside = round.results is not None and code in round.results.first.set_aside
+    if was_set_aside or (entry is not None and entry.scaled is not None):
+        return True
+    return not may_be_away and (entry is not None or round.number == FIRST_SIT)
 
 
 def _attempts_at(rules: Rules, component: Component, round: ComponentRound) -> dict[str, Scored]:

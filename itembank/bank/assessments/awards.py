@@ -13,20 +13,34 @@ from itembank.domain.assessment import (
     Awards,
     rulings_in_force,
 )
-from itembank.domain.awarding import Scored, award_of, first_round_scores, grade_boundaries
+from itembank.domain.awarding import (
+    Attempts,
+    award_of,
+    first_round_scores,
+    grade_boundaries,
+    repeaters_in_first_round,
+)
 
 
 def award(inputs: AwardInputs, boundaries: Sequence[str | None] | None = None) -> Awards:
     """Return every candidate's award. Without `boundaries`, the grades' are worked out afresh."""
-    rules, attempts = inputs.assessment.rules, _attempts(inputs)
+    rules, attempts = inputs.assessment.rules, attempts_of(inputs)
     scores = first_round_scores(rules, attempts)
     if boundaries is None:
-        lowest = grade_boundaries(rules, scores)
+        lowest = grade_boundaries(rules, scores, repeaters_in_first_round(rules, attempts))
     else:
         lowest = [None if boundary is None else Fraction(boundary) for boundary in boundaries]
     ruled = outcomes_set_by_the_board(inputs)
     awards = [
-        award_of(rules, code, attempts[code], ruled.get(code), scores, lowest)
+        award_of(
+            rules,
+            code,
+            inputs.entrants[code].status,
+            attempts[code],
+            ruled.get(code),
+            scores,
+            lowest,
+        )
         for code in sorted(attempts)
     ]
     kept = inputs.kept - ruled.keys()
@@ -49,18 +63,10 @@ def outcomes_set_by_the_board(inputs: AwardInputs) -> dict[str, AwardOutcome]:
     return {code: each.outcome for code, own in standing.items() for each in own if each.outcome}
 
 
-def _attempts(inputs: AwardInputs) -> dict[str, list[list[Scored]]]:
+def attempts_of(inputs: AwardInputs) -> dict[str, Attempts]:
     """Return each candidate's attempts by component, with those that the board made void marked."""
-    rules, standing = inputs.assessment.rules, rulings_in_force(inputs.rulings)
-    cohort: dict[str, list[list[Scored]]] = {}
-    for place, (component, rounds) in enumerate(zip(rules.components, inputs.rounds, strict=True)):
-        for code, by_round in attempts_in(rules, component, rounds).items():
-            attempts = cohort.setdefault(code, [[] for _ in rules.components])[place]
-            for round_place, scored in sorted(by_round.items()):
-                if any(ruling.voids(rounds[round_place]) for ruling in standing.get(code, ())):
-                    scored = replace(scored, attempt=replace(scored.attempt, void=True))
-                attempts.append(scored)
-    return cohort
+    by_component = [attempts_in(inputs, place) for place in range(len(inputs.rounds))]
+    return {code: [attempts[code] for attempts in by_component] for code in inputs.entrants}
 
 
 def _kept(by_rules: Award) -> Award:

@@ -2,12 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import fields
 from fractions import Fraction
 from itertools import pairwise
+from typing import Any
 
 from itembank import store
 from itembank.bank.assessments.checks import failed_checks
-from itembank.bank.assessments.rules import describe_rules, differences
+from itembank.bank.assessments.people_checks import failed_across_years, failed_in_awards
+from itembank.bank.assessments.rules_in_words import describe_rules, differences
 from itembank.bank.decisions.describing import edition_view
 from itembank.domain.assessment import (
     PLAIN_PASS,
@@ -18,16 +21,22 @@ from itembank.domain.assessment import (
     Component,
     ComponentAward,
     Rules,
+    pending_claims,
     rulings_in_force,
 )
+from itembank.domain.cohort import CandidateStatus
+from itembank.domain.progression import is_short_overall, next_step, still_to_pass
 from itembank.results.assessments import (
     AssessmentResults,
     AwardChange,
     CandidateAward,
+    ComponentResult,
     RoundSummary,
 )
 from itembank.store.transaction import Transaction
 from itembank.wording import listing, marks, scaled
+
+_MOST_CAUTIONS = 30
 
 
 def describe_awards(tx: Transaction, awards: Awards) -> AssessmentResults:
@@ -35,6 +44,9 @@ def describe_awards(tx: Transaction, awards: Awards) -> AssessmentResults:
     boundaries = [None if each is None else float(Fraction(each)) for each in awards.boundaries]
     graded = Counter(each.grade for each in awards.candidates)
     (cohort,) = store.cohorts.by_ids(tx, [awards.inputs.cohort_id])
+    failed = [*failed_checks(tx, awards.inputs), *failed_in_awards(awards)]
+    if awards.publication is None:  # these look at the bank as it is now
+        failed += failed_across_years(tx, awards.inputs)
     return AssessmentResults(
         assessment=awards.assessment.name,
         cohort=cohort.code,
@@ -42,12 +54,17 @@ def describe_awards(tx: Transaction, awards: Awards) -> AssessmentResults:
         outcomes=outcomes_of(awards),
         grades={name: graded[name] for name in (*(g.name for g in rules.grades), PLAIN_PASS)},
         cautions=(
-            *(check.reason for check in failed_checks(tx, awards.inputs)),
+            *(check.reason for check in failed[:_MOST_CAUTIONS]),
+            *(
+                [f"{len(failed) - _MOST_CAUTIONS:,} more checks fail."]
+                if failed[_MOST_CAUTIONS:]
+                else []
+            ),
             *_late_rules(tx, awards),
             *_overtaken_rulings(awards),
         ),
         rounds=tuple(_rounds(awards)),
-        candidates=tuple(with_reasons(rules, each) for each in awards.candidates),
+        candidates=describe_candidates(tx, awards, awards.candidates),
         edition=edition_view(awards) if awards.publication else None,
     )
 
@@ -57,33 +74,57 @@ def outcomes_of(awards: Awards) -> dict[AwardOutcome, int]:
     return {outcome: counted[outcome] for outcome in AwardOutcome}
 
 
-def with_reasons(rules: Rules, award: Award) -> CandidateAward:
-    pairs = list(zip(rules.components, award.components, strict=True))
-    reasons = []
-    if award.pass_kept:
-        reasons.append("A published pass, kept after a correction")
-    elif award.outcome is not award.by_rules:
-        reasons.append(f"Set by the board; by the rules: {award.by_rules}")
-    reasons += (reason for pair in pairs for reason in _reasons(rules, *pair))
-    unmet = [own.name for _, own in pairs if own.outcome is AwardOutcome.FAIL]
-    short = award.overall is not None and award.overall < rules.scaled_pass
-    if rules.overall_is_a_hurdle and short and award.by_rules is AwardOutcome.FAIL:
-        reasons.append(f"Overall {scaled(award.overall or 0)} is below {marks(rules.scaled_pass)}")
-        # Only a component that is under the pass mark can raise the overall score.
-        unmet = unmet or [o.name for _, o in pairs if (o.scaled or 0) < rules.scaled_pass]
-    missing = [own.name for _, own in pairs if own.outcome is AwardOutcome.INCOMPLETE]
-    to_sit = [own.name for _, own in pairs if own.name in (*unmet, *missing)]
-    return CandidateAward(
-        **vars(award),
-        reasons=tuple(reasons),
-        must_resit=() if award.outcome is AwardOutcome.PASS else tuple(to_sit),
+def describe_candidates(
+    tx: Transaction, awards: Awards, wanted: Sequence[Award]
+) -> tuple[CandidateAward, ...]:
+    rules, standing = awards.assessment.rules, rulings_in_force(awards.inputs.rulings)
+    persons = {c.code: c.person for c in store.cohorts.candidates(tx, awards.inputs.cohort_id)}
+    entered = awards.inputs.entered
+    return tuple(
+        CandidateAward(
+            **_as_stored(award, "components"),
+            components=tuple(map(_component_result, award.components)),
+            person=persons[award.candidate],
+            reasons=tuple(_award_reasons(rules, award, has_marks=award.candidate in entered)),
+            must_resit=tuple(own.name for own in still_to_pass(rules, award)),
+            next_step=next_step(rules, award),
+            pending=pending_claims(standing.get(award.candidate, ())),
+        )
+        for award in wanted
     )
 
 
+def _component_result(own: ComponentAward) -> ComponentResult:
+    return ComponentResult(
+        **_as_stored(own, "attempts"), attempts=len(own.used), each_attempt=own.attempts
+    )
+
+
+def _as_stored(award: Award | ComponentAward, but_for: str) -> dict[str, Any]:
+    return {each.name: getattr(award, each.name) for each in fields(award) if each.name != but_for}
+
+
+def _award_reasons(rules: Rules, award: Award, *, has_marks: bool) -> Iterator[str]:
+    if award.pass_kept:
+        yield "A published pass, kept although the rules no longer give it"
+    elif award.outcome is not award.by_rules:
+        yield f"Set by the board; by the rules: {award.by_rules}"
+    if award.by_rules is not AwardOutcome.PASS and award.status is not CandidateStatus.ACTIVE:
+        yield award.status.capitalize()
+    elif award.by_rules is not AwardOutcome.PASS and not has_marks:
+        yield "Missing: on the class list, with no marks"
+    for component, own in zip(rules.components, award.components, strict=True):
+        yield from _reasons(rules, component, own) if has_marks else ()
+    if is_short_overall(rules, award):
+        yield f"Overall {scaled(award.overall or 0)} is below {marks(rules.scaled_pass)}"
+
+
 def _reasons(rules: Rules, component: Component, own: ComponentAward) -> Iterator[str]:
-    counted = [each for each in own.attempts if not each.void]
+    counted = own.used
     if own.attempt is None:
-        why = "absent" if counted else "attempt void" if own.attempts else "no result"
+        this_year = [each for each in own.attempts if not each.earlier_cohort]
+        was_away = any(not each.void for each in this_year)
+        why = "absent" if was_away else "attempt void" if this_year else "no result"
         yield f"{own.name}: {why}"
     elif counted[own.attempt - 1].pass_kept:
         yield f"{own.name}: a published pass, kept after a correction"
@@ -112,7 +153,7 @@ def _rounds(awards: Awards) -> Iterator[RoundSummary]:
             (attempt.round, attempt.followed_up)
             for award in awards.candidates
             for attempt in award.components[place].attempts
-            if attempt.outcome is AwardOutcome.PASS
+            if attempt.outcome is AwardOutcome.PASS and not attempt.earlier_cohort
         )
         for round in awards.inputs.rounds[place]:
             for look in round.looks:

@@ -24,8 +24,8 @@ def compare_groups(
     shown: list[Flags] = []
     rows, p_values, hidden = [], [], []
     for attribute, values in attributes.items():
-        groups = _groups(complete, values)
-        safe = _safe(groups, shown, len(complete))
+        groups = groups_among([values.get(each.candidate) for each in complete])
+        safe = {name: own for name, own in safe_groups(groups, shown).items() if not own.all()}
         shown += safe.values()
         if len(safe) < len(groups):
             hidden.append(attribute)
@@ -46,17 +46,17 @@ def compare_groups(
     return tuple(replace(r, mean_differs=m, pass_rate_differs=p) for r, (m, p) in figures), notes
 
 
-def _groups(awards: Sequence[Award], values: dict[str, str]) -> dict[str, Flags]:
+def groups_among(values: Sequence[str | None]) -> dict[str, Flags]:
     """The largest first. Case and spacing do not make another group."""
     spelt: dict[str, str] = {}
-    members: dict[str, Flags] = defaultdict(lambda: np.zeros(len(awards), bool))
-    for row, each in enumerate(awards):
-        if value := values.get(each.candidate):
+    members: dict[str, Flags] = defaultdict(lambda: np.zeros(len(values), bool))
+    for row, value in enumerate(values):
+        if value:
             members[spelt.setdefault(fold(value), value)][row] = True
     return dict(sorted(members.items(), key=lambda pair: (-pair[1].sum(), pair[0])))
 
 
-def _safe(groups: dict[str, Flags], shown: Sequence[Flags], people: int) -> dict[str, Flags]:
+def safe_groups(groups: dict[str, Flags], shown: Sequence[Flags]) -> dict[str, Flags]:
     def too_few(members: Flags) -> bool:
         return 0 < members.sum() < FEWEST_IN_A_GROUP
 
@@ -67,7 +67,7 @@ def _safe(groups: dict[str, Flags], shown: Sequence[Flags], people: int) -> dict
     # The whole cohort is known, and so is whatever the groups that are shown leave of it.
     while safe and gives_away(~np.any(list(safe.values()), axis=0)):
         safe.popitem()
-    return {name: inside for name, inside in safe.items() if inside.sum() < people}
+    return safe
 
 
 def _figures(

@@ -8,6 +8,7 @@ from itembank.bank.assessments.describing import describe_awards
 from itembank.bank.assessments.fairness import compare_groups
 from itembank.bank.assessments.reader import AwardsReader
 from itembank.bank.decisions.queries import queries_in_words
+from itembank.bank.identity import hold_to_cohort
 from itembank.domain.assessment import AwardOutcome, Awards
 from itembank.errors import NotFound, Problems
 from itembank.formats.attributes import read_attributes
@@ -54,6 +55,7 @@ def grid_of(
         return grid
     codes = [each.candidate for each in awards.candidates]
     read = read_attributes(groups, reading, codes)
+    hold_to_cohort(reader.tx, reader.cohort.id, groups.name, read.claims)
     if not any(code in values for values in read.held.values() for code in codes):
         raise Problems(groups.name).refuse(f"none of its ids is a candidate of {grid.cohort}.")
     figures, notes = compare_groups(awards.candidates, read.held)
@@ -84,7 +86,8 @@ def export_results(tx: Transaction, which: AssessmentChoice, to: Destination) ->
     names = [each.name for each in grid.rules.components]
     parts = [name + end for name in names for end in ("", " outcome", " attempt")]
     whole = ["overall", "rank", "outcome", "grade", "must_resit", "edition"]
-    rows: list[Sequence[object]] = [["candidate", "name", "person", *parts, *whole]]
+    further = ["next_step", "status", "pending", *(f"{name} attempts" for name in names)]
+    rows: list[Sequence[object]] = [["candidate", "name", "person", *parts, *whole, *further]]
     for each in grid.candidates:
         person = people[each.candidate]
         own = [v for c in each.components for v in (score(c.scaled), str(c.outcome), c.attempt)]
@@ -92,6 +95,8 @@ def export_results(tx: Transaction, which: AssessmentChoice, to: Destination) ->
         status = [
             "; ".join(each.must_resit) or None,
             grid.edition.number if grid.edition else "provisional",
+            *(str(each.next_step), str(each.status), "; ".join(each.pending) or None),
+            *(own.attempts for own in each.components),
         ]
         rows.append([each.candidate, person.name, person.person, *own, *result, *status])
     unpublished = [] if grid.edition else ["These results are not published."]

@@ -8,6 +8,7 @@ from itembank import store
 from itembank.bank.assessments.awards import can_be_kept, outcomes_set_by_the_board
 from itembank.bank.assessments.checks import failed_checks
 from itembank.bank.assessments.describing import changes_in, describe_awards, outcomes_of
+from itembank.bank.assessments.people_checks import failed_across_years, failed_in_awards
 from itembank.bank.assessments.reader import AwardsReader
 from itembank.bank.assessments.rounds import (
     award_inputs,
@@ -51,7 +52,12 @@ def publish_assessment(
     is_due = before is None or reader.is_stale or revoking
     awards = before if before and not is_due else _next_awards(reader, proposals, instructions)
     not_passing = {each.candidate for each in awards.candidates} - awards.passes
-    failed = [*failed_checks(tx, awards.inputs), *checks_on(reader.rounds, proposals, not_passing)]
+    failed = [
+        *failed_checks(tx, awards.inputs),
+        *failed_in_awards(awards),
+        *failed_across_years(tx, awards.inputs),
+        *checks_on(reader.rounds, proposals, not_passing),
+    ]
     notes = list(passes_taken_away(proposals))
     if is_due:
         awards = _make_edition(reader, awards, proposals, failed, instructions)

@@ -1,12 +1,16 @@
 """The one reader of a cohort's awards: those that were published, or those it would have now."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
 
 from itembank import store
 from itembank.bank.assessments.awards import award
+from itembank.bank.assessments.entrants import entrants_of
 from itembank.bank.assessments.rounds import award_inputs, left_out, published_parts
-from itembank.bank.decisions.reader import ResultsReader
+from itembank.bank.decisions.reader import CANNOT_BE_JUDGED, ResultsReader
 from itembank.domain.assessment import AwardInputs, Awards
+from itembank.domain.cohort import Cohort
 from itembank.domain.edition import CohortResults
 from itembank.errors import BadOption, NotFound
 from itembank.options import AssessmentChoice
@@ -45,6 +49,12 @@ class AwardsReader:
             return self.latest
         return self.draft()
 
+    def standing(self) -> Awards | None:
+        """Return the latest edition, or else the draft if the cohort can be judged yet."""
+        with suppress(*CANNOT_BE_JUDGED):
+            return self.latest or self.draft()
+        return None
+
     def draft(self, inputs: AwardInputs | None = None) -> Awards:
         """Return what the next edition would say."""
         inputs = inputs or award_inputs(self.rounds, self.assessment)
@@ -80,4 +90,16 @@ class AwardsReader:
         parts = store.assessments.parts_of(self.tx, self.editions[-1].id)
         if published_parts(self.rounds, self.assessment) != parts:
             return True
-        return left_out(self.rounds, rules.components) != published.left_out
+        if left_out(self.rounds, rules.components) != published.left_out:
+            return True
+        return entrants_of(self.tx, published) != published.entrants
+
+
+def readers_for(tx: Transaction, cohort: Cohort) -> Iterator[AwardsReader]:
+    """Yield one for each assessment in which a cohort has results."""
+    sittings = store.sittings.of_cohort(tx, cohort.id)
+    sat = {sitting.keys.exam_id for sitting in sittings if not sitting.counts_only}
+    published = store.assessments.latest_editions(tx)
+    for assessment in store.assessments.current(tx):
+        if (assessment.id, cohort.id) in published or sat.intersection(assessment.rules.exam_ids):
+            yield AwardsReader(tx, AssessmentChoice(assessment.name, cohort.code))

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from itembank import store
+from itembank.bank.assessments.entrants import entrants_of
 from itembank.bank.decisions.reader import ResultsReader
 from itembank.domain.assessment import Assessment, AwardInputs, Component, ComponentRound, LeftOut
 from itembank.domain.outcomes import RoundResults
@@ -61,7 +62,7 @@ def award_inputs(
             f"Cohort {cohort.code} has sat no whole component of {assessment.name}.",
             remedy=phrase("{status()} shows what is missing."),
         )
-    return inputs
+    return replace(inputs, entrants=entrants_of(tx, inputs))
 
 
 def left_out(reader: ResultsReader, components: Sequence[Component]) -> LeftOut:

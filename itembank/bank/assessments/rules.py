@@ -1,4 +1,4 @@
-"""Checking and storing an assessment's rules, and saying them in plain words."""
+"""Checking and storing an assessment's rules."""
 
 import re
 from collections import Counter
@@ -7,27 +7,75 @@ from dataclasses import replace
 from itertools import pairwise
 
 from itembank import store
+from itembank.bank.assessments.entrants import followed_by
+from itembank.bank.assessments.rules_in_words import describe_rules, differences
 from itembank.bank.rounds.describing import round_in_words
 from itembank.bank.rounds.placing import Placing
-from itembank.domain.assessment import PLAIN_PASS, Assessment, Component, GradeRule, Rules
+from itembank.domain.assessment import Component, Counting, GradeRule, Rules
 from itembank.domain.log import LoggedChange
 from itembank.domain.marks import read_proportion
 from itembank.domain.names import checked_name
-from itembank.errors import NeedsReason, NotFound, Problem, Problems
+from itembank.errors import BadOption, NeedsReason, NotFound, Problem, Problems
 from itembank.formats.assessment import ComponentEntry, RulesFile, read_rules
 from itembank.options import File
 from itembank.phrases import joined, phrase
-from itembank.results.assessments import AssessmentRules, ComponentRules, GradeBand
-from itembank.results.common import Signed
+from itembank.results.assessments import AssessmentRules
 from itembank.store.transaction import Transaction
-from itembank.wording import fold, listing, marks, percent
+from itembank.wording import fold, listing
 
 
 def add_assessment(
     tx: Transaction, name: str, file: File, encoding: str | None, reason: str | None
 ) -> AssessmentRules:
+    problems = Problems(file.name)
+    rules = _rules_from(tx, read_rules(file, encoding), problems)
+    return _store(tx, name, rules, problems, reason, file.name)
+
+
+def add_next_years(
+    tx: Transaction, name: str, like: str, swaps: Sequence[str], reason: str | None
+) -> AssessmentRules:
+    """Store rules that follow another assessment, and are its own but for the exams named."""
+    last_year = store.assessments.get(tx, like)
+    new_ids = {}
+    for old, sign, new in (swap.partition("=") for swap in swaps):
+        if not sign:
+            raise BadOption(
+                phrase("Give last year's exam and then the new one, as {swap=P26=P27}.")
+            )
+        exam = store.exams.get(tx, old.strip())
+        if exam.id not in last_year.rules.exam_ids or exam.id in new_ids:
+            raise BadOption(f"{exam.code} is named twice, or is no exam of {last_year.name}.")
+        new_ids[exam.id] = store.exams.get(tx, new.strip()).id
+    components = tuple(
+        replace(
+            each,
+            exams=tuple(new_ids.get(n, n) for n in each.exams),
+            resits=tuple(new_ids.get(n, n) for n in each.resits),
+            follow_up=each.follow_up and new_ids.get(each.follow_up, each.follow_up),
+        )
+        for each in last_year.rules.components
+    )
+    rules = replace(last_year.rules, components=components, follows=last_year.id)
+    stored = _store(tx, name, rules, Problems(name, "was not stored"), reason, None)
+    if same := store.exams.by_ids(tx, set(last_year.rules.exam_ids) - new_ids.keys()):
+        note = f"These are the very exams of last year: {listing((e.code for e in same), 30)}."
+        return replace(stored, notes=(*stored.notes, note))
+    return stored
+
+
+def _store(
+    tx: Transaction,
+    name: str,
+    rules: Rules,
+    problems: Problems,
+    reason: str | None,
+    source: str | None,
+) -> AssessmentRules:
     name = checked_name(name, "assessment")
-    rules = _checked(tx, read_rules(file, encoding), Problems(file.name))
+    for cause in (*_faults(tx, rules), *_faults_across_years(tx, name, rules)):
+        problems.add(cause)
+    problems.raise_any()
     reason, notes = (reason or "").strip() or None, []
     if earlier := store.assessments.versions(tx, name):
         old = describe_rules(tx, earlier[-1])
@@ -42,15 +90,15 @@ def add_assessment(
             )
         if any(each.assessment_id == earlier[-1].id for each in store.assessments.headings(tx)):
             notes.append("Published results stand until you publish a new edition.")
-    exams = [exam_id for each in rules.components for exam_id in each.every_exam]
+    exams = rules.exam_ids
     action = "change-assessment" if earlier else "add-assessment"
     logged = store.log.record(
-        tx, action, reason=reason, for_the_board=True, source=file.name, exams=exams
+        tx, action, reason=reason, for_the_board=True, source=source, exams=exams
     )
     stored = describe_rules(tx, store.assessments.add(tx, name, rules, logged))
-    was_named = (n for each in earlier[-1:] for c in each.rules.components for n in c.every_exam)
+    was_named = (exam_id for each in earlier[-1:] for exam_id in each.rules.exam_ids)
     notes += _group_stored_sittings(tx, {*exams, *was_named}, logged)
-    return replace(stored, notes=(*notes, *_surprises(rules)))
+    return replace(stored, notes=(*notes, *_surprises(tx, rules)))
 
 
 def _group_stored_sittings(tx: Transaction, exam_ids: set[int], logged: LoggedChange) -> list[str]:
@@ -70,25 +118,49 @@ def show_assessment(tx: Transaction, name: str) -> AssessmentRules:
     return describe_rules(tx, store.assessments.get(tx, name))
 
 
-def _checked(tx: Transaction, given: RulesFile, problems: Problems) -> Rules:
-    rules = Rules(
+def _rules_from(tx: Transaction, given: RulesFile, problems: Problems) -> Rules:
+    follows = None
+    try:
+        follows = store.assessments.get(tx, given.follows).id if given.follows else None
+    except NotFound as error:
+        problems.add(f"the bank has no assessment {given.follows} to follow.", "", error.remedy)
+    return Rules(
         components=tuple(_component(tx, entry, problems) for entry in given.component),
         scaled_pass=given.scaled_pass,
         resit_cap=given.resit_cap,
         grades=_grades(given, problems),
+        follows=follows,
+        carry_passes=given.carry_passes,
+        max_attempts=given.max_attempts,
+        attempts_a_year=given.attempts_a_year,
+        counts=Counting(given.counts),
+        no_resit_below=given.no_resit_below,
     )
+
+
+def _faults(tx: Transaction, rules: Rules) -> Iterator[str]:
     for name, times in Counter(fold(each.name) for each in rules.components).items():
         if times > 1:
-            problems.add(f"{times} components are called {name}.")
-    used = Counter(exam_id for each in rules.components for exam_id in each.every_exam)
-    for exam in store.exams.by_ids(tx, [exam_id for exam_id, times in used.items() if times > 1]):
-        problems.add(f"the exam {exam.code} is named twice, so its marks would count twice.")
+            yield f"{times} components are called {name}."
+    twice = [exam_id for exam_id, times in Counter(rules.exam_ids).items() if times > 1]
+    for exam in store.exams.by_ids(tx, twice):
+        yield f"the exam {exam.code} is named twice, so its marks would count twice."
     if not any(each.weight for each in rules.components):
-        problems.add("every weight is 0.")
+        yield "every weight is 0."
     if rules.resit_cap is not None and rules.resit_cap < rules.scaled_pass:
-        problems.add("resit_cap is below scaled_pass, so a resit that passed would score a fail.")
-    problems.raise_any()
-    return rules
+        yield "resit_cap is below scaled_pass, so a resit that passed would score a fail."
+    if rules.no_resit_below is not None and not 1 < rules.no_resit_below <= rules.scaled_pass:
+        yield "no_resit_below must be a scaled score over 1, and no higher than scaled_pass."
+
+
+def _faults_across_years(tx: Transaction, name: str, rules: Rules) -> Iterator[str]:
+    if not (followed := followed_by(tx, rules)):
+        return
+    last_year, *before = followed
+    if last_year.rules.places.keys().isdisjoint(rules.places):
+        yield f"no component has the name of one in {last_year.name}, which it follows."
+    if any(fold(each.name) == fold(name) for each in before):
+        yield f"it cannot follow {last_year.name}, which follows it."
 
 
 def _component(tx: Transaction, entry: ComponentEntry, problems: Problems) -> Component:
@@ -149,76 +221,11 @@ def _grades(given: RulesFile, problems: Problems) -> tuple[GradeRule, ...]:
     return tuple(mixed if by_score and by_share else by_score or by_share)
 
 
-def _surprises(rules: Rules) -> Iterator[str]:
+def _surprises(tx: Transaction, rules: Rules) -> Iterator[str]:
     total = sum(each.weight for each in rules.components)
     if len({each.weight for each in rules.components}) > 1 and round(total, 6) not in (1, 100):
         yield f"The weights add up to {total:g}, and are taken as shares of that."
-
-
-def describe_rules(
-    tx: Transaction, assessment: Assessment, boundaries: Sequence[float | None] = ()
-) -> AssessmentRules:
-    """`boundaries` are those that the grades have come to in one cohort."""
-    rules, logged = assessment.rules, assessment.logged
-    ids = [exam_id for each in rules.components for exam_id in each.every_exam]
-    code = {exam.id: exam.code for exam in store.exams.by_ids(tx, ids)}
-    components = tuple(
-        ComponentRules(
-            name=each.name,
-            exams=tuple(code[exam_id] for exam_id in each.exams),
-            weight=each.weight,
-            share=float(share),
-            minimum=each.minimum,
-            resits=tuple(code[exam_id] for exam_id in each.resits),
-            follow_up=code[each.follow_up] if each.follow_up else None,
-        )
-        for each, share in zip(rules.components, rules.shares, strict=True)
-    )
-    lowest = boundaries or [grade.lowest for grade in rules.grades]
-    return AssessmentRules(
-        assessment=assessment.name,
-        scaled_pass=rules.scaled_pass,
-        resit_cap=rules.resit_cap,
-        components=components,
-        grades=tuple(
-            GradeBand(name=grade.name, lowest=low, share=grade.share)
-            for grade, low in zip(rules.grades, lowest, strict=True)
-        ),
-        in_words=tuple(_in_words(rules, components)),
-        signed=Signed(by=logged.author, at=logged.when, reason=logged.reason),
-    )
-
-
-def _in_words(rules: Rules, components: Sequence[ComponentRules]) -> Iterator[str]:
-    middle = marks(rules.scaled_pass)
-    yield f"Each component is scaled from 0 to 100, with its pass mark at {middle}."
-    for each in components:
-        together = " together" if each.exams[1:] else ""
-        needs = "must be passed"
-        if each.minimum is not None:
-            needs = f"needs a scaled score of {marks(each.minimum)}"
-        weight = percent(each.share, 1).replace(".0%", "%")
-        yield f"{each.name} is {listing(each.exams, 20)}{together}, counts {weight}, and {needs}."
-        if each.follow_up:
-            yield f"Those whom {each.name} defers sit {each.follow_up}, which is added to it."
-        if each.resits:
-            together = " together" if each.resits[1:] else ""
-            yield f"A resit of {each.name} may be {listing(each.resits, 20)}{together}."
-    overall = f", and the overall score must reach {middle}" if rules.overall_is_a_hurdle else ""
-    yield f"To pass, every component must be met{overall}."
-    cap = "has no cap" if rules.resit_cap is None else f"is capped at {marks(rules.resit_cap)}"
-    yield f"A resit {cap}, and never lowers a score."
-    for grade in rules.grades:
-        if grade.lowest is not None:
-            yield f"{grade.name} needs an overall score of {marks(grade.lowest)}."
-        else:
-            yield f"{grade.name} needs a place in the top {marks(100 * (grade.share or 0))}%."
-    if rules.grades:
-        yield f"Grades need a pass in everything at the first attempt. Others get {PLAIN_PASS}."
-
-
-def differences(old: AssessmentRules, new: AssessmentRules) -> list[str]:
-    return [
-        *(f"Before: {line}" for line in old.in_words if line not in new.in_words),
-        *(f"After: {line}" for line in new.in_words if line not in old.in_words),
-    ]
+    for last_year in followed_by(tx, rules)[:1]:
+        lacking = (c.name for c in last_year.rules.components if fold(c.name) not in rules.places)
+        if names := listing(lacking):
+            yield f"Attempts at {names} in {last_year.name} do not count: it is no component here."

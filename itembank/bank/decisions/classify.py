@@ -8,6 +8,7 @@ from itembank import store
 from itembank.bank.decisions.choosing import Chosen, choose
 from itembank.bank.decisions.describing import classification
 from itembank.bank.decisions.reader import CANNOT_BE_JUDGED
+from itembank.bank.identity import Roll
 from itembank.bank.rounds.describing import round_in_words
 from itembank.bank.rounds.regrouping import regroup
 from itembank.bank.sittings.importing.planning import plan_import
@@ -15,7 +16,7 @@ from itembank.bank.sittings.importing.storing import store_import
 from itembank.bank.standards.chosen import need_figure
 from itembank.domain.decision import CandidateResult
 from itembank.domain.edition import CohortResults
-from itembank.domain.round import Look
+from itembank.domain.round import FIRST_SIT, Look
 from itembank.errors import NotFound
 from itembank.options import File, Importing, SittingChoice
 from itembank.phrases import phrase
@@ -42,6 +43,9 @@ def shown_for(chosen: Chosen, edition: int | None) -> CohortResults:
 def classified(chosen: Chosen, results: CohortResults) -> Classification:
     """Return the results in words, with how they stand among the round's editions and looks."""
     shown = classification(chosen.reader.tx, results)
+    if chosen.round and chosen.round.number == FIRST_SIT and chosen.look is Look.FIRST:
+        roll = Roll(chosen.reader.tx, chosen.round.cohort_id)
+        shown = replace(shown, missing=roll.missing_from((*results.listed, *results.set_aside)))
     if not results.publication and (why := chosen.why_undecided()):
         return replace(shown, undecided=f"This paper alone decides nothing: {why}.")
     return replace(

@@ -44,7 +44,7 @@ def classification(tx: Transaction, results: CohortResults) -> Classification:
         announced_pass_mark=_announced(results.standards),
         pass_mark_se=findings.pass_mark_se,
         pass_mark_interval=findings.pass_mark_interval,
-        pass_mark_steps=tuple(_steps(tx, results)),
+        pass_mark_steps=tuple(pass_mark_steps(tx, results)),
         policy=findings.policy,
         min_stations=findings.min_stations,
         outcomes=results.outcomes,
@@ -94,7 +94,7 @@ def edition_view(results: CohortResults | Awards) -> Edition:
     )
 
 
-def _steps(tx: Transaction, results: CohortResults) -> Iterator[str]:
+def pass_mark_steps(tx: Transaction, results: CohortResults) -> Iterator[str]:
     papers = results.findings.papers
     if len(papers) == 1:
         yield from steps_in_words(tx, results.standards[0], papers[0].steps)

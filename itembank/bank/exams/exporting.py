@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from itembank import store
+from itembank.bank.identity import Roll
 from itembank.bank.items.exporting import PACKAGES, WORD, printed_item, write_package
 from itembank.bank.items.status import unusable_notes
+from itembank.domain.cohort import CandidateStatus
 from itembank.domain.exam import Exam, Paper, cover_facts
 from itembank.domain.item import Item
 from itembank.formats.saving import Destination
@@ -32,8 +34,9 @@ def export_exam(tx: Transaction, exam: str, to: Destination, cohort: str | None)
         return replace(written, notes=(*written.notes, *unusable_notes(paper)))
     rows: list[Sequence[object]] = [["candidate", *paper.codes]]
     if cohort:
-        candidates = store.cohorts.candidates(tx, store.cohorts.get(tx, cohort).id)
-        rows += [[candidate.code, *[None] * len(paper)] for candidate in candidates]
+        members = Roll(tx, store.cohorts.get(tx, cohort).id).members.values()
+        active = (each for each in members if each.status is CandidateStatus.ACTIVE)
+        rows += [[candidate.code, *[None] * len(paper)] for candidate in active]
     return Exported(
         file=to.deliver(table_bytes(suffix, rows, "Marks")),
         summary=f"Wrote an empty mark sheet for {paper.exam} to {to}.",

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from itembank import store
+from itembank.bank.identity import hold_to_cohort
 from itembank.bank.lookup import choose_sitting
 from itembank.bank.standards.chosen import take_figure
 from itembank.bank.standards.methods import rated_methods
@@ -69,6 +70,7 @@ def add_ratings(
     elif graded:
         candidates = store.cohorts.candidate_ids(tx, graded.sitting.keys.cohort_id)
         read = read_grades(file, reading, paper.codes, candidates)
+        hold_to_cohort(tx, graded.sitting.keys.cohort_id, file.name, read.claims)
         entries = checked_grades(read.held, paper, candidates, problems)
         check_not_the_marks(entries, graded, problems)
     else:

@@ -3,12 +3,17 @@
 The reason for an erasure is about the person erased, so the log says only that there was one.
 """
 
-from collections.abc import Sequence
+import secrets
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 from itembank import store
+from itembank.bank.identity import in_every_cohort
 from itembank.bank.upkeep.mentions import Mentions
-from itembank.domain.cohort import Candidate
+from itembank.domain.assessment import AwardOutcome
+from itembank.domain.cohort import ERASED, IDENTIFYING, Candidate
 from itembank.domain.identifiers import GONE, Identifiers
 from itembank.errors import NotFound, StorageFailure
 from itembank.phrases import phrase
@@ -27,26 +32,120 @@ _STILL_TELLING = (
 
 
 def erase(tx: Transaction, cohort_name: str, code: str | None, reason: str | None) -> Done:
+    """Erase one person in all of their cohorts, or else the people of one cohort."""
     cohort = store.cohorts.get(tx, cohort_name)
-    people = [
-        person
-        for person in store.cohorts.candidates(tx, cohort.id)
-        if not person.erased and code in (None, person.code)
+    here = [
+        c
+        for c in store.cohorts.candidates(tx, cohort.id)
+        if not c.erased and code in (None, c.code)
     ]
-    if not people:
+    if not here:
         who = "candidate left to erase" if code is None else f"candidate {code}"
         raise NotFound(f"Cohort {cohort.code} has no {who}.")
-    ids = {person.id for person in people}
-    linked = store.cohorts.candidates_who_are(tx, {each.person for each in people if each.person})
     notes = [_STILL_NAMED, _STILL_TELLING]
-    if elsewhere := sorted({other.cohort.code for other in linked if other.id not in ids}):
+    people = in_every_cohort(tx, here[0]) if code else _with_the_cohort(tx, here, notes)
+    logged = store.log.record(tx, "erase", reason=reason and GONE, cohort=cohort.id)
+    if code is None:
+        store.cohorts.mark_erased(tx, cohort.id)
+    links, by_cohort, removed = _links_to_keep(people), defaultdict(list), set[int]()
+    for each in people:
+        by_cohort[each.cohort].append(each)
+    for own in by_cohort.values():
+        removed.update(_forget(tx, own))
+    store.cohorts.rewrite(
+        tx,
+        (
+            replace(c, code=f"{ERASED}{c.id}", name=None, link=links.get(c.identity), erased=True)
+            for c in people
+        ),
+    )
+    for theirs in by_cohort:
+        shuffle_erased(tx, theirs.id)
+        if theirs != cohort:
+            store.log.point_at(tx, logged, cohort=theirs.id)
+    if removed:
         notes.append(
-            f"The same people are also in cohort {listing(elsewhere)}: erase them there too."
+            f"Their private reasons go too, from entry {listing(sorted(removed), 30)} of the log."
         )
-    store.log.record(tx, "erase", reason=reason and GONE, cohort=cohort.id)
-    if removed := _redact_the_log(tx, people):
-        notes.append(f"Their private reasons go too, from entry {listing(removed, 30)} of the log.")
-    comments, named = store.examiners.comments(tx, cohort.id), Identifiers.of(people)
+    whom = (
+        f"{count(len(own), 'candidate')} of cohort {each.code}" for each, own in by_cohort.items()
+    )
+    return Done(
+        summary=f"Erased the identity of {listing(whom, 20) or 'nobody'}.", notes=tuple(notes)
+    )
+
+
+def _with_the_cohort(
+    tx: Transaction, here: Sequence[Candidate], notes: list[str]
+) -> list[Candidate]:
+    """Return whom to erase with a cohort. A student in another keeps their attempts."""
+    cohort_id = here[0].cohort.id
+    ended, rows = {cohort_id, *store.cohorts.erased_as_a_whole(tx)}, _by_person(tx, here)
+    people, waiting, elsewhere = [], [], set[str]()
+    for each in here:
+        own = rows.get(each.identity, [each])
+        if not (going_on := {c.cohort.code for c in own if c.cohort.id not in ended}):
+            people += own
+        elif _attempts_join(tx, each, own):
+            waiting.append(each.code)
+        else:
+            people.append(each)
+            elsewhere |= going_on
+    if waiting:
+        notes.insert(
+            0,
+            phrase(
+                "Not erased, since their attempts count in another cohort too: {}. They go when "
+                "all of their cohorts have gone, or at once with {erase() candidate}.",
+                listing(waiting, 400),
+            ),
+        )
+    if elsewhere:
+        notes.append(
+            f"The same people are also in cohort {listing(sorted(elsewhere))}, and stay there."
+        )
+    return list(dict.fromkeys(people))
+
+
+def _by_person(tx: Transaction, people: Sequence[Candidate]) -> dict[str | int, list[Candidate]]:
+    rows = defaultdict(list)
+    for each in store.cohorts.candidates_who_are(tx, (c.link for c in people)):
+        rows[each.identity].append(each)
+    return rows
+
+
+def _attempts_join(tx: Transaction, candidate: Candidate, own: Sequence[Candidate]) -> bool:
+    """Return whether a result of this person could change if this row were no longer theirs."""
+    if len(own) < 2:
+        return False
+    awards = {each: list(store.assessments.awards_of(tx, each.id).values()) for each in own}
+    # Results that are yet to be published may take in any earlier ones that were no pass.
+    at_stake = awards[candidate] or [award for each in own for award in awards[each]]
+    counted_in = (
+        (each, attempt.earlier_cohort)
+        for each in own
+        for award in awards[each]
+        for component in award.components
+        for attempt in component.attempts
+        if attempt.earlier_cohort
+    )
+    return any(award.outcome is not AwardOutcome.PASS for award in at_stake) or any(
+        each == candidate or cohort == candidate.cohort.code for each, cohort in counted_in
+    )
+
+
+def _links_to_keep(people: Sequence[Candidate]) -> dict[str | int, str]:
+    """Return a random link for each who is in several cohorts, so that their attempts add up."""
+    rows = Counter(each.identity for each in people)
+    return {who: f"{ERASED}{secrets.token_hex(8)}" for who in rows if rows[who] > 1}
+
+
+def _forget(tx: Transaction, people: Sequence[Candidate]) -> list[int]:
+    """Remove all that names some of one cohort but their own rows. Return the reasons that went."""
+    ids, cohort_id = {each.id for each in people}, people[0].cohort.id
+    ever_called = [*people, *_as_once_recorded(tx, people)]
+    removed = _redact_the_log(tx, ever_called)
+    comments, named = store.examiners.comments(tx, cohort_id), Identifiers.of(ever_called)
     store.examiners.redact_comments(
         tx,
         {
@@ -55,10 +154,32 @@ def erase(tx: Transaction, cohort_name: str, code: str | None, reason: str | Non
             if whose in ids or named.found_in(text)
         },
     )
-    store.cohorts.erase(tx, people)
-    shuffle_erased(tx, cohort.id)
-    whom = f"{count(len(people), 'candidate')} of cohort {cohort.code}"
-    return Done(summary=f"Erased the identity of {whom}.", notes=tuple(notes))
+    store.people.forget(tx, ids)
+    _redact_others_edits(tx, people)
+    return removed
+
+
+def _as_once_recorded(tx: Transaction, people: Sequence[Candidate]) -> Iterator[Candidate]:
+    """Yield them under each name or id since corrected, unless that was a classmate's."""
+    by_id = {each.id: each for each in people}
+    classmates = (c for c in store.cohorts.candidates(tx, people[0].cohort.id) if c.id not in by_id)
+    taken = {text for each in classmates for text in (each.code, each.name, each.person)}
+    for edit in store.people.edits(tx, by_id):
+        if edit.before and edit.before not in taken and edit.field in IDENTIFYING:
+            was: dict[str, Any] = {IDENTIFYING[edit.field]: edit.before}
+            yield replace(by_id[edit.candidate_id], **was)
+
+
+def _redact_others_edits(tx: Transaction, people: Sequence[Candidate]) -> None:
+    """A classmate may once have been given their name or id by mistake."""
+    theirs = {text for each in people for text in (each.code, each.name, each.person) if text}
+    classmates = {each.id for each in store.cohorts.candidates(tx, people[0].cohort.id)}
+    everywhere = {text for each in people for text in (each.name, each.person) if text}
+    for edit in (each for each in store.people.edits(tx) if each.field in IDENTIFYING):
+        gone = theirs if edit.candidate_id in classmates else everywhere
+        before, after = (GONE if text in gone else text for text in (edit.before, edit.after))
+        if (before, after) != (edit.before, edit.after):
+            store.people.redact(tx, edit._replace(before=before, after=after))
 
 
 def erase_examiner(tx: Transaction, name: str, reason: str | None) -> Done:

@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from itertools import chain
+from itertools import chain, groupby
+from operator import attrgetter
 
 from itembank import store
+from itembank.bank.assessments.rulings import rulings_in_words
 from itembank.bank.items.difference import changes_to
-from itembank.domain.assessment import RulingKind
 from itembank.errors import NotFound, Overtaken, Problem
 from itembank.results.common import ItemChange, Log, LogEntry
 from itembank.store.transaction import Transaction
@@ -21,7 +22,7 @@ def read_log(tx: Transaction, exam: str | None, item: str | None, entry: int | N
         raise NotFound(f"The log has no entry {entry}.")
     additions, item_changes = store.item_edits.additions(tx), _item_changes(tx, entry, item_id)
     about = defaultdict(list)
-    for log_id, text in chain(_subjects(tx), _details(tx)):
+    for log_id, text in chain(_subjects(tx), _details(tx), _changes_to_people(tx)):
         about[log_id].append(text)
     entries = (
         LogEntry(
@@ -91,19 +92,23 @@ def _details(tx: Transaction) -> Iterator[tuple[int, str]]:
 def _decisions(tx: Transaction, names: Mapping[int, str]) -> Iterator[tuple[int, str]]:
     """Yield whom each of the boards' decisions concerned, and what it did in which component."""
     for assessment_id, cohort_id in store.assessments.cohorts_ruled_on(tx):
-        numbers = {round.id: round.number for round in store.rounds.of_cohort(tx, cohort_id)}
-        standing: dict[str, list[str]] = defaultdict(list)
-        for ruling in store.assessments.rulings(tx, assessment_id, cohort_id):
-            if ruling.kind is RulingKind.UNDO:
-                done = f"undid: {standing[ruling.candidate].pop()}"
-            else:
-                rounds = listing(sorted({numbers[round_id] for round_id in ruling.round_ids}))
-                void = f"attempt at {ruling.component} (round {rounds}) made void"
-                done = f"overall result set to {ruling.outcome}" if ruling.outcome else void
-                standing[ruling.candidate].append(done)
+        for ruling, done in rulings_in_words(tx, assessment_id, cohort_id):
             if ruling.logged:
                 about = f"assessment {names[assessment_id]}, candidate {ruling.candidate}"
                 yield ruling.logged.id, f"{about}, {done}"
+
+
+def _changes_to_people(tx: Transaction) -> Iterator[tuple[int, str]]:
+    """A meeting is not told whom they concerned, since their attributes are among them."""
+    edits = [] if tx.in_a_meeting else store.people.edits(tx)
+    codes = store.cohorts.codes_of(tx, {edit.candidate_id for edit in edits})
+    for log_id, own in groupby(edits, attrgetter("log_id")):
+        changes = (
+            f"candidate {codes[e.candidate_id]}: {e.field} from "
+            f"{e.before or 'blank'} to {e.after or 'blank'}"
+            for e in own
+        )
+        yield log_id, listing(changes)
 
 
 def refuse_if_overtaken(tx: Transaction, seen: int) -> None:

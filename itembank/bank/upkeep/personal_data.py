@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from itembank import store
+from itembank.bank.assessments.rulings import rulings_in_words
 from itembank.bank.upkeep.mentions import Mentions
-from itembank.domain.cohort import Candidate
+from itembank.domain.cohort import IDENTIFYING, Candidate, CandidateStatus
 from itembank.domain.identifiers import Identifiers
 from itembank.domain.marks import to_marks
 from itembank.domain.sitting import Sitting
@@ -36,9 +37,8 @@ def held_on(tx: Transaction, person: Candidate) -> Iterator[HeldRecord]:
 
     classmates = [c for c in store.cohorts.candidates(tx, person.cohort.id) if c.id != person.id]
     others = Identifiers.of(classmates).without(person)
-    for kind, value in (("id", person.code), ("name", person.name), ("person", person.person)):
-        if value:
-            yield record(_Fact(kind, value))
+    for fact in _about(tx, person, others):
+        yield record(fact)
     for attendance in store.responses.attendances(tx, [person.id]):
         (sitting,) = store.sittings.by_ids(tx, [attendance.sitting_id])
         for fact in _in_sitting(tx, person, sitting, attendance, others):
@@ -51,12 +51,28 @@ def held_on(tx: Transaction, person: Candidate) -> Iterator[HeldRecord]:
         yield record(fact)
 
 
+def _about(tx: Transaction, person: Candidate, others: Identifiers) -> Iterator[_Fact]:
+    facts = {"id": person.code, "name": person.name, "person": person.person}
+    yield from (_Fact(kind, value) for kind, value in facts.items() if value)
+    if person.listed or person.status is not CandidateStatus.ACTIVE:
+        yield _Fact("status", str(person.status))
+    if tx.in_a_meeting:
+        return
+    for name, value in store.people.attributes(tx, [person.id])[person.id].items():
+        yield _Fact("attribute", f"{name}: {value}")
+    for edit in store.people.edits(tx, [person.id]):
+        values = (text or "blank" for text in (edit.before, edit.after))
+        is_an_id = edit.field in IDENTIFYING
+        before, after = (_WITHHELD if is_an_id and others.found_in(v) else v for v in values)
+        yield _Fact("change", f"entry {edit.log_id}: {edit.field} was {before}, and became {after}")
+
+
 def _awards(tx: Transaction, person: Candidate) -> Iterator[_Fact]:
     names = {each.id: each.name for each in store.assessments.current(tx)}
     for assessment_id, name in names.items():
-        for ruling in store.assessments.rulings(tx, assessment_id, person.cohort.id):
+        for ruling, done in rulings_in_words(tx, assessment_id, person.cohort.id):
             if ruling.candidate == person.code:
-                yield _Fact("decision of the board", f"{name}: {ruling.outcome or ruling.kind}")
+                yield _Fact("decision of the board", f"{name}: {done}")
     awards = store.assessments.awards_of(tx, person.id)
     for edition in store.assessments.headings(tx):
         if award := awards.get(edition.id):

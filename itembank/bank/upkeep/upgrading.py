@@ -1,12 +1,17 @@
 """Bringing an older bank up to date: its migrations, and the steps that a migration cannot take."""
 
+from dataclasses import replace
+
 from itembank import store
-from itembank.bank.decisions.editions import Proposal, checks_on
-from itembank.bank.decisions.reader import ResultsReader
+from itembank.bank.decisions.checks import failed_checks
+from itembank.bank.decisions.record import CohortRecord
+from itembank.bank.identity import confusions, confusions_in_words, rows_of
 from itembank.bank.rounds.placing import Placing
 from itembank.bank.sittings.counts import recount
 from itembank.bank.upkeep.erasure import without_traces
+from itembank.domain.checks import FailedCheck
 from itembank.domain.identifiers import GONE, Identifiers
+from itembank.domain.outcomes import passes_in
 from itembank.results.common import Done
 from itembank.store import copying
 from itembank.store.database import Database
@@ -15,10 +20,17 @@ from itembank.store.transaction import Transaction
 
 
 def upgrade(database: Database, backup: Database | None, actor: str, *, keep: bool) -> Done:
-    saved = copying.upgrade(database, backup, actor, _finish, keep=keep)
+    notes: list[str] = []
+
+    def finish(tx: Transaction, old_schema: str) -> None:
+        _finish(tx, old_schema)
+        notes.extend(confusions_in_words(tx))
+
+    saved = copying.upgrade(database, backup, actor, finish, keep=keep)
     if saved is None:
         return Done(summary=f"{database.name} is up to date.")
-    upgraded = Done(summary=f"{database.name} was upgraded. Its backup is {saved.name}.")
+    summary = f"{database.name} was upgraded. Its backup is {saved.name}."
+    upgraded = Done(summary=summary, notes=tuple(notes))
     return without_traces(database, upgraded) if keep else upgraded
 
 
@@ -30,6 +42,7 @@ def _finish(tx: Transaction, old_schema: str) -> None:
     if old_schema < "0003":
         _keep_back_reasons_that_name_candidates(tx)
         _give_every_sitting_a_round(tx)
+        _give_each_person_their_name(tx)
         for cohort_id, erased in store.cohorts.erased_counts(tx).items():
             if erased > 1:  # one alone is known by being the one who is missing
                 shuffle_erased(tx, cohort_id)
@@ -41,10 +54,20 @@ def _give_every_sitting_a_round(tx: Transaction) -> None:
     for cohort_id in sorted({sitting.keys.cohort_id for sitting in store.sittings.current(tx)}):
         Placing(tx, cohort_id, logged, upgrading=True).arrange()
         # Checks that failed in what is published were waived by its reason, and stay so.
-        reader = ResultsReader(tx, cohort_id)
-        published = ((r, reader.record.latest_editions(r)) for r in reader.record.live_rounds)
-        failed = checks_on(reader, [Proposal(round, looks) for round, looks in published])
+        record, failed = CohortRecord(tx, cohort_id), list[FailedCheck]()
+        for round in record.live_rounds:
+            looks = list(record.latest_editions(round).values())
+            failed += failed_checks(tx, round.id, looks, passes_in(looks))
         store.board.accept(tx, cohort_id, dict.fromkeys(failed), logged)
+
+
+def _give_each_person_their_name(tx: Transaction) -> None:
+    """Names that disagree all stay, for someone who knows the students to settle."""
+    everyone = store.cohorts.everyone(tx)
+    in_doubt = {confusion.person for confusion in confusions(tx, everyone)}
+    for person, rows in rows_of(tx, (each.person for each in everyone)).items():
+        if person not in in_doubt and (name := max((c.name or "" for c in rows), key=len)):
+            store.cohorts.rewrite(tx, (replace(each, name=name) for each in rows if not each.name))
 
 
 def _keep_back_reasons_that_name_candidates(tx: Transaction) -> None:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 
+from itembank.domain.cohort import Claim
 from itembank.formats.records import Script
 from itembank.formats.table import Table, plain_name
 from itembank.phrases import phrase
@@ -18,6 +19,8 @@ _LESSER_IDS = ("student", "username", "login", "email", "emailaddress", "examine
 _FULL_NAME = ("name", "fullname", "candidatename", "studentname")
 _FIRST_NAME = ("firstname", "givenname", "forename")
 _LAST_NAME = ("lastname", "surname", "familyname")
+_PERSON = "person"
+_NOTHING = re.compile(r"[\W_]*|#?N/A|NA|NULL|n/a")  # as a lookup that found nobody leaves it
 DATES = ("date", "examdate", "sittingdate")
 CHOOSE = phrase("Name the right one with {id_column}.")
 ASKED_FOR = phrase("If a question asked for the candidate's id, name its column with {id_column}.")
@@ -63,13 +66,30 @@ def id_column(table: Table, chosen: str | None, preferred: Sequence[int | None] 
     return found
 
 
-def names(table: Table) -> list[str]:
+def says_who(heading: str) -> bool:
+    """Return whether a column gives candidates' names, or their person ids."""
+    return plain_name(heading) in (*_FULL_NAME, *_FIRST_NAME, *_LAST_NAME, _PERSON)
+
+
+def identity_columns(table: Table) -> list[int]:
+    return [column for column, heading in enumerate(table.headings) if says_who(heading)]
+
+
+def _names(table: Table) -> list[str]:
     if (whole := table.find(*_FULL_NAME)) is not None:
         return table.texts(whole)
     parts = zip(
         table.texts(table.find(*_FIRST_NAME)), table.texts(table.find(*_LAST_NAME)), strict=True
     )
     return [" ".join(filter(None, part)) for part in parts]
+
+
+def claims(table: Table, key: int, items: Collection[str] = ()) -> list[Claim]:
+    """The columns that are `items` say nothing of who a candidate is, whatever their headings."""
+    about = table.as_shown(*table.all_named(_PERSON)).without(items)
+    said = (_names(about), about.texts(about.find(_PERSON)))
+    names, persons = (["" if _NOTHING.fullmatch(text) else text for text in own] for own in said)
+    return list(map(Claim, table.as_shown(key).texts(key), names, persons, table.lines.tolist()))
 
 
 def scripts(
@@ -81,14 +101,5 @@ def scripts(
     attempt: int | None = None,
     items: Collection[str] = (),
 ) -> list[Script]:
-    """The columns that are `items` say nothing of who a candidate is, whatever their headings."""
-    about = table.as_shown(*table.all_named("person")).without(items)
-    rows = zip(
-        table.as_shown(key).texts(key),
-        table.lines.tolist(),
-        names(about),
-        about.texts(about.find("person")),
-        *map(table.texts, (total, when, attempt)),
-        strict=True,
-    )
-    return [Script(*row) for row in rows]
+    rows = zip(claims(table, key, items), *map(table.texts, (total, when, attempt)), strict=True)
+    return [Script(who.code, who.line, who.name, who.person, *rest) for who, *rest in rows]

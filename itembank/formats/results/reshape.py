@@ -8,9 +8,11 @@ from numpy.typing import NDArray
 
 from itembank.domain.cells import BLANK, Cells
 from itembank.domain.marks import parse_decimal
+from itembank.domain.personal_names import names_agree
 from itembank.errors import Problems, sampled
 from itembank.formats.files import MOST_CELLS
 from itembank.formats.records import NOT_PRESENTED, UNANSWERED, Question, ResultsFile
+from itembank.formats.results.identity import claims, identity_columns
 from itembank.formats.table import Table
 from itembank.wording import fold
 
@@ -55,6 +57,7 @@ class Pivot:
             remedy = "Keep only the attempt that counts, or name each marker in a column examiner."
             problems.add(f"{cause} {first}.", f"row {table.lines[row]}", remedy, times=times)
         problems.raise_any()
+        _check_one_person_each(table, candidate)
         candidates, questions = table.keep(first_of_who), table.keep(first_of_what)
         return cls(table, rows, candidates, questions, layers[first_of_who])
 
@@ -74,6 +77,21 @@ class Pivot:
     def cells(self, column: int) -> Cells:
         cells = self.table.cells
         return Cells(cells.codes[:, column][self.rows], cells.texts).put(self.missing, BLANK)
+
+
+def _check_one_person_each(table: Table, candidate: int) -> None:
+    """Only a candidate's first row goes on to be held to the bank, so the rest must agree."""
+    if not (columns := identity_columns(table)):
+        return
+    _, rows = np.unique(table.cells.codes[:, [candidate, *columns]], axis=0, return_index=True)
+    problems, names, persons = Problems(table.source), dict[str, str](), dict[str, str]()
+    for claim in claims(table.keep(np.sort(rows)), candidate):
+        name = names[claim.code] = names.get(claim.code) or claim.name
+        person = persons[claim.code] = persons.get(claim.code) or claim.person
+        if not names_agree(name, claim.name) or claim.person not in ("", person):
+            cause = f"candidate {claim.code} has another name or person id in a row above."
+            problems.add(cause, f"row {claim.line}", "Give each row its candidate's own id.")
+    problems.raise_any()
 
 
 def _layers(responses: NDArray[np.int64], markers: NDArray[np.int32]) -> NDArray[np.int64]:

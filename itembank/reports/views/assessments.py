@@ -4,7 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from itembank import wording
-from itembank.domain.assessment import Attempt, AwardOutcome, ComponentAward
+from itembank.domain.assessment import Attempt, AwardOutcome
+from itembank.domain.progression import NextStep
 from itembank.phrases import Phrase
 from itembank.reports.document import (
     Alert,
@@ -29,13 +30,25 @@ from itembank.results.assessments import (
     AssessmentRules,
     AwardChange,
     CandidateAward,
+    ComponentResult,
     Ruled,
+    RuledMany,
 )
 from itembank.results.status import Stage, Status
 from itembank.wording import count, listing, scaled
 
 _CANDIDATE = Column("candidate", "Candidate")
 _MOST_CANDIDATES = 400
+NEXT_STEPS = {
+    NextStep.PROGRESS: "progress",
+    NextStep.NONE: "none, having withdrawn",
+    NextStep.RETURN: "return from interruption",
+    NextStep.NO_ATTEMPTS_LEFT: "no attempts left",
+    NextStep.REPEAT: "repeat next year",
+    NextStep.RESIT: "resit",
+    NextStep.FOLLOW_UP: "follow-up",
+    NextStep.SIT: "sit what is missing",
+}
 
 
 @describe.register
@@ -54,15 +67,19 @@ def _rules(result: AssessmentRules) -> Document:
     return Document(blocks, Table(columns, result.components))
 
 
-def _marks_of(own: ComponentAward) -> str:
+def _marks_of(own: ComponentResult, pending: Sequence[str]) -> str:
     """What stands beside a component's score in the grid."""
     flags = (
         [] if own.outcome in (AwardOutcome.PASS, AwardOutcome.INCOMPLETE) else [str(own.outcome)]
     )
     if own.attempt and own.attempt > 1:
         flags.append("capped" if own.capped else "resit")
-    if any(each.void for each in own.attempts):
+    if own.carried:
+        flags.append("carried")
+    if any(each.void and not each.earlier_cohort for each in own.each_attempt):
         flags.append("void")
+    if own.name in pending:
+        flags.append("mitigation pending")
     return ", ".join(flags)
 
 
@@ -73,7 +90,10 @@ def grid(result: AssessmentResults, names: Mapping[str, str] | None = None) -> T
         row = vars(each) | {"name": (names or {}).get(each.candidate), "margin": margin}
         row["board"] = "decided" if each.board_decided else None
         for own in each.components:
-            row |= {f"{own.name} score": own.scaled, f"{own.name} note": _marks_of(own)}
+            row |= {
+                f"{own.name} score": own.scaled,
+                f"{own.name} note": _marks_of(own, each.pending),
+            }
         rows.append(row)
     parts = [
         column
@@ -93,6 +113,7 @@ def grid(result: AssessmentResults, names: Mapping[str, str] | None = None) -> T
         Column("board", "Board"),
         Column("reasons", "Reason"),
         Column("must_resit", "To sit"),
+        Column("next_step", "Next", NEXT_STEPS.__getitem__),
     ]
     return Table(columns, rows, _MOST_CANDIDATES)
 
@@ -100,7 +121,7 @@ def grid(result: AssessmentResults, names: Mapping[str, str] | None = None) -> T
 def grid_blocks(table: Table) -> list[Block]:
     """For a screen or a page, which has no room for the reasons beside the scores."""
     rows = sorted(table.rows, key=lambda r: (r["outcome"] is AwardOutcome.PASS, r["overall"] or 0))
-    in_words = ("reasons", "must_resit")
+    in_words = ("reasons", "must_resit", "next_step")
     scores = replace(table, columns=[c for c in table.columns if c.key not in in_words], rows=rows)
     why = [c for c in table.columns if c.key in ("candidate", "name", "outcome", *in_words)]
     if explained := [row for row in rows if row["reasons"]]:
@@ -119,6 +140,8 @@ def attempt_in_words(attempt: Attempt) -> str:
         text += ", with the follow-up"
     if attempt.min_stations:
         text += f" (stations passed: {attempt.stations_passed}; needed: {attempt.min_stations})"
+    if attempt.earlier_cohort:
+        text = f"in cohort {attempt.earlier_cohort}, {text}"
     return f"void: {text}" if attempt.void else text
 
 
@@ -126,7 +149,7 @@ def working(rules: AssessmentRules, award: CandidateAward) -> Iterator[str]:
     """The path from one candidate's marks to their grade."""
     terms = []
     for component, own in zip(rules.components, award.components, strict=True):
-        said = list(map(attempt_in_words, own.attempts))
+        said = list(map(attempt_in_words, own.each_attempt))
         numbered = [f"attempt {n}, {text}" for n, text in enumerate(said, 1)] if said[1:] else said
         attempts = "; then ".join(numbered) or "not sat"
         verdicts = {AwardOutcome.PASS: "met", AwardOutcome.FAIL: "not met"}
@@ -135,11 +158,16 @@ def working(rules: AssessmentRules, award: CandidateAward) -> Iterator[str]:
             counts = f"It counts as {scaled(own.scaled)}{', the cap' if own.capped else ''}. "
             terms.append(f"{wording.marks(100 * component.share)}% of {scaled(own.scaled)}")
         verdict = verdicts.get(own.outcome, own.outcome).capitalize()
-        yield f"{own.name}: {attempts}. {counts if own.attempts[1:] else ''}{verdict}."
+        verdict += ", and carried" if own.carried else ""
+        yield f"{own.name}: {attempts}. {counts if own.each_attempt[1:] else ''}{verdict}."
     if award.overall is not None:
         yield f"Overall: {' + '.join(terms)} = {scaled(award.overall)}."
     grade = f", graded {award.grade}" if award.grade and rules.grades else ""
     yield f"Result: {award.outcome}{grade}{''.join(f'. {reason}' for reason in award.reasons)}."
+    if award.pending:
+        yield f"Mitigation is pending in {listing(award.pending)}, so this may change."
+    if award.next_step is not NextStep.PROGRESS:
+        yield f"Next step: {NEXT_STEPS[award.next_step]}."
 
 
 def outcomes_in_words(outcomes: Mapping[AwardOutcome, int]) -> str:
@@ -262,6 +290,15 @@ def _ruled(result: Ruled) -> Document:
     if result.candidate.must_resit:
         blocks.append(f"They have yet to sit or resit {listing(result.candidate.must_resit)}.")
     return Document(blocks, table)
+
+
+@describe.register
+def _ruled_many(result: RuledMany) -> Document:
+    table = change_table(result.changes)
+    decisions = count(len(result.decisions), "decision")
+    blocks: list[Block] = [f"Recorded {decisions} in {result.assessment}, cohort {result.cohort}."]
+    blocks += (f"  {decision}." for decision in result.decisions)
+    return Document([*blocks, table if result.changes else "No result changes."], table)
 
 
 @describe.register

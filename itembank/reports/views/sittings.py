@@ -41,7 +41,7 @@ _STORED = {
     ImportEffect.ADDED: "Stored {}",
     ImportEffect.UNCHANGED: "Already stored, and counted once: {}",
     ImportEffect.APPENDED: "Added candidates to {}",
-    ImportEffect.COMPLETED: "Filled in the answers, the date or the series of {}",
+    ImportEffect.COMPLETED: "Filled in the answers, the names, the date or the series of {}",
     ImportEffect.REPLACED: "Replaced the marks of {}",
 }
 _CANDIDATE = Column("candidate", "Candidate")
@@ -68,6 +68,7 @@ def imported(result: Imported) -> Document:
         "Columns left out": result.left_out,
         "Unfinished attempts left out": result.unfinished,
         "Absent": result.absent,
+        "Missing, although on the class list": result.missing,
     }
     blocks += [f"{name}: {listing(each, MOST_ON_SCREEN)}." for name, each in lists.items() if each]
     figures = [whole("candidates", ""), whole("items", ""), percent("mean_score", "")]
@@ -147,8 +148,8 @@ def brief_table(result: Classification) -> Table:
 
 
 def _without_result(result: Classification) -> list[dict[str, str]]:
-    absent = [{"candidate": code, "outcome": "absent"} for code in result.absent]
-    return [*absent, *({"candidate": code, "outcome": "set aside"} for code in result.set_aside)]
+    lists = {"absent": result.absent, "set aside": result.set_aside, "missing": result.missing}
+    return [{"candidate": code, "outcome": why} for why, codes in lists.items() for code in codes]
 
 
 def queries_table(queries: Sequence[CandidateQuery]) -> Table:
@@ -322,6 +323,7 @@ def _classification(result: Classification) -> Document:
     for name, codes in (
         ("Absent", () if result.imported else result.absent),
         ("Set aside", result.set_aside),
+        ("Missing", () if result.imported else result.missing),
     ):
         if codes:
             blocks.append(f"{name}, with no result: {listing(codes, MOST_ON_SCREEN)}.")

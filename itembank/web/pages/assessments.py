@@ -17,7 +17,7 @@ from itembank.reports.views.base import signature
 from itembank.results.assessments import AssessmentResults
 from itembank.results.common import Result
 from itembank.web.downloads import exported, format_input, ready, zipped
-from itembank.web.inputs import Group, Kind, Values, inputs_of, offered
+from itembank.web.inputs import Group, Input, Kind, Values, inputs_of, offered
 from itembank.web.pages.home import assessment_entry
 from itembank.web.pages.shared import (
     COMMENTS,
@@ -67,6 +67,9 @@ def rules() -> ResponseReturnValue:
     actions = [
         change("Change the rules", address("rules.edit", {"name": result.assessment}), main=True)
     ]
+    actions.append(
+        change("Start next year's", address("rules.next_year", {"name": result.assessment}))
+    )
     if given("cohort"):
         actions.append(Link("Back to the grid", _to("assessments.results")))
     blocks = [*result.in_words, f"Set {signature(result.signed)}"]
@@ -108,6 +111,7 @@ def results() -> ResponseReturnValue:
         # Each is offered only where the file would say what the page does.
         *([] if any(_edition().values()) else [Link("Feedback", _to("assessments.feedback"))]),
         *([] if given("draft") else [Link("For student records", at("assessments.records"))]),
+        change("Upload decisions", _to("assessments.decide_many")),
         Link("Compare groups", at("assessments.groups")),
         Link("Rules", at("assessments.rules")),
         *_editions(result),
@@ -142,6 +146,7 @@ def results() -> ResponseReturnValue:
 @pages.get("/candidate")
 def candidate() -> ResponseReturnValue:
     result = bank().results(*_which(), candidate=needed("candidate"), **_edition())
+    person = {"id": result.only, "cohort": result.cohort}
     page = Page(
         title=f"Candidate {result.only}",
         subtitle=f"{result.assessment} · Cohort {result.cohort} · {views.status_of(result)}",
@@ -150,6 +155,10 @@ def candidate() -> ResponseReturnValue:
                 "Record the board's decision",
                 _to("assessments.decide", candidate=result.only),
                 main=True,
+            ),
+            Link("Over the years", address("people.person", person)),
+            Link(
+                "Appeal file", address("people.appeal", person | {"assessment": result.assessment})
             ),
             Link("Back to the grid", at("assessments.results", candidate=None)),
         ],
@@ -163,7 +172,8 @@ def candidate() -> ResponseReturnValue:
 def decide() -> Task:
     which, who, inputs = _which(), needed("candidate"), inputs_of(RulingRequest)
     components = offered(each.name for each in bank().show_assessment(which[0]).components)
-    inputs["void"] = replace(inputs["void"], kind=Kind.ONE, choices=components)
+    for name in ("void", "pending", "reject"):
+        inputs[name] = replace(inputs[name], kind=Kind.ONE, choices=components)
     inputs["attempt"] = replace(inputs["attempt"], label="Attempt")
     reason = replace(PRIVATE, required=True)
     grid = _to("assessments.results")
@@ -176,6 +186,27 @@ def decide() -> Task:
         button="Record the decision",
         preview=Preview.NEEDED,
         back=at("assessments.candidate"),
+        then=lambda _: grid,
+    )
+
+
+@task(pages, "/decisions")
+def decide_many() -> Task:
+    which, grid = _which(), _to("assessments.results")
+    columns = (
+        "The columns are candidate, decision, component, attempt and reason. A decision is "
+        "pending, upheld or rejected for mitigation, or pass, fail, deferred or undo."
+    )
+    table = Input("file", Kind.TABLE, columns, "Decisions", required=True)
+    return Task(
+        title="The board's decisions, from a table",
+        groups=[Group([table, PRIVATE]), reading_group()],
+        run=lambda bank, values: bank.decide_file(
+            *which, values["file"], reason=values["reason"], **values.keywords(Reading)
+        ),
+        button="Record the decisions",
+        preview=Preview.NEEDED,
+        back=grid,
         then=lambda _: grid,
     )
 

@@ -8,6 +8,7 @@ from typing import Any
 from flask import Blueprint
 
 from itembank.bank.facade import Bank
+from itembank.domain.assessment import Counting
 from itembank.errors import BadOption
 from itembank.formats.assessment import rules_file
 from itembank.options import Reading
@@ -16,13 +17,21 @@ from itembank.results.common import Result
 from itembank.web.inputs import Group, Input, Kind, Values, inputs_of, offered
 from itembank.web.pages.shared import FOR_THE_BOARD, ticks
 from itembank.web.tasks import Preview, Task, task
-from itembank.web.visit import address, bank, given
+from itembank.web.visit import address, bank, given, needed
 
 pages = Blueprint("rules", __name__, url_prefix="/assessments")
 
 _NAME = Input("name", help="Such as Finals.", required=True)
 _OPEN_COMPONENTS, _COMPONENTS, _GRADES = 3, 8, 4
 _PARTS = ("name", "exams", "weight", "minimum", "resits", "follow_up")
+_ACROSS_YEARS = (
+    "follows",
+    "carry_passes",
+    "max_attempts",
+    "attempts_a_year",
+    "counts",
+    "no_resit_below",
+)
 
 
 def _component(
@@ -67,6 +76,31 @@ def _grade(number: int, own: GradeBand | None) -> Iterator[Input]:
     ).starting(lowest)
 
 
+def _across_years(stored: AssessmentRules | None) -> list[Input]:
+    names = dict.fromkeys(each.assessment for each in reversed(bank().status().assessments))
+    inputs = [
+        Input(
+            "follows",
+            Kind.ONE,
+            "A person's attempts there count here.",
+            "Follows",
+            choices=offered(names),
+        ),
+        Input("carry_passes", Kind.TICK, "A component that was met there stands, with its score."),
+        Input("max_attempts", Kind.WHOLE, "At each component, over all years.", "Most attempts"),
+        Input("attempts_a_year", Kind.WHOLE, "At each component, in one cohort."),
+        Input(
+            "counts",
+            Kind.ONE,
+            "Default: the best.",
+            "The attempt that counts",
+            choices=offered(Counting),
+        ),
+        Input("no_resit_below", Kind.NUMBER, "A scaled score under this has no resit that year."),
+    ]
+    return [each.starting(getattr(stored, each.name, None)) for each in inputs]
+
+
 def _groups(stored: AssessmentRules | None) -> Iterator[Group]:
     exams = bank().filing().exams
     components: list[ComponentRules | None] = list(stored.components if stored else ())
@@ -87,6 +121,9 @@ def _groups(stored: AssessmentRules | None) -> Iterator[Group]:
                 "The most that a resit can earn, scaled. Leave it blank for no cap.",
             ).starting(stored and stored.resit_cap),
         ]
+    )
+    yield Group(
+        _across_years(stored), "Attempts, and earlier years", not (stored and stored.follows)
     )
     components += [None] * max(_COMPONENTS - len(components), 1)
     for number, own in enumerate(components, 1):
@@ -134,6 +171,7 @@ def _document(values: Values, stored: AssessmentRules | None) -> dict[str, objec
     return {
         "scaled_pass": values["scaled_pass"],
         "resit_cap": values["resit_cap"],
+        **{name: values[name] for name in _ACROSS_YEARS},
         "component": list(_components(values, stored)),
         "grades": grades,
     }
@@ -168,6 +206,24 @@ def edit() -> Task:
     return _storing(
         f"The rules of {name}" if name else "New assessment", name, list(_groups(stored)), run
     )
+
+
+@task(pages, "/next-year")
+def next_year() -> Task:
+    last_year = bank().show_assessment(needed("name"))
+    exams = [e for c in last_year.components for e in (*c.exams, *c.resits, c.follow_up) if e]
+    choices = offered(reversed(bank().filing().exams))
+    inputs = {
+        old: Input(f"exam.{old}", Kind.ONE, label=f"In place of {old}", choices=choices)
+        for old in exams
+    }
+
+    def run(bank: Bank, values: Values) -> Result:
+        swaps = [f"{old}={new}" for old, each in inputs.items() if (new := values[each.name])]
+        return bank.add_assessment(values["name"], like=last_year.assessment, swap=swaps)
+
+    groups = [Group([_NAME]), Group(list(inputs.values()), "Its exams. A blank keeps last year's")]
+    return _storing(f"The year after {last_year.assessment}", None, groups, run)
 
 
 @task(pages, "/upload")

@@ -93,7 +93,7 @@ def results() -> Task:
             Group(sitting),
             Group(
                 [
-                    *taken(inputs, "append replace overrule reason"),
+                    *taken(inputs, "append new_candidates replace overrule reason"),
                     Input("round", Kind.WHOLE, ROUND),
                 ],
                 "Late candidates, replacements and rounds",

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from flask import Blueprint
+from flask import Blueprint, request
 from flask.typing import ResponseReturnValue
 
 from itembank.bank.facade import Bank
@@ -29,6 +29,7 @@ _TABS = {
     "Topics": "years.topics",
     "Items": "years.items",
     "Examiners": "years.examiners",
+    "Pass rates": "years.pass_rates",
     "Methods": "years.methods",
     "A candidate": "years.candidate",
 }
@@ -45,7 +46,7 @@ def _narrowing(*more: Input) -> list[Input]:
 
 
 def _values(inputs: Sequence[Input]) -> Values:
-    return Values(inputs, Sent({each.name: [given(each.name) or ""] for each in inputs}))
+    return Values(inputs, Sent({each.name: request.args.getlist(each.name) for each in inputs}))
 
 
 def _filters(inputs: Sequence[Input]) -> Filters:
@@ -93,6 +94,18 @@ def items() -> ResponseReturnValue:
 def examiners() -> ResponseReturnValue:
     inputs = _narrowing()
     return _show(bank().history_examiners(_filters(inputs)), inputs)
+
+
+@pages.get("/pass-rates")
+def pass_rates() -> ResponseReturnValue:
+    names = dict.fromkeys(each.assessment for each in reversed(bank().status().assessments))
+    inputs = [
+        Input("assessment", Kind.SEVERAL, choices=offered(names)),
+        Input("by", label="Only this attribute"),
+    ]
+    values = _values(inputs)
+    chosen, by = values["assessment"], [values["by"]] if values["by"] else []
+    return _show(bank().pass_rates(*chosen, by=by) if chosen else None, inputs)
 
 
 @pages.get("/methods")

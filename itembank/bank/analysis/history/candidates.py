@@ -11,6 +11,7 @@ import numpy as np
 from itembank import store
 from itembank.bank.analysis.history.filters import refuse_topics, rule_of
 from itembank.bank.decisions.reader import ResultsReader
+from itembank.bank.identity import candidates_called, in_every_cohort
 from itembank.bank.scale import load_evidence
 from itembank.bank.sittings.counts import counts_of
 from itembank.bank.upkeep.personal_data import held_on
@@ -18,10 +19,10 @@ from itembank.domain.cohort import Candidate
 from itembank.domain.counts import Score
 from itembank.domain.dates import Period
 from itembank.domain.edition import CohortResults
+from itembank.domain.history import HistoryRule
 from itembank.domain.marked_sitting import MarkedSitting
 from itembank.domain.marks import to_marks
 from itembank.domain.sitting import Sitting
-from itembank.errors import Conflict, NotFound
 from itembank.measure.arrays import Z95
 from itembank.measure.decisions import warm_estimates
 from itembank.measure.tally import FEWEST_RESPONSES
@@ -30,7 +31,6 @@ from itembank.phrases import phrase
 from itembank.results.history import CandidateHistory, CandidateSitting
 from itembank.store.responses import Attendance
 from itembank.store.transaction import Transaction
-from itembank.wording import listing
 
 
 class _Ability(NamedTuple):
@@ -43,10 +43,34 @@ def candidate_history(
     tx: Transaction, code: str, filters: Filters, everything: bool
 ) -> CandidateHistory:
     refuse_topics(filters, phrase("For a candidate's topics, use {feedback()}."))
-    people = {person.id: person for person in _find(tx, code, filters)}
-    attended = {each.sitting_id: each for each in store.responses.attendances(tx, people)}
+    people = in_every_cohort(tx, candidates_called(tx, code, filters.cohort)[0])
     # The cohort only says whose id this is: a linked person's other cohorts are shown too.
-    rule = rule_of(tx, replace(filters, cohort=()))
+    rows, scale_ticks, notes = sittings_of(tx, people, rule_of(tx, replace(filters, cohort=())))
+    for sitting_id, ability in _abilities(tx, scale_ticks).items():
+        rows[sitting_id] = replace(
+            rows[sitting_id],
+            group=ability.group,
+            ability=ability.logits,
+            ability_low=ability.logits - ability.margin,
+            ability_high=ability.logits + ability.margin,
+        )
+    records = [record for person in people for record in held_on(tx, person)] if everything else []
+    return CandidateHistory(
+        candidate=code, sittings=tuple(rows.values()), records=tuple(records), notes=tuple(notes)
+    )
+
+
+class Sat(NamedTuple):
+    """One person's sittings, by their ids."""
+
+    rows: dict[int, CandidateSitting]
+    scale_ticks: dict[int, int]  # their totals on the items that are on the bank's scale
+    notes: list[str]
+
+
+def sittings_of(tx: Transaction, candidates: Sequence[Candidate], rule: HistoryRule | None) -> Sat:
+    people = {person.id: person for person in candidates}
+    attended = {each.sitting_id: each for each in store.responses.attendances(tx, people)}
     reader_of = cache(partial(ResultsReader, tx, for_the_board=False))
     rows, scale_ticks, notes = {}, {}, []
     for sitting, candidate_id in _sittings_now(tx, attended):
@@ -57,7 +81,7 @@ def candidate_history(
         attendance = attended.get(marked.sitting.id if marked else sitting.id) or attended.get(
             sitting.id
         )
-        if attendance is None or not rule.admits(_as_sat(sitting, attendance.sat_on)):
+        if attendance is None or (rule and not rule.admits(_as_sat(sitting, attendance.sat_on))):
             continue
         row = CandidateSitting(
             exam=sitting.exam,
@@ -80,46 +104,11 @@ def candidate_history(
         if now and own == now and now.scale_ticks is not None:
             scale_ticks[sitting.id] = now.scale_ticks
         rows[sitting.id] = row
-    for sitting_id, ability in _abilities(tx, scale_ticks).items():
-        rows[sitting_id] = replace(
-            rows[sitting_id],
-            group=ability.group,
-            ability=ability.logits,
-            ability_low=ability.logits - ability.margin,
-            ability_high=ability.logits + ability.margin,
-        )
-    records = []
-    if everything:
-        records = [record for person in people.values() for record in held_on(tx, person)]
-    return CandidateHistory(
-        candidate=code, sittings=tuple(rows.values()), records=tuple(records), notes=tuple(notes)
-    )
+    return Sat(rows, scale_ticks, notes)
 
 
 def _as_sat(sitting: Sitting, late: dt.date | None) -> Sitting:
     return replace(sitting, period=Period.day(late)) if late else sitting
-
-
-def _find(tx: Transaction, code: str, filters: Filters) -> list[Candidate]:
-    found = store.cohorts.candidates_with_codes(tx, [code])
-    found += [each for each in store.cohorts.candidates_who_are(tx, [code]) if each not in found]
-    if filters.cohort:
-        cohorts = [store.cohorts.get(tx, name) for name in filters.cohort]
-        found = [each for each in found if each.cohort in cohorts]
-    if not found:
-        raise NotFound(
-            f"The bank has no candidate {code}.", remedy="Ids are exact, leading zeros included."
-        )
-    if len({each.person or each.id for each in found}) > 1:
-        raise Conflict(
-            f"Cohorts {listing(each.cohort.code for each in found)} each have a candidate {code}, "
-            "who may be different people.",
-            remedy=phrase(
-                "Choose with {cohort}. A person column in the marks links people across cohorts."
-            ),
-        )
-    person = found[0].person
-    return store.cohorts.candidates_who_are(tx, [person]) if person else found
 
 
 def _with_marks(row: CandidateSitting, own: Score, cohort: Sequence[Score]) -> CandidateSitting:

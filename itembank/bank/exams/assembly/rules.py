@@ -8,6 +8,7 @@ import numpy as np
 from itembank import store
 from itembank.bank.exams.assembly.pool import Pool
 from itembank.domain.arrays import Flags, Floats, Ints
+from itembank.domain.cohort import CandidateStatus
 from itembank.domain.item import ItemStatus
 from itembank.domain.requirements import BlueprintRow, Requirements
 from itembank.measure.assembly import Row, Rule, within
@@ -39,11 +40,21 @@ def barred_items(tx: Transaction, pool: Pool, wanted: Requirements, exam: str) -
         reasons[f"used since {since}"] = pool.on_exams(tx, recent)
     for cohort in store.cohorts.by_ids(tx, wanted.unseen_by):
         seen = [each.keys.exam_id for each in pool.sittings if each.keys.cohort_id == cohort.id]
+        seen += _sat_in_other_cohorts(tx, cohort.id)
         reasons[f"seen by cohort {cohort.code}"] = pool.on_exams(tx, seen)
     for other in store.exams.unsat(tx) if wanted.apart_from_unsat else ():
         if other.code != exam and other.id not in wanted.overlap_with:
             reasons[f"on {other.code}{NOT_YET_SAT}"] = pool.on_exams(tx, [other.id])
     return reasons
+
+
+def _sat_in_other_cohorts(tx: Transaction, cohort_id: int) -> list[int]:
+    """Return the exams that any of a cohort's people have had before them, as repeaters do."""
+    members = store.cohorts.taking_part(tx, store.cohorts.candidates(tx, cohort_id))
+    links = (each.link for each in members if each.status is not CandidateStatus.WITHDRAWN)
+    rows = [each.id for each in store.cohorts.candidates_who_are(tx, links)]
+    sat = {each.sitting_id for each in store.responses.attendances(tx, rows) if each.present}
+    return [sitting.keys.exam_id for sitting in store.sittings.current_among(tx, sorted(sat))]
 
 
 def eligible(barred: Barred) -> Flags:

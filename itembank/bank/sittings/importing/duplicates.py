@@ -8,10 +8,10 @@ from itembank.domain.responses import Counts, Responses, fingerprint
 from itembank.errors import Conflict, Problem
 from itembank.phrases import phrase
 from itembank.store.transaction import Transaction
-from itembank.wording import fold
 
 # Two exams can give a candidate or two the same few marks by chance.
 _CELLS_BEYOND_CHANCE = 30
+_PEOPLE_BEYOND_CHANCE = 6
 
 
 def refuse_erased(source: str, stored: Responses, late: Responses) -> None:
@@ -24,29 +24,19 @@ def refuse_erased(source: str, stored: Responses, late: Responses) -> None:
             f"{source} was not imported: some candidates have the very marks of one who was "
             "erased.",
             [Problem(f"candidate {candidate}") for candidate in again],
-            "Take their rows out of the file.",
+            phrase(
+                "Take their rows out of the file. If they are other people, add {overrule reason}."
+            ),
         )
 
 
-def refuse_lookalikes(source: str, known: list[str], given: Responses) -> None:
-    """Ids that differ from known ones only as a spreadsheet or a typist would change them."""
-
-    def bare(code: str) -> str:
-        return fold(code).lstrip("0")
-
-    exact = set(known)
-    by_bare = {bare(code): code for code in known}
-    in_file = {*given.candidates, *given.absent}
-    twins = [
-        Problem(f"the cohort already has {twin}. Write the id the same way.", f"candidate {code}")
-        for code in sorted(in_file - exact)
-        if (twin := by_bare.get(bare(code))) and twin not in in_file
-    ]
-    if twins:
-        raise Conflict(f"{source} was not imported: its ids may have been altered.", twins)
-
-
 def refuse_duplicate(tx: Transaction, plan: Plan) -> None:
+    could_be_chance = isinstance(plan.marks, Responses) and len(plan.marks) < _PEOPLE_BEYOND_CHANCE
+    if could_be_chance and plan.options.overrule:
+        return
+    chance = (
+        phrase(" If they truly scored the same, add {overrule reason}.") if could_be_chance else ""
+    )
     for other in store.sittings.with_fingerprint(tx, fingerprint(plan.marks)):
         if other.stored == plan.sitting.stored:
             continue
@@ -58,7 +48,8 @@ def refuse_duplicate(tx: Transaction, plan: Plan) -> None:
                 f"{other}.",
                 remedy=phrase(
                     "Counting them twice would distort the history. If they are stored under the "
-                    "wrong name, {withdraw()} them first. The bank is unchanged."
+                    "wrong name, {withdraw()} them first.{} The bank is unchanged.",
+                    chance,
                 ),
             )
 
@@ -67,7 +58,9 @@ def _same(stored: Responses | Counts, given: Responses | Counts, same_items: boo
     if isinstance(stored, Counts) or isinstance(given, Counts):
         return type(stored) is type(given) and (same_items or _many(given))
     old, new = in_both(stored, given)
-    columns = [sorted(column.tobytes() for column in each.ticks.T) for each in (old, new)]
+    columns = [[column.tobytes() for column in each.ticks.T] for each in (old, new)]
+    if len(given) >= _PEOPLE_BEYOND_CHANCE:  # for fewer, any order would say little but the totals
+        columns = [sorted(own) for own in columns]
     # Those who were erased have no id to match by, but the digest has matched their totals.
     erased = sum(candidate.startswith(ERASED) for candidate in stored.candidates)
     return (

@@ -8,6 +8,7 @@ import numpy as np
 
 from itembank import store
 from itembank.bank.exams.creating import numbered_notes
+from itembank.bank.identity import Roll
 from itembank.bank.items.status import unusable_notes
 from itembank.bank.lookup import series_named
 from itembank.bank.rounds.families import families_of
@@ -17,7 +18,6 @@ from itembank.bank.sittings.importing.dating import dated, own_day, same_sitting
 from itembank.bank.sittings.importing.duplicates import (
     refuse_duplicate,
     refuse_erased,
-    refuse_lookalikes,
 )
 from itembank.bank.sittings.importing.history_check import check_against_history
 from itembank.bank.sittings.importing.markers import what_was_kept, with_examiners
@@ -104,13 +104,14 @@ def plan_import(
         file, options, matching, sitting, given, notes=notes, sat_on=sat_on, round=which.round
     )
 
-    if cohort and isinstance(given, Responses) and not options.replace:
-        known = list(store.cohorts.candidate_ids(tx, cohort.id))
-        refuse_lookalikes(file.source, known, given)
+    roll = Roll(tx, cohort.id if cohort else None)
+    if not options.replace:
+        roll.refuse_lookalikes(file.source, (claim.code for claim in plan.claims))
     if before:
         _settle_with_stored(tx, plan, before)
     elif options.append or options.replace:
         raise NotFound(f"The bank has no sitting {sitting} to append to or replace.")
+    _hold_to_the_roll(plan, roll)
     if plan.effect in (ImportEffect.ADDED, ImportEffect.REPLACED):
         plan.to_insert = given
         refuse_duplicate(tx, plan)
@@ -125,6 +126,19 @@ def plan_import(
         plan.notes += check_against_history(tx, plan, plan.to_insert)
         check_against_keys(tx, plan, plan.to_insert)
     return plan
+
+
+def _hold_to_the_roll(plan: Plan, roll: Roll) -> None:
+    sitting, problems = plan.sitting, Problems(plan.file.source)
+    closed = sitting.resit or roll.has_class_list
+    replaced_id = sitting.id if plan.effect is ImportEffect.REPLACED else None
+    new = plan.options.new_candidates
+    roll.check(plan.claims, problems, closed=closed, new=new, replaced_id=replaced_id)
+    problems.raise_any()
+    if isinstance(plan.marks, Responses) and not sitting.resit:
+        plan.missing = roll.missing_from((*plan.marks.candidates, *plan.marks.absent))
+    if plan.effect is ImportEffect.UNCHANGED and roll.has_more_to_learn(plan.claims):
+        plan.effect = ImportEffect.COMPLETED
 
 
 def _is_a_resit(
@@ -205,7 +219,7 @@ def _settle_with_stored(tx: Transaction, plan: Plan, before: Sitting) -> None:
     late = None
     if isinstance(stored, Responses) and isinstance(given, Responses):
         late = differences.newcomers(stored, given)
-        if options.append or options.replace:
+        if (options.append or options.replace) and not options.overrule:
             refuse_erased(plan.file.source, stored, late)
         if not options.append:
             found += differences.in_one_only(stored, given)

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from itembank import store
 from itembank.bank.exams.creating import create_exam
+from itembank.bank.identity import enrol
 from itembank.bank.items.revisions import store_revisions
 from itembank.bank.rounds.describing import place_in_words
 from itembank.bank.rounds.families import families_of
@@ -19,11 +20,9 @@ from itembank.domain.marked_sitting import MarkedSitting
 from itembank.domain.responses import Counts, Responses, fingerprint
 from itembank.domain.sitting import Sitting
 from itembank.errors import Conflict
-from itembank.formats.records import ResultsFile
 from itembank.options import File, Importing, SittingChoice
 from itembank.phrases import phrase
 from itembank.results.sittings import Imported, ImportEffect
-from itembank.store.cohorts import Identity
 from itembank.store.transaction import Transaction
 from itembank.wording import listing
 
@@ -66,15 +65,10 @@ def store_import(tx: Transaction, plan: Plan) -> MarkedSitting:
         plan.notes.append(f"The file gave keys that the bank lacked: {listing(keyed)}.")
     sitting = _store_sitting(tx, plan, paper, logged)
     store.log.point_at(tx, logged, exams=[paper.exam_id], cohort=sitting.keys.cohort_id)
+    enrol(tx, sitting.keys.cohort_id, plan.claims)
     if isinstance(plan.to_insert, Counts):
         store.responses.add_counts(tx, sitting, plan.to_insert)
-    elif plan.to_insert is not None and isinstance(plan.file, ResultsFile):
-        people = [
-            Identity(script.candidate, script.name or None, script.person or None)
-            for script in plan.file.scripts
-            if not script.layer
-        ]
-        store.cohorts.enrol(tx, sitting.keys.cohort_id, people)
+    elif plan.to_insert is not None:
         store.responses.add(tx, sitting, plan.to_insert, logged, plan.sat_on)
     if plan.to_attach:
         store.responses.attach(tx, sitting, plan.to_attach)
@@ -100,6 +94,8 @@ def _say_its_round(tx: Transaction, plan: Plan, sitting: Sitting) -> None:
             f"{sitting} is not in round {plan.round}.", remedy=phrase("Move it with {set_round()}.")
         )
     plan.round = number
+    if number is None:  # a follow-up is only for those who were deferred
+        plan.missing = ()
     plan.notes += place_in_words(tx, sitting, rounds, families_of(tx, cohort_id))
 
 

@@ -1,0 +1,110 @@
+"""An assessment's rules, said in plain words."""
+
+from collections.abc import Iterator, Sequence
+
+from itembank import store
+from itembank.domain.assessment import PLAIN_PASS, Assessment, Counting, Rules
+from itembank.results.assessments import AssessmentRules, ComponentRules, GradeBand
+from itembank.results.common import Signed
+from itembank.store.transaction import Transaction
+from itembank.wording import count, listing, marks, percent
+
+_WHICH_COUNTS = {
+    Counting.BEST: "never lowers a score",
+    Counting.LAST: "its score and outcome take the place of those before it",
+    Counting.FIRST: "can meet the component, but the first score stands",
+}
+
+
+def describe_rules(
+    tx: Transaction, assessment: Assessment, boundaries: Sequence[float | None] = ()
+) -> AssessmentRules:
+    """`boundaries` are those that the grades have come to in one cohort."""
+    rules, logged = assessment.rules, assessment.logged
+    code = {exam.id: exam.code for exam in store.exams.by_ids(tx, rules.exam_ids)}
+    every = store.assessments.current(tx) if rules.follows else []
+    follows = next((each.name for each in every if each.id == rules.follows), None)
+    components = tuple(
+        ComponentRules(
+            name=each.name,
+            exams=tuple(code[exam_id] for exam_id in each.exams),
+            weight=each.weight,
+            share=float(share),
+            minimum=each.minimum,
+            resits=tuple(code[exam_id] for exam_id in each.resits),
+            follow_up=code[each.follow_up] if each.follow_up else None,
+        )
+        for each, share in zip(rules.components, rules.shares, strict=True)
+    )
+    lowest = boundaries or [grade.lowest for grade in rules.grades]
+    return AssessmentRules(
+        assessment=assessment.name,
+        scaled_pass=rules.scaled_pass,
+        resit_cap=rules.resit_cap,
+        follows=follows,
+        carry_passes=rules.carry_passes,
+        max_attempts=rules.max_attempts,
+        attempts_a_year=rules.attempts_a_year,
+        counts=rules.counts,
+        no_resit_below=rules.no_resit_below,
+        components=components,
+        grades=tuple(
+            GradeBand(name=grade.name, lowest=low, share=grade.share)
+            for grade, low in zip(rules.grades, lowest, strict=True)
+        ),
+        in_words=tuple(_in_words(rules, components, follows)),
+        signed=Signed(by=logged.author, at=logged.when, reason=logged.reason),
+    )
+
+
+def _in_words(
+    rules: Rules, components: Sequence[ComponentRules], follows: str | None
+) -> Iterator[str]:
+    middle = marks(rules.scaled_pass)
+    yield f"Each component is scaled from 0 to 100, with its pass mark at {middle}."
+    for each in components:
+        together = " together" if each.exams[1:] else ""
+        needs = "must be passed"
+        if each.minimum is not None:
+            needs = f"needs a scaled score of {marks(each.minimum)}"
+        weight = percent(each.share, 1).replace(".0%", "%")
+        yield f"{each.name} is {listing(each.exams, 20)}{together}, counts {weight}, and {needs}."
+        if each.follow_up:
+            yield f"Those whom {each.name} defers sit {each.follow_up}, which is added to it."
+        if each.resits:
+            together = " together" if each.resits[1:] else ""
+            yield f"A resit of {each.name} may be {listing(each.resits, 20)}{together}."
+    overall = f", and the overall score must reach {middle}" if rules.overall_is_a_hurdle else ""
+    yield f"To pass, every component must be met{overall}."
+    cap = "has no cap" if rules.resit_cap is None else f"is capped at {marks(rules.resit_cap)}"
+    yield f"A resit {cap}, and {_WHICH_COUNTS[rules.counts]}."
+    yield from _attempts_in_words(rules, follows)
+    for grade in rules.grades:
+        if grade.lowest is not None:
+            yield f"{grade.name} needs an overall score of {marks(grade.lowest)}."
+        else:
+            yield f"{grade.name} needs a place in the top {marks(100 * (grade.share or 0))}%."
+    if rules.grades:
+        yield f"Grades need a pass in everything at the first attempt. Others get {PLAIN_PASS}."
+
+
+def _attempts_in_words(rules: Rules, follows: str | None) -> Iterator[str]:
+    if follows:
+        yield f"A person's earlier attempts in {follows} count here, as they were published."
+    if follows and rules.carry_passes:
+        yield "A component that they met there stands, with its score."
+    elif follows:
+        yield "They sit every component again, even one that they met there."
+    if rules.max_attempts:
+        yield f"Each component allows {count(rules.max_attempts, 'attempt')} in all."
+    if rules.attempts_a_year:
+        yield f"Each component allows {count(rules.attempts_a_year, 'attempt')} in a year."
+    if rules.no_resit_below is not None:
+        yield f"A score under {marks(rules.no_resit_below)} has no resit that year."
+
+
+def differences(old: AssessmentRules, new: AssessmentRules) -> list[str]:
+    return [
+        *(f"Before: {line}" for line in old.in_words if line not in new.in_words),
+        *(f"After: {line}" for line in new.in_words if line not in old.in_words),
+    ]

@@ -1,0 +1,520 @@
+"""All that an exams office does in a year, to a bank and to the model at once."""
+
+import copy
+import re
+from dataclasses import replace
+from fractions import Fraction
+from itertools import count
+
+from hypothesis import assume
+
+from itembank import Correction, File, Importing, ItembankError, Sitting, StandardSettings
+from itembank.store.database import Database
+from years import model
+from years.model import DEFERRING, FOLLOW_UP, ITEMS, PassesAtStake, Rules, School
+from years.observing import Observer, expected_awards, expected_lines
+
+PEOPLE = ("ann", "bob", "cat", "dan", "eve", "fay")
+PERSONS = [f"P{n}" for n in range(8)]
+MONTHS = {1: 6, 2: 8, 3: 12}
+DAYS = {"A": 1, "B": 2, "ORAL": 3, FOLLOW_UP: 20}
+PASS_MARKS = [Fraction(1, 2), Fraction(9, 20), Fraction(5, 8)]
+ALL = ["all"]
+
+
+class Year:
+    """One cohort, with exams and an assessment of its own. Exam numbers are used again."""
+
+    erased_persons = ()
+
+    def __init__(self, bank, number, dice, last_year=None):
+        self.bank, self.number, self.last_year = bank, number, last_year
+        self.name, self.cohort = self.which = f"Finals-{number}", str(number)
+        self.seen = Observer(bank, *self.which)
+        self.serials, self.rolls, self.editions = count(), {}, {}
+        written = dice.choice([["A"], ["A", "B"]])
+        self.school = School(
+            components={DEFERRING: written, "Oral": ["ORAL"]},
+            pass_marks={exam: dice.choice(PASS_MARKS) for exam in [*written, "ORAL", FOLLOW_UP]},
+            policy=dice.choice(["defer", "defer", "as-marked"]),
+            follow_up_after=dice.choice([1, 2]),
+            rules=self._some_rules(dice) if last_year else Rules(),
+            persons=dict(zip(PEOPLE, dice.sample(PERSONS, len(PEOPLE)), strict=True)),
+        )
+        for exam in self.school.pass_marks:
+            items = ["item,max_marks", *(f"{self._item(exam, n)},1" for n in range(ITEMS))]
+            bank.add_exam(self._exam(exam), File("exam.csv", "\n".join(items).encode()))
+            self._store_standard(exam)
+        steps = [self._store_rules, *(lambda e=e: self._load(dice, (e, 1)) for e in written)]
+        steps += [lambda: self._load(dice, ("ORAL", 1))] if dice.random() < 0.9 else []
+        for step in dice.sample(steps, len(steps)):
+            step()
+        self.look_back()
+
+    def look_back(self):
+        """Take in what last year has published."""
+        if self.last_year:
+            pasts, persons = self.last_year.school.pasts, self.last_year.school.persons
+            self.school.last_year = {
+                (persons[who], name): own for (who, name), own in pasts.items()
+            }
+
+    def _exam(self, exam):
+        return f"{exam}-{self.number}"
+
+    def _item(self, exam, item):
+        return f"{self._exam(exam)}-{item}"
+
+    def _store_standard(self, exam):
+        is_written = exam in self.school.components[DEFERRING]
+        settings = StandardSettings(
+            pass_mark=float(self.school.pass_marks[exam]),
+            policy=self.school.policy if is_written else "as-marked",
+        )
+        self.bank.set_standard(self._exam(exam), settings, replace=True, reason="agreed")
+
+    def _store_rules(self):
+        rules, written = self.school.rules, list(map(self._exam, self.school.components[DEFERRING]))
+        limits = "max_attempts", "attempts_a_year", "no_resit_below"
+        lines = [
+            f"resit_cap = {rules.cap}" if rules.cap else "",
+            f'follows = "{self.last_year.name}"' if rules.follows else "",
+            f'carry_passes = {str(rules.carry_passes).lower()}\ncounts = "{rules.counts}"',
+            *(f"{key} = {getattr(rules, key)}" for key in limits if getattr(rules, key)),
+            f'[[component]]\nname = "{DEFERRING}"\nexams = {written}',
+            f'weight = {rules.weights[0]}\nfollow_up = "{self._exam(FOLLOW_UP)}"',
+            f'[[component]]\nname = "Oral"\nexams = "{self._exam("ORAL")}"',
+            f"weight = {rules.weights[1]}",
+            f"minimum = {rules.oral_minimum}" if rules.oral_minimum else "",
+            f'[grades]\nDistinction = "top {rules.top_share * 100}%"\nMerit = {rules.merit}',
+        ]
+        self.bank.add_assessment(
+            self.name, File("f.toml", "\n".join(lines).encode()), reason="agreed"
+        )
+
+    def _date(self, paper):
+        occasion = self.school.follow_up_after if paper[0] == FOLLOW_UP else paper[1]
+        return f"{self.number}-{MONTHS[occasion]:02}-{DAYS[paper[0]]:02}"
+
+    def _named(self, paper, round=None):
+        return Sitting(
+            self._exam(paper[0]),
+            self.cohort,
+            self._date(paper),
+            paper[1] > 1,
+            *filter(None, [round]),
+        )
+
+    @property
+    def named_people(self):
+        return [who for who in PEOPLE if who not in self.seen.erased.values()]
+
+    def _scripts(self, dice, people):
+        """Most are near the pass mark. The first is never absent."""
+        scripts = {}
+        for who in people:
+            total = dice.choice([1, 3, 6, 7, 8, 8, 9, 10, 10, 13, 14, 15])
+            row = dice.sample([1] * total + [0] * (ITEMS - total), ITEMS)
+            scripts[who] = None if scripts and dice.random() < 0.08 else row
+        return scripts
+
+    def _upload(self, paper, scripts, **options):
+        school = self.school
+        rows = [["candidate", "person", *(self._item(paper[0], n) for n in range(ITEMS))]]
+        rows += [[w, school.persons[w], *(row or ["ABS"] * ITEMS)] for w, row in scripts.items()]
+        file = table(rows)
+        if (paper[1] > 1 or school.listed) and scripts.keys() - school.listed - school.entered():
+            assert refusal(self.bank.add_cohort, self._named(paper), file, Importing(**options))
+            options["new_candidates"] = True
+        try:
+            self.bank.add_cohort(self._named(paper), file, Importing(**options))
+        except ItembankError as question:
+            assume("already has these results" not in str(question))  # a script repeated by chance
+            choices = re.findall(r"round\D{1,2}(\d)`?( joins.*| starts)", str(question))
+            if not choices:
+                raise
+            month = self._date(paper)[:7]
+            number = next(n for n, words in choices if month in words or "starts" in words)
+            self.bank.add_cohort(self._named(paper, int(number)), file, Importing(**options))
+
+    def _load(self, dice, paper):
+        """The papers of a round have the same list of candidates."""
+        round = paper if paper[0] == FOLLOW_UP else self.school.round_of(paper)
+        size = 5 if paper[1] == 1 else dice.randint(1, 3)
+        people = self.named_people
+        roll = self.rolls.setdefault(round, dice.sample(people, min(size, len(people))))
+        if roll[0] in people:
+            scripts = self._scripts(dice, [who for who in roll if who in people])
+            self._upload(paper, scripts)
+            self.school.sittings[paper] = model.Sitting(scripts, next(self.serials))
+
+    def _due(self):
+        """The papers that may come in. A resit comes in before any later one has begun."""
+        school = self.school
+        for name in school.components:
+            begun = max((n for component, n in self.rolls if component == name), default=1)
+            for occasion in (n for n in model.OCCASIONS if n <= begun + 1):
+                missing = [p for p in school.papers((name, occasion)) if p not in school.sittings]
+                is_open = len(missing) < len(school.components[name])
+                if occasion in (1, begun, begun + 1) or is_open:
+                    yield from missing
+
+    def load(self, dice):
+        if due := list(self._due()):
+            self._load(dice, dice.choice(due))
+
+    def resit(self, dice):
+        due = list(self._due())
+        rounds = sorted({self.school.round_of(paper) for paper in due})
+        papers = self.school.papers(dice.choice(rounds)) if rounds else []
+        for paper in dice.sample(papers, len(papers)):
+            if paper in due:
+                self._load(dice, paper)
+
+    def follow_up(self, dice):
+        if (FOLLOW_UP, 1) not in self.school.sittings:
+            self._load(dice, (FOLLOW_UP, 1))
+
+    def _a_paper(self, dice):
+        return dice.choice(sorted(self.school.sittings))
+
+    def append(self, dice):
+        paper = self._a_paper(dice)
+        marks = self.school.sittings[paper].marks
+        if late := [who for who in self.named_people if not marks.get(who)]:
+            scripts = self._scripts(dice, [dice.choice(late)])
+            refused = refusal(self._upload, paper, scripts, append=True, reason="late")
+            assert not refused or "the very marks of one who was erased" in refused
+            marks |= {} if refused else scripts
+
+    def replace(self, dice):
+        paper = self._a_paper(dice)
+        roll = list(self.school.sittings[paper].marks)
+        if set(roll) <= set(self.named_people):
+            scripts = self._scripts(dice, roll)
+            self._upload(paper, scripts, replace=True, reason="scanned again")
+            self.school.sittings[paper] = model.Sitting(scripts, next(self.serials))
+
+    def withdraw(self, dice):
+        school, paper = self.school, self._a_paper(dice)
+        if paper[0] == FOLLOW_UP:
+            is_published = school.follow_up_was_published
+        else:
+            is_published = school.round_of(paper) in school.first_looks
+        after = copy.deepcopy(school)
+        del after.sittings[paper]
+        if is_published:
+            assert "published" in refusal(self.bank.withdraw, self._named(paper), reason="slip")
+        elif after.rounds():
+            self.bank.withdraw(self._named(paper), reason="slip")
+            self.school = after
+
+    def _guarded(self, dice, on_the_model, on_the_bank):
+        """Both must ask about published passes, or neither. A preview is as the real run."""
+        for passes in (None, dice.choice(["keep", "keep", "revoke"]), "revoke"):
+            after = copy.deepcopy(self.school)
+            answer = {f"{passes}_passes": True} if passes else {}
+            try:
+                on_the_model(after, passes)
+            except PassesAtStake:
+                assert "published pass" in refusal(on_the_bank, self.bank, **answer)
+                continue
+            preview = on_the_bank(self.bank.dry_run(), **answer)
+            assert told(on_the_bank(self.bank, **answer)) == told(preview)
+            self.school = after
+            return
+
+    def _correct(self, dice, paper, target, correction):
+        """Return whether it was done. It must wait if the round has changes to publish."""
+        item, who = target
+        names = {"item": None if item is None else self._item(paper[0], item), "candidate": who}
+        what = {
+            None: {"undo": True},
+            "drop": {"drop": True},
+            "credit": {"credit_all": True},
+            "aside": {"set_aside": True},
+        }.get(correction, {"marks": correction})
+
+        def adjust(bank, **answer):
+            request = Correction(**names, **what, **answer, accept=ALL)
+            return bank.adjust(self._named(paper), request, reason="appeal")
+
+        if "Publish those changes first" in refusal(adjust, self.bank.dry_run()):
+            assert self.school.first_looks
+            return False
+        before = self.school
+        self._guarded(dice, lambda s, passes: s.correct(paper, target, correction, passes), adjust)
+        if who:
+            self._nobody_else_moved(before, who)
+        return True
+
+    def _nobody_else_moved(self, before, who):
+        now = self.seen.awards(self._draft())
+        for other, (whole, components) in expected_awards(before.awards()).items():
+            if other != who:
+                assert (now[other][0][:2], now[other][1]) == (whole[:2], components)
+
+    def _draft(self):
+        return self.bank.results(*self.which, draft=True).candidates
+
+    def _a_correction(self, dice):
+        paper, kind = self._a_paper(dice), dice.choice(["item", "mark", "mark", "aside"])
+        sitting = self.school.sittings[paper]
+        item = dice.choice(sitting.items(None))
+        if kind == "item":
+            return len(sitting.items(None)) > 13 and (
+                (paper, (item, None), dice.choice(["drop", "credit"]))
+            )
+        if not (people := [who for who in self.named_people if sitting.counts(who)]):
+            return None
+        who = dice.choice(people)
+        if kind == "aside":
+            return paper, (None, who), "aside"
+        return paper, (item, who), 1 - sitting.mark(item, who)
+
+    def correct(self, dice):
+        if correction := self._a_correction(dice):
+            self._correct(dice, *correction)
+
+    def correct_and_undo(self, dice):
+        before, passes_kept = self.seen.awards(self._draft()), self._passes_kept()
+        if (correction := self._a_correction(dice)) and self._correct(dice, *correction):
+            assert self._correct(dice, *correction[:2], None)
+            if passes_kept == self._passes_kept():  # which is a decision, and stays
+                assert self.seen.awards(self._draft()) == before
+
+    def _passes_kept(self):
+        return {(scope, who) for scope, kept in self.school.kept.items() for who in kept}
+
+    def undo(self, dice):
+        standing = [
+            (paper, target)
+            for paper, sitting in sorted(self.school.sittings.items())
+            for target, stack in sitting.corrections.items()
+            if stack and target[1] in (None, *self.named_people)
+        ]
+        if standing:
+            self._correct(dice, *dice.choice(standing), None)
+
+    def change_a_standard(self, dice):
+        school = self.school
+        if dice.random() < 0.25:
+            school.policy = "as-marked" if school.policy == "defer" else "defer"
+            for exam in school.components[DEFERRING]:
+                self._store_standard(exam)
+            return
+        exam = dice.choice(sorted(school.pass_marks))
+        school.pass_marks[exam] = dice.choice(
+            [p for p in PASS_MARKS if p != school.pass_marks[exam]]
+        )
+        self._store_standard(exam)
+
+    def _some_rules(self, dice):
+        return Rules(
+            weights=dice.choice([(3, 2), (1, 1)]),
+            cap=dice.choice([50, 55, None]),
+            oral_minimum=dice.choice([None, 40]),
+            top_share=dice.choice([Fraction(2, 5), Fraction(1, 5)]),
+            follows=bool(self.last_year) and dice.random() < 0.9,
+            carry_passes=dice.random() < 0.6,
+            counts=dice.choice(["best", "best", "last", "first"]),
+            max_attempts=dice.choice([None, 3, 4]),
+            attempts_a_year=dice.choice([None, 2]),
+            no_resit_below=dice.choice([None, 25]),
+        )
+
+    def change_the_rules(self, dice):
+        self.school.rules = self._some_rules(dice)
+        self._store_rules()
+
+    def _written_resits_are_whole(self):
+        school = self.school
+        begun = {round for round in self.rolls if round[0] == DEFERRING}
+        return len(school.components[DEFERRING]) == 2 and begun <= set(school.rounds())
+
+    def take_a_paper_out_of_the_rules(self, dice):
+        if not self._written_resits_are_whole():
+            return
+        self.school.leave_out("B")
+        self._store_rules()
+        assert self.seen.awards(self._draft()) == expected_awards(self.school.awards())
+        if self.school.first_looks:
+            self.publish(dice)
+
+    def split_a_resit_and_join_it_again(self, dice):
+        if self._written_resits_are_whole() and (resits := self.school.rounds(DEFERRING)[1:]):
+            papers = [self._named(paper) for paper in self.school.papers(dice.choice(resits))]
+            self.bank.set_round(papers[:1], reason="slip")
+            self.bank.set_round(papers, reason="as it was")
+            if self.school.first_looks:
+                self.publish(dice)
+
+    def _decide(self, who, **decision):
+        preview = self.bank.dry_run().decide(*self.which, who, **decision, reason="board")
+        ruled = self.bank.decide(*self.which, who, **decision, reason="board")
+        assert told(ruled) == told(preview)
+        assert ruled.candidate in self._draft()
+
+    def someone(self, dice):
+        people = sorted(self.school.awards().keys() & self.named_people)
+        return dice.choice(people) if people else None
+
+    def void(self, dice):
+        who, component = self.someone(dice), dice.choice(sorted(self.school.components))
+        if who and (attempts := self.school.attempts(component, who)):
+            number, rulings = dice.randrange(len(attempts)), self.school.rulings.setdefault(who, [])
+            past = self.school.past(component, who)
+            decision = {"void": component, "attempt": len(past.tries) + past.void + number + 1}
+            if attempts[number][0] in rulings:
+                assert "already void" in refusal(self._decide, who, **decision)
+            else:
+                self._decide(who, **decision)
+                rulings.append(attempts[number][0])
+
+    def overrule(self, dice):
+        if who := self.someone(dice):
+            rulings = self.school.rulings.setdefault(who, [])
+            if rulings and dice.random() < 0.5:
+                self._decide(who, undo=True)
+                rulings.pop()
+            else:
+                now = self.school.awards()[who].outcome
+                outcome = dice.choice([o for o in ("pass", "fail", "deferred") if o != now])
+                self._decide(who, outcome=outcome)
+                rulings.append(outcome)
+
+    def publish(self, dice):
+        def publish(bank, **answer):
+            return bank.publish_assessment(*self.which, reason="board", accept=ALL, **answer)
+
+        self._guarded(dice, School.publish, publish)
+
+    def publish_a_round(self, dice):
+        round = dice.choice(self.school.rounds())
+        named = self._named(dice.choice(self.school.papers(round)))
+
+        def on_the_model(school, passes):
+            if passes == "revoke":
+                school.kept[round] = set()
+            school.publish_round(round, passes)
+
+        self._guarded(
+            dice,
+            on_the_model,
+            lambda bank, **answer: bank.publish(named, reason="board", accept=ALL, **answer),
+        )
+
+    def load_a_class_list(self, dice):
+        school, people = self.school, dice.sample(self.named_people, dice.randint(3, 5))
+        statuses = {who: dice.choice(["", "", "", "interrupted"]) for who in people}
+        rows = [[who, school.persons[who], statuses[who]] for who in people]
+        self.bank.add_candidates(self.cohort, table([["candidate", "person", "status"], *rows]))
+        school.listed |= set(people)
+        school.statuses |= {who: status for who, status in statuses.items() if status}
+
+    def _edit(self, who, **change):
+        self.bank.edit_candidate(who, cohort=self.cohort, reason="registry", **change)
+
+    def change_a_status(self, dice):
+        if who := self.someone(dice):
+            status = dice.choice(["active", "interrupted", "withdrawn"])
+            self._edit(who, status=status)
+            self.school.statuses[who] = status
+            if status == "active":
+                del self.school.statuses[who]
+
+    def correct_a_person_id(self, dice):
+        if who := self.someone(dice):
+            taken = {*self.school.persons.values(), *self.erased_persons}
+            self.school.persons[who] = dice.choice([p for p in [*PERSONS, "P8"] if p not in taken])
+            self._edit(who, person=self.school.persons[who])
+
+    def forget(self, person):
+        """Follow an erasure, in whichever year it was asked for."""
+        self.erased_persons = [person]
+        for who in (who for who, own in self.school.persons.items() if own == person):
+            with Database(self.bank.name).connect() as bank:
+                erased = "SELECT c.code FROM candidate c JOIN cohort y ON y.id = c.cohort_id"
+                alias = bank.exec_driver_sql(
+                    f"{erased} WHERE c.erased AND y.code = '{self.cohort}'"
+                )
+                self.seen.erased[alias.scalar()] = who
+
+    def all_holds(self):
+        self.results_are_the_models()
+        self.each_round_is_the_models_wherever_it_is_shown()
+        self.no_edition_has_changed()
+        self.there_is_a_way_to_publish()
+
+    def results_are_the_models(self):
+        school, draft = self.school, self.school.awards()
+        assert self.seen.awards(self._draft()) == expected_awards(draft)
+        standing = draft if school.edition is None else school.edition
+        results = self.bank.results(*self.which)
+        assert self.seen.awards(results.candidates) == expected_awards(standing)
+        if results.edition:
+            self._remember(results.edition.number, results, self._assessment_edition)
+        outcomes = {who: award.outcome for who, award in standing.items()}
+        for where, shown in self.seen.outcomes_elsewhere().items():
+            assert shown == outcomes, where
+
+    def each_round_is_the_models_wherever_it_is_shown(self):
+        school, expected = self.school, {}
+        for round in school.rounds():
+            first, second = school.looks(round)
+            if round in school.first_looks:
+                first, second = school.first_looks[round], school.second_looks.get(round)
+            named = self._named(school.papers(round)[-1])
+            found = self.bank.classify(named)
+            assert self.seen.lines(found.candidates) == expected_lines(first)
+            assert self.seen.lines(found.followed_up) == expected_lines(second or {})
+            if found.edition:
+                self._remember((named, found.edition.number), found, self._round_edition)
+            if first:
+                assert {
+                    self.seen.who(each.candidate): each.after_follow_up or each.outcome
+                    for each in self.bank.feedback(named).candidates
+                } == {who: line.outcome for who, line in (first | (second or {})).items()}
+            for paper in school.papers(round):
+                expected |= {(w, self._date(paper)): line.outcome for w, line in first.items()}
+        who = self.named_people[next(self.serials) % len(self.named_people)]
+        if own := {key: outcome for key, outcome in expected.items() if key[0] == who}:
+            rows = self.bank.show_person(who, cohort=self.cohort).sittings
+            assert own.items() <= {(who, row.date): row.outcome for row in rows}.items()
+
+    def _assessment_edition(self, number):
+        return self.bank.results(*self.which, edition=number)
+
+    def _round_edition(self, key):
+        return self.bank.classify(key[0], edition=key[1])
+
+    def _remember(self, key, results, read):
+        self.editions.setdefault(key, (read, self.seen.in_full(results.candidates)))
+
+    def no_edition_has_changed(self):
+        for key, (read, lines) in self.editions.items():
+            assert self.seen.in_full(read(key).candidates) == lines
+
+    def there_is_a_way_to_publish(self):
+        bank = self.bank.dry_run()
+        bank.publish_assessment(*self.which, reason="board", accept=ALL, revoke_passes=True)
+
+
+def table(rows):
+    return File("table.csv", "\n".join(",".join(map(str, row)) for row in rows).encode())
+
+
+def refusal(call, *args, **options):
+    """The message, or nothing if it went through."""
+    try:
+        call(*args, **options)
+    except ItembankError as error:
+        return str(error)
+    return ""
+
+
+def told(result):
+    """All that a result says, apart from when it was done and that it was only a preview."""
+    times = {"edition": result.edition.number} if hasattr(result, "edition") else {}
+    notes = [note for note in result.notes if "dry run" not in note]
+    return replace(result, notes=notes, **times)
