@@ -306,7 +306,7 @@ def test_an_examiner_is_followed_across_years_and_can_be_erased(office):
     assert [each["cohort"] for each in followed["Dr Ngozi Okonjo"]["sittings"]] == ["2026", "2027"]
     before = office.json("classify --exam OSCE --cohort 2026")["candidates"]
     office.run("erase --examiner 'dr ngozi okonjo' --yes")
-    assert "okonjo" not in str(office.dump()).lower()
+    assert not any(words in str(office.dump()).lower() for words in ("okonjo", "was kind"))
     assert office.json("classify --exam OSCE --cohort 2026")["candidates"] == before
     office.run("verify")
 

@@ -5,7 +5,7 @@ The reason for an erasure is about the person erased, so the log says only that 
 
 import secrets
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence, Set
 from dataclasses import replace
 from typing import Any
 
@@ -15,6 +15,7 @@ from itembank.bank.upkeep.mentions import Mentions
 from itembank.domain.assessment import AwardOutcome
 from itembank.domain.cohort import ERASED, IDENTIFYING, Candidate
 from itembank.domain.identifiers import GONE, Identifiers
+from itembank.domain.log import LoggedChange
 from itembank.errors import NotFound, StorageFailure
 from itembank.phrases import phrase
 from itembank.results.common import Done
@@ -63,10 +64,7 @@ def erase(tx: Transaction, cohort_name: str, code: str | None, reason: str | Non
         shuffle_erased(tx, theirs.id)
         if theirs != cohort:
             store.log.point_at(tx, logged, cohort=theirs.id)
-    if removed:
-        notes.append(
-            f"Their private reasons go too, from entry {listing(sorted(removed), 30)} of the log."
-        )
+    notes += _reasons_gone(removed)
     whom = (
         f"{count(len(own), 'candidate')} of cohort {each.code}" for each, own in by_cohort.items()
     )
@@ -82,9 +80,12 @@ def _with_the_cohort(
     cohort_id = here[0].cohort.id
     ended, rows = {cohort_id, *store.cohorts.erased_as_a_whole(tx)}, _by_person(tx, here)
     people, waiting, elsewhere = [], [], set[str]()
+    expected_back = set(_expected_back(tx, cohort_id))
     for each in here:
         own = rows.get(each.identity, [each])
-        if not (going_on := {c.cohort.code for c in own if c.cohort.id not in ended}):
+        if each.link and each.code in expected_back:
+            waiting.append(each.code)
+        elif not (going_on := {c.cohort.code for c in own if c.cohort.id not in ended}):
             people += own
         elif _attempts_join(tx, each, own):
             waiting.append(each.code)
@@ -95,8 +96,8 @@ def _with_the_cohort(
         notes.insert(
             0,
             phrase(
-                "Not erased, since their attempts count in another cohort too: {}. They go when "
-                "all of their cohorts have gone, or at once with {erase() candidate}.",
+                "Not erased, since their attempts count in another year too: {}. Erase "
+                "them with their last cohort, or at once with {erase() candidate}.",
                 listing(waiting, 400),
             ),
         )
@@ -105,6 +106,17 @@ def _with_the_cohort(
             f"The same people are also in cohort {listing(sorted(elsewhere))}, and stay there."
         )
     return list(dict.fromkeys(people))
+
+
+def _expected_back(tx: Transaction, cohort_id: int) -> Iterator[str]:
+    """Yield those who have not passed an assessment whose next year is yet to be published."""
+    latest = store.assessments.latest_editions(tx)
+    published = {assessment_id for assessment_id, _ in latest}
+    for each in store.assessments.current(tx):
+        edition = latest.get((each.rules.follows or 0, cohort_id))
+        if edition and each.id not in published:
+            awards = store.assessments.load(tx, edition.id)
+            yield from {award.candidate for award in awards.candidates} - awards.passes
 
 
 def _by_person(tx: Transaction, people: Sequence[Candidate]) -> dict[str | int, list[Candidate]]:
@@ -144,7 +156,8 @@ def _forget(tx: Transaction, people: Sequence[Candidate]) -> list[int]:
     """Remove all that names some of one cohort but their own rows. Return the reasons that went."""
     ids, cohort_id = {each.id for each in people}, people[0].cohort.id
     ever_called = [*people, *_as_once_recorded(tx, people)]
-    removed = _redact_the_log(tx, ever_called)
+    tied = {entry for entry, whom in store.log.ties(tx, cohort_id).items() if whom & ids}
+    removed = _redact_the_log(tx, Mentions(tx, ever_called).identifiers, tied)
     comments, named = store.examiners.comments(tx, cohort_id), Identifiers.of(ever_called)
     store.examiners.redact_comments(
         tx,
@@ -186,12 +199,7 @@ def erase_examiner(tx: Transaction, name: str, reason: str | None) -> Done:
     examiner = store.examiners.get(tx, name)
     named = Identifiers.of_examiners([examiner])
     store.log.record(tx, "erase (examiner)", reason=reason and GONE)
-    for change in store.log.in_full(tx):
-        source, why = (
-            text and named.hidden_in(text, GONE) for text in (change.source, change.reason)
-        )
-        if (why, source) != (change.reason, change.source):
-            store.log.redact(tx, change.id, reason=why, source=source)
+    removed = _redact_the_log(tx, lambda _: named, set())
     comments = store.examiners.comments(tx)
     store.examiners.redact_comments(
         tx, {n: named.hidden_in(text, GONE) for n, _, text in comments if named.found_in(text)}
@@ -199,22 +207,31 @@ def erase_examiner(tx: Transaction, name: str, reason: str | None) -> Done:
     store.examiners.erase(tx, examiner)
     return Done(
         summary="Erased the identity of 1 examiner. Their marks stay.",
-        notes=(_STILL_NAMED,),
+        notes=(_STILL_NAMED, *_reasons_gone(removed)),
     )
 
 
-def _redact_the_log(tx: Transaction, people: Sequence[Candidate]) -> list[int]:
-    """Remove their private reasons, and their names from the rest. Return the entries of those."""
-    ids, ties = {person.id for person in people}, store.log.ties(tx, people[0].cohort.id)
-    mentions, removed = Mentions(tx, people), []
+def _reasons_gone(entries: Collection[int]) -> list[str]:
+    listed = listing(sorted(entries), 30)
+    return [f"Their private reasons go too, from entry {listed} of the log."] if entries else []
+
+
+def _redact_the_log(
+    tx: Transaction, named_by: Callable[[LoggedChange], Identifiers], tied: Set[int]
+) -> list[int]:
+    """Remove each private reason that names them or is `tied` to them, and return those entries.
+
+    Every other text only loses their names.
+    """
+    removed = []
     for change in store.log.in_full(tx):
-        identifiers = mentions.identifiers(change)
+        identifiers = named_by(change)
         source = change.source and identifiers.hidden_in(change.source, GONE)
         reason = change.reason and identifiers.hidden_in(change.reason, GONE)
         if change.for_the_board:
             if reason != change.reason:  # what is left of it may still tell who they were
                 store.log.make_private(tx, change.id)
-        elif reason != change.reason or (reason != GONE and ids & ties.get(change.id, set())):
+        elif reason != change.reason or (reason != GONE and change.id in tied):
             reason = GONE
             removed.append(change.id)
         if (reason, source) != (change.reason, change.source):
