@@ -650,7 +650,7 @@ def test_papers_that_were_resat_alone_are_no_part_of_a_whole_resit(two_papers, a
     for day, exam in enumerate("CAB", 1):
         when = f"2026-09-{9 * day:02} --resit"
         if day == 1:
-            with pytest.raises(AssertionError, match="could belong to several resits"):
+            with pytest.raises(AssertionError, match="over 30 days from the resit"):
                 marks_of_20(two_papers, exam, when, ann=3 + day, bob=14 + day)
         marks_of_20(two_papers, exam, f"{when} --round 3", ann=3 + day, bob=14 + day)
     found = overall(two_papers)

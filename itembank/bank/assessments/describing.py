@@ -80,12 +80,18 @@ def describe_candidates(
     rules, standing = awards.assessment.rules, rulings_in_force(awards.inputs.rulings)
     persons = {c.code: c.person for c in store.cohorts.candidates(tx, awards.inputs.cohort_id)}
     entered = awards.inputs.entered
+    set_aside = [
+        {c for r in own for look in r.looks[:1] for c in look.set_aside}
+        for own in awards.inputs.rounds
+    ]
     return tuple(
         CandidateAward(
             **_as_stored(award, "components"),
             components=tuple(map(_component_result, award.components)),
             person=persons[award.candidate],
-            reasons=tuple(_award_reasons(rules, award, has_marks=award.candidate in entered)),
+            reasons=tuple(
+                _award_reasons(rules, award, set_aside, has_marks=award.candidate in entered)
+            ),
             must_resit=tuple(own.name for own in still_to_pass(rules, award)),
             next_step=next_step(rules, award),
             pending=pending_claims(standing.get(award.candidate, ())),
@@ -104,7 +110,9 @@ def _as_stored(award: Award | ComponentAward, but_for: str) -> dict[str, Any]:
     return {each.name: getattr(award, each.name) for each in fields(award) if each.name != but_for}
 
 
-def _award_reasons(rules: Rules, award: Award, *, has_marks: bool) -> Iterator[str]:
+def _award_reasons(
+    rules: Rules, award: Award, set_aside: Sequence[set[str]], *, has_marks: bool
+) -> Iterator[str]:
     if award.pass_kept:
         yield "A published pass, kept although the rules no longer give it"
     elif award.outcome is not award.by_rules:
@@ -113,8 +121,11 @@ def _award_reasons(rules: Rules, award: Award, *, has_marks: bool) -> Iterator[s
         yield award.status.capitalize()
     elif award.by_rules is not AwardOutcome.PASS and not has_marks:
         yield "Missing: on the class list, with no marks"
-    for component, own in zip(rules.components, award.components, strict=True):
-        yield from _reasons(rules, component, own) if has_marks else ()
+    for component, own, aside in zip(rules.components, award.components, set_aside, strict=True):
+        if own.attempt is None and own.used and award.candidate in aside:
+            yield f"{own.name}: no result"
+        elif has_marks:
+            yield from _reasons(rules, component, own)
     if is_short_overall(rules, award):
         yield f"Overall {scaled(award.overall or 0)} is below {marks(rules.scaled_pass)}"
 

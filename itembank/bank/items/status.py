@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from itembank import store
 from itembank.bank.items.catalogue import items_named
-from itembank.bank.items.readiness import obstacles
+from itembank.bank.items.readiness import lacks_a_key, obstacles
 from itembank.bank.items.revisions import Effect, Revision, store_revisions
 from itembank.domain.exam import Paper
 from itembank.domain.item import ItemStatus, ItemVersion
@@ -84,4 +84,6 @@ def unusable_notes(paper: Paper) -> list[str]:
     for status, why in _WHY_NOT.items():
         if codes := [version.code for version in paper.versions if version.status is status]:
             notes.append(f"{why}, but on this exam: {listing(codes)}.")
+    if keyless := [version.code for version in paper.versions if lacks_a_key(version.item)]:
+        notes.append(f"Without a key, but on this exam: {listing(keyless)}.")
     return notes

@@ -105,12 +105,13 @@ class Placing:
         elif not (fitting := [r for r in lacking if r.number == number]) and number != next_number:
             raise _which_round(f"{sitting} cannot be in round {number}.", lacking, next_number)
         in_doubt = len(fitting) > 1 or (number is None and any(_far(r, sitting) for r in fitting))
+        doubt = f"{sitting} could belong to several resits."
+        if len(fitting) == 1:
+            doubt = f"{sitting} is over {_LONGEST_ROUND} days from the resit that it would join."
         if in_doubt and is_new:
-            raise _which_round(f"{sitting} could belong to several resits.", fitting, next_number)
+            raise _which_round(doubt, fitting, next_number)
         if in_doubt:
-            self.notes.append(
-                phrase("{} could belong to several resits. Say which with {set_round()}.", sitting)
-            )
+            self.notes.append(phrase("{} Say which round it is with {set_round()}.", doubt))
         joins = fitting and not in_doubt
         self.put(fitting[0].id if joins else self.start(next_number, form), sitting)
 

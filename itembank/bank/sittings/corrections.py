@@ -49,8 +49,8 @@ def kind_of(request: CorrectionRequest) -> CorrectionKind:
         raise BadOption(
             phrase(
                 "Make one correction: {item} with {drop}, {key} or {credit_all}; {candidate} with "
-                "{item} and {marks}; {candidate} with {set_aside}; {examiners}; or the same names "
-                "with {undo}."
+                "{item} and {marks}; {candidate} with {set_aside}; or {examiners}. To take one "
+                "back, give {undo} with only its item, its candidate, both or {examiners}."
             )
         )
     return kinds[0]
