@@ -175,6 +175,13 @@ def test_a_correction_says_which_records_to_export_or_publish_again(listed):
     listed.run("verify")
 
 
+def test_a_registrys_student_number_is_the_person_id(sqlite):
+    file = write("l.csv", "Exam No,Student Number,Surname,First name\n7,S100,Archer,Ann")
+    assert "Student Number as the person id" in sqlite.run("add-candidates Y", file)
+    (ann,) = sqlite.json("list-candidates Y")["candidates"]
+    assert (ann["candidate"], ann["person"], ann["name"]) == ("7", "S100", "Ann Archer")
+
+
 def test_a_later_list_changes_only_what_it_gives(listed):
     said = listed.json("add-candidates Y", write("l.csv", "candidate,status,sex\n1003,active,\n"))
     assert [(c["field"], c["before"], c["after"]) for c in said["changes"]] == [

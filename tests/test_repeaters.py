@@ -151,6 +151,45 @@ def test_a_repeater_without_a_person_id_is_asked_about(school):
     assert "Candidate rex27 has the name of someone who did not pass F2026" in said
 
 
+@pytest.mark.parametrize(
+    ("commands", "cause"),
+    [
+        (
+            (
+                "edit-candidate rex26 --cohort 2026 --name 'Rex Roe'",
+                "edit-candidate rex27 --cohort 2027 --person R3X",
+            ),
+            "rex27 has the name of someone who did not pass F2026",
+        ),
+        (
+            (
+                "decide F2026 --cohort 2026 --candidate rex26 --outcome deferred",
+                "publish --assessment F2026 --cohort 2026",
+            ),
+            "rex27 carries passes from F2026 in cohort 2026, where the board's result was deferred",
+        ),
+        (("add-assessment F2027 renamed.toml",), "rex27 had attempts at Written in F2026"),
+        (
+            ("add-cohort 2027 oral.csv --exam O2027 --date 2027-05-01 --append",),
+            "rex27 sat Oral in round 1, although their pass was carried",
+        ),
+    ],
+)
+def test_publishing_stops_where_a_repeaters_attempts_are_in_doubt(school, commands, cause):
+    write("renamed.toml", 'follows = "F2026"' + COMPONENTS.format(2027).replace("Written", "Paper"))
+    write("oral.csv", "candidate,O2027-Q\nrex27,20")
+    for command in commands:
+        school.run(f"{command} --reason x")
+    assert cause in school.refused("publish --assessment F2027 --cohort 2027")
+
+
+def test_erasing_a_cohort_leaves_those_who_are_expected_back(school):
+    for exam in ("W2027", "O2027"):
+        school.run(f"withdraw --exam {exam} --reason mistaken")
+    school.run("edit-candidate rex27 --cohort 2027 --person OTHER --reason mistaken")
+    assert "another year too: rex26 and sam26" in school.run("erase --cohort 2026 --yes")
+
+
 def test_erasure_changes_no_result(school):
     school.run("edit-candidate rex26 --cohort 2026 --name 'Rex Quarrington' --reason x")
     school.run("publish --assessment F2027 --cohort 2027")
@@ -160,7 +199,7 @@ def test_erasure_changes_no_result(school):
         return found["edition"]["number"], sorted(map(brief, found["candidates"]))
 
     before = outcomes()
-    assert "another cohort too: rex26 and sam26" in school.run("erase --cohort 2026 --yes")
+    assert "another year too: rex26 and sam26" in school.run("erase --cohort 2026 --yes")
     assert outcomes() == before
     school.run("erase --cohort 2027 --yes")
     assert outcomes() == before
@@ -242,6 +281,10 @@ def test_an_appeal_file_has_what_was_sat_and_nothing_about_anyone_else(sqlite):
         (2, 2, "pass"),
         (3, 2, "pass"),
     ]
+
+
+def test_the_return_gives_no_rate_for_a_handful(school):
+    assert "Under 10 people" in school.refused("history pass-rates F2026")
 
 
 def test_the_return_counts_each_person_once_and_hides_small_groups(sqlite):

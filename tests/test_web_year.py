@@ -271,8 +271,9 @@ def test_a_repeater_from_class_list_to_appeal_file(sqlite, serve):
     for year in (2026, 2027):
         exams(sqlite, year)
     rules(sqlite, 2026, CARRYING)
-    sit(sqlite, "W2026", "05-01", ann=80, rex=30)
-    sit(sqlite, "O2026", "05-01", ann=75, rex=90)
+    others = {f"c{n}x": 60 + n for n in range(9)}
+    sit(sqlite, "W2026", "05-01", **others, rex=30)
+    sit(sqlite, "O2026", "05-01", **others, rex=90)
     sqlite.run("publish --assessment F2026 --cohort 2026")
     clerk = serve(sqlite.db)
     clerk.follow("People", "Upload a class list")
@@ -307,4 +308,5 @@ def test_a_repeater_from_class_list_to_appeal_file(sqlite, serve):
     clerk.follow("Years", "Pass rates")
     clerk.fill({"F2027": True})
     clerk.press("Show")
-    assert "Of 3 people in F2026 and F2027, 66.7% passed" in clerk.text
+    assert "Of 10 people in F2026 and F2027, 90.0% passed" in clerk.text
+    assert "Left out, as under 10 began there: cohort 2027" in clerk.text

@@ -68,10 +68,10 @@ def next_step(rules: Rules, award: Award) -> NextStep:
     return next((s for s in (NextStep.NO_ATTEMPTS_LEFT, NextStep.REPEAT) if s in bars), otherwise)
 
 
-def attempts_not_allowed(rules: Rules, own: ComponentAward) -> Iterator[Attempt]:
-    """Yield each of this year's attempts that was sat although the rules allowed no more."""
+def attempts_not_allowed(rules: Rules, own: ComponentAward, *, is_met: bool) -> Iterator[Attempt]:
+    """Yield each of this year's attempts that was sat beyond the rules, or a carried pass."""
     used = own.used
     for before, attempt in enumerate(used):
         was_sat = attempt.marks is not None and not attempt.earlier_cohort
-        if was_sat and bar_after(rules, used[:before]):
+        if was_sat and (is_met or bar_after(rules, used[:before])):
             yield attempt

@@ -1,6 +1,7 @@
 """A class list: who is in a cohort, with their status and attributes."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from typing import NamedTuple
 
 from itembank.domain.cohort import CandidateStatus, Claim
@@ -15,6 +16,8 @@ from itembank.wording import fold, listing
 
 _STATUSES = {"": None} | {status.value: status for status in CandidateStatus}
 _MOST_ATTRIBUTES = 100
+_EXAM_NUMBER = "candidate|(candidate|exam|anonymous|seat)(number|no|id|code)"
+_STUDENT_NUMBER = "(person|student|matric|matriculation|university|registration)(number|no|id)"
 
 
 class Listed(NamedTuple):
@@ -26,7 +29,7 @@ class Listed(NamedTuple):
 
 
 def read_class_list(file: File, reading: Reading, known: Collection[str]) -> Read[list[Listed]]:
-    table = read_table(file, is_id_heading, reading).without(reading.ignore)
+    table = _with_ids_told_apart(read_table(file, is_id_heading, reading).without(reading.ignore))
     key = _column_of_numbers(table)
     table = only_records(table, key, Noun.CANDIDATE, reading, known)
     status, problems = table.find("status"), Problems(table.source)
@@ -48,8 +51,20 @@ def read_class_list(file: File, reading: Reading, known: Collection[str]) -> Rea
     return Read(rows, table.notes_beside(range(len(table.headings))))
 
 
+def _with_ids_told_apart(table: Table) -> Table:
+    """A registry's list has an exam number, and beside it the student's, which lasts."""
+    exam, student = table.all_like(_EXAM_NUMBER), table.all_like(_STUDENT_NUMBER)
+    if len(exam) != 1 or len(student) != 1 or table.all_named("person"):
+        return table
+    headings = list(table.headings)
+    note = (
+        f"Read {headings[exam[0]]} as the exam number, and {headings[student[0]]} as the person id."
+    )
+    headings[exam[0]], headings[student[0]] = "candidate", "person"
+    return replace(table, headings=headings, notes=(*table.notes, note))
+
+
 def _column_of_numbers(table: Table) -> int:
-    """A class list often has a student id beside the exam number, which must be told apart."""
     remedy = "Head the exam numbers candidate, and the ids that last through the course person."
     try:
         return id_column(table, None, [table.find("candidate")])

@@ -1,5 +1,6 @@
 """The regulator's return: pass rates at the first attempt and in the end, by year and by group."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -14,7 +15,7 @@ from itembank.domain.assessment import AWARD_RULES_VERSION, Assessment, AwardOut
 from itembank.domain.awarding import passes_at_first
 from itembank.domain.cohort import Candidate
 from itembank.domain.names import unknown
-from itembank.errors import BadOption, NotFound
+from itembank.errors import BadOption, NoAnswer, NotFound
 from itembank.measure.groups import holm, rate_interval, rates_p_value
 from itembank.phrases import phrase
 from itembank.results.people import PassRate, PassRates
@@ -31,6 +32,7 @@ class _Student:
     began: Candidate
     passed_at_first: bool
     passed: bool
+    year: str  # their cohort, or those with which it is shown
 
 
 def pass_rates(tx: Transaction, names: Sequence[str], by: Sequence[str]) -> PassRates:
@@ -45,6 +47,7 @@ def pass_rates(tx: Transaction, names: Sequence[str], by: Sequence[str]) -> Pass
             f"{listing(each.name for each in assessments)} has no published results.",
             remedy=phrase("Only what {publish_assessment()} has frozen is counted."),
         )
+    students, too_few = _in_large_enough_cohorts(students)
     values = store.people.attributes(tx, [each.began.id for each in students])
     attributes = {
         name: groups_among([values[each.began.id].get(name) for each in students])
@@ -57,6 +60,10 @@ def pass_rates(tx: Transaction, names: Sequence[str], by: Sequence[str]) -> Pass
         notes.append(
             f"Some groups of {listing(hidden)} are not shown: they, or the difference between them "
             f"and others, come to under {FEWEST_IN_A_GROUP} candidates."
+        )
+    if too_few:
+        notes.append(
+            f"Left out, as under {FEWEST_IN_A_GROUP} began there: cohort {listing(too_few)}."
         )
     if not_begun:
         notes.append(
@@ -97,11 +104,27 @@ def _students(tx: Transaction, editions: Sequence[Awards]) -> tuple[list[_Studen
             passed = award.outcome is AwardOutcome.PASS
             everyone.add(candidate.identity)
             if candidate.identity in students:
-                students[candidate.identity].passed |= passed
+                students[candidate.identity].passed = passed
             elif passed or all(used):
                 at_first = max(used) <= 1 or passes_at_first(awards.assessment.rules, attempts)
-                students[candidate.identity] = _Student(candidate, passed and at_first, passed)
+                students[candidate.identity] = _Student(
+                    candidate, passed and at_first, passed, candidate.cohort.code
+                )
     return list(students.values()), len(everyone) - len(students)
+
+
+def _in_large_enough_cohorts(students: Sequence[_Student]) -> tuple[list[_Student], list[str]]:
+    """Put the cohorts of under ten together. If that is still too few, return them as left out."""
+    sizes = Counter(each.year for each in students)
+    small = [cohort for cohort, size in sizes.items() if size < FEWEST_IN_A_GROUP]
+    if sum(sizes[cohort] for cohort in small) >= FEWEST_IN_A_GROUP:
+        together = listing(small, len(small))
+        return [replace(s, year=together) if s.year in small else s for s in students], []
+    if len(small) == len(sizes):
+        raise NoAnswer(
+            f"Under {FEWEST_IN_A_GROUP} people have results, so a rate could tell whose."
+        )
+    return [each for each in students if each.year not in small], small
 
 
 class _Table:
@@ -110,7 +133,7 @@ class _Table:
     def __init__(self, students: Sequence[_Student]) -> None:
         self._first = np.array([each.passed_at_first for each in students])
         self._final = np.array([each.passed for each in students])
-        cohorts = [each.began.cohort.code for each in students]
+        cohorts = [each.year for each in students]
         self._years: dict[str | None, Flags] = {
             cohort: np.array([each == cohort for each in cohorts])
             for cohort in dict.fromkeys(cohorts)
