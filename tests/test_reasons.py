@@ -10,6 +10,7 @@ from test_web_guards import crawl
 from typer.main import get_command
 
 from itembank.cli import app
+from itembank.store.tables import metadata
 
 RULES = '[[component]]\nname = "Written"\nweight = {}\nexams = ["A"]\n'
 ON_A = "--exam A --cohort C"
@@ -105,7 +106,8 @@ def bytes_of(office):
     if "://" not in office.db:
         return Path(office.db).read_bytes()
     office.sql("CHECKPOINT")
-    return bytes(office.sql("SELECT pg_read_binary_file(pg_relation_filepath('log'))")[0][0])
+    files = (f"pg_read_binary_file(pg_relation_filepath('{name}'))" for name in metadata.tables)
+    return b"".join(map(bytes, office.sql(f"SELECT {', '.join(files)}")[0]))
 
 
 def test_every_command_that_takes_a_reason_is_tried_and_says_who_will_see_it():

@@ -7,14 +7,18 @@ from sqlalchemy.exc import DBAPIError
 
 import itembank.store.failures as failures
 from itembank.errors import StorageFailure
+from itembank.store import tables
 from itembank.store.database import Database
 
 PATIENCE_SECONDS = 10.0
 # These hold names, or held rows in the order of a class list.
 _TELLING = (
-    *("candidate", "examiner", "examiner_mark", "log", "log_candidate", "attendance", "script"),
-    *("score", "rating", "correction", "ruling", "publication", "published_result", "award"),
-    *("referral", "kept_pass", "acceptance"),
+    *("candidate", "examiner", "examiner_mark", "log", "script", "publication"),
+    *(
+        table.name
+        for table in tables.metadata.sorted_tables
+        if any(key.references(tables.candidate) for key in table.foreign_keys)
+    ),
 )
 # Readers queue behind a waiting VACUUM FULL, so it gives way at once and tries again.
 _LOCK_WAIT = "100ms"
