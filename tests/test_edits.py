@@ -127,7 +127,14 @@ def test_the_preview_the_message_and_the_log_agree(sat):
 
 def test_a_forced_change_is_said_first(two):
     said = two.run("edit-item BONE --option Ulna --option Femur --option Radius")
-    assert said.startswith("More changes than was named: in BONE, Key goes from A to B.")
+    assert said.startswith("More changes than you named: in BONE, Key goes from A to B.")
+
+
+def test_a_picture_that_goes_with_its_stem_is_said_first(sqlite):
+    Path("a.png").write_bytes(PICTURE)
+    sqlite.run("edit-item FILM --new --stem Which? --picture a.png")
+    said = sqlite.run("edit-item FILM --stem What?")
+    assert said.startswith("More changes than you named: in FILM, Picture a.png goes")
 
 
 def test_undoing_a_new_version_gives_back_the_history_and_the_coming_paper(sat):

@@ -48,12 +48,16 @@ def _as_markup(text: str | None, item: Item) -> str:
     return (text or "") if item.html else as_html(text or "")
 
 
+def picture_field(name: str) -> str:
+    return f"Picture {name}"
+
+
 def _pictures(old: Item, new: Item) -> Iterator[FieldChange]:
     for name in sorted({*old.images, *new.images}):
         was, now = old.images.get(name), new.images.get(name)
         if was != now:
             yield FieldChange(
-                f"Picture {name}",
+                picture_field(name),
                 f"{len(was):,} bytes" if was else None,
                 f"{'another, of ' if was else ''}{len(now):,} bytes" if now else None,
             )

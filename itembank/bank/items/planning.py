@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from string import ascii_uppercase as LETTERS
 
 from itembank import store
-from itembank.bank.items.difference import KEY, LEAD_IN, MARKED_ELSEWHERE, WEIGHTS
+from itembank.bank.items.difference import KEY, LEAD_IN, MARKED_ELSEWHERE, WEIGHTS, picture_field
 from itembank.bank.items.readiness import defects_of, obstacles
 from itembank.bank.items.revisions import Effect, Revision
 from itembank.bank.items.rewording import Rewording, rewording
@@ -118,7 +118,8 @@ def _revision(entry: ItemEntry, old: ItemVersion, intent: Intent, *, was_sat: bo
         effect = Effect.UNCHANGED
     else:
         effect = Effect.UPDATED
-    unnamed = (field for field, name in _FORCEABLE.items() if getattr(entry, name) is None)
+    unnamed = [field for field, name in _FORCEABLE.items() if getattr(entry, name) is None]
+    unnamed += map(picture_field, old.item.images.keys() - new.images.keys())  # gone with a text
     revision = Revision(effect, new, old, reworded=reworded, status=entry.status)
     return replace(revision, forced=frozenset(unnamed), notes=list(_cautions(old, new)))
 

@@ -77,7 +77,9 @@ def obstacles(
         defects.append("it would have options but no question")
     for defect in defects:
         cause = f"item {old.name} could not be put to a candidate: {defect}."
-        yield Problem(cause, remedy="An active item must be whole, so mend that too.")
+        yield Problem(
+            cause, remedy="An active item must be whole. Mend that first, or in the same change."
+        )
     if same_version and old.status is not ItemStatus.ACTIVE:
         yield from _corrections_not_followed(tx, old)
 

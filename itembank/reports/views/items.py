@@ -104,7 +104,7 @@ def _consequences(changes: Sequence[ItemChange]) -> Iterator[str]:
     """Yield what goes with the changes that were asked for, which is said before them."""
     forced = [f"in {change.item}, {change_in_words(change)}" for change in changes if change.forced]
     if forced:
-        yield f"More changes than was named: {listing(forced, 5)}."
+        yield f"More changes than you named: {listing(forced, 5)}."
     versions = [f"{c.item} becomes version {c.after}" for c in changes if c.field == "Version"]
     if versions:
         yield f"{listing(versions, 5)}, without the old version's results."
