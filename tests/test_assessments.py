@@ -162,6 +162,16 @@ def test_a_void_attempt_makes_the_next_the_first_and_moves_nobody_elses_grade(of
     office.run("verify")
 
 
+@pytest.mark.parametrize("published", [False, True])
+def test_one_candidates_mitigation_costs_nobody_a_place_in_a_share(sqlite, published):
+    school(sqlite, TEN, SHARES)
+    if published:
+        sqlite.run(f"publish --assessment {OF}")
+    sqlite.run(f"decide {OF} --candidate c9 --void Oral --reason ill")
+    grades = [each["grade"] for each in results(sqlite, "--draft").values()]
+    assert grades[:5] == ["Distinction", "Merit", "Merit", "Merit", "Pass"]
+
+
 def test_an_absence_uses_an_attempt_until_the_board_makes_it_void(sqlite):
     found = school(sqlite, {"a": (None, 150), "b": (150, 150)})
     assert (found["a"]["outcome"], found["a"]["overall"]) == ("incomplete", None)

@@ -139,30 +139,27 @@ def first_round_scores(rules: Rules, cohort: Mapping[str, Attempts]) -> list[Fra
     return sorted(scores)
 
 
-def repeaters_in_first_round(rules: Rules, cohort: Mapping[str, Attempts]) -> int:
-    """Return how many with earlier attempts have a whole result after the first round."""
-    repeaters = 0
-    for attempts in cohort.values():
-        used = [[each for each in own if not each.attempt.void] for own in attempts]
-        if any(each.attempt.earlier_cohort for own in used for each in own):
-            by_then = [
-                [s for s in own if s.attempt.earlier_cohort or s.attempt.round == FIRST_SIT]
-                for own in used
-            ]
-            repeaters += _overall(rules, standings_of(rules, by_then)) is not None
-    return repeaters
+def first_round_size(cohort: Mapping[str, Attempts]) -> int:
+    """Return how many a share is taken of: those with first-round marks or a carried pass in all.
+
+    Repeaters and those whose attempt is void are counted, so that they cost nobody a place.
+    """
+
+    def counts(each: Scored) -> bool:
+        in_first_round = each.attempt.round == FIRST_SIT and not each.attempt.earlier_cohort
+        return each.carried or (in_first_round and each.scaled is not None)
+
+    return sum(all(any(map(counts, own)) for own in attempts) for attempts in cohort.values())
 
 
-def grade_boundaries(
-    rules: Rules, scores: Sequence[Fraction], repeaters: int = 0
-) -> list[Fraction | None]:
-    """None for a share that is less than one candidate. Repeaters add places, and take none."""
+def grade_boundaries(rules: Rules, scores: Sequence[Fraction], size: int) -> list[Fraction | None]:
+    """None for a share that is less than one candidate."""
     boundaries: list[Fraction | None] = []
     for grade in rules.grades:
         if grade.lowest is not None:
             boundaries.append(exact(grade.lowest))
             continue
-        places = min(floor(exact(grade.share or 0) * (len(scores) + repeaters)), len(scores))
+        places = min(floor(exact(grade.share or 0) * size), len(scores))
         boundaries.append(scores[-places] if places else None)
     return boundaries
 

@@ -137,6 +137,7 @@ class School:
     rulings: dict = field(default_factory=dict)  # a stack for each: an outcome, or a void round
     persons: dict = field(default_factory=dict)  # by exam number
     listed: set = field(default_factory=set)
+    sat_others: set = field(default_factory=set)  # a paper that has left the rules
     statuses: dict = field(default_factory=dict)  # of those who are not active
     last_year: dict = field(default_factory=dict)  # the `pasts` of the school a year ago
     # What has been published.
@@ -232,6 +233,9 @@ class School:
     def leave_out(self, exam):
         """The rules drop a paper. Of what was published with it, only the passes still matter."""
         self.components[DEFERRING].remove(exam)
+        self.sat_others = {
+            w for p, each in self.sittings.items() if p[0] == exam for w in each.marks
+        }
         self.sittings = {paper: each for paper, each in self.sittings.items() if paper[0] != exam}
         self.followed_up_in, self.boundary = {}, None
         for round in (each for each in self.first_looks if each[0] == DEFERRING):
@@ -364,7 +368,7 @@ class School:
             footing[round] = wholes, scores
         return self.rules, footing
 
-    def _boundary(self, first_round, repeaters):
+    def _boundary(self, first_round, size):
         if self.boundary:
             boundary, (rules, before) = self.boundary
             now = self._footing()[1]
@@ -372,7 +376,7 @@ class School:
                 now[r][0] == wholes or now[r][1] >= scores for r, (wholes, scores) in before.items()
             ):
                 return boundary
-        places = min(floor(self.rules.top_share * (len(first_round) + repeaters)), len(first_round))
+        places = min(floor(self.rules.top_share * size), len(first_round))
         return sorted(first_round)[-places] if places else None
 
     def awards(self):
@@ -385,15 +389,12 @@ class School:
         began = {who: [each.round for own in firsts[who].values() for each in own] for who in tries}
         whole = (who for who in tries if at_first[who][0] is not None)
         first_round = [at_first[who][0] for who in whole if set(began[who]) == {1}]
-        repeaters = sum(
-            self._whole(
-                {c: [t for t in own if t.round in (None, 1)] for c, own in tries[who].items()}
-            )[0]
-            is not None
-            for who in tries
-            if None in began[who]
+        marked = {name: self.final_lines((name, 1)) for name, n in self.rounds() if n == 1}
+        size = sum(
+            all(who in marked.get(c, ()) or any(t.carried for t in own[c]) for c in own)
+            for who, own in tries.items()
         )
-        boundary, awards = self._boundary(first_round, repeaters), {}
+        boundary, awards = self._boundary(first_round, size), {}
         for who in tries:
             overall, outcome, parts = self._whole(tries[who])
             first, first_outcome, _ = at_first[who]

@@ -123,7 +123,8 @@ class Year:
         rows = [["candidate", "person", *(self._item(paper[0], n) for n in range(ITEMS))]]
         rows += [[w, school.persons[w], *(row or ["ABS"] * ITEMS)] for w, row in scripts.items()]
         file = table(rows)
-        if (paper[1] > 1 or school.listed) and scripts.keys() - school.listed - school.entered():
+        known = school.listed | school.entered() | school.sat_others
+        if (paper[1] > 1 or school.listed) and scripts.keys() - known:
             assert refusal(self.bank.add_cohort, self._named(paper), file, Importing(**options))
             options["new_candidates"] = True
         try:
@@ -277,14 +278,16 @@ class Year:
             self._correct(dice, *correction)
 
     def correct_and_undo(self, dice):
-        before, passes_kept = self.seen.awards(self._draft()), self._passes_kept()
+        before, settled = self.seen.awards(self._draft()), self._settled()
         if (correction := self._a_correction(dice)) and self._correct(dice, *correction):
             assert self._correct(dice, *correction[:2], None)
-            if passes_kept == self._passes_kept():  # which is a decision, and stays
+            if settled == self._settled():
                 assert self.seen.awards(self._draft()) == before
 
-    def _passes_kept(self):
-        return {(scope, who) for scope, kept in self.school.kept.items() for who in kept}
+    def _settled(self):
+        """What stays after an undoing: the passes kept, and the follow-ups published."""
+        kept = {(scope, who) for scope, own in self.school.kept.items() for who in own}
+        return kept, dict(self.school.followed_up_in)
 
     def undo(self, dice):
         standing = [

@@ -17,8 +17,8 @@ from itembank.domain.awarding import (
     Attempts,
     award_of,
     first_round_scores,
+    first_round_size,
     grade_boundaries,
-    repeaters_in_first_round,
 )
 
 
@@ -27,7 +27,7 @@ def award(inputs: AwardInputs, boundaries: Sequence[str | None] | None = None) -
     rules, attempts = inputs.assessment.rules, attempts_of(inputs)
     scores = first_round_scores(rules, attempts)
     if boundaries is None:
-        lowest = grade_boundaries(rules, scores, repeaters_in_first_round(rules, attempts))
+        lowest = grade_boundaries(rules, scores, first_round_size(attempts))
     else:
         lowest = [None if boundary is None else Fraction(boundary) for boundary in boundaries]
     ruled = outcomes_set_by_the_board(inputs)
