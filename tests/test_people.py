@@ -96,6 +96,48 @@ def test_wrong_names_are_corrected_and_the_right_file_then_comes_in(case, in_bul
     assert (ann["name"], ann["person"], ann["outcome"]) == ("Ann Archer", "P-1", "pass")
 
 
+SWAPPED = "candidate,person,name\n1002,P3,Cat Cole\n1003,P2,Bob Baker"
+
+
+def test_what_is_known_of_two_people_follows_them_when_their_numbers_are_swapped(listed):
+    listed.run(ADD, marks("1001,,60", "1002,,40", "1003,,70", "1004,,55"))
+    listed.run("edit-candidate 1003 --cohort Y --attribute condition=epilepsy --reason seizure")
+    listed.run("decide F --cohort Y --candidate 1003 --void K --reason convulsed")
+    correct = "add-candidates Y --correct --reason swapped", write("right.csv", SWAPPED)
+    assert "may be about either person" in listed.refused(*correct)
+    listed.run("decide F --cohort Y --candidate 1003 --undo --reason swapped")
+    half = "edit-candidate 1003 --cohort Y --name 'Bob Baker' --person P2 --reason swapped"
+    assert "would be left with someone else" in listed.refused(half)
+
+    assert "now other people's: 1002 and 1003" in listed.run(*correct)
+    people = by("name", listed.json("list-candidates Y")["candidates"])
+    cat, bob = people["Cat Cole"], people["Bob Baker"]
+    assert (cat["candidate"], cat["status"], bob["status"]) == ("1002", "interrupted", "active")
+    assert cat["attributes"] == {"Sex": "F", "condition": "epilepsy"}
+    assert bob["attributes"] == {"Sex": "M", "Extra time": "25%"}
+    assert (
+        by("candidate", listed.json("results F --cohort Y")["candidates"])["1003"]["overall"] == 70
+    )
+    private = "epilepsy", "seizure", "convulsed"
+    held_on_bob = listed.run("history candidate P2 --all --json")
+    listed.run("erase --cohort Y --candidate 1002 --yes")
+    assert not any(word in held_on_bob or word.encode() in bytes_of(listed) for word in private)
+
+
+@pytest.mark.parametrize("heading", ["Student Status", "Enrolment status", "REGISTRATION_STATUS"])
+def test_a_registrys_heading_for_the_status_is_read(sqlite, heading):
+    sqlite.run(
+        "add-candidates Y", write("l.csv", f"candidate,Fee status,{heading}\n1,Home,Interrupted")
+    )
+    (one,) = sqlite.json("list-candidates Y")["candidates"]
+    assert (one["status"], one["attributes"]) == ("interrupted", {"Fee status": "Home"})
+
+
+def test_statuses_under_another_heading_are_not_taken_for_an_attribute(sqlite):
+    said = sqlite.refused("add-candidates Y", write("l.csv", "candidate,Standing\n1,Withdrawn"))
+    assert "status could be in column Standing" in said
+
+
 def test_items_that_a_repeater_has_sat_are_not_unseen(case):
     office = case("unseen-by-repeater")
     office.run("add-items items.csv")

@@ -112,7 +112,7 @@ class Roll:
 
     def _unknown(self, claim: Claim, in_file: set[str], *, suggest: bool) -> Problem:
         others = [each for each in self.members.values() if suggest and each.code not in in_file]
-        by_person = [each for each in others if claim.person and each.person == claim.person]
+        by_person = [each for each in others if each.person in (claim.person, claim.code)]
         by_name = [each for each in self._called(claim.name) if each in others]
         by_id = [each for each in others if one_slip_apart(_bare(each.code), _bare(claim.code))]
         meant = listing((each.code for each in by_person or by_name or by_id), 3, "or")

@@ -17,6 +17,9 @@ from itembank.wording import fold, listing
 _STATUSES = {"": None} | {status.value: status for status in CandidateStatus}
 _MOST_ATTRIBUTES = 100
 _EXAM_NUMBER = "candidate|(candidate|exam|anonymous|seat)(number|no|id|code)"
+_STATUS = (
+    "(student|candidate|enroll?ment|registration|programme|program|course|study|current)?status"
+)
 _STUDENT_NUMBER = "(person|student|matric|matriculation|university|registration)(number|no|id)"
 
 
@@ -32,7 +35,7 @@ def read_class_list(file: File, reading: Reading, known: Collection[str]) -> Rea
     table = _with_ids_told_apart(read_table(file, is_id_heading, reading).without(reading.ignore))
     key = _column_of_numbers(table)
     table = only_records(table, key, Noun.CANDIDATE, reading, known)
-    status, problems = table.find("status"), Problems(table.source)
+    status, problems = _column_of_statuses(table), Problems(table.source)
     used = {key, status, *identity_columns(table)}
     attributes = [column for column in range(len(table.headings)) if column not in used]
     _check_headings(table, attributes)
@@ -43,7 +46,7 @@ def read_class_list(file: File, reading: Reading, known: Collection[str]) -> Rea
         if fold(given) not in _STATUSES:
             cause = f"the status {given} is not {listing(CandidateStatus, last='or')}."
             remedy = "To keep your own words, give the column another heading."
-            problems.add(cause, cell_place(claim.line, "status"), remedy)
+            problems.add(cause, cell_place(claim.line, table.headings[status or 0]), remedy)
         cells = table.cells.row(row)
         own = {table.headings[column]: cells[column] for column in attributes if cells[column]}
         rows.append(Listed(claim, _STATUSES.get(fold(given)), own))
@@ -70,6 +73,21 @@ def _column_of_numbers(table: Table) -> int:
         return id_column(table, None, [table.find("candidate")])
     except BadInput as error:
         raise table.refuse(error.problems[0].cause, remedy) from None
+
+
+def _column_of_statuses(table: Table) -> int | None:
+    """A status that went unread would charge an attempt to someone who is away."""
+    if (plain := table.find("status")) is not None:
+        return plain
+    away = {CandidateStatus.INTERRUPTED.value, CandidateStatus.WITHDRAWN.value}
+    named = table.all_like(_STATUS)
+    telling = (c for c in range(len(table.headings)) if away & set(map(fold, table.texts(c))))
+    possible = sorted({*named, *telling})
+    if len(possible) > 1 or possible != named:
+        headings = listing((table.headings[column] for column in possible), last="or")
+        remedy = "Head it status. If none is, add a column of that name, which may be blank."
+        raise table.refuse(f"the candidates' status could be in column {headings}.", remedy)
+    return named[0] if named else None
 
 
 def _check_headings(table: Table, attributes: list[int]) -> None:

@@ -5,7 +5,7 @@ Only `in_full` gives a private reason. Every other way to read an entry puts a p
 
 import datetime as dt
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from sqlalchemy import select, update
@@ -58,6 +58,15 @@ def tie(tx: Transaction, logged: LoggedChange, cohort_id: int, candidates: Itera
         ids = cohorts.candidate_ids(tx, cohort_id)
         rows = sorted({(logged.id, ids[code]) for code in candidates})
         tx.insert_rows(_TIE, ("log_id", "candidate_id"), rows)
+
+
+def share_ties(tx: Transaction, others: Mapping[int, int]) -> None:
+    """Tie each reason that concerns one of these candidates to another as well, by their ids."""
+    query = select(_TIE.c.log_id, _TIE.c.candidate_id).order_by(*_TIE.c)
+    rows = tx.rows_for(query, _TIE.c.candidate_id, {*others, *others.values()})
+    tied = {tuple(row) for row in rows}
+    shared = {(log_id, others[whom]) for log_id, whom in tied if whom in others}
+    tx.insert_rows(_TIE, ("log_id", "candidate_id"), sorted(shared - tied))
 
 
 def ties(tx: Transaction, cohort_id: int) -> dict[int, set[int]]:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from sqlalchemy import bindparam, delete, insert, select, update
 
+from itembank.domain.cohort import IDENTIFYING
 from itembank.domain.log import LoggedChange
 from itembank.store import tables
 from itembank.store.transaction import Transaction
@@ -55,6 +56,16 @@ def edits(tx: Transaction, candidate_ids: Iterable[int] | None = None) -> list[E
 def add_edits(tx: Transaction, made: Iterable[Edit], logged: LoggedChange) -> None:
     rows = [dict(zip(Edit._fields[:4], edit, strict=False), log_id=logged.id) for edit in made]
     tx.change(insert(_EDIT), rows)
+
+
+def hand_over(tx: Transaction, takers: Mapping[int, int]) -> None:
+    """Move all but their ids and names from each of these candidates to another of them."""
+    stored = attributes(tx, takers)
+    set_attributes(tx, {giver: {} for giver in takers})
+    set_attributes(tx, {taker: stored[giver] for giver, taker in takers.items()})
+    moving = (edit for edit in edits(tx, takers) if edit.field not in IDENTIFYING)
+    rows = [{"edit": edit.id, "candidate_id": takers[edit.candidate_id]} for edit in moving]
+    tx.change(update(_EDIT).filter_by(id=bindparam("edit")), rows)
 
 
 def redact(tx: Transaction, edit: Edit) -> None:

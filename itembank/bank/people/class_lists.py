@@ -13,6 +13,7 @@ from itembank.bank.people.editing import (
     with_attributes,
     with_their_other_cohorts,
 )
+from itembank.bank.people.handover import follow_the_people
 from itembank.domain.cohort import Candidate
 from itembank.domain.names import checked_name
 from itembank.domain.round import FIRST_SIT
@@ -48,6 +49,8 @@ def add_candidates(
         tx, list(_corrections(before, read.held) if correcting else ())
     )
     store_revisions(tx, corrections, logged)
+    own = [(each.old, each.new) for each in corrections if each.new.cohort == cohort]
+    handed_over = follow_the_people(tx, cohort, own)
     problems, corrected = Problems(file.name), Roll(tx, cohort.id)
     corrected.check(claims, problems, new=new_candidates)
     problems.raise_any()
@@ -71,7 +74,7 @@ def add_candidates(
     return replace(
         changed,
         added=tuple(each.new.code for each in newly_listed),
-        notes=(*read.notes, *_notes(after, read.held), *changed.notes),
+        notes=(*handed_over, *read.notes, *_notes(after, read.held), *changed.notes),
     )
 
 

@@ -7,6 +7,7 @@ from itembank import store
 from itembank.bank.assessments.reader import readers_for
 from itembank.bank.decisions.record import CohortRecord
 from itembank.bank.identity import SETTLE_IT, candidate_in, confusions, rows_of
+from itembank.bank.people.handover import follow_the_people
 from itembank.domain.cohort import ERASED, IDENTIFYING, Candidate, CandidateStatus, Cohort
 from itembank.domain.log import LoggedChange
 from itembank.domain.names import checked_name
@@ -82,7 +83,9 @@ def edit_candidate(
     logged = store.log.record(tx, "edit-candidate", reason=reason, cohort=old.cohort.id)
     store.log.tie(tx, logged, old.cohort.id, [code])
     store_revisions(tx, revisions, logged)
-    return account_of(tx, f"Changed {old}.", revisions, old.cohort)
+    notes = follow_the_people(tx, old.cohort, [(old, revisions[0].new)])
+    changed = account_of(tx, f"Changed {old}.", revisions, old.cohort)
+    return replace(changed, notes=(*notes, *changed.notes))
 
 
 def _edited(tx: Transaction, old: Candidate, edit: CandidateEdit) -> Candidate:
