@@ -12,8 +12,8 @@ from itembank.bank.analysis.examiners import review_agreement, review_examiners,
 from itembank.bank.analysis.flags import FEWEST_FOR_FLAGS, item_flags
 from itembank.bank.analysis.item_statistics import ItemStatistics, item_statistics
 from itembank.bank.analysis.stations import has_stations, review_stations
-from itembank.bank.identity import hold_to_cohort
 from itembank.bank.lookup import choose_sitting
+from itembank.bank.roll import hold_to_cohort
 from itembank.bank.standards.pass_mark import cut_for
 from itembank.domain.edition import PassMarkSteps
 from itembank.domain.examiner import USUAL_TOLERANCE

@@ -8,7 +8,7 @@ from itembank.bank.assessments.describing import describe_awards
 from itembank.bank.assessments.fairness import compare_groups
 from itembank.bank.assessments.reader import AwardsReader
 from itembank.bank.decisions.queries import queries_in_words
-from itembank.bank.identity import hold_to_cohort
+from itembank.bank.roll import hold_to_cohort
 from itembank.domain.assessment import AwardOutcome, Awards
 from itembank.errors import NotFound, Problems
 from itembank.formats.attributes import read_attributes

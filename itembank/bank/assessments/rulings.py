@@ -7,7 +7,7 @@ from dataclasses import replace
 from itembank import store
 from itembank.bank.assessments.describing import changes_in, describe_candidates
 from itembank.bank.assessments.reader import AwardsReader
-from itembank.bank.identity import hold_to_cohort
+from itembank.bank.roll import hold_to_cohort
 from itembank.domain.assessment import (
     Award,
     AwardOutcome,

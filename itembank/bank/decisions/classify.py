@@ -8,7 +8,7 @@ from itembank import store
 from itembank.bank.decisions.choosing import Chosen, choose
 from itembank.bank.decisions.describing import classification
 from itembank.bank.decisions.reader import CANNOT_BE_JUDGED
-from itembank.bank.identity import Roll
+from itembank.bank.roll import Roll
 from itembank.bank.rounds.describing import round_in_words
 from itembank.bank.rounds.regrouping import regroup
 from itembank.bank.sittings.importing.planning import plan_import

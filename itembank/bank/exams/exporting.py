@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from itembank import store
-from itembank.bank.identity import Roll
 from itembank.bank.items.exporting import PACKAGES, WORD, printed_item, write_package
 from itembank.bank.items.status import unusable_notes
+from itembank.bank.roll import Roll
 from itembank.domain.cohort import CandidateStatus
 from itembank.domain.exam import Exam, Paper, cover_facts
 from itembank.domain.item import Item

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from itembank import store
-from itembank.bank.identity import Roll, enrol
 from itembank.bank.people.editing import (
     Revision,
     account_of,
@@ -14,6 +13,7 @@ from itembank.bank.people.editing import (
     with_their_other_cohorts,
 )
 from itembank.bank.people.handover import follow_the_people
+from itembank.bank.roll import Roll, enrol
 from itembank.domain.cohort import Candidate
 from itembank.domain.names import checked_name
 from itembank.domain.round import FIRST_SIT

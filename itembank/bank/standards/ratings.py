@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from itembank import store
-from itembank.bank.identity import hold_to_cohort
 from itembank.bank.lookup import choose_sitting
+from itembank.bank.roll import hold_to_cohort
 from itembank.bank.standards.chosen import take_figure
 from itembank.bank.standards.methods import rated_methods
 from itembank.bank.standards.rating_checks import (

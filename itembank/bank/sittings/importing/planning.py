@@ -8,9 +8,9 @@ import numpy as np
 
 from itembank import store
 from itembank.bank.exams.creating import numbered_notes
-from itembank.bank.identity import Roll
 from itembank.bank.items.status import unusable_notes
 from itembank.bank.lookup import series_named
+from itembank.bank.roll import Roll
 from itembank.bank.rounds.families import families_of
 from itembank.bank.sittings.importing import differences
 from itembank.bank.sittings.importing.chance import check_against_keys

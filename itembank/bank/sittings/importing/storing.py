@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from itembank import store
 from itembank.bank.exams.creating import create_exam
-from itembank.bank.identity import enrol
 from itembank.bank.items.revisions import store_revisions
+from itembank.bank.roll import enrol
 from itembank.bank.rounds.describing import place_in_words
 from itembank.bank.rounds.families import families_of
 from itembank.bank.rounds.placing import Placing
