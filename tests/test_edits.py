@@ -10,6 +10,8 @@ from office import CASES, PICTURE, by, read, save, write
 from PIL import Image
 from test_items import stored
 
+from itembank.domain.marks import TICKS
+
 ITEMS = """
     item,stem,A,B,C,key,topic,Author
     BONE,Which bone is broken?,Femur,Ulna,Radius,A,Trauma,Dr A
@@ -128,6 +130,14 @@ def test_the_preview_the_message_and_the_log_agree(sat):
 def test_a_forced_change_is_said_first(two):
     said = two.run("edit-item BONE --option Ulna --option Femur --option Radius")
     assert said.startswith("More changes than you named: in BONE, Key goes from A to B.")
+
+
+def test_a_gift_file_that_gives_no_marks_leaves_the_penalty(sqlite):
+    sqlite.run("edit-item N --new --stem Nerv? --option a --option b --key B --penalty 0.25")
+    sqlite.run("add-items", write("n.gift", "::N:: Nerve? {~a =b}"))
+    assert stored(sqlite)["N"].penalty_ticks == TICKS // 4
+    sqlite.run("add-items", write("n.gift", "::N:: Nerve? {~%0%a =b}"))
+    assert stored(sqlite)["N"].penalty_ticks == 0
 
 
 def test_a_picture_that_goes_with_its_stem_is_said_first(sqlite):

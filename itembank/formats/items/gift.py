@@ -98,6 +98,8 @@ def _question(block: str, notes: list[str]) -> ItemEntry:
         shares, options, feedback = zip(*map(_option, parts), strict=True)
         entry = replace(entry, options=tuple(map(text, options)))
         entry = with_rule(entry, shares, single="=" in answers, kind="multichoice")
+        if not any(part.lstrip("= ").startswith("%") for part in parts):  # it gives only the key
+            entry = replace(entry, marking=None, penalty_ticks=None, weights=None)
         explanation += [
             f"{letter}: {text(own)}" for letter, own in zip(LETTERS, feedback, strict=False) if own
         ]
