@@ -315,3 +315,27 @@ def test_the_return_counts_each_person_once_and_hides_small_groups(sqlite):
     }
     assert rates["2026", "m"]["first_attempt_gap"] == approx(-5 / 12)
     assert "Some groups of sex are not shown" in found["notes"][0]
+
+
+def test_a_claim_that_is_pending_last_year_stops_this_years_results(school):
+    school.run("decide F2026 --cohort 2026 --candidate sam26 --pending Written --reason ill")
+    said = school.refused("publish --assessment F2027 --cohort 2027")
+    assert "sam27 has mitigation pending for Written of F2026 in cohort 2026" in said
+    school.run("decide F2026 --cohort 2026 --candidate sam26 --reject Written --reason late")
+    school.run("publish --assessment F2027 --cohort 2027")
+
+
+def test_a_repeaters_published_attempts_never_pass_to_a_classmate(school):
+    school.run("publish --assessment F2027 --cohort 2027")
+    right = write("list.csv", "candidate,person\nbob27,REX\nrex27,BOB")
+    said = school.refused(f"add-candidates 2027 {right} --correct --reason swapped")
+    assert "holds attempts of earlier years" in said
+    for old, new in (("rex27", "spare"), ("bob27", "rex27"), ("spare", "bob27")):
+        school.run(f"edit-candidate {old} --cohort 2027 --number {new} --reason swapped")
+    for exam, rows in (("W2027", "bob27,72\nrex27,95\nsam27,42"), ("O2027", "bob27,70")):
+        again = write("marks.csv", f"candidate,{exam}-Q\n{rows}")
+        school.run(f"add-cohort 2027 {again} --exam {exam} --date 2027-05-01 --replace --reason x")
+    found = results(school, 2027)
+    assert brief(found["REX"]) == ([(50, 3), (90, 2)], "pass", "progress")  # the oral was his
+    assert brief(found["BOB"]) == ([(95, 1), (None, 1)], "incomplete", "sit")
+    school.run("verify")

@@ -3,12 +3,20 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 from itembank import store
 from itembank.bank.assessments.entrants import cohorts_of_the_same_people, followed_by, is_earlier
 from itembank.bank.assessments.reader import AwardsReader, readers_for
 from itembank.bank.decisions.reader import CANNOT_BE_JUDGED
-from itembank.domain.assessment import Award, AwardInputs, Awards, Rules
+from itembank.domain.assessment import (
+    Award,
+    AwardInputs,
+    Awards,
+    Rules,
+    pending_claims,
+    rulings_in_force,
+)
 from itembank.domain.checks import CheckCode, FailedCheck
 from itembank.domain.cohort import Candidate
 from itembank.domain.personal_names import name_key
@@ -33,6 +41,7 @@ def failed_in_earlier_years(
             if has_sat and reader.assessment.id not in settled[was.identity]:
                 yield from year.failed_for(was, award)
         yield from year.unpublished()
+        yield from year.pending()
 
 
 def _are_alike(one: Rules, other: Rules) -> bool:
@@ -150,6 +159,18 @@ class _EarlierYear:
                 f"count for candidate {listing(codes, 30)}.",
                 remedy=phrase("Publish them first, with {publish_assessment()}."),
             )
+
+    def pending(self) -> Iterator[FailedCheck]:
+        """Yield the claims there that could give one of these people an attempt back."""
+        reader = self._reader
+        rulings = store.assessments.rulings(reader.tx, reader.assessment.id, reader.cohort.id)
+        for code, standing in rulings_in_force(rulings if self._is_followed else ()).items():
+            now, components = self._now.get(self.then[code].identity), pending_claims(standing)
+            if now and components:
+                reason = f"has mitigation pending for {listing(components)} of {self._where}."
+                remedy = phrase("Settle it in that year first, with {decide()}.")
+                failed = self._failed(f"claim {len(standing)}", now, reason, remedy)
+                yield replace(failed, code=CheckCode.PENDING_MITIGATION)
 
 
 def _by_candidate(awards: Awards | None) -> dict[str, object]:

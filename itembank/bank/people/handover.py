@@ -23,8 +23,12 @@ _GIVE_EVERYONE = phrase(
     "To move one person and their marks, use {edit_candidate() number}. If it is the same "
     "person, correct the name first and then the id."
 )
+_RENUMBER = phrase(
+    "Give each person their right number with {edit_candidate() number}, by way of a spare one. "
+    "Then load the marks again with {add_cohort() replace}."
+)
 _UNDO_FIRST = phrase(
-    "Take it back with {decide() undo}. After this correction, record it for the right number."
+    "Take back each with {decide() undo}. After this correction, record it for the right number."
 )
 
 
@@ -78,12 +82,23 @@ def _obstacles(
     stranded = _with_private_facts(tx, [each for each in people if each not in moving])
     for each in people:
         place = f"candidate {each.code}"
-        if each.code in decided:
+        if _has_been_given_earlier_attempts(tx, each):
+            cause = (
+                "their published result holds attempts of earlier years, which are theirs alone."
+            )
+            yield Problem(cause, place, _RENUMBER)
+        elif each.code in decided:
             cause = "the board has made a decision, which may be about either person."
             yield Problem(cause, place, _UNDO_FIRST)
         elif each.id in stranded:
             cause = "an attribute, a status or a private reason would be left with someone else."
             yield Problem(cause, place, _GIVE_EVERYONE)
+
+
+def _has_been_given_earlier_attempts(tx: Transaction, candidate: Candidate) -> bool:
+    awards = store.assessments.awards_of(tx, candidate.id).values()
+    attempts = (each for award in awards for own in award.components for each in own.attempts)
+    return any(each.earlier_cohort for each in attempts)
 
 
 def _with_decisions(tx: Transaction, cohort_id: int) -> set[str]:

@@ -76,13 +76,14 @@ def _candidates_changed(result: CandidatesChanged) -> Document:
     sides = (Column(key, key.capitalize()) for key in ("field", "before", "after"))
     table = Table([_COHORT, _CANDIDATE, *sides], result.changes, _MOST_CANDIDATES)
     blocks: list[Block] = [result.summary, *([table] if result.changes else [])]
+    if result.publish_again:
+        outdated = "; ".join(result.publish_again)
+        blocks.append(
+            Alert(f"These stand until you publish them again, so do that first: {outdated}.")
+        )
     if result.export_again:
         published = "; ".join(result.export_again)
         blocks.append(Alert(f"Export again any records, reports and feedback of: {published}."))
-    if result.publish_again:
-        blocks.append(
-            Alert(f"These stand until you publish them again: {'; '.join(result.publish_again)}.")
-        )
     return Document(blocks, table)
 
 
