@@ -321,6 +321,14 @@ def test_the_editor_asks_before_it_ends_a_history_and_the_log_can_undo_it(sqlite
     assert sqlite.json("show-item BONE")["version"] == 1
 
 
+def test_filling_blanks_never_puts_options_under_another_key(sqlite):
+    sqlite.run("add-items", write("keys.csv", "item,key\nDRUG,B"))
+    sheet = write("old.csv", "item,stem,A,B,C,key\nDRUG,Which?,Aspirin,Atenolol,Adrenaline,C")
+    said = sqlite.json("add-items --fill-blanks", sheet)
+    assert (said["unchanged"], stored(sqlite)["DRUG"].key) == (["DRUG"], "B")
+    assert "DRUG had a stem; and the options Aspirin" in " ".join(said["notes"])
+
+
 def test_filling_blanks_names_what_it_holds_back(two):
     two.run("add-items", write("fewer.csv", "item,stem,options,key\nBONE,Which limb is it?,2,B"))
     sheet = "item,stem,A,B,C,key,weights\nBONE,Which bone is broken?,Femur,Ulna,Radius,A,1;0.5;0"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from string import ascii_uppercase as LETTERS
 
 from itembank.bank.items.rewording import Rewording, rewording
 from itembank.domain.item import Item, is_case_tag
@@ -28,6 +29,7 @@ def only_what_is_blank(given: ItemsFile, stored: Mapping[str, Item]) -> ItemsFil
 def _filling(entry: ItemEntry, old: Item) -> ItemEntry:
     """Return the part of an entry that gives the item what it lacks, and replaces nothing."""
     offered = entry.over(old)
+    has_another_key = old.key is not None and offered.key != old.key
     has_tags = not all(map(is_case_tag, old.tags))
     cases = () if old.case else filter(is_case_tag, offered.tags)
     tags = () if has_tags else (tag for tag in offered.tags if not is_case_tag(tag))
@@ -41,6 +43,8 @@ def _filling(entry: ItemEntry, old: Item) -> ItemEntry:
     asked = (replace(item, options=(), lead_in=None) for item in (old, offered))
     if rewording(*asked) is Rewording.CHANGED or offered.html != old.html:
         return filed  # the rest may belong to a question that has since been rewritten
+    if has_another_key and not _knows_its_answer(old):
+        return filed  # the bank's key would fall on a wrong answer
     options = [*old.options, *[""] * (len(offered.options) - len(old.options))]
     for place, text in enumerate(offered.options):
         options[place] = options[place] or (text if text not in old.options else "")
@@ -51,20 +55,27 @@ def _filling(entry: ItemEntry, old: Item) -> ItemEntry:
         filed,
         html=old.html,
         stem=old.stem or offered.stem,
-        explanation=old.explanation or offered.explanation,
+        explanation=old.explanation if has_another_key else old.explanation or offered.explanation,
         options=tuple(options),
         images={**offered.images, **old.images},
         weights=(old.weights or offered.weights) if same_marking else None,
     )
 
 
+def _knows_its_answer(item: Item) -> bool:
+    worded = {letter for letter, text in zip(LETTERS, item.options, strict=False) if text}
+    return set(item.key or "") - {"|"} <= worded
+
+
 def _held_back(code: str, offered: Item, filled: Item) -> Iterator[str]:
     """Yield a note on all that the file has and the item would still lack."""
-    lacking = []
+    lacking = ["a stem"] if offered.stem and not filled.stem else []
     if sum(map(bool, offered.options)) > sum(map(bool, filled.options)):
         lacking.append(
             f"the options {listing(o for o in offered.options if o not in filled.options)}"
         )
+    if offered.key and not filled.key:
+        lacking.append(f"the key {key_in_words(offered.key)}")
     if offered.explanation and not filled.explanation:
         lacking.append("an explanation")
     if offered.weights and not filled.weights:
