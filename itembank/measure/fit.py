@@ -7,6 +7,7 @@ and the sittings together, so that long chains of thin links converge as fast as
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -22,6 +23,7 @@ FEWEST_FOR_A_SPREAD = 10
 FEW_MARKS = 5  # an item with no more possible marks has a weight for each
 _NEVER_FREE, _RESPONSES_PER_FREE_MARK = 26, 10
 _MOST_ROUNDS = 400
+_LONG_STEP = 0.5  # in logits
 
 
 class NoFit(NoAnswer):
@@ -66,6 +68,7 @@ class _Block:
         # The parameters that raise each mark's weight by its rank.
         self.tilt = np.array([(size - 1) / 2, 0]) if smooth else rank[1:]
         width = self.basis.shape[1]
+        self.basis_squared = (self.basis[:, :, None] * self.basis[:, None, :]).reshape(size, -1)
         self.beta = np.zeros((len(items), width))
         self.gradient = np.zeros((len(items), width))
         self.information = np.zeros((len(items), width, width))
@@ -82,17 +85,23 @@ class _Part:
     responses: Floats
     offset: Floats | float = 0.0  # known log weights, beside the fitted ones
 
+    @cached_property
+    def marks(self) -> Floats:
+        return self.block.marks[:, self.rows]
+
     def weights(self) -> Floats:
         return self.block.basis @ self.block.beta[self.rows].T + self.offset
 
     def chances(self, theta: Floats) -> tuple[Floats, Floats]:
-        return softmax(self.weights()[:, :, None] + self.block.marks[:, self.rows, None] * theta)
+        logits = self.marks[:, :, None] * theta
+        logits += self.weights()[:, :, None]
+        return softmax(logits)
 
 
 class _Sitting:
     def __init__(self, number: int, tally: Tally, parts: list[_Part], spread: float) -> None:
         self.number, self.tally, self.parts = number, tally, parts
-        items, _ = tally.variances()
+        items, _ = tally.variances
         self.free = tally.total_count.sum() >= FEWEST_FOR_A_SPREAD and len(items) >= 3
         # A perfect Guttman pattern has no finite spread.
         self.widest = 4 / np.sqrt(items.mean()) if items.any() else np.inf
@@ -101,11 +110,12 @@ class _Sitting:
         gap = np.clip(np.sqrt(max(1 - (tally.cronbach_alpha() or 0), 0)), 0.04, 0.3)
         self.z = np.linspace(-6, 6, 2 * int(6 / gap) + 1)
         self.log_prior = -(self.z**2) / 2
+        self.z_powers = self.z[:, None] ** np.arange(3)
         self.mass = softmax(self.log_prior)[0]
         self.posterior = np.zeros((0, len(self.z)))
         self.marks_by_z = 0.0
-        self.marks = sum((p.counts * p.block.marks[:, p.rows]).sum() for p in parts)
-        self.value = 0.0
+        self.marks = sum((p.counts * p.marks).sum() for p in parts)
+        self.normalisers: Sequence[Floats] = ()  # of the last E-step
 
     @property
     def theta(self) -> Floats:
@@ -120,8 +130,8 @@ class _Sitting:
             self.posterior = softmax(np.outer(totals, self.theta) + common, axis=1)[0]
             self.mass = count @ self.posterior / count.sum()
             self.marks_by_z = float((count * totals) @ self.posterior @ self.z)
-        self.value = self.objective(normalisers)
-        powers = self.mass[:, None] * self.z[:, None] ** np.arange(3)
+        self.normalisers = normalisers
+        powers = self.mass[:, None] * self.z_powers
         expected, variance = sum(
             (
                 self._add(part, chance, powers)
@@ -134,18 +144,21 @@ class _Sitting:
 
     def _add(self, part: _Part, chances: Floats, powers: Floats) -> Floats:
         block, rows, responses = part.block, part.rows, part.responses
-        marks, basis = block.marks[:, rows, None], block.basis
-        expected = responses * (chances @ self.mass)
+        (size, items, nodes), basis = chances.shape, block.basis
+        expected = responses * (chances.reshape(-1, nodes) @ self.mass).reshape(size, items)
         block.gradient[rows] += (part.counts - expected).T @ basis
-        means = np.tensordot(basis, chances, (0, 0)).transpose(1, 0, 2)
-        second = np.tensordot(expected, basis[:, :, None] * basis[:, None, :], (0, 0))
-        between = (means * self.mass) @ means.transpose(0, 2, 1)
+        means = np.dot(basis.T, chances.reshape(size, -1)).reshape(-1, items, nodes)
+        between = np.einsum("ain,bin->iab", means * self.mass, means)
+        second = (expected.T @ block.basis_squared).reshape(between.shape)
         block.information[rows] += second - responses[:, None, None] * between
-        mean = (chances * marks).sum(axis=0)
-        covariance = (chances * (marks - mean)) @ powers * responses[:, None]
-        own = slice(2 * self.number, 2 * self.number + 2)
-        block.cross[rows, :, own] = np.tensordot(basis, covariance[..., :2], (0, 0)).swapaxes(0, 1)
-        return np.array([responses @ mean @ powers, (covariance * marks).sum(axis=(0, 1))])
+        mean = np.einsum("min,mi->in", chances, part.marks)
+        deviations = part.marks[:, :, None] - mean
+        deviations *= chances
+        covariance = (deviations.reshape(-1, nodes) @ powers).reshape(size, items, 3)
+        covariance *= responses[:, None]
+        cross = (basis.T @ covariance.reshape(size, -1)).reshape(-1, items, 3)
+        block.cross[rows, :, 2 * self.number : 2 * self.number + 2] = cross[..., :2].swapaxes(0, 1)
+        return np.array([responses @ mean @ powers, part.marks.ravel() @ covariance.reshape(-1, 3)])
 
     def objective(self, normalisers: Sequence[Floats] | None = None) -> float:
         """The expected complete-data log-likelihood, which an M-step must not lower."""
@@ -182,7 +195,7 @@ def fit(
     if easier is not None:
         for sitting, moved in zip(sittings, easier, strict=True):
             for part in sitting.parts:
-                part.offset = part.block.marks[:, part.rows] * moved[part.block.items[part.rows]]
+                part.offset = part.marks * moved[part.block.items[part.rows]]
     change = np.inf
     last = _parameters(blocks, sittings, marks)
     for _ in range(_MOST_ROUNDS):
@@ -278,10 +291,10 @@ def _climb(
 
     widest = max(np.ptp(block.marks, axis=0).max() for block in blocks)
     length = max(widest * np.abs(step).max(), *(np.abs(each).max() for each in item_steps))
-    before = sum(sitting.value for sitting in sittings)
+    before = sum(s.objective(s.normalisers) for s in sittings) if length > _LONG_STEP else -np.inf
     share = 1.0
     move(share)
-    while share * length > 0.5 and not sum(s.objective() for s in sittings) >= before:
+    while share * length > _LONG_STEP and not sum(s.objective() for s in sittings) >= before:
         share /= 2
         move(-share)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -64,6 +65,7 @@ class Tally:
         """The cohort's size; from counts alone, the most responses to any one item."""
         return float(np.bincount(self.item, self.count).max(initial=0))
 
+    @cached_property
     def variances(self) -> tuple[Floats, float]:
         """The variance of the marks on each item that was sat, and of the totals."""
         responses, sums, squares = (self.per_item(0, power) for power in range(3))
@@ -77,14 +79,14 @@ class Tally:
         return items, float(np.average((totals - mean) ** 2, weights=self.total_count))
 
     def cronbach_alpha(self) -> float | None:
-        items, total = self.variances()
+        items, total = self.variances
         if total == 0 or len(items) < 2:
             return None
         return float(len(items) / (len(items) - 1) * (1 - items.sum() / total))
 
     def rough_spread(self) -> float | None:
         """A moment estimate of the standard deviation of ability, in logits a mark."""
-        items, total = self.variances()
+        items, total = self.variances
         return float(np.sqrt(total - items.sum()) / items.sum()) if total > items.sum() else None
 
 
