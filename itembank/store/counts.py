@@ -11,7 +11,7 @@ from itembank.domain.arrays import Floats, Ints
 from itembank.domain.counts import ItemCount, MarkCount, Score, SittingCounts
 from itembank.domain.sitting import Sitting, SittingStatus
 from itembank.store import filing, tables
-from itembank.store.transaction import Query, Transaction
+from itembank.store.transaction import Query, Transaction, remembered
 
 _COUNT, _MARKS, _SCORE = tables.item_count, tables.mark_count, tables.score
 _VERSION = tables.item_version
@@ -160,7 +160,20 @@ def _mark_counts(tx: Transaction, *conditions: ColumnElement[bool]) -> MarkCount
 
 
 def marks_in(tx: Transaction, sittings: Sequence[Sitting]) -> MarkCounts:
-    return _mark_counts(tx, _MARKS.c.sitting_id.in_(_ids(sittings)))
+    """Each sitting is read once, since one resit's history is most of the next one's."""
+    known, wanted = _marks_read(tx), sorted(set(_ids(sittings)))
+    if unread := [each for each in wanted if each not in known]:
+        found = np.array(_mark_counts(tx, _MARKS.c.sitting_id.in_(unread)))
+        parts = np.split(found, np.searchsorted(found[0], unread[1:]), axis=1)
+        known.update(zip(unread, parts, strict=True))
+    nothing = np.zeros((len(MarkCounts._fields), 0), np.int64)
+    return MarkCounts(*np.concatenate([nothing, *(known[each] for each in wanted)], axis=1))
+
+
+@remembered
+def _marks_read(tx: Transaction) -> dict[int, Ints]:
+    """By sitting. `marks_in` fills it, and a write empties it."""
+    return {}
 
 
 def marks_on(tx: Transaction, version_ids: Sequence[int]) -> MarkCounts:

@@ -13,7 +13,7 @@ from itembank.domain.log import LoggedChange
 from itembank.domain.names import unknown
 from itembank.store import filing, tables, wordings
 from itembank.store.seals import version_seal
-from itembank.store.transaction import Query, Transaction
+from itembank.store.transaction import Query, Transaction, remembered
 from itembank.wording import fold
 
 _ITEM, _VERSION = tables.item, tables.item_version
@@ -116,7 +116,8 @@ def current_if_any(tx: Transaction, item_ids: Sequence[int]) -> list[ItemVersion
     return _built(tx, tx.rows_for(_current(), _ITEM.c.id, item_ids))
 
 
-def current_keys(tx: Transaction, item_ids: Sequence[int]) -> dict[int, tuple[int, str | None]]:
+@remembered
+def current_keys(tx: Transaction, item_ids: tuple[int, ...]) -> dict[int, tuple[int, str | None]]:
     """The id and the key of each item's current version."""
     query = select(_VERSION.c.item_id, _VERSION.c.id, _VERSION.c.key).where(_VERSION.c.is_current)
     rows = tx.rows_for(query.order_by(_VERSION.c.item_id), _VERSION.c.item_id, item_ids)

@@ -107,9 +107,13 @@ def exam_was_sat(tx: Transaction, exam_id: int) -> bool:
 
 def with_results_on(tx: Transaction, version_ids: Iterable[int | None]) -> list[Sitting]:
     """The sittings with results that count for any of these versions."""
-    count = tables.item_count
-    stored = [version_id for version_id in version_ids if version_id is not None]
-    shared = select(count.c.sitting_id).where(count.c.version_id.in_(stored), count.c.in_history)
+    return list(_with_results_on(tx, frozenset(filter(None, version_ids))))
+
+
+@remembered
+def _with_results_on(tx: Transaction, version_ids: frozenset[int]) -> list[Sitting]:
+    count, wanted = tables.item_count, sorted(version_ids)
+    shared = select(count.c.sitting_id).where(count.c.version_id.in_(wanted), count.c.in_history)
     return _current(tx, _SITTING.c.id.in_(shared))
 
 

@@ -59,16 +59,17 @@ def uncorrected_items(tx: Transaction, marked: MarkedSitting) -> Iterator[int]:
         if sitting.stored != own.stored
         for correction in in_force(store.corrections.of_sitting(tx, sitting))
     }
-    # A key that changed only after the marks came in belongs to a later use of the item.
-    later = store.items.rekeyed_since(tx, paper.item_ids, own.stored.log_id) if own.stored else ()
-    current = store.items.current_keys(tx, paper.item_ids)
-    for column, version in enumerate(paper.versions):
+    current = store.items.current_keys(tx, tuple(paper.item_ids))
+    rekeyed = set()
+    for version in paper.versions:
         id_now, key_now = current[version.item_id]
-        rekeyed = version.id != id_now and version.item.key not in (None, key_now)
+        if version.id != id_now and version.item.key not in (None, key_now):
+            rekeyed.add(version.item_id)
+    if own.stored:  # a key that changed after the marks came in belongs to a later use of the item
+        rekeyed -= store.items.rekeyed_since(tx, sorted(rekeyed), own.stored.log_id)
+    for column, version in enumerate(paper.versions):
         doubtful = (
-            column in elsewhere
-            or version.status is ItemStatus.HELD
-            or (rekeyed and version.item_id not in later)
+            column in elsewhere or version.status is ItemStatus.HELD or version.item_id in rekeyed
         )
         if doubtful and column not in here:
             yield version.item_id

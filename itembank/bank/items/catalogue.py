@@ -106,7 +106,7 @@ def show_item(tx: Transaction, name: str, exam: str | None) -> ItemView:
 
 def _wordings(tx: Transaction, item_id: int) -> Iterator[Wording]:
     before, made = None, None
-    current_id, _ = store.items.current_keys(tx, [item_id])[item_id]
+    current_id, _ = store.items.current_keys(tx, (item_id,))[item_id]
     for version in store.items.versions_of(tx, item_id):
         sat_on = store.wordings.sat_on(tx, version.id)
         for worded, ended in (*store.wordings.earlier(tx, version), (version, None)):
