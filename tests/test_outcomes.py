@@ -9,7 +9,14 @@ import pytest
 
 from itembank.bank.decisions.totals import DroppedItems
 from itembank.domain.assessment import Attempt, AwardOutcome, Component, GradeRule, Rules
-from itembank.domain.awarding import Hurdle, Scored, award_of, first_round_scores, grade_boundaries
+from itembank.domain.awarding import (
+    Hurdle,
+    Scored,
+    award_of,
+    first_round_scores,
+    first_round_size,
+    grade_boundaries,
+)
 from itembank.domain.cohort import CandidateStatus
 from itembank.domain.decision import CandidateResult, Decision, Policy
 from itembank.domain.edition import CohortResults
@@ -224,8 +231,9 @@ def test_ranks_and_shares_rest_on_the_first_round():
         **{who: [[sat(score)]] for who, score in (("eve", 60), ("fay", 55), ("gus", 54))},
     }
     scores = first_round_scores(GRADED, cohort)
-    boundaries = grade_boundaries(GRADED, scores)
-    assert (scores, boundaries) == ([40, 54, 55, 60, 80], [None, 60, 55])
+    size = first_round_size(cohort)  # cat's void attempt counts, and dan's absence does not
+    boundaries = grade_boundaries(GRADED, scores, size)
+    assert (scores, size, boundaries) == ([40, 54, 55, 60, 80], 6, [None, 55, 55])
     awards = (award(GRADED, *own, scores=scores, boundaries=boundaries) for own in cohort.values())
     assert [(each.rank, each.grade) for each in awards] == [
         (1, "Distinction"),
@@ -233,7 +241,7 @@ def test_ranks_and_shares_rest_on_the_first_round():
         (1, "Distinction"),
         (None, "Pass"),
         (2, "Distinction"),
-        (3, "Merit"),
+        (3, "Distinction"),
         (4, "Pass"),
     ]
 
