@@ -12,7 +12,6 @@ if __name__ == "__main__":
     steps: list[list[str | os.PathLike[str]]] = [
         [python, "-m", "ruff", "check"],
         [python, "-m", "ruff", "format", "--check"],
-        [python, "-m", "mypy"],
         [python.with_stem("lint-imports")],
         # Where Python may not save bytecode, each command that a test starts would compile anew.
         [python, "-m", "compileall", "-q", "itembank"],
@@ -20,4 +19,8 @@ if __name__ == "__main__":
     ]
     # The tests already use every core.
     environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
-    sys.exit(any([subprocess.call(step, cwd=ROOT, env=environment) for step in steps]))  # noqa: C419
+    # mypy can use only one, and so runs beside the rest.
+    typing = subprocess.Popen([python, "-m", "mypy"], cwd=ROOT, stdout=subprocess.PIPE, text=True)
+    codes = [subprocess.call(step, cwd=ROOT, env=environment) for step in steps]
+    print(typing.communicate()[0], end="")
+    sys.exit(any([*codes, typing.returncode]))

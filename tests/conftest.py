@@ -49,6 +49,16 @@ def pytest_terminal_summary(terminalreporter):
         terminalreporter.write_line(f"Skipped every test that {NO_REAL_EXAMS}.", bold=True)
 
 
+@pytest.fixture
+def tmp_path(tmp_path_factory):
+    """The same folder each time, emptied: queries are compiled once for each place of a bank."""
+    folder = tmp_path_factory.getbasetemp() / "office"
+    if folder.exists():
+        shutil.rmtree(folder)
+    folder.mkdir()
+    return folder
+
+
 @pytest.fixture(autouse=True)
 def _in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -81,8 +91,8 @@ def server():
 
 
 @contextmanager
-def new_database(server, template="template1", options=""):
-    name = f"itembank_test_{uuid.uuid4().hex}"
+def new_database(server, template="template1", options="", name=None):
+    name = name or f"itembank_test_{uuid.uuid4().hex}"
     server.execute(f"CREATE DATABASE {name} TEMPLATE {template} {options}")
     try:
         yield make_url(POSTGRES).set(database=name).render_as_string(hide_password=False)
@@ -117,7 +127,7 @@ def sqlite(sqlite_template, tmp_path):
 
 @pytest.fixture
 def postgres(server, postgres_template):
-    with new_database(server, postgres_template) as url:
+    with new_database(server, postgres_template, name=f"{postgres_template}_copy") as url:
         yield Office(url)
 
 
