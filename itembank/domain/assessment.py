@@ -212,7 +212,7 @@ class ComponentAward:
     name: str
     scaled: float | None
     outcome: AwardOutcome
-    attempt: int | None  # the one that counts, among those that are not void
+    attempt: int | None  # the one that gives the outcome, leaving out void ones
     capped: bool
     attempts: tuple[Attempt, ...]
     carried: bool = False

@@ -53,7 +53,7 @@ class ComponentResult:
     name: str
     scaled: float | None
     outcome: AwardOutcome
-    attempt: int | None  # the one that counts, among those that are not void
+    attempt: int | None  # the one that gives the outcome, leaving out void ones
     attempts: int  # how many have been used, over all years
     capped: bool
     carried: bool  # a pass of an earlier year
