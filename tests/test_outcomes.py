@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from itembank.bank.decisions.totals import DroppedItems
-from itembank.domain.assessment import Attempt, AwardOutcome, Component, GradeRule, Rules
+from itembank.domain.assessment import Attempt, AwardOutcome, Component, Counting, GradeRule, Rules
 from itembank.domain.awarding import (
     Hurdle,
     Scored,
@@ -16,6 +16,7 @@ from itembank.domain.awarding import (
     first_round_scores,
     first_round_size,
     grade_boundaries,
+    passes_at_first,
 )
 from itembank.domain.cohort import CandidateStatus
 from itembank.domain.decision import CandidateResult, Decision, Policy
@@ -244,6 +245,64 @@ def test_ranks_and_shares_rest_on_the_first_round():
         (3, "Distinction"),
         (4, "Pass"),
     ]
+
+
+def last_year(score, *, carried=False):
+    scored = sat(score)
+    return replace(scored, attempt=replace(scored.attempt, earlier_cohort="2026"), carried=carried)
+
+
+@pytest.mark.parametrize(
+    ("counts", "attempts", "expected"),
+    [
+        ("first", [sat(40), sat(70)], (40, "pass", False, False)),
+        ("last", [sat(60), sat(30)], (30, "fail", False, False)),
+        ("best", [sat(50), sat(70)], (50, "pass", True, False)),
+        ("best", [last_year(45)], (None, "incomplete", False, False)),
+        ("best", [last_year(45), ABSENT], (None, "incomplete", False, False)),
+        ("best", [last_year(45), sat(30)], (45, "fail", False, False)),
+        ("best", [last_year(30), last_year(55, carried=True)], (55, "pass", False, True)),
+    ],
+)
+def test_which_score_counts_over_the_years(counts, attempts, expected):
+    (own,) = award(replace(ONE, counts=Counting(counts)), attempts).components
+    assert (own.scaled, own.outcome, own.capped, own.carried) == expected
+
+
+def test_a_repeater_adds_to_the_size_once_their_result_is_whole_and_is_never_ranked():
+    cohort = {
+        "ann": [[last_year(70, carried=True)], [last_year(30), sat(60)]],
+        "bob": [[last_year(70, carried=True)], [last_year(30)]],
+        "cat": [[last_year(70, carried=True)], [last_year(60, carried=True)]],
+    }
+    assert (first_round_size(cohort), first_round_scores(TWO, cohort)) == (2, [])
+
+
+def test_a_pass_at_the_first_attempt_leaves_out_void_ones_and_resits():
+    assert passes_at_first(ONE, [[sat(30, void=True), sat(60, round=2)]])
+    assert not passes_at_first(ONE, [[sat(30), sat(60, round=2)]])
+    assert not passes_at_first(ONE, [[ABSENT, sat(60, round=2)]])
+
+
+@pytest.mark.parametrize(
+    ("score", "expected"), [(70, ("pass", Decision.CLEAR_PASS)), (30, ("incomplete", None))]
+)
+def test_someone_who_has_left_keeps_a_pass_but_is_given_no_fail(score, expected):
+    left = award_of(ONE, "ann", CandidateStatus.WITHDRAWN, [[sat(score)]], None, (), ())
+    assert (left.outcome, left.decision) == expected
+
+
+def test_how_sure_a_result_is_rests_on_the_attempt_that_gives_it():
+    assert award(ONE, [sat(45, p=0.5), sat(70, round=2)]).decision is Decision.CLEAR_PASS
+
+
+def test_one_carried_pass_is_enough_to_have_no_rank():
+    assert award(TWO, [last_year(70, carried=True)], [sat(60)]).rank is None
+
+
+def test_a_lower_last_attempt_lowers_the_grade_where_the_last_counts():
+    rules, attempts = replace(GRADED, counts=Counting.LAST), [sat(80), sat(52, round=2)]
+    assert award(rules, attempts, boundaries=[None, 70, 55]).grade == "Pass"
 
 
 def test_one_component_at_a_later_round_keeps_a_score_out_of_the_ranking():
