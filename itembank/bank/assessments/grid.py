@@ -55,7 +55,8 @@ def grid_of(
         grid = replace(grid, notes=(note,))
     elif awards.publication and reader.is_stale:
         note = phrase(
-            "Marks, rules or decisions have changed since this edition. {draft} shows the next."
+            "Marks, rules or decisions have changed since this edition. "
+            "{results() draft} shows the next."
         )
         grid = replace(grid, outdated=True, notes=(note,))
     if groups is None:

@@ -192,7 +192,7 @@ def _adjusted(
         change=corrected.corrections[-1].describe(marked.paper),
         pass_mark_before=main.before.findings.check.pass_mark if main else None,
         pass_mark_after=main.after.findings.check.pass_mark if main else None,
-        marks_changed=_totals_changed(marked, corrected),
+        marks_changed=_totals_changed(marked, corrected, effects),
         changes=shown[0].changes if shown else (),
         editions=tuple(edition.edition for edition in shown if edition.edition),
         decided_on=main.after.exam if main else None,
@@ -201,9 +201,17 @@ def _adjusted(
     )
 
 
-def _totals_changed(before: MarkedSitting, after: MarkedSitting) -> int:
+def _totals_changed(
+    before: MarkedSitting, after: MarkedSitting, effects: Sequence[_Effect]
+) -> int:
+    """Where there are results their totals count, since they hold the restored items too."""
     if before.sitting.counts_only:
         return 0
-    old = dict(zip(before.responses.candidates, before.totals.tolist(), strict=True))
-    new = dict(zip(after.responses.candidates, after.totals.tolist(), strict=True))
+    if effect := next((e for e in effects if before.sitting in e.after.sittings), None):
+        old, new = ({line.candidate: line.marks for line in look.candidates} for look in effect)
+    else:
+        old, new = (
+            dict(zip(paper.responses.candidates, paper.totals.tolist(), strict=True))
+            for paper in (before, after)
+        )
     return sum(old.get(code) != new.get(code) for code in {*old, *new})
