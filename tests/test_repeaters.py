@@ -339,3 +339,41 @@ def test_a_repeaters_published_attempts_never_pass_to_a_classmate(school):
     assert brief(found["REX"]) == ([(50, 3), (90, 2)], "pass", "progress")  # the oral was his
     assert brief(found["BOB"]) == ([(95, 1), (None, 1)], "incomplete", "sit")
     school.run("verify")
+
+
+def test_an_exam_that_serves_two_years_gives_each_cohort_its_own_year_alone(office):
+    def taken():
+        rows = office.json("status")["assessments"]
+        return [(row["assessment"], row["cohort"]) for row in rows]
+
+    exams(office, 2026)
+    exams(office, 2027)
+    rules(office, 2026, CARRYING)
+    office.run("add-assessment F2027 --like F2026 --swap W2026=W2027")
+    sit(office, "W2026", "05-01", ann=70, rex=40)
+    sit(office, "O2026", "05-01", ann=60, rex=60)
+    assert taken() == [("F2026", "2026"), ("F2027", None)]
+    office.run("publish --assessment F2026 --cohort 2026")
+    oral = write("o.csv", "candidate,person,O2026-Q\nbob27,BOB,55")
+    office.run(f"add-cohort 2027 {oral} --exam O2026 --date 2027-04-01")
+    assert taken() == [("F2026", "2026"), ("F2027", "2027")]
+    sit(office, "W2027", "05-01", bob=60, rex=80)
+    office.run("publish --assessment F2027 --cohort 2027")
+    assert brief(results(office, 2027)["REX"]) == ([(50, 2), (60, 1)], "pass", "progress")
+    replayed = office.json("results F2027 --rules rules.toml")["cohorts"]
+    assert [(row["assessment"], row["cohort"]) for row in replayed] == taken()
+    assert "F2027, cohort 2026" not in office.run("show-person REX")
+
+
+def test_two_courses_that_share_an_exam_do_not_claim_each_others_cohorts(sqlite):
+    exams(sqlite, 2026)
+    exams(sqlite, 2027)
+    rules(sqlite, 2026, "")
+    other = COMPONENTS.format(2026).replace("W2026", "W2027")
+    sqlite.run("add-assessment Dentists", write("d.toml", other))
+    prize = '[[component]]\nname = "Oral"\nexams = ["O2026"]\nweight = 1'
+    sqlite.run("add-assessment Prize", write("p.toml", prize))
+    sit(sqlite, "W2026", "05-01", ann=70, rex=40)
+    sit(sqlite, "O2026", "05-01", ann=60, rex=60)
+    taken = {row["assessment"]: row["cohort"] for row in sqlite.json("status")["assessments"]}
+    assert taken == {"F2026": "2026", "Dentists": None, "Prize": "2026"}

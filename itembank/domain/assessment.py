@@ -95,14 +95,20 @@ class Rules:
     def exam_ids(self) -> list[int]:
         return [exam_id for component in self.components for exam_id in component.every_exam]
 
-    def is_taken_in(self, sittings: Iterable[Sitting]) -> bool:
-        """Return whether any is of its own exams. A resit paper may serve other years too."""
+    def first_exams_in(self, sittings: Iterable[Sitting]) -> set[int]:
+        """Return those of its own exams that were sat. A resit paper may serve other years too."""
         firsts = {
             exam_id for component in self.components for form in component.forms for exam_id in form
         }
-        return any(
-            sitting.keys.exam_id in firsts and not sitting.counts_only for sitting in sittings
-        )
+        return firsts & {sitting.keys.exam_id for sitting in sittings if not sitting.counts_only}
+
+    def followed_among(self, assessments: Iterable["Assessment"]) -> list["Assessment"]:
+        """Return the assessment that these rules follow, the one that it follows, and so on."""
+        by_id, chain, rules = {assessment.id: assessment for assessment in assessments}, [], self
+        while rules.follows in by_id:  # one that serves several cohorts may follow itself
+            chain.append(by_id.pop(rules.follows))
+            rules = chain[-1].rules
+        return chain
 
     @property
     def places(self) -> dict[str, int]:

@@ -9,6 +9,7 @@ from itembank.bank.analysis.unsettled import unsettled
 from itembank.bank.assessments.reader import AwardsReader
 from itembank.bank.assessments.rounds import rounds_of
 from itembank.bank.decisions.reader import ResultsReader
+from itembank.bank.rounds.taken import assessments_taken, cohorts_taking
 from itembank.bank.standards.whose import standard_of
 from itembank.domain.assessment import Assessment
 from itembank.domain.exam import Exam
@@ -35,13 +36,13 @@ def status(tx: Transaction) -> Status:
     by_exam = defaultdict(list)
     for sitting in sittings:
         by_exam[sitting.keys.exam_id].append(sitting)
-    part_of = {e: a for a in assessments for c in a.rules.components for e in c.every_exam}
+    taken = assessments_taken(tx, sittings)
     with_standard, waiting = store.standards.exams_with_one(tx), store.standards.exams_waiting(tx)
     exams = []
     cohort_ids = dict.fromkeys(sitting.keys.cohort_id for sitting in sittings)
     readers = {n: ResultsReader(tx, n, for_the_board=False) for n in cohort_ids}
     for exam in store.exams.everything(tx):
-        assessment = part_of.get(exam.id)
+        assessment = _part_of(exam, assessments)
         if not by_exam[exam.id]:
             exams.append(_unsat(exam, exam.id in with_standard | waiting, assessment))
         for sitting in by_exam[exam.id]:
@@ -51,16 +52,25 @@ def status(tx: Transaction) -> Status:
             is_published = any(reader.record.is_published(round) for round, _ in rounds)
             has_one = is_published or (exam.id in with_standard and bool(standard_of(tx, sitting)))
             stage = _stage(reader, sitting, rounds, has_one, wanted)
-            exams.append(_sat(sitting, stage, len(by_exam[exam.id]) > 1, assessment, rounds))
+            theirs = _part_of(exam, taken[sitting.keys.cohort_id]) or assessment
+            exams.append(_sat(sitting, stage, len(by_exam[exam.id]) > 1, theirs, rounds))
     items = store.items.count(tx)
     begin = None if exams else _command("assemble" if items else "add_items")
     return Status(
         items=items,
         exams=tuple(sorted(exams, key=lambda status: status.date or "9999")),
-        assessments=tuple(row for stored in assessments for row in _cohorts(tx, stored, sittings)),
+        assessments=tuple(
+            row
+            for stored in assessments
+            for row in _cohorts(tx, stored, cohorts_taking(stored, sittings, taken))
+        ),
         unsettled=tuple(unsettled(tx, readers.values())),
         next=begin,
     )
+
+
+def _part_of(exam: Exam, assessments: Sequence[Assessment]) -> Assessment | None:
+    return next((a for a in reversed(assessments) if exam.id in a.rules.exam_ids), None)
 
 
 def _unsat(exam: Exam, has_standard: bool, assessment: Assessment | None) -> ExamStatus:
@@ -155,11 +165,10 @@ def _sat(
 
 
 def _cohorts(
-    tx: Transaction, assessment: Assessment, sittings: Sequence[Sitting]
+    tx: Transaction, assessment: Assessment, cohorts: Sequence[str]
 ) -> Iterator[AssessmentStatus]:
     name, components = assessment.name, assessment.rules.components
-    sat = (sitting for sitting in sittings if assessment.rules.is_taken_in([sitting]))
-    if not (cohorts := dict.fromkeys(sitting.cohort for sitting in sat)):
+    if not cohorts:
         awaited = tuple(component.name for component in components)
         yield AssessmentStatus(assessment=name, stage=Stage.AWAITING_MARKS, awaiting=awaited)
     for cohort in cohorts:

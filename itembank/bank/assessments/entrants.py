@@ -23,17 +23,7 @@ from itembank.store.transaction import Transaction
 
 
 def followed_by(tx: Transaction, rules: Rules) -> list[Assessment]:
-    """Return the assessment that these rules follow, the one that it follows, and so on."""
-    by_id = (
-        {assessment.id: assessment for assessment in store.assessments.current(tx)}
-        if rules.follows
-        else {}
-    )
-    chain = []
-    while rules.follows in by_id:  # one that serves several cohorts may follow itself
-        chain.append(by_id.pop(rules.follows))
-        rules = chain[-1].rules
-    return chain
+    return rules.followed_among(store.assessments.current(tx)) if rules.follows else []
 
 
 def is_earlier(other: AwardInputs, inputs: AwardInputs) -> bool:

@@ -14,6 +14,7 @@ from itembank.bank.assessments.rounds import award_inputs
 from itembank.bank.assessments.rules import rules_from, store_rules
 from itembank.bank.assessments.rules_in_words import describe_rules, differences
 from itembank.bank.decisions.reader import CANNOT_BE_JUDGED
+from itembank.bank.rounds.taken import assessments_taken, cohorts_taking
 from itembank.domain.assessment import Assessment, Awards, Ruling, RulingKind
 from itembank.domain.progression import attempts_not_allowed, next_step
 from itembank.errors import NotFound, Problems
@@ -77,13 +78,13 @@ def _years(
     chain = {
         assessment.id: assessment for assessment in (*reversed(followed_by(tx, named.rules)), named)
     }
-    sittings = [sitting for sitting in store.sittings.current(tx) if not sitting.counts_only]
+    sittings = [sitting for sitting in store.sittings.current(tx) if not sitting.resit]
     if only is not None:
         cohort_id = store.cohorts.get(tx, only).id
         sittings = [sitting for sitting in sittings if sitting.keys.cohort_id == cohort_id]
+    taken = assessments_taken(tx, sittings)
     for assessment in chain.values():
-        taken = (sitting for sitting in sittings if assessment.rules.is_taken_in([sitting]))
-        for cohort in dict.fromkeys(sitting.cohort for sitting in taken if not sitting.resit):
+        for cohort in cohorts_taking(assessment, sittings, taken):
             reader = AwardsReader(tx, AssessmentChoice(assessment.name, cohort))
             try:
                 before = award(award_inputs(reader.rounds, assessment))

@@ -60,8 +60,8 @@ def award_inputs(
         kept=reader.record.kept_passes(Scope(assessment_id=assessment.id)),
         left_out=left_out(reader, assessment.rules.components),
     )
-    is_taken = assessment.rules.is_taken_in(store.sittings.latest_by_origin(tx, cohort_id).values())
-    if not (inputs.looks and is_taken):
+    sittings = store.sittings.latest_by_origin(tx, cohort_id).values()
+    if not (inputs.looks and assessment.rules.first_exams_in(sittings)):
         (cohort,) = store.cohorts.by_ids(tx, [cohort_id])
         what = "only resit papers" if inputs.looks else "no whole component"
         raise NotFound(

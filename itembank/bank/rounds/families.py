@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from itembank import store
+from itembank.bank.rounds.taken import assessments_taken
 from itembank.domain.round import Form, Round
 from itembank.store.transaction import Transaction
 
@@ -37,14 +38,16 @@ class Family:
 
 
 def families_of(tx: Transaction, cohort_id: int) -> list[Family]:
-    """Return the components of each assessment of which the cohort has had a first sit."""
+    """Return the components of the assessments that it takes, and any other that it has begun."""
     sittings = store.sittings.latest_by_origin(tx, cohort_id).values()
     first_sits = [sitting for sitting in sittings if not sitting.resit]
+    taken = assessments_taken(tx, first_sits)[cohort_id]
     families: list[Family] = []
     for assessment in store.assessments.current(tx):
-        if not assessment.rules.is_taken_in(first_sits):
-            continue
+        sat = assessment.rules.first_exams_in(first_sits)
         for component in assessment.rules.components:
+            if assessment not in taken and sat.isdisjoint(component.every_exam):
+                continue
             new = Family(
                 f"{component.name} in {assessment.name}",
                 component.forms,
