@@ -141,3 +141,21 @@ def test_an_exams_own_ids_are_reused_only_when_the_user_says_so(office):
     office.run("add-exam ONE", write("one.csv", "item\nDAY1/ST02\n"))
     assert office.json("set-standard --exam SAME")["successes"] == approx(marks.sum() / 20)
     assert office.json("set-standard --exam ONE")["successes"] == approx(marks[:, 1].sum() / 20)
+
+
+def test_a_series_of_numbered_stations_is_assembled_only_from_those_that_are_named(office):
+    ids, random = ["ST01", "ST02", "ST03"], np.random.default_rng(0)
+    save("s.csv", [("item", "max_marks"), *((n, 20) for n in ids)])
+    office.run("add-items", save("q.csv", [("item", "key"), *((n, "A") for n in item_ids(9))]))
+    for day in ("A", "B"):
+        marks = np.array([12 + gap for gap in random.integers(0, 6, (6, 3)) for gap in (gap, -gap)])
+        save("m.csv", [("candidate", *ids), *([f"c{n}", *row] for n, row in enumerate(marks))])
+        office.run(f"add-exam {day} s.csv --series OSCE")
+        office.run(f"add-cohort {day} m.csv --exam {day} --date 2026")
+    assemble = "assemble NEW --items 2 --series OSCE --target-mean 60%"
+    assert "6 only numbered by an exam" in office.refused(f"{assemble} --new-items 2")
+    assert "kept apart" in office.refused(f"{assemble} --include A/ST01,B/ST01")
+    found = office.json(f"{assemble} --include A/ST01,B/ST02")
+    assert (found["kind"], sorted(found["items"])) == ("station", ["A/ST01", "B/ST02"])
+    swapped = office.json("swap-item --exam NEW --item ST02 --for B/ST03")
+    assert sorted(swapped["items"]) == ["A/ST01", "B/ST03"]

@@ -29,7 +29,7 @@ from itembank.domain.requirements import Requirements
 from itembank.errors import NoAnswer
 from itembank.measure import assembly
 from itembank.measure.assembly import Programme, Row
-from itembank.options import Assembly
+from itembank.options import Assembly, split_names
 from itembank.phrases import phrase
 from itembank.results.items import Assembled
 from itembank.store.transaction import Transaction
@@ -44,7 +44,7 @@ _MOST_COHORTS_EVENED = 20
 def assemble(tx: Transaction, name: str, options: Assembly) -> Assembled:
     name = free_name(tx, name)
     check_assembly(options)
-    pool = load_pool(tx, series_named(tx, options.series))
+    pool = load_pool(tx, series_named(tx, options.series), split_names(options.include))
     blueprint = blueprint_of(tx, options, pool)
     wanted = requirements_from(tx, name, options, pool, blueprint.held)
     barred = barred_items(tx, pool, wanted, name)

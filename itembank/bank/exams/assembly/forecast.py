@@ -71,6 +71,7 @@ def luck_of(pool: Pool, wanted: Requirements, picked: Ints) -> dict[int, float]:
     Return the marks that each one's past responses owe to that, by its version.
     """
     usable = np.array([version.status is ItemStatus.ACTIVE for version in pool.versions])
+    usable &= ~pool.only_numbered
     usable &= pool.kinds == wanted.kind if wanted.kind else True
     marks = luck(pool.history, usable) * pool.marks * pool.history.responses
     by_chance = np.setdiff1d(picked, pool.numbers(wanted.include)).tolist()
@@ -106,8 +107,8 @@ def outlook(
         )
     return Assembled(
         exam=exam,
-        items=tuple(pool.versions[number].code for number in whole),
-        pilots=tuple(pool.versions[number].code for number in whole[pilots[whole]]),
+        items=tuple(pool.versions[number].name for number in whole),
+        pilots=tuple(pool.versions[number].name for number in whole[pilots[whole]]),
         kind=wanted.kind,
         last_paper=tuple(last_paper.values()),
         from_last_paper=int(pool.on_exams(tx, last_paper)[order].sum()),
@@ -144,9 +145,10 @@ def _last_paper(tx: Transaction, pool: Pool, wanted: Requirements) -> dict[int, 
 
 
 def figures_of(pool: Pool, number: int, pilot: bool) -> ChosenItem:
-    item = pool.versions[number].item
+    version = pool.versions[number]
+    item = version.item
     return ChosenItem(
-        item=item.code,
+        item=version.name,
         topic=item.topic,
         max_marks=to_marks(item.max_ticks),
         responses=int(pool.history.responses[number]),

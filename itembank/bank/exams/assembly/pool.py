@@ -44,6 +44,7 @@ class Pool:
     sittings: Sequence[Sitting]
     exposure: dict[str, Floats]  # for each cohort, its responses to each item
     series: str | None  # whose sittings are the history
+    only_numbered: Flags  # by an exam of the series, and not named by the user for this one
 
     def __len__(self) -> int:
         return len(self.versions)
@@ -91,12 +92,19 @@ class Pool:
 
     @cached_property
     def _ids(self) -> dict[str, int]:
-        return {fold(version.code): version.item_id for version in self.versions}
+        return {fold(version.name): version.item_id for version in self.versions}
 
     def item_ids(self, codes: Sequence[str]) -> tuple[int, ...]:
         if missing := [code for code in codes if fold(code) not in self._ids]:
             raise NotFound(f"The bank has no item {', '.join(missing)}.")
         return tuple(self._ids[fold(code)] for code in codes)
+
+    @cached_property
+    def with_one_heading(self) -> list[Ints]:
+        """Such as two exams' ST01, which a file of marks could not tell apart."""
+        pairs = zip(self.versions, self.only_numbered.tolist(), strict=True)
+        groups = _grouped([] if unasked else [version.code] for version, unasked in pairs)
+        return [numbers for numbers in groups.values() if len(numbers) > 1]
 
     @cached_property
     def by_topic(self) -> dict[str, Ints]:
@@ -129,8 +137,18 @@ def _grouped(labels: Iterable[Iterable[str]]) -> dict[str, Ints]:
     return {name: np.array(numbers) for name, numbers in groups.items()}
 
 
-def load_pool(tx: Transaction, series: str | None) -> Pool:
+def exams_in(tx: Transaction, series: str | None) -> list[int]:
+    return [exam.id for exam in store.exams.everything(tx) if series and exam.series == series]
+
+
+def load_pool(tx: Transaction, series: str | None, named: Sequence[str] = ()) -> Pool:
+    """An exam's own items, such as its ST01, come only with its series or if they are `named`."""
     versions = store.items.in_bank(tx)
+    found = store.items.by_name(tx, named)
+    asked_for = {found[fold(name)].item_id for name in named if fold(name) in found}
+    of_the_series = store.exams.item_ids_on(tx, exams_in(tx, series)).tolist()
+    numbered = {*asked_for, *of_the_series} - {version.item_id for version in versions}
+    versions += (v for v in store.items.current_if_any(tx, sorted(numbered)) if v.local_to)
     if not versions:
         raise NotFound(
             "The bank has no items to choose from.",
@@ -143,7 +161,8 @@ def load_pool(tx: Transaction, series: str | None) -> Pool:
     first_sits = HistoryRule(series=series).select(sittings)
     ids = [version.id for version in versions]
     history, _ = past_results(tx, ids, maxima_of(versions), first_sits)
-    return Pool(versions, history, sittings, _exposure(tx, ids, first_sits), series)
+    unasked = np.array([bool(v.local_to) and v.item_id not in asked_for for v in versions])
+    return Pool(versions, history, sittings, _exposure(tx, ids, first_sits), series, unasked)
 
 
 def _exposure(tx: Transaction, ids: list[int], sittings: Sequence[Sitting]) -> dict[str, Floats]:

@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from itembank import store
-from itembank.bank.exams.assembly.pool import Pool
+from itembank.bank.exams.assembly.pool import Pool, exams_in
 from itembank.domain.dates import parse_period
 from itembank.domain.exam import MOST_ITEMS
 from itembank.domain.item import ItemKind
@@ -98,8 +98,7 @@ def _kind(tx: Transaction, pool: Pool, named: str | None) -> ItemKind | None:
     """Return the one that was named, or else the commonest in the series, or in the bank."""
     if named:
         return None if named == "any" else ItemKind(named)
-    exams = store.exams.everything(tx) if pool.series else []
-    in_series = pool.on_exams(tx, [exam.id for exam in exams if exam.series == pool.series])
+    in_series = pool.on_exams(tx, exams_in(tx, pool.series))
     kinds = Counter(pool.kinds[in_series] if in_series.any() else pool.kinds)
     return max(ItemKind, key=kinds.__getitem__)
 

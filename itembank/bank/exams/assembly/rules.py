@@ -22,6 +22,7 @@ TOLERANCE = 0.005
 _MARGIN = 1e-5
 _CASE_TAG, _ENEMY_TAG = "case:", "enemy:"
 NEW, NOT_YET_SAT, OTHER_KIND = "without history", " (not yet sat)", "of the kind "
+ONLY_NUMBERED = "only numbered by an exam"
 
 Barred = dict[str, Flags]  # the items that may not be used, by reason
 
@@ -33,6 +34,7 @@ def barred_items(tx: Transaction, pool: Pool, wanted: Requirements, exam: str) -
         "still in draft": status == ItemStatus.DRAFT,
         "held for review": status == ItemStatus.HELD,
         "excluded": pool.among(pool.numbers(wanted.exclude)),
+        ONLY_NUMBERED: pool.only_numbered,
         NEW: pool.is_new & (wanted.new_items == 0),
     }
     for kind in (kind for kind in ItemKind if wanted.kind not in (None, kind)):
@@ -93,7 +95,7 @@ def cases(pool: Pool, wanted: Requirements) -> list[Ints]:
 
 def enemies(pool: Pool, wanted: Requirements) -> list[Ints]:
     """The groups of items of which at most one may appear."""
-    return _groups(pool, wanted.apart, _ENEMY_TAG)
+    return [*_groups(pool, wanted.apart, _ENEMY_TAG), *pool.with_one_heading]
 
 
 def kept_together(group: Ints) -> list[Row]:
@@ -101,7 +103,7 @@ def kept_together(group: Ints) -> list[Row]:
 
 
 def included(pool: Pool, item_id: int) -> Rule:
-    code = pool.versions[pool.number(item_id)].code
+    code = pool.versions[pool.number(item_id)].name
     return Rule(f"{code} included", [Row.count(pool.numbers([item_id]), 1)])
 
 
@@ -109,7 +111,7 @@ def content_rules(tx: Transaction, pool: Pool, wanted: Requirements, barred: Bar
     """Every requirement but the target mean."""
 
     def names(numbers: Ints) -> str:
-        return listing((pool.versions[number].code for number in numbers), 4)
+        return listing((pool.versions[number].name for number in numbers), 4)
 
     rules = []
     if wanted.items is not None:

@@ -8,6 +8,7 @@ from itembank.bank.exams.assembly.pool import Pool
 from itembank.bank.exams.assembly.rules import (
     NEW,
     NOT_YET_SAT,
+    ONLY_NUMBERED,
     OTHER_KIND,
     Barred,
     eligible,
@@ -34,7 +35,9 @@ def check_supply(pool: Pool, wanted: Requirements, barred: Barred) -> None:
     def short(what: Part, need: int, numbers: Ints, on: str = "") -> None:
         if (have := int(usable[numbers].sum())) >= need:
             return
-        why = [f"{n} {reason}" for reason, out in barred.items() if (n := out[numbers].sum())]
+        # Each counts under its first reason, so that the figures add up.
+        firsts = np.argmax([*barred.values(), usable], axis=0)[numbers]
+        why = [f"{n} {reason}" for at, reason in enumerate(barred) if (n := (firsts == at).sum())]
         in_the_way.update(reason for reason, out in barred.items() if out[numbers].any())
         others = f" Not eligible: {listing(why)}." if why else ""
         cause = Phrase(what, f" needs {count(need, 'item')} and {have} are eligible.{others}")
@@ -56,7 +59,7 @@ def check_supply(pool: Pool, wanted: Requirements, barred: Barred) -> None:
             problems.append(Problem(f"No item has the topic or tag {row.name}.", remedy=write))
     for number in map(pool.number, wanted.include):
         if reasons := [reason for reason, out in barred.items() if out[number]]:
-            code = pool.versions[number].code
+            code = pool.versions[number].name
             problems.append(Problem(f"{code} must be included, but is {listing(reasons)}."))
     if problems:
         raise NoAnswer("No exam is possible.", problems, _ways_round(in_the_way))
@@ -66,6 +69,13 @@ def _ways_round(reasons: Collection[str]) -> Phrase:
     ways = ["Nothing was stored."]
     if NEW in reasons:
         ways.append(phrase("To use items without history, say how many with {new_items}."))
+    if ONLY_NUMBERED in reasons:
+        ways.append(
+            phrase(
+                "To reuse an item that an exam only numbers, name it as {include=OSCE/ST01}, or "
+                "give it an id in the bank with {link_items()}."
+            )
+        )
     if any(reason.endswith(NOT_YET_SAT) for reason in reasons):
         ways.append(phrase("To share items with another exam, give {overlap_with max_overlap}."))
     if any(reason.startswith(OTHER_KIND) for reason in reasons):

@@ -36,8 +36,10 @@ class Vacancy:
     """An item leaves with the rest of its case. Items go by their numbers in the pool."""
 
     def __init__(self, tx: Transaction, paper: Paper, item: str, replacement: str | None) -> None:
-        self.pool = pool = load_pool(tx, store.exams.get(tx, paper.exam).series)
-        if any(version.local_to for version in paper.versions):
+        named = [version.name for version in paper.versions if version.local_to]
+        named += [replacement] if replacement else []
+        self.pool = pool = load_pool(tx, store.exams.get(tx, paper.exam).series, named)
+        if any(version.local_to == paper.exam for version in paper.versions):
             raise Conflict(
                 f"The questions of {paper.exam} are only numbered.",
                 remedy=phrase("Use {link_items()} first."),
@@ -103,7 +105,7 @@ class Vacancy:
                     return
                 raise
             if (asked_for & ~chosen).any():
-                code = pool.versions[int(asked_for.argmax())].code
+                code = pool.versions[int(asked_for.argmax())].name
                 raise NoAnswer(
                     f"{code} cannot be a pilot item here: it has history, or is not eligible."
                 )
