@@ -84,10 +84,11 @@ def _attempt(attempt: Attempt, papers: Sequence[Feedback]) -> str:
     alike = (
         p for p in papers if p.total_marks == total and isclose((p.pass_mark or 0) * total, exact)
     )
-    needed = next((paper.marks_to_pass for paper in alike), None) or exact
+    needed = next((paper.marks_to_pass for paper in alike), None)
     text = (
         f"you scored {marks(attempt.marks)} of {marks(total)}"
-        f"{' with your follow-up' * attempt.followed_up} and needed {marks(needed)}"
+        f"{' with your follow-up' * attempt.followed_up} and "
+        + (f"needed {marks(needed)}" if needed else f"the pass mark was {marks(exact)}")
     )
     if attempt.min_stations:
         stations = count(attempt.stations_passed or 0, "station")
@@ -110,7 +111,10 @@ def _component(
             text = f"with cohort {attempt.earlier_cohort}, {text}"
         yield f"{text[0].upper()}{text[1:]}."
         if attempt.no_detriment and not attempt.void:
-            yield "That includes something that was taken out of the exam, since it helps you."
+            yield (
+                "That includes something that was taken out of the exam, since it helps you. The "
+                "tables below leave it out."
+            )
         if attempt.void:
             yield (
                 "That absence was excused."
@@ -121,6 +125,8 @@ def _component(
             yield "Your published pass stands."
         elif attempt.scaled is not None and not attempt.lacks_stations:
             is_enough = attempt.scaled >= (rules.scaled_pass if minimum is None else minimum)
+            if is_enough and minimum is None and (attempt.marks or 0) < (attempt.pass_marks or 0):
+                yield "The rules round your score, which brings it up to the pass mark."
             if attempt.outcome is (AwardOutcome.FAIL if is_enough else AwardOutcome.PASS):
                 yield f"That is too close to call, and the rules make it a {attempt.outcome}."
     if not component.each_attempt:

@@ -419,7 +419,7 @@ def _ruled(result: Ruled) -> Document:
     blocks: list[Block] = [f"{result.change}, in {result.assessment}, cohort {result.cohort}."]
     blocks += _who_changes(result.changes) or ["No result changes."]
     if result.candidate.must_resit:
-        blocks.append(f"They have yet to sit or resit {listing(result.candidate.must_resit)}.")
+        blocks.append(f"They have still to pass {listing(result.candidate.must_resit)}.")
     return Document(blocks, table)
 
 
