@@ -62,12 +62,12 @@ def test_omega_by_hand():
     assert pair[:5] == (0, 1, 30, 30, 20)
     assert pair.expected == pytest.approx(10 * 0.5 + 20 * 0.25)
     assert pair.omega == pytest.approx((30 - 10) / np.sqrt(10 * 0.25 + 20 * 0.1875))  # 8
-    assert (screening.compared, screening.threshold) == (1, pytest.approx(2.326, abs=1e-3))
+    assert (screening.compared, screening.threshold) == (1, pytest.approx(2.576, abs=1e-3))
 
 
 @pytest.mark.parametrize(("chance", "matches"), [(0.1, 20), (0.5, 50), (0.7, 60)])
 def test_the_tail_is_the_binomials_where_the_chances_are_equal(chance, matches):
-    (deviate,) = copying.tail_deviates(np.full((1, 60), chance), np.array([matches]))
+    (deviate,) = copying.tail_deviates(np.full((1, 60), chance), np.arange(60)[None] < matches)
     assert deviate == pytest.approx(norm.isf(binom.sf(matches - 1, 60, chance)), abs=0.03)
 
 
@@ -169,3 +169,10 @@ def test_an_officer_sees_the_finding_in_the_browser_and_a_meeting_does_not(sqlit
     meeting.open("/sitting/copying?exam=E")
     meeting.press("Compare the scripts")
     assert (meeting.page.get_by_role("alert").count(), "c7" in meeting.text) == (1, False)
+
+
+def test_a_cohort_that_is_erased_gets_no_all_clear(sqlite):
+    sit(sqlite, copied())
+    (cohort,) = sqlite.json("status")["exams"]
+    sqlite.run("erase --cohort", cohort["cohort"], "--reason", "old", "--yes")
+    assert "has 0 who are not erased" in sqlite.refused("review --exam E --copying")

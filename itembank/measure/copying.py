@@ -12,7 +12,8 @@ from itembank.progress import tracked
 Singles = NDArray[np.float32]  # half the time and memory, and ample for sums of chances
 
 FEWEST_IN_COMMON = 20  # items that both answered
-_LEVEL = 0.01  # shared among all the pairs of a sitting
+_LEVEL = 0.005  # shared among all the pairs of a sitting, each of which is tested both ways
+_RAREST = 0.15  # an answer with less chance weighs no more, as the chance is poorly known
 _PRIOR_SD = 3.0  # in logits: only enough to keep all right, or all wrong, finite
 _MOST_ROUNDS = 100
 _SCRIPTS_AT_ONCE = 256
@@ -32,7 +33,7 @@ class Pair(NamedTuple):
     same_wrong: int
     expected: float
     omega: float
-    likeness: float  # omega, corrected for skew and spread
+    likeness: float  # like omega, with more weight on rare answers
 
 
 class Screening(NamedTuple):
@@ -88,7 +89,7 @@ def screen(answers: Ints, right: Flags, chance: Floats) -> Screening:
     match_chances = (likely[copier[:, None], option[source]] * given[source]).astype(float)
     both = given[copier] & given[source]
     same = both & (answers[copier] == answers[source])
-    likeness = tail_deviates(match_chances, same.sum(axis=1)) / _widening(omegas)
+    likeness = tail_deviates(match_chances, same) / _widening(omegas)
     pairs: dict[tuple[int, int], Pair] = {}
     for n in np.argsort(-likeness, kind="stable")[: (likeness > threshold).sum()]:
         first, second = sorted((int(copier[n]), int(source[n])))
@@ -106,24 +107,28 @@ def screen(answers: Ints, right: Flags, chance: Floats) -> Screening:
     return Screening(list(pairs.values()), compared, threshold)
 
 
-def tail_deviates(chances: Floats, matches: Ints) -> Floats:
-    """For each row of chances, the normal deviate with the tail of so many matches or more.
+def tail_deviates(chances: Floats, matched: Flags) -> Floats:
+    """For each row of chances, the normal deviate with the tail of such matches or better.
 
-    Omega takes the count to be normal, which overstates weak pairs and misses able ones. This is
-    the saddlepoint approximation, and is for counts well above their mean.
+    Omega counts all matches alike and takes their sum to be normal, which misses able pairs. Here
+    each has its log likelihood ratio under half a script copied, so a rare answer says more. The
+    tail is the saddlepoint approximation, and is for sums well above their mean.
     """
-    chances, target = chances.clip(1e-12, 1 - 1e-6), matches - 0.5
+    weights = np.log1p(1 / chances.clip(_RAREST))
+    chances, least = chances.clip(1e-12, 1 - 1e-6), weights.min(axis=1)
+    target = (weights * matched).sum(axis=1) - least / 2  # the correction for continuity
     odds, tilt = logit(chances), np.zeros(len(chances))
     for _ in range(_MOST_ROUNDS):
-        tilted = expit(odds + tilt[:, None])
-        variance = (tilted * (1 - tilted)).sum(axis=1)
-        step = ((target - tilted.sum(axis=1)) / variance).clip(-1, 1)
+        tilted = expit(odds + tilt[:, None] * weights)
+        variance = (weights**2 * tilted * (1 - tilted)).sum(axis=1)
+        step = ((target - (weights * tilted).sum(axis=1)) / variance).clip(-0.5, 0.5)
         if np.abs(step).max(initial=0) < 1e-6:
             break
         tilt += step
-    cumulant = np.log1p(chances * np.expm1(tilt[:, None])).sum(axis=1)
-    root = np.sqrt(2 * (tilt * target - cumulant))
-    return np.asarray(root + np.log(2 * np.sinh(tilt / 2) * np.sqrt(variance) / root) / root)
+    cumulant = np.log1p(chances * np.expm1(tilt[:, None] * weights)).sum(axis=1)
+    root = np.sign(tilt) * np.sqrt(2 * (tilt * target - cumulant))
+    scaled = 2 * np.sinh(tilt * least / 2) / least * np.sqrt(variance)
+    return np.asarray(root + np.log(scaled / root) / root)
 
 
 def _omegas(chosen: Singles, likely: Singles, given: Flags) -> _Omegas:

@@ -115,7 +115,7 @@ class AlikePair:
     expected: float
     same_wrong: int
     omega: float
-    likeness: float  # omega, corrected for skew and spread
+    likeness: float  # like omega, with more weight on rare answers
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,7 +10,7 @@ from itembank import Importing, Sitting
 from itembank.domain.arrays import Floats
 from studies.common import codes, each_draw, print_table, read, scratch_bank, table
 
-NEEDS_DATA, DRAWS = True, 100
+NEEDS_DATA, DRAWS = True, 400
 EXAMS = {"licensure": "Licensure", "medical-admission": "Admission"}
 _LARGE = 400  # a cohort that is slow to import, and so gets half the draws
 

@@ -38,11 +38,14 @@ def need_few_enough(tx: Transaction, sitting: Sitting) -> None:
 def review_copying(marked: MarkedSitting) -> Copying:
     """Return the pairs of candidates whose answers agree more than chance allows."""
     answers, right = _choices(marked)
-    rows = np.flatnonzero((answers > 0).sum(axis=1) >= FEWEST_IN_COMMON)
+    # The partner of an erased candidate, in an earlier list, would say who they were.
+    erased = np.array([code.startswith(ERASED) for code in marked.responses.candidates])
+    rows = np.flatnonzero(((answers > 0).sum(axis=1) >= FEWEST_IN_COMMON) & ~erased)
     if len(rows) < FEWEST_RESPONSES:
         raise NoAnswer(
             f"{_CANNOT}: that needs {FEWEST_RESPONSES} candidates with {FEWEST_IN_COMMON} answers "
-            f"or more, and {marked.sitting} has {len(rows)}."
+            f"or more, and {marked.sitting} has {len(rows)}"
+            + (" who are not erased." if erased.any() else ".")
         )
     answers, right = answers[rows], right[rows]
     different = sum(np.count_nonzero(np.unique(column)) for column in answers.T)
@@ -61,8 +64,6 @@ def review_copying(marked: MarkedSitting) -> Copying:
     pairs = []
     for pair in screening.pairs[:MOST_PAIRS]:
         one, other = sorted((names[pair.first], names[pair.second]))
-        if one.startswith(ERASED) or other.startswith(ERASED):
-            continue  # their partner, in an earlier list, would say who they were
         pairs.append(
             AlikePair(
                 candidate=one,
@@ -82,7 +83,7 @@ def review_copying(marked: MarkedSitting) -> Copying:
         threshold=screening.threshold,
         pairs=tuple(pairs),
         more_pairs=len(screening.pairs) > MOST_PAIRS,
-        left_out=tuple(_left_out(marked, len(rows), answers.shape[1])),
+        left_out=tuple(_left_out(marked, len(rows), int(erased.sum()), answers.shape[1])),
     )
 
 
@@ -114,12 +115,12 @@ def _right(cells: Cells, column: int, item: Item) -> Flags:
     return mark_answers(cells, column, item) >= by_the_key
 
 
-def _left_out(marked: MarkedSitting, candidates: int, items: int) -> Iterator[str]:
-    if erased := sum(code.startswith(ERASED) for code in marked.responses.candidates):
-        yield f"any pair with {count(erased, 'erased candidate')}"
+def _left_out(marked: MarkedSitting, candidates: int, erased: int, items: int) -> Iterator[str]:
+    if erased:
+        yield count(erased, "erased candidate")
     if marked.set_aside:
         yield f"{count(len(marked.set_aside), 'candidate')} set aside"
-    if short := len(marked.responses) - candidates:
+    if short := len(marked.responses) - candidates - erased:
         yield f"{count(short, 'candidate')} with fewer than {FEWEST_IN_COMMON} answers"
     if unused := len(marked.paper) - items:
         yield f"{count(unused, 'item')} dropped, credited, or without a key or answers"
