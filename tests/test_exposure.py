@@ -363,3 +363,24 @@ def test_a_leak_that_is_yet_to_be_published_makes_no_cohort_stronger(sqlite):
         for h in (before, sqlite.json("history cohorts"))
     ]
     assert effects[0] == approx(effects[1])
+
+
+def a_large_cohort_after(office, change):
+    office.add("OLD", rasch(300, HARDNESS[:60]), date=2024)
+    office.exam("NEW", [1] * 80)
+    office.run("set-standard --exam NEW")
+    hardness = HARDNESS + change * np.isin(np.arange(80), LEAKED)
+    office.add("NEW", rasch(300, hardness, seed=1), "--overrule --reason simulated", date=2025)
+    return office.run("classify --exam NEW")
+
+
+def test_a_leak_is_the_cause_even_if_the_scale_sees_its_items_shift(sqlite):
+    said = a_large_cohort_after(sqlite, -2.5)
+    assert "which allows for a leak" in said
+    assert "main cause" not in said
+
+
+def test_harder_items_that_the_pass_mark_allows_for_are_not_allowed_for_twice(sqlite):
+    said = a_large_cohort_after(sqlite, 2)
+    assert "Reused items have shifted" in said
+    assert "too high" not in said

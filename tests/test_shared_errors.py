@@ -154,3 +154,14 @@ def test_the_board_sees_first_the_few_whose_outcome_is_most_in_doubt(sqlite):
     assert (listed[0], set(listed[1 : len(high) + 1])) == ("c1", set(high))
     sqlite.run("feedback --assessment F --cohort C --output pages")
     assert "hance" not in Path(f"pages/{high[0]}.html").read_text("utf-8")
+
+
+def test_accuracy_allows_for_circuits(sqlite):
+    found = circuits(sqlite, 1)
+    sqlite.run("export marks E --output plain.csv")
+    plain = classify_marks(pd.read_csv("plain.csv", index_col=0), 20, 0.5)
+    widening = np.hypot(1, found["circuit_error"] / (np.ptp(plain.ambiguous_band) / 2 / 1.96))
+    distances = np.abs(plain.candidates["theta"] - plain.theta_cut) / plain.candidates["sem"]
+    assert found["accuracy"] == approx(ndtr(distances / widening).mean(), abs=0.02)
+    assert found["accuracy"] < plain.accuracy - 0.05
+    assert found["lee_accuracy"] < plain.lee_accuracy - 0.05

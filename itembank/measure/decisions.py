@@ -128,12 +128,16 @@ class ScoreTable:
         ambiguous = ambiguous[(ambiguous - self.credited) % self.curves.marks.unit == 0]
         return float(ambiguous[0] / TICKS), float(ambiguous[-1] / TICKS)
 
+    @property
+    def _with_examiners(self) -> float:
+        """How many times larger markers and circuits make the variance of a total."""
+        return 1 + self.shared.of_examiners / _variance_in_marks(self.dispersion, self.sem_at_cut)
+
     def p_competent(self, pass_mark_se: float, prior: Abilities | None) -> Floats:
         """The chance that ability is above a standard that is itself uncertain."""
         # Marks rise with ability at the rate of the information.
         se_cut = pass_mark_se * self.top / TICKS * self.sem_at_cut**2 / self.dispersion.factor
-        variance = _variance_in_marks(self.dispersion, self.sem_at_cut)
-        sem = self.sem * np.sqrt(1 + self.shared.of_examiners / variance)
+        sem = self.sem * np.sqrt(self._with_examiners)
         if prior is None:
             return ndtr((self.theta - self.theta_cut) / np.hypot(sem, se_cut))
         standard = self.curves.ability_for(float(self.pass_mark * self.top - self.credited) / TICKS)
@@ -147,7 +151,8 @@ class ScoreTable:
 
     def rudner(self, rows: Ints, weights: Floats) -> tuple[float, float]:
         """Classification accuracy and consistency by the normal approximation (Rudner 2005)."""
-        right = ndtr(np.abs(self.theta[rows] - self.theta_cut) / self.sem[rows])
+        sem = self.sem[rows] * np.sqrt(self._with_examiners)
+        right = ndtr(np.abs(self.theta[rows] - self.theta_cut) / sem)
         return _accuracy_and_consistency(right, weights)
 
     def lee(self, theta: Floats, weights: Floats) -> tuple[float, float]:
@@ -163,7 +168,8 @@ class ScoreTable:
             tilted = log_chance + marks[possible] * (ability - self.theta_cut)
             chance = np.exp(tilted - tilted.max())
             passing[number] = chance @ passed / chance.sum()
-        passing = _dispersed(np.interp(theta, points, passing), self.dispersion)
+        error = Dispersion(self.dispersion.factor * self._with_examiners)
+        passing = _dispersed(np.interp(theta, points, passing), error)
         competent = theta >= self.curves.ability_for((self.ticks_to_pass - self.credited) / TICKS)
         return _accuracy_and_consistency(np.where(competent, passing, 1 - passing), weights)
 

@@ -45,8 +45,10 @@ def check_assumptions(
     if groups is not None:
         marked.need_one_paper()
         for attribute, values in groups.items():
+            spelt = {value.casefold(): value for value in sorted(values.values(), reverse=True)}
             labels = [
-                values.get(candidate, "").casefold() for candidate in marked.responses.candidates
+                spelt.get(values.get(candidate, "").casefold(), "")
+                for candidate in marked.responses.candidates
             ]
             if not any(labels):
                 raise BadInput(

@@ -201,9 +201,7 @@ def _adjusted(
     )
 
 
-def _totals_changed(
-    before: MarkedSitting, after: MarkedSitting, effects: Sequence[_Effect]
-) -> int:
+def _totals_changed(before: MarkedSitting, after: MarkedSitting, effects: Sequence[_Effect]) -> int:
     """Where there are results their totals count, since they hold the restored items too."""
     if before.sitting.counts_only:
         return 0

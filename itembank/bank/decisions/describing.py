@@ -197,7 +197,8 @@ def _cautions(
     if isinstance(figure := paper.steps.equated, EquatedFigure) and figure.harder:
         yield (
             f"Some reused items of {exam} seem to have become harder, as when a topic is no longer "
-            f"taught: {named_items(tx, figure.harder)}. If so, the pass mark is too high."
+            f"taught: {named_items(tx, figure.harder)}. The pass mark does not allow for "
+            "these, so it may be too high."
         )
     if moved := paper.earlier_versions:
         yield f"The standard was set on earlier versions of {named_items(tx, moved)}."

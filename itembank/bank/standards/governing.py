@@ -21,6 +21,7 @@ from itembank.bank.standards.suspicion import suspected_in
 from itembank.bank.standards.whose import standard_of
 from itembank.domain.arrays import Flags, Ints
 from itembank.domain.edition import EquatedFigure, Gap, GapCause, PassMarkSteps, Unequated
+from itembank.domain.item import ItemKeys
 from itembank.domain.marked_sitting import MarkedSitting
 from itembank.domain.marks import TICKS
 from itembank.domain.sitting import Sitting
@@ -82,7 +83,9 @@ def equated_figure(
         gap=_cause(basis.maxima, reused, equating, difference),
         levels=equating.levels,
         leak=equating.allowed.leak,
-        harder=equating.allowed.harder,
+        harder=ItemKeys(
+            tuple(n for n in equating.allowed.harder.ids if n not in equating.shifted.ids)
+        ),
     )
     governs = figure.governs and not standard.settings.as_announced
     return replace(
@@ -141,6 +144,8 @@ def _cause(maxima: Ints, reused: Flags | None, equating: Equating, difference: f
         by_new = parts.sum() / marks.sum() - parts[~new].sum() / marks[~new].sum()
         if by_new * difference > difference**2 / 2:
             return Gap(cause=GapCause.NEW_ITEMS, easier=easier, new_items=int(new.sum()))
+    if leak and easier:  # leaked items show as shifted ones, even where they are trusted
+        return Gap(cause=GapCause.LEAK, easier=easier)
     if equating.shifted:
         return Gap(cause=GapCause.SHIFTED_ITEMS, easier=easier, shifted=equating.shifted)
     return Gap(cause=GapCause.UNEVEN_USE, easier=easier)
