@@ -405,7 +405,7 @@ def test_answers_under_a_part_of_each_heading_are_held_to_its_order(sqlite):
 
 def test_the_parts_of_a_model_answer_are_no_active_questions(sqlite):
     typed("7. Sort it.", "Answer:", "(0) 3 1 2", "(1) 1 2 3", "8. Name it.", "Answer: femur")
-    assert [stem for stem, _, _ in gist(read(sqlite))] == ["Sort it.", "Name it."]
+    assert [stem for stem, _, _ in gist(read(sqlite))] == ["Name it."]
 
 
 def test_each_question_of_a_matching_set_gets_its_options(sqlite):
@@ -442,7 +442,7 @@ def test_each_question_of_a_matching_set_gets_its_options(sqlite):
 )
 def test_an_answer_with_no_label_is_not_printed(sqlite, lines):
     typed(*lines, "2. Describe the course of the radial nerve.")
-    assert [item["status"] for item in read(sqlite)] == ["draft", "active"]
+    assert ["may be its answer" in item["doubts"] for item in read(sqlite)] == [True, False]
 
 
 def test_a_bold_title_above_a_question_with_no_number_is_not_printed(sqlite):
@@ -702,3 +702,39 @@ def test_nothing_unknown_in_a_document_is_passed_over(sqlite, seed):
     first, second = read(sqlite)
     assert (first["status"], second["status"]) == ("draft", "active")
     assert name in first["doubts"]
+
+
+@pytest.mark.parametrize(
+    ("lines", "cause"),
+    [
+        (["2. Name the longest bone."], "no options, answer or marks"),
+        (["2. Bone?", "A) Ulna", "*B) B) Femur"], "its label twice"),
+    ],
+)
+def test_a_question_of_no_known_shape_is_a_draft(sqlite, lines, cause):
+    typed(*PAIN, "Answer: B", *lines)
+    sound, doubted = read(sqlite)
+    assert (sound["status"], doubted["status"], cause in doubted["doubts"]) == (
+        "active",
+        "draft",
+        True,
+    )
+
+
+def test_in_a_document_that_is_not_understood_only_the_plainest_are_active(sqlite):
+    unknown = [f"{n}. Fragment {n} of something." for n in range(3, 7)]
+    typed(
+        "1. Bone?", "A. Ulna", "*B. Femur", "2. Look.", "Nerve?", "A. Ulnar", "*B. Vagus", *unknown
+    )
+    plain, longer, *_ = read(sqlite)
+    assert (plain["status"], longer["status"]) == ("active", "draft")
+    assert "not understood" in longer["doubts"]
+
+
+def test_neither_a_labels_stop_nor_a_solutions_letter_is_kept_as_text(sqlite):
+    typed("1. Bone?", "(A). Ulna", "(B). Femur", "Solution: B", "It is the longest.")
+    (item,) = read(sqlite)
+    assert (*gist([item]), item["explanation"]) == (
+        ("Bone?", ["Ulna", "Femur"], "B"),
+        "It is the longest.",
+    )

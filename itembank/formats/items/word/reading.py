@@ -14,6 +14,7 @@ from itembank.formats.items.word.typed.entries import entry_of
 from itembank.formats.items.word.typed.keys import doubt_corrected_keys, read_keys
 from itembank.formats.items.word.typed.layout import laid_out
 from itembank.formats.items.word.typed.matching_sets import with_shared_options
+from itembank.formats.items.word.typed.plain_shapes import held_to_plain_shapes
 from itembank.formats.items.word.typed.questions import Question
 from itembank.formats.records import ItemsFile
 from itembank.options import File, ItemReading
@@ -40,6 +41,7 @@ def read(file: File, reading: ItemReading, problems: Problems) -> ItemsFile:
         entry_of(file, question, place, usual, notes)
         for question, place in zip(questions, _places(questions), strict=True)
     ]
+    entries = held_to_plain_shapes(questions, entries, usual)
     return ItemsFile(file.name, with_ids(entries, notes), notes)
 
 

@@ -285,6 +285,7 @@ def _in_its_explanation(question: Question) -> list[Line]:
     """Such as Solution: B, or Explanation: The answer is B."""
     lines = list(lines_in(question.explanation)) if question.options and not question.keys else []
     if lines and is_only_a_letter(lines[0]):
+        question.explanation = [block for block in question.explanation if block is not lines[0]]
         return [lines[0]]
     if not lines or any(_FIRST_LETTER.match(line.text) for line in lines[1:]):
         return []

@@ -46,7 +46,9 @@ _NUMBER = re.compile(
 _LOOSE_NUMBER = re.compile(rf"\s*[#№]?\s*(\d{{1,5}})(?:\.|{DASH}?\s*(?![\d\sa-z%.,/-]))")
 
 _SIGNS = rf"[*+#=\-–{BULLETS}{TICKS}{CROSSES}\ufe0f]|\[[ xX]?\]|\( ?\)"
-_LETTERED = rf"{OPENING}?(?P<letter>{LETTER})(?P<shape> ?{CLOSING}[-)]?| ?{DASH}(?=\s)|\t)"
+_LETTERED = (
+    rf"{OPENING}?(?P<letter>{LETTER})(?P<shape> ?{CLOSING}(?:[-)]|\.(?=\s))?| ?{DASH}(?=\s)|\t)"
+)
 _LETTER = re.compile(
     rf"\s*(?:(?:{_SIGNS})\s*){{0,3}}(?:{OPTIONS}[\s_]+)?(?:{_LETTERED}|(?P<circled>{CIRCLED}))\s*",
     re.I,
