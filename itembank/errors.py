@@ -132,6 +132,10 @@ class Tables(str):
         """Return the number by which a row of one of them goes in the whole."""
         return (table + 1) * cls._APART + row
 
+    @classmethod
+    def table_of(cls, row: int) -> int:
+        return row // cls._APART
+
     def located(self, text: str) -> str:
         """Return some text with each such number as a row of its own table."""
 

@@ -317,3 +317,19 @@ def test_comments_are_personal_data(office):
     assert any("Rushed" in row[-1] for row in read("held.csv"))
     office.run("erase --cohort 2026 --candidate 2600000 --yes")
     assert not any(word in str(office.dump()) for word in ("Rushed", "2600000"))
+
+
+def test_an_answer_at_two_sites_is_refused_but_one_in_two_markers_files_is_not(sqlite):
+    def marks(name, people, mark, site=None):
+        rows = [(f"c{n}", "item-a", mark + n, name, site or "") for n in people]
+        return [("candidate", "station", "marks", "examiner", "site"), *rows]
+
+    sqlite.exam("E", [20], "50%")
+    add, north = "add-cohort C --exam E --date 2026", save("n.csv", marks("Ng", range(4), 8))
+    said = sqlite.refused(add, north, save("s.csv", marks("Sa", range(3, 7), 10)))
+    assert "c3 has a mark for item-a from another site too, in row 5 of n.csv" in said
+    both = [*marks("Ng", range(4), 8, "North"), *marks("Sa", range(3, 7), 10, "South")[1:]]
+    assert "from another site too" in sqlite.refused(add, save("both.csv", both))
+    assert "Marked more than once: 4" in sqlite.run(
+        add, north, save("s.csv", marks("Sa", range(4), 10))
+    )

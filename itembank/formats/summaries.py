@@ -194,7 +194,8 @@ def read_keyed(
     """A plain table whose rows are named in one column, with only its records."""
     table = read_table(file, lambda text: plain_name(text) in key_names, reading)
     table = table.without(reading.ignore)
-    return only_records(table, table.need(*key_names), noun, reading, known)
+    key = table.need(*key_names, called="item or stem" if "stem" in key_names else None)
+    return only_records(table, key, noun, reading, known)
 
 
 def without_ignored_rows(table: Table, key: int | None, reading: Reading) -> Table:

@@ -69,9 +69,9 @@ class Table:
                 return columns[0]
         return None
 
-    def need(self, *names: str) -> int:
+    def need(self, *names: str, called: str | None = None) -> int:
         if (column := self.find(*names)) is None:
-            cause = f"there is no column {names[0]} among {listing(self.headings)}."
+            cause = f"there is no column {called or names[0]} among {listing(self.headings)}."
             raise self.refuse(cause, mapping.MAP_THEM)
         return column
 

@@ -1,6 +1,6 @@
 """From a row for each marker to one mark that counts, with every marker's kept beside it."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -11,8 +11,8 @@ from itembank.domain.cells import BLANK, Cells
 from itembank.domain.examiner import ExaminerMark, by_response, mean_mark
 from itembank.domain.rating import NO_GRADE, grade_scale
 from itembank.domain.responses import Responses
-from itembank.errors import Problems, sampled
-from itembank.formats.records import AGREED, UNNAMED, Fact, ResultsFile
+from itembank.errors import Problems, Tables, sampled
+from itembank.formats.records import AGREED, NOT_PRESENTED, UNNAMED, Fact, ResultsFile
 from itembank.store.transaction import Transaction
 from itembank.wording import count, fold, listing
 
@@ -60,6 +60,34 @@ def check_grades(file: ResultsFile, problems: Problems) -> None:
                 f"row {file.line(row, column)}",
                 "Correct it, or leave it blank.",
                 times=times,
+            )
+
+
+def check_places(file: ResultsFile, problems: Problems) -> None:
+    """An answer that two sites both have is a mistyped id, and not one that was marked twice."""
+    if not any(script.layer for script in file.scripts):
+        return
+    sites = file.facts.get(Fact.SITE)
+    rows_of = defaultdict[tuple[str, int], list[int]](list)
+    for row, column in np.argwhere(~file.cells.equal(BLANK, NOT_PRESENTED)).tolist():
+        rows_of[file.scripts[row].candidate, column].append(row)
+    tables = {
+        answer: {Tables.table_of(file.line(row, answer[1])) for row in rows}
+        for answer, rows in rows_of.items()
+    }
+    # A marker's own file mostly has answers that another has too. A site's has its own.
+    alone = Counter[int]()
+    for theirs in tables.values():
+        alone.update(dict.fromkeys(theirs, -1 if len(theirs) > 1 else 1))
+    for (candidate, column), rows in rows_of.items():
+        named = {fold(sites.row(row)[column]) for row in rows} - {""} if sites and rows[1:] else ()
+        if len(named) > 1 or sum(alone[table] > 0 for table in tables[candidate, column]) > 1:
+            first, *_, last = (file.line(row, column) for row in rows)
+            problems.add(
+                f"candidate {candidate} has a mark for {file.questions[column].heading} from "
+                f"another site too, in row {first}.",
+                f"row {last}",
+                "Correct the id. If it was marked twice, give both marks in one file, at one site.",
             )
 
 

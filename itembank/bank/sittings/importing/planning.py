@@ -22,6 +22,7 @@ from itembank.bank.sittings.importing.duplicates import (
 from itembank.bank.sittings.importing.history_check import check_against_history
 from itembank.bank.sittings.importing.markers import (
     check_grades,
+    check_places,
     first_layers,
     what_was_kept,
     with_examiners,
@@ -226,6 +227,7 @@ def _read(
         codes = [code for number in matching.spare for code in file.questions[number].codes]
         spare.check_beside(matching.exam, matching.spare, store.items.by_code(tx, codes), problems)
     check_grades(scoring.file, problems)
+    check_places(scoring.file, problems)
     spare.check_figures_of_the_total(matching.spare, problems)
     return counted, [*notes, *what_was_kept(counted.examiner_marks)]
 
