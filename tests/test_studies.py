@@ -148,7 +148,7 @@ def test_copying_names_only_those_whom_the_licensure_exam_flagged(admission):
     answers, keys = copying.load(admission, "licensure")
     known = copying.whole(answers, keys)
     people = set().union(*known)
-    assert (len(people), people <= copying.flagged(admission)) == (3, True)
+    assert (len(people), people <= copying.flagged(admission)) == (4, True)
     found, _, new = copying.rates(answers, keys, known, 23, 10)
     assert (found >= 0.8, new) == (True, 0)
 
