@@ -356,7 +356,7 @@ def test_an_exam_that_serves_two_years_gives_each_cohort_its_own_year_alone(offi
     office.run("publish --assessment F2026 --cohort 2026")
     oral = write("o.csv", "candidate,person,O2026-Q\nbob27,BOB,55")
     office.run(f"add-cohort 2027 {oral} --exam O2026 --date 2027-04-01")
-    assert taken() == [("F2026", "2026"), ("F2027", "2027")]
+    assert taken() == [("F2026", "2026"), ("F2027", None)]
     sit(office, "W2027", "05-01", bob=60, rex=80)
     office.run("publish --assessment F2027 --cohort 2027")
     assert brief(results(office, 2027)["REX"]) == ([(50, 2), (60, 1)], "pass", "progress")
@@ -377,3 +377,4 @@ def test_two_courses_that_share_an_exam_do_not_claim_each_others_cohorts(sqlite)
     sit(sqlite, "O2026", "05-01", ann=60, rex=60)
     taken = {row["assessment"]: row["cohort"] for row in sqlite.json("status")["assessments"]}
     assert taken == {"F2026": "2026", "Dentists": None, "Prize": "2026"}
+    assert "only exams that others share" in sqlite.refused("results Dentists --cohort 2026")

@@ -369,3 +369,19 @@ def test_a_small_resit_osce_keeps_its_stations_cuts(office):
     own = OSCE[(OSCE["Student No"] == who[0]) & OSCE["Station"].isin(stations)]
     passed = (own["Score"] >= own["Station"].map(cuts)).sum()
     assert by("candidate", found["candidates"])[who[0]]["stations_passed"] == passed
+
+
+@pytest.mark.parametrize("follows", [True, False])
+def test_a_resit_of_two_assessments_holds_each_cohort_to_its_own_first_sit(sqlite, follows):
+    first_sit_and_a_resit_paper(sqlite, 60, "--pass-mark 50%")
+    sqlite.run("set-standard --exam R")
+    sqlite.run("add-exam V --like W")
+    sqlite.run("set-standard --exam V --pass-mark 60%")
+    rules = 'follows = "F"\n' * follows + RULES.replace('"W"', '"V"')
+    sqlite.run("add-assessment G", write("g.toml", rules))
+    sqlite.add("V", FIRST[:40], cohort="D", date="2027-06-01")
+    sqlite.add("R", FIRST[50:53], "--resit", cohort="D", date="2027-08-01")
+    assert "standard of W, but cohort D resits V" in sqlite.refused("results G --cohort D")
+    again = "set-standard --exam R --replace --reason own"
+    assert sqlite.json(f"{again} --for-cohort D")["pass_mark"] == approx(0.6, abs=1e-3)
+    assert sqlite.json(f"{again} --for-cohort C")["pass_mark"] == approx(0.5, abs=1e-3)

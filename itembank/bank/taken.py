@@ -1,11 +1,12 @@
 """Which assessments a cohort takes, where several of them have an exam in common."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from itembank import store
 from itembank.domain.assessment import Assessment
+from itembank.domain.exam_kind import ExamKind
 from itembank.domain.sitting import Sitting
 from itembank.store.transaction import Transaction
 
@@ -16,6 +17,7 @@ class _Claim:
 
     assessment: Assessment
     sat: set[int]  # of its first exams
+    its_alone: set[int]  # those of them that no other course or year sits
     follows: set[int]
     is_published: bool
 
@@ -24,26 +26,43 @@ class _Claim:
         components = self.assessment.rules.components
         return all(any(self.sat.issuperset(form) for form in c.forms) for c in components)
 
-    def gives_way_to(self, other: "_Claim") -> bool:
-        """The other must account for every exam that was sat here.
+    @property
+    def stands(self) -> bool:
+        return self.is_published or self.is_whole or bool(self.sat & self.its_alone)
 
-        A cohort's marks belong to one year of an assessment. An unrelated one, such as a prize for
-        the written paper, can use them too, once the cohort has sat all of it.
-        """
-        if self.is_published or not self.sat <= other.sat:
+    def gives_way_to(self, other: "_Claim") -> bool:
+        """The same marks belong to only one year of an assessment: the later, if nothing says."""
+        is_later = other.assessment.id in self.follows
+        is_earlier = self.assessment.id in other.follows
+        if self.is_published or not (is_later or is_earlier) or not self.sat <= other.sat:
             return False
-        is_later, is_earlier = (
-            other.assessment.id in self.follows,
-            self.assessment.id in other.follows,
+        theirs = other.is_published, len(other.sat), other.is_whole, is_earlier
+        return theirs > (False, len(self.sat), self.is_whole, is_later)
+
+
+def _claims(tx: Transaction, sittings: Sequence[Sitting]) -> Iterator[_Claim]:
+    """Yield those that stand for one cohort. An assessment within another takes nothing from it."""
+    every, published = store.assessments.current(tx), store.assessments.latest_editions(tx)
+    for_all_years = {s.keys.exam_id for s in sittings if s.kind is ExamKind.PROGRESS_TEST}
+    for assessment in every:
+        if not (sat := assessment.rules.first_exams_in(sittings)):
+            continue
+        firsts = assessment.rules.first_exams
+        others = (other.rules.first_exams for other in every)
+        claim = _Claim(
+            assessment,
+            sat,
+            firsts.difference(for_all_years, *(exams for exams in others if exams - firsts)),
+            {earlier.id for earlier in assessment.rules.followed_among(every)},
+            (assessment.id, sittings[0].keys.cohort_id) in published,
         )
-        if not (is_later or is_earlier):
-            return self.sat < other.sat and not self.is_whole
-        return (other.is_published, len(other.sat), other.is_whole, is_earlier) > (
-            False,
-            len(self.sat),
-            self.is_whole,
-            is_later,
-        )
+        if claim.stands:
+            yield claim
+
+
+def may_take(tx: Transaction, assessment: Assessment, sittings: Sequence[Sitting]) -> bool:
+    """Return whether a cohort with these sittings can have results in it, if the user asks."""
+    return any(claim.assessment.id == assessment.id for claim in _claims(tx, sittings))
 
 
 def assessments_taken(tx: Transaction, sittings: Iterable[Sitting]) -> dict[int, list[Assessment]]:
@@ -51,19 +70,18 @@ def assessments_taken(tx: Transaction, sittings: Iterable[Sitting]) -> dict[int,
     by_cohort = defaultdict(list)
     for sitting in sittings:
         by_cohort[sitting.keys.cohort_id].append(sitting)
-    every, published = store.assessments.current(tx), store.assessments.latest_editions(tx)
-    follows = {one.id: {earlier.id for earlier in one.rules.followed_among(every)} for one in every}
     taken = defaultdict(list)
     for cohort_id, theirs in by_cohort.items():
-        claims = [
-            _Claim(assessment, sat, follows[assessment.id], (assessment.id, cohort_id) in published)
-            for assessment in every
-            if (sat := assessment.rules.first_exams_in(theirs))
-        ]
+        claims = list(_claims(tx, theirs))
         taken[cohort_id] = [
             claim.assessment for claim in claims if not any(map(claim.gives_way_to, claims))
         ]
     return taken
+
+
+def taken_by(tx: Transaction, cohort_id: int) -> list[Assessment]:
+    """Marks that were withdrawn still say which it takes."""
+    return assessments_taken(tx, store.sittings.latest_by_origin(tx, cohort_id).values())[cohort_id]
 
 
 def cohorts_taking(

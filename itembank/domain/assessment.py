@@ -95,12 +95,14 @@ class Rules:
     def exam_ids(self) -> list[int]:
         return [exam_id for component in self.components for exam_id in component.every_exam]
 
+    @property
+    def first_exams(self) -> set[int]:
+        """Those of its first sits. A resit paper may serve other years too."""
+        return {n for component in self.components for form in component.forms for n in form}
+
     def first_exams_in(self, sittings: Iterable[Sitting]) -> set[int]:
-        """Return those of its own exams that were sat. A resit paper may serve other years too."""
-        firsts = {
-            exam_id for component in self.components for form in component.forms for exam_id in form
-        }
-        return firsts & {sitting.keys.exam_id for sitting in sittings if not sitting.counts_only}
+        sat = {sitting.keys.exam_id for sitting in sittings if not sitting.counts_only}
+        return self.first_exams & sat
 
     def followed_among(self, assessments: Iterable["Assessment"]) -> list["Assessment"]:
         """Return the assessment that these rules follow, the one that it follows, and so on."""

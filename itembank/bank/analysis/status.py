@@ -9,8 +9,8 @@ from itembank.bank.analysis.unsettled import unsettled
 from itembank.bank.assessments.reader import AwardsReader
 from itembank.bank.assessments.rounds import rounds_of
 from itembank.bank.decisions.reader import ResultsReader
-from itembank.bank.rounds.taken import assessments_taken, cohorts_taking
 from itembank.bank.standards.whose import standard_of
+from itembank.bank.taken import assessments_taken, cohorts_taking
 from itembank.domain.assessment import Assessment
 from itembank.domain.exam import Exam
 from itembank.domain.exam_kind import ExamKind

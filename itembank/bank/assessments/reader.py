@@ -9,7 +9,7 @@ from itembank.bank.assessments.awards import award
 from itembank.bank.assessments.entrants import entrants_of
 from itembank.bank.assessments.rounds import award_inputs, left_out, published_parts
 from itembank.bank.decisions.reader import CANNOT_BE_JUDGED, ResultsReader
-from itembank.bank.rounds.taken import assessments_taken
+from itembank.bank.taken import taken_by
 from itembank.domain.assessment import AwardInputs, Awards
 from itembank.domain.cohort import Cohort
 from itembank.domain.edition import CohortResults
@@ -97,10 +97,10 @@ class AwardsReader:
 
 def readers_for(tx: Transaction, cohort: Cohort) -> Iterator[AwardsReader]:
     """Yield one for each assessment in which a cohort has results."""
-    taken = assessments_taken(tx, store.sittings.latest_by_origin(tx, cohort.id).values())
+    taken = taken_by(tx, cohort.id)
     sat = {sitting.keys.exam_id for sitting in store.sittings.of_cohort(tx, cohort.id)}
     published = store.assessments.latest_editions(tx)
     for assessment in store.assessments.current(tx):
-        has_marks = assessment in taken[cohort.id] and sat & {*assessment.rules.exam_ids}
+        has_marks = assessment in taken and sat & {*assessment.rules.exam_ids}
         if (assessment.id, cohort.id) in published or has_marks:
             yield AwardsReader(tx, AssessmentChoice(assessment.name, cohort.code))

@@ -14,7 +14,7 @@ from itembank.bank.assessments.rounds import award_inputs
 from itembank.bank.assessments.rules import rules_from, store_rules
 from itembank.bank.assessments.rules_in_words import describe_rules, differences
 from itembank.bank.decisions.reader import CANNOT_BE_JUDGED
-from itembank.bank.rounds.taken import assessments_taken, cohorts_taking
+from itembank.bank.taken import assessments_taken, cohorts_taking
 from itembank.domain.assessment import Assessment, Awards, Ruling, RulingKind
 from itembank.domain.progression import attempts_not_allowed, next_step
 from itembank.errors import NotFound, Problems

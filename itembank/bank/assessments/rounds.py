@@ -6,6 +6,7 @@ from dataclasses import replace
 from itembank import store
 from itembank.bank.assessments.entrants import entrants_of
 from itembank.bank.decisions.reader import ResultsReader
+from itembank.bank.taken import may_take
 from itembank.domain.assessment import Assessment, AwardInputs, Component, ComponentRound, LeftOut
 from itembank.domain.outcomes import RoundResults
 from itembank.domain.round import FIRST_SIT, Look, Round
@@ -60,10 +61,12 @@ def award_inputs(
         kept=reader.record.kept_passes(Scope(assessment_id=assessment.id)),
         left_out=left_out(reader, assessment.rules.components),
     )
-    sittings = store.sittings.latest_by_origin(tx, cohort_id).values()
-    if not (inputs.looks and assessment.rules.first_exams_in(sittings)):
+    sittings = list(store.sittings.latest_by_origin(tx, cohort_id).values())
+    if not (inputs.looks and may_take(tx, assessment, sittings)):
         (cohort,) = store.cohorts.by_ids(tx, [cohort_id])
         what = "only resit papers" if inputs.looks else "no whole component"
+        if inputs.looks and assessment.rules.first_exams_in(sittings):
+            what = "only exams that others share, and not all"
         raise NotFound(
             f"Cohort {cohort.code} has sat {what} of {assessment.name}.",
             remedy=phrase("{status()} shows what is missing."),

@@ -15,6 +15,7 @@ from itembank.bank.sittings.importing.planning import plan_import
 from itembank.bank.sittings.importing.storing import store_import
 from itembank.bank.standards.chosen import need_figure
 from itembank.bank.standards.whose import no_standard
+from itembank.bank.taken import taken_by
 from itembank.domain.decision import CandidateResult
 from itembank.domain.edition import CohortResults
 from itembank.domain.round import FIRST_SIT, Look, Round
@@ -68,7 +69,7 @@ def classified(chosen: Chosen, results: CohortResults) -> Classification:
 
 def ruled_otherwise(tx: Transaction, round: Round | None) -> Iterator[str]:
     """Yield a note for each assessment whose rules can give another outcome than this round's."""
-    for assessment in store.assessments.current(tx) if round else ():
+    for assessment in taken_by(tx, round.cohort_id) if round else ():
         rules = assessment.rules
         for component in rules.components:
             is_its_round = round and any(map(round.is_of, component.every_form))

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from itembank import store
-from itembank.bank.rounds.taken import assessments_taken
+from itembank.bank.taken import assessments_taken
 from itembank.domain.round import Form, Round
 from itembank.store.transaction import Transaction
 

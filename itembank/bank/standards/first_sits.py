@@ -1,8 +1,10 @@
 """Finding the first sit whose standard another paper is held to."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from itembank import store
+from itembank.bank.taken import taken_by
+from itembank.domain.assessment import Assessment
 from itembank.domain.exam import Paper
 from itembank.domain.round import Form
 from itembank.domain.sitting import Sitting
@@ -10,14 +12,47 @@ from itembank.options import split_names
 from itembank.store.transaction import Transaction
 
 
-def forms_resat_by(tx: Transaction, exam_id: int) -> list[Form]:
-    """Return the first sits of which the latest rules that name this exam make it a resit."""
-    for assessment in sorted(store.assessments.current(tx), key=lambda assessment: -assessment.id):
-        for component in assessment.rules.components:
-            if exam_id in component.every_exam:
-                is_a_resit = any(exam_id in form for form in component.resit_forms)
-                return list(component.forms) if is_a_resit else []
-    return []
+def forms_resat_by(tx: Transaction, exam_id: int, cohort_ids: Collection[int] = ()) -> list[Form]:
+    """Return the first sits of which an exam is a resit, in the assessments of these cohorts.
+
+    If they take none that names it, in the latest year of each assessment that does.
+    """
+    theirs = (assessment for cohort_id in cohort_ids for assessment in taken_by(tx, cohort_id))
+    if naming := [assessment for assessment in theirs if exam_id in assessment.rules.exam_ids]:
+        return _resat(exam_id, naming)
+    every = sorted(store.assessments.current(tx), key=lambda assessment: assessment.id)
+    naming = [assessment for assessment in every if exam_id in assessment.rules.exam_ids]
+    if not _resat(exam_id, naming[-1:]):
+        return []
+    past = {
+        earlier.id
+        for assessment in naming
+        for earlier in assessment.rules.followed_among(every)
+        if earlier.id != assessment.id
+    }
+    return _resat(exam_id, (assessment for assessment in naming if assessment.id not in past))
+
+
+def _resat(exam_id: int, assessments: Iterable[Assessment]) -> list[Form]:
+    forms = (
+        form
+        for assessment in assessments
+        for component in assessment.rules.components
+        if any(exam_id in resit for resit in component.resit_forms)
+        for form in component.forms
+    )
+    return list(dict.fromkeys(forms))
+
+
+def own_first_sit_instead(
+    tx: Transaction, resit: Sitting, reference_ids: Collection[int]
+) -> list[int]:
+    """Return the exams that a cohort resat, if the reference is the first sit of others."""
+    exam_id = resit.keys.exam_id
+    own = {n for form in _resat(exam_id, taken_by(tx, resit.keys.cohort_id)) for n in form}
+    anyones = {n for form in _resat(exam_id, store.assessments.current(tx)) for n in form}
+    is_of_others = own.isdisjoint(reference_ids) and not anyones.isdisjoint(reference_ids)
+    return sorted(own) if is_of_others else []
 
 
 def only_resat(tx: Transaction, paper: Paper, sittings: Sequence[Sitting]) -> bool:

@@ -61,10 +61,10 @@ def _borrowed(
     tx: Transaction, papers: Sequence[MarkedSitting], reference: str | None
 ) -> Iterator[float]:
     """Yield what each form of the first sit says of these papers."""
-    forms = forms_resat_by(tx, papers[0].paper.exam_id)
+    cohort_ids = {papers[0].sitting.keys.cohort_id}
+    forms = forms_resat_by(tx, papers[0].paper.exam_id, cohort_ids)
     if reference:
         forms = [tuple(paper.exam_id for paper in papers_named(tx, reference))]
-    cohort_ids = {papers[0].sitting.keys.cohort_id}
     for form in forms:
         sittings = [first_sit_of(tx, exam_id, cohort_ids) for exam_id in form]
         theirs = [store.sittings.marked(tx, sitting) for sitting in sittings if sitting]

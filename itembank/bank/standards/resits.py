@@ -53,7 +53,7 @@ def held_to_the_first_sit(context: Context, given: Mapping[str, Any]) -> Mapping
     tx, own_way = context.tx, given.keys() - {*FOR_EVERY_METHOD, "reference", "trust_reused"}
     if own_way or "method" in given or context.paper.kind.is_a_single_mark:
         return given
-    if not (reference := given.get("reference") or _by_the_rules(tx, context.paper)):
+    if not (reference := given.get("reference") or _by_the_rules(context)):
         return given
     papers = papers_named(tx, reference)
     first, *others = (_need_settings(context, paper) for paper in papers)
@@ -73,14 +73,15 @@ def held_to_the_first_sit(context: Context, given: Mapping[str, Any]) -> Mapping
     return without_errors_carried(tx, options)
 
 
-def _by_the_rules(tx: Transaction, paper: Paper) -> str | None:
-    forms = forms_resat_by(tx, paper.exam_id)
+def _by_the_rules(context: Context) -> str | None:
+    tx, paper = context.tx, context.paper
+    forms = forms_resat_by(tx, paper.exam_id, context.cohort_ids)
     names = [",".join(exam.code for exam in store.exams.by_ids(tx, form)) for form in forms]
     if names[1:]:
         raise Conflict(
             f"{paper.exam} is the resit of several forms. Say whose standard it keeps:",
             [Problem(phrase("{}", Field("reference", name))) for name in names],
-            OF_ITS_OWN,
+            phrase("If cohorts resit different ones, add {for_cohort}. {}", OF_ITS_OWN),
         )
     return next(iter(names), None)
 
@@ -142,8 +143,8 @@ def what_it_lacks(context: Context) -> Iterator[str]:
     if settings.reference:
         papers = papers_named(tx, settings.reference)
     else:
-        exam_ids = (n for form in forms_resat_by(tx, context.paper.exam_id) for n in form)
-        papers = [store.exams.paper(tx, exam_id) for exam_id in exam_ids]
+        forms = forms_resat_by(tx, context.paper.exam_id, context.cohort_ids)
+        papers = [store.exams.paper(tx, exam_id) for form in forms for exam_id in form]
     has = chosen_options(settings) | (
         {"add_sem"} if settings.method == "equated" and settings.reference else set()
     )

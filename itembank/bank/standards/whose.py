@@ -1,12 +1,15 @@
 """Which standard a sitting is held to. One cohort's marks set another's only if told to."""
 
 from itembank import store
-from itembank.domain.exam import Paper
+from itembank.bank.standards.first_sits import own_first_sit_instead
+from itembank.domain.exam import Exam, Paper
 from itembank.domain.sitting import Sitting
 from itembank.domain.standard import SourceRole, StoredStandard
 from itembank.errors import Conflict, ItembankError, NotFound, Problem
+from itembank.options import split_names
 from itembank.phrases import Call, Field, Together, phrase
 from itembank.store.transaction import Transaction
+from itembank.wording import listing
 
 WHOSE_MARKS = phrase(
     "Say whose marks set it with {cohorts}, or give each cohort its own figure with {per_cohort}."
@@ -15,7 +18,9 @@ WHOSE_MARKS = phrase(
 
 def standard_of(tx: Transaction, sitting: Sitting) -> StoredStandard | None:
     standard = store.standards.find(tx, sitting.keys.exam_id, sitting.keys.cohort_id)
-    return None if standard is None or _rivals(tx, standard, sitting) else standard
+    if standard is None or _rivals(tx, standard, sitting) or _resat_instead(tx, standard, sitting):
+        return None
+    return standard
 
 
 def need_standard_of(tx: Transaction, sitting: Sitting) -> StoredStandard:
@@ -28,6 +33,18 @@ def need_standard_of(tx: Transaction, sitting: Sitting) -> StoredStandard:
             "one cohort's marks, and several have sat it:",
             [Problem(str(rival)) for rival in rivals],
             phrase("{} Use {set_standard() replace reason}.", WHOSE_MARKS),
+        )
+    if resat := _resat_instead(tx, standard, sitting):
+        call = (
+            Call("set_standard"),
+            Field("exam", sitting.exam),
+            Field("for_cohort", sitting.cohort),
+        )
+        because = Field("replace"), Field("reason")
+        raise Conflict(
+            f"{sitting.exam} is held to the standard of {standard.settings.reference}, but cohort "
+            f"{sitting.cohort} resits {listing(exam.code for exam in resat)}.",
+            remedy=phrase("Hold it to theirs, with {}.", Together((*call, *because))),
         )
     return standard
 
@@ -80,6 +97,23 @@ def _rivals(tx: Transaction, standard: StoredStandard, sitting: Sitting) -> list
     is_its_own = setter.keys.cohort_id == cohort_id and (
         standard.terms.chosen is None or came_first
     )
-    editions = store.editions.headings(tx, cohort_id)
-    stands = is_its_own or any(standard.id in heading.standard_ids for heading in editions)
+    stands = is_its_own or _is_published_for(tx, standard, cohort_id)
     return [] if stands else sorted(rivals.values(), key=lambda other: other.cohort)
+
+
+def _is_published_for(tx: Transaction, standard: StoredStandard, cohort_id: int) -> bool:
+    return any(
+        standard.id in edition.standard_ids for edition in store.editions.headings(tx, cohort_id)
+    )
+
+
+def _resat_instead(tx: Transaction, standard: StoredStandard, sitting: Sitting) -> list[Exam]:
+    """Return the first sit of a cohort whose resit is held to that of another course or year."""
+    reference = standard.settings.reference
+    if not (reference and sitting.resit) or standard.cohort_id:
+        return []
+    if _is_published_for(tx, standard, sitting.keys.cohort_id):
+        return []
+    named = (store.exams.find(tx, name) for name in (reference, *split_names([reference])))
+    reference_ids = [exam.id for exam in named if exam]
+    return store.exams.by_ids(tx, own_first_sit_instead(tx, sitting, reference_ids))

@@ -161,7 +161,9 @@ def _how_it_may_move(result: Standard) -> list[str]:
 
 def sources(result: Standard) -> list[Block]:
     blocks: list[Block] = ["", *_history(result, result.bayesian)] if result.bayesian else []
-    sizes = [*SITTING, whole("items", "Items"), whole("responses", "Responses")]
+    sizes = [*SITTING, whole("items", "Items")]
+    if any(source.responses for source in (*result.used, *result.left_out)):
+        sizes.append(whole("responses", "Responses"))
     why = Column("left_out_because", "Because")
     if result.used:
         blocks += [Heading("Sittings used"), Table(sizes, result.used, MOST_ON_SCREEN)]
