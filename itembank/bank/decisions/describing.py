@@ -223,6 +223,10 @@ def _rules(standard: StoredStandard, beside: StoredStandard) -> str:
     rules += (f"{what} {percent(share)}" for what, share in shares.items() if share)
     if settings.defer_below_sem:
         rules.append(f"a second stage below {settings.defer_below_sem:+g} SEM")
+    if settings.no_detriment:
+        rules.append("no detriment")
+    if settings.round:
+        rules.append(f"rounding {settings.round}")
     return f"{percent(standard.terms.pass_mark)} ({', '.join(rules)})"
 
 
