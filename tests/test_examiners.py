@@ -10,6 +10,8 @@ import pytest
 from office import FINALS, by, read, save, write
 from pytest import approx  # noqa: PT013
 
+from itembank.measure import examiners as model
+
 OSCE = pd.read_csv(FINALS / "osce-marks.csv", dtype={"Student No": str})
 DOMAINS = ["Communication", "Clinical skill", "Reasoning", "Professionalism"]
 SIT = "--exam OSCE --cohort 2026 --date 2026-06-01"
@@ -333,3 +335,16 @@ def test_an_answer_at_two_sites_is_refused_but_one_in_two_markers_files_is_not(s
     assert "Marked more than once: 4" in sqlite.run(
         add, north, save("s.csv", marks("Sa", range(4), 10))
     )
+
+
+def test_circuits_that_are_factored_apart_give_what_one_system_does(monkeypatch):
+    random = np.random.default_rng(0)
+    candidate, item = np.divmod(np.arange(120 * 4), 4)
+    examiner = random.permutation(40)[candidate // 12 * 4 + item]
+    marks = random.normal(0, 1, 120)[candidate] + random.normal(0, 0.5, 40)[examiner]
+    given = model.Marks(marks + random.normal(0, 1, len(marks)), candidate, item, examiner)
+    whole = model.fit_examiners(given)
+    monkeypatch.setattr(model, "_EXAMINERS_AT_ONCE", 1)
+    apart = model.fit_examiners(given)
+    assert apart.effects == approx(whole.effects, abs=1e-5)
+    assert apart.gap_errors == approx(whole.gap_errors, abs=1e-5)

@@ -5,6 +5,7 @@ The candidates are absorbed, which leaves a system the size of the items and the
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -17,6 +18,7 @@ from itembank.domain.arrays import Floats, Ints
 from itembank.errors import NoAnswer
 
 MOST_EXAMINERS = 3000
+_EXAMINERS_AT_ONCE = 100
 _FLOOR = 0.01  # added to a ratio of variances, so that its logarithm can reach a ratio of 0
 _MOST_RATIO = 1e4
 _FALSE_FLAGS = 0.1  # the chance of any, among examiners who differ as usual
@@ -61,53 +63,102 @@ class Leniency:
     gap_errors: Floats  # which allow for how much the colleagues differ
 
 
+class _Part:
+    """Some rows and columns of the cross-products, and what the candidates absorb of them."""
+
+    def __init__(
+        self,
+        products: sparse.csr_array,
+        absorbed: Sequence[sparse.csr_array],
+        rows: Ints,
+        columns: Ints,
+    ) -> None:
+        self.rows, self._products = rows, products[rows][:, columns].toarray()
+        flat = [alike[rows][:, columns].reshape((1, -1)) for alike in absorbed]
+        self._absorbed = sparse.vstack(flat).T.tocoo()
+
+    def less_absorbed(self, weights: Floats) -> Floats:
+        return self._products - (self._absorbed @ weights).reshape(self._products.shape)
+
+
+class _Factor(NamedTuple):
+    """Cholesky's, with the examiners' effects in units of their own SD."""
+
+    blocks: list[Floats]  # on the diagonal, one for each group of examiners
+    borders: list[Floats]  # below each, in the rows of the items and the marks
+    corner: Floats
+
+
 class _Equations:
-    """The cross-products of the examiners' and items' indicators and the marks, in that order."""
+    """The cross-products of the examiners' and items' indicators and the marks, in that order.
+
+    Examiners whom no candidate links, as on separate circuits, meet only through the items. So each
+    such group is factored by itself, and the work grows with their number and not its cube.
+    """
 
     def __init__(self, awarded: Marks) -> None:
-        marks, candidate, item, examiner = (
-            awarded.marks,
-            awarded.candidate,
-            awarded.item,
-            awarded.examiner,
-        )
-        self.examiners, items = int(examiner.max()) + 1, int(item.max()) + 1
-        self.size = self.examiners + items + 1
+        marks, candidate, item = awarded.marks, awarded.candidate, awarded.item
+        self.examiners, items = int(awarded.examiner.max()) + 1, int(item.max()) + 1
+        size = self.examiners + items + 1
         self.freedom = len(marks) - items
         ones, rows = np.ones(len(marks)), np.arange(len(marks))
         columns = np.concatenate(
-            [examiner, self.examiners + item, np.full_like(item, self.size - 1)]
+            [awarded.examiner, self.examiners + item, np.full_like(item, size - 1)]
         )
         values = np.concatenate([ones, ones, marks - marks.mean()])
         design = sparse.csr_array((values, (np.tile(rows, 3), columns)))
-        self.products = (design.T @ design).toarray()
+        products = (design.T @ design).tocsr()
         sums = sparse.csr_array((values, (np.tile(candidate, 3), columns)))
         # Candidates with as many marks have the same weight, whatever the variances.
         given = np.bincount(candidate)
         self.given, self.people = np.unique(given, return_counts=True)
         alike = (sums[given == number] for number in self.given)
-        self.absorbed = sparse.vstack(
-            [(indicator.T @ indicator).reshape(1, -1) for indicator in alike]
-        ).T.tocoo()
+        absorbed = [(indicator.T @ indicator).tocsr() for indicator in alike]
+        last = np.arange(self.examiners, size)
+        self._corner = _Part(products, absorbed, last, last)
+        self.groups = [
+            _Part(products, absorbed, group, np.concatenate([group, last]))
+            for group in _unlinked_groups(awarded)
+        ]
 
-    def factor(self, candidate_ratio: float, examiner_ratio: float) -> Floats:
-        """Cholesky's, with the examiners' effects in units of their own SD."""
+    def factor(self, candidate_ratio: float, examiner_ratio: float) -> _Factor:
         weights = candidate_ratio / (1 + candidate_ratio * self.given)
-        system = self.products - (self.absorbed @ weights).reshape(self.size, self.size)
-        system[: self.examiners] *= np.sqrt(examiner_ratio)
-        system[:, : self.examiners] *= np.sqrt(examiner_ratio)
-        system[np.diag_indices(self.examiners)] += 1
-        try:
-            return cholesky(system, lower=True, overwrite_a=True, check_finite=False)
-        except np.linalg.LinAlgError:
-            raise NoAnswer("the marks vary too little") from None
+        blocks, borders, corner = [], [], self._corner.less_absorbed(weights)
+        for group in self.groups:
+            own, beside = np.hsplit(group.less_absorbed(weights), [len(group.rows)])
+            own = examiner_ratio * own
+            own[np.diag_indices(len(own))] += 1
+            blocks.append(_cholesky(own))
+            borders.append(_solved(blocks[-1], np.sqrt(examiner_ratio) * beside).T)
+            corner -= borders[-1] @ borders[-1].T
+        return _Factor(blocks, borders, _cholesky(corner))
 
     def deviance(self, logs: Floats) -> float:
         """For each mark, and with the residual variance profiled out."""
         candidate_ratio, examiner_ratio = _ratios(logs)
-        diagonal = np.log(self.factor(candidate_ratio, examiner_ratio).diagonal())
+        blocks, _, corner = self.factor(candidate_ratio, examiner_ratio)
+        diagonal = np.log(np.concatenate([part.diagonal() for part in (*blocks, corner)]))
         of_candidates = self.people @ np.log1p(candidate_ratio * self.given)
         return float((of_candidates + 2 * diagonal[:-1].sum()) / self.freedom + 2 * diagonal[-1])
+
+
+def _unlinked_groups(awarded: Marks) -> list[Ints]:
+    """Return the examiners of each, with small groups put together."""
+    group = np.zeros(awarded.examiner.max() + 1, np.int64)
+    group[awarded.examiner] = linked_groups(awarded.candidate, awarded.examiner)
+    together = (np.bincount(group).cumsum() // _EXAMINERS_AT_ONCE)[group]
+    return [np.flatnonzero(together == number) for number in np.unique(together)]
+
+
+def _cholesky(system: Floats) -> Floats:
+    try:
+        return cholesky(system, lower=True, overwrite_a=True, check_finite=False)
+    except np.linalg.LinAlgError:
+        raise NoAnswer("the marks vary too little") from None
+
+
+def _solved(factor: Floats, columns: Floats) -> Floats:
+    return solve_triangular(factor, columns, lower=True, check_finite=False)
 
 
 def _ratios(logs: Floats) -> Floats:
@@ -134,12 +185,15 @@ def _best_ratios(equations: _Equations) -> Floats:
 def _leniency(equations: _Equations, ratios: Floats, residual: float | None = None) -> Leniency:
     candidate_ratio, examiner_ratio = ratios.tolist()
     ratio = max(examiner_ratio, 1e-8)
-    factor = equations.factor(candidate_ratio, ratio)
-    residual = residual or float(factor[-1, -1] ** 2 / equations.freedom)
-    examiners = np.eye(len(factor) - 1, equations.examiners)
-    inverse = solve_triangular(factor[:-1, :-1], examiners, lower=True)
-    effects = np.sqrt(ratio) * (factor[-1, :-1] @ inverse)
-    doubt = (inverse**2).sum(axis=0)  # the share of an examiner's variance that the marks leave
+    blocks, borders, corner = equations.factor(candidate_ratio, ratio)
+    residual = residual or float(corner[-1, -1] ** 2 / equations.freedom)
+    # The doubt is the share of an examiner's variance that the marks leave.
+    effects, doubt = np.zeros((2, equations.examiners))
+    for group, block, border in zip(equations.groups, blocks, borders, strict=True):
+        inverse = _solved(block, np.eye(len(block)))
+        below = -_solved(corner[:-1, :-1], border[:-1] @ inverse)
+        effects[group.rows] = np.sqrt(ratio) * (border[-1] @ inverse + corner[-1, :-1] @ below)
+        doubt[group.rows] = (inverse**2).sum(axis=0) + (below**2).sum(axis=0)
     known = np.where(1 - doubt > 1e-4 * ratio, 1 - doubt, np.nan)
     return Leniency(
         Variances(candidate_ratio * residual, examiner_ratio * residual, residual),
