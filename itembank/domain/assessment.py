@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from fractions import Fraction
+from functools import lru_cache
 from math import floor
 
 from itembank.domain.cohort import CandidateStatus
@@ -76,6 +77,11 @@ class Counting(StrEnum):
     FIRST = "first"
 
 
+@lru_cache  # every candidate's total needs them
+def _shares(weights: tuple[float, ...]) -> tuple[Fraction, ...]:
+    return tuple(exact(weight) / sum(map(exact, weights)) for weight in weights)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Rules:
     components: tuple[Component, ...]
@@ -122,9 +128,8 @@ class Rules:
         return any(component.minimum is not None for component in self.components)
 
     @property
-    def shares(self) -> list[Fraction]:
-        weights = [exact(component.weight) for component in self.components]
-        return [weight / sum(weights) for weight in weights]
+    def shares(self) -> Sequence[Fraction]:
+        return _shares(tuple(component.weight for component in self.components))
 
     def rounded(self, score: Fraction) -> Fraction:
         """A half rounds up."""

@@ -198,8 +198,12 @@ def award_of(
 ) -> Award:
     """`ruled` is an outcome that the board has set, and `scores` are the first round's."""
     standings, firsts = _with_condonement(rules, attempts), _first_attempts(attempts)
-    at_first = standings_of(rules, firsts)
-    overall, first_overall = _overall(rules, standings), _overall(rules, at_first)
+    overall = _overall(rules, standings)
+    is_condoned = any(standing.award.outcome is AwardOutcome.CONDONED for standing in standings)
+    at_first, first_overall = standings, overall
+    if is_condoned or firsts != attempts:
+        at_first = standings_of(rules, firsts)
+        first_overall = _overall(rules, at_first)
     by_rules = _outcome(rules, standings, overall)
     if status is not CandidateStatus.ACTIVE and by_rules is not AwardOutcome.PASS:
         by_rules = AwardOutcome.INCOMPLETE
@@ -209,7 +213,6 @@ def award_of(
             attempt.attempt.earlier_cohort for at_component in firsts for attempt in at_component
         ):
             rank = 1 + len(scores) - bisect_right(scores, first_overall)
-        is_condoned = any(standing.award.outcome is AwardOutcome.CONDONED for standing in standings)
         if _outcome(rules, at_first, first_overall) is AwardOutcome.PASS and not is_condoned:
             graded = min(first_overall, overall)  # which is less only if the last attempt counts
             bands = zip(rules.grades, boundaries, strict=True)

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -46,7 +47,7 @@ class Responses:
         known = self.answers.codes[:, column] > 0 if self.answers else np.zeros(len(self), bool)
         return bool(known[self.answered[:, column]].all())
 
-    @property
+    @cached_property
     def row_of(self) -> dict[str, int]:
         return {candidate: row for row, candidate in enumerate(self.candidates)}
 

@@ -63,8 +63,15 @@ def marks_of(tx: Transaction, sitting: Sitting, codes: Mapping[int, str]) -> lis
         .order_by(_MARK.c.id)
     )
     return [
-        ExaminerMark(codes[whose], position - 1, ticks, name, *facts)._replace(
-            domains=tuple(domains.items()) if domains else ()
+        ExaminerMark._make(
+            (
+                codes[whose],
+                position - 1,
+                ticks,
+                name,
+                *facts,
+                tuple(domains.items()) if domains else (),
+            )
         )
         for whose, position, ticks, name, domains, *facts in tx.rows(query)
         if whose in codes

@@ -158,17 +158,20 @@ def _choices(items: ItemStatistics, column: int) -> tuple[Choice, ...]:
     codes, rest = responses.answers.codes[rows, column], items.rest[rows, column]
     ranked = codes[np.argsort(rest, kind="stable")]
     groups = 5 if len(codes) >= _FEWEST_FOR_FIFTHS else 3
+    counts = np.bincount(codes)
     bands = np.array_split(ranked, min(len(codes), groups))
+    by_band = np.array([np.bincount(band, minlength=len(counts)) / len(band) for band in bands])
+    rest_scores = np.bincount(codes, rest).tolist()
     choices = (
         Choice(
             answer=responses.answers.texts[code] or "none",
             is_key=bool(code) and responses.answers.texts[code] in accepted,
             candidates=people,
             share=people / len(codes),
-            mean_rest_score=float(rest[codes == code].mean()),
-            by_ability=tuple(float((band == code).mean()) for band in bands),
+            mean_rest_score=rest_scores[code] / people,
+            by_ability=tuple(by_band[:, code].tolist()),
         )
-        for code, people in enumerate(np.bincount(codes).tolist())
+        for code, people in enumerate(counts.tolist())
         if people
     )
     return tuple(sorted(choices, key=lambda choice: (len(choice.answer), choice.answer)))

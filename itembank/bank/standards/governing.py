@@ -106,13 +106,14 @@ def seeming_leaks(tx: Transaction, sitting: Sitting) -> list[Exposure]:
     """Return what seems to have leaked to a first sit that has a standard, unless it is trusted."""
     if sitting.resit or sitting.counts_only or not (standard := standard_of(tx, sitting)):
         return []
-    method, marked = method_named(standard.settings.method), store.sittings.marked(tx, sitting)
+    method = method_named(standard.settings.method)
     leak = method.leak_in(basis_of(standard).inputs)
-    if method.is_provisional(standard.settings) and marked.one_paper:
+    is_provisional = method.is_provisional(standard.settings)
+    if is_provisional and (marked := store.sittings.marked(tx, sitting)).one_paper:
         figure = equated_figure(tx, standard, marked)
         leak = figure.leak if isinstance(figure, EquatedFigure) else None
     if leak:
-        return exposures_in(sitting, marked.paper, leak.suspects.ids)
+        return exposures_in(sitting, store.exams.paper(tx, standard.exam_id), leak.suspects.ids)
     return [] if standard.settings.trust_reused else suspected_in(tx, sitting)
 
 

@@ -41,10 +41,11 @@ def weigh_a_leak(
 
 def suspected_in(tx: Transaction, sitting: Sitting) -> list[Exposure]:
     """Return what seems to have leaked to a first sit whose own pass mark took no account of it."""
-    if sitting.counts_only:
-        return []
-    marked = store.sittings.marked(tx, sitting)
+    paper = store.exams.paper(tx, sitting.keys.exam_id)
     rule = HistoryRule.for_standard(sitting.keys.exam_id, sitting.series, [sitting])
+    if sitting.counts_only or not history_of(tx, paper.version_ids, rule):
+        return []  # without loading its marks
+    marked = store.sittings.marked(tx, sitting)
     history = history_of(tx, marked.version_ids, rule)
     evidence = load_evidence(tx, history, marked.version_ids, marked.paper.maxima)
     evidence, items = evidence.with_sitting(marked), np.arange(len(marked.paper))
