@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from office import CASES, by, save, save_marks
+from office import CASES, by, save, save_marks, write
 from test_assessments import OF, marks_of_20, one_component, overall, results
 
 
@@ -485,3 +485,53 @@ def test_one_resitter_may_have_the_same_total_on_two_papers(sqlite):
     add = f"add-cohort C {file} --exam D --date 2025"
     assert "already has these results" in sqlite.refused(add)
     sqlite.run(f"{add} --overrule --reason checked")
+
+
+def component(name, exams, resits="[]"):
+    return f'[[component]]\nname = "{name}"\nexams = {exams}\nresits = {resits}\nweight = 1\n'
+
+
+def two_years_that_share_exams(office, fourth, fifth):
+    for exam in ("T1", "T2", "T3", "CW4", "CW5"):
+        office.run(f"add-exam {exam} --out-of 100")
+        office.run(f"set-standard --exam {exam} --pass-mark 50%")
+    for name, rules in {"Y5": fifth, "Y4": fourth}.items():
+        office.run(f"add-assessment {name}", write("r.toml", f"resit_cap = 50\n{rules}"))
+
+
+def marked(exam, mark):
+    month = {"CW4": 1, "T1": 2, "T2": 5, "T3": 5}[exam]
+    file = write("m.csv", f"candidate,mark\na,{mark}")
+    return f"add-cohort C {file} --exam {exam} --date 2026-0{month}-01"
+
+
+@pytest.mark.parametrize("order", [("CW4", "T1", "T2", "T3"), ("T1", "T2", "T3", "CW4")])
+@pytest.mark.parametrize(
+    ("fourth", "scores"),
+    [
+        (component("A", '["T1"]') + component("B", '["T2", "T3"]'), [40, 65, 80]),
+        (component("A", '["T1"]', '[["T2", "T3"]]'), [50, 80]),
+        (component("A", '["T1", "T2"]') + component("B", '["T3"]'), [42.5, 85, 80]),
+    ],
+)
+def test_another_years_rules_do_not_group_a_cohorts_papers(sqlite, order, fourth, scores):
+    fifth = component("A", '["T1"]', '["T2"]') + component("CW", '["CW5"]')
+    two_years_that_share_exams(sqlite, fourth + component("CW", '["CW4"]'), fifth)
+    for exam in order:
+        sqlite.run(marked(exam, {"CW4": 80, "T1": 40, "T2": 45, "T3": 85}[exam]))
+    (result,) = sqlite.json("results Y4 --cohort C")["candidates"]
+    assert [part["scaled"] for part in result["components"]] == scores
+    sqlite.run("publish --assessment Y4 --cohort C")
+    assert {exam["stage"] for exam in sqlite.json("status")["exams"] if exam["cohort"]} == {
+        "published"
+    }
+
+
+def test_an_exam_that_would_be_a_cohorts_first_sit_and_its_resit_is_refused(sqlite):
+    fourth = component("A", '["CW4"]') + component("B", '["T2"]')
+    two_years_that_share_exams(sqlite, fourth, component("A", '["T1"]', '["T2"]'))
+    sqlite.run(marked("CW4", 60))
+    sqlite.run(marked("T1", 40))
+    assert "both the first sit of B in Y4 and a resit of A in Y5" in sqlite.refused(
+        marked("T2", 60)
+    )

@@ -107,7 +107,8 @@ class Rules:
         return {n for component in self.components for form in component.forms for n in form}
 
     def first_exams_in(self, sittings: Iterable[Sitting]) -> set[int]:
-        sat = {sitting.keys.exam_id for sitting in sittings if not sitting.counts_only}
+        """Return those that were sat, and not as a resit."""
+        sat = {s.keys.exam_id for s in sittings if not (s.resit or s.counts_only)}
         return self.first_exams & sat
 
     def followed_among(self, assessments: Iterable["Assessment"]) -> list["Assessment"]:

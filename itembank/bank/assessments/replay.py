@@ -78,7 +78,7 @@ def _years(
     chain = {
         assessment.id: assessment for assessment in (*reversed(followed_by(tx, named.rules)), named)
     }
-    sittings = [sitting for sitting in store.sittings.current(tx) if not sitting.resit]
+    sittings = store.sittings.current(tx)
     if only is not None:
         cohort_id = store.cohorts.get(tx, only).id
         sittings = [sitting for sitting in sittings if sitting.keys.cohort_id == cohort_id]

@@ -1,10 +1,11 @@
 """What the rules say of a cohort's papers: which go together, and which resit or follow them up."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence, Set
+from dataclasses import dataclass, replace
 
 from itembank import store
-from itembank.bank.taken import assessments_taken
+from itembank.bank.taken import taken_by
+from itembank.domain.assessment import Component
 from itembank.domain.round import Form, Round
 from itembank.store.transaction import Transaction
 
@@ -22,6 +23,10 @@ class Family:
     def forms(self) -> tuple[Form, ...]:
         return (*self.first_forms, *self.resit_forms)
 
+    @property
+    def first_exams(self) -> set[int]:
+        return {exam_id for form in self.first_forms for exam_id in form}
+
     def form_with(self, exam_id: int) -> Form | None:
         return next((form for form in self.forms if exam_id in form), None)
 
@@ -38,28 +43,47 @@ class Family:
 
 
 def families_of(tx: Transaction, cohort_id: int) -> list[Family]:
-    """Return the components of the assessments that it takes, and any other that it has begun."""
-    sittings = store.sittings.latest_by_origin(tx, cohort_id).values()
-    first_sits = [sitting for sitting in sittings if not sitting.resit]
-    taken = assessments_taken(tx, first_sits)[cohort_id]
+    """Return the components of the assessments that it takes, and what any others agree on."""
+    taken = taken_by(tx, cohort_id)
     families: list[Family] = []
-    for assessment in store.assessments.current(tx):
-        sat = assessment.rules.first_exams_in(first_sits)
+    for assessment in taken:
         for component in assessment.rules.components:
-            if assessment not in taken and sat.isdisjoint(component.every_exam):
-                continue
-            new = Family(
-                f"{component.name} in {assessment.name}",
-                component.forms,
-                component.resit_forms,
-                frozenset(filter(None, [component.follow_up])),
-            )
+            new = _family(f"{component.name} in {assessment.name}", component)
             alike = [family for family in families if family.shares_a_first_sit(new)]
             families = [
                 *(family for family in families if family not in alike),
                 _joined([*alike, new]),
             ]
-    return families
+    named = {exam_id for assessment in taken for exam_id in assessment.rules.exam_ids}
+    sittings = store.sittings.latest_by_origin(tx, cohort_id).values()
+    begun = [
+        _family(component.name, component)
+        for assessment in store.assessments.current(tx)
+        if (sat := assessment.rules.first_exams_in(sittings) - named)
+        for component in assessment.rules.components
+        if sat.intersection(component.every_exam)
+    ]
+    return [*families, *_agreed(begun, named)]
+
+
+def _family(name: str, component: Component) -> Family:
+    follow_up_ids = frozenset(filter(None, [component.follow_up]))
+    return Family(name, component.forms, component.resit_forms, follow_up_ids)
+
+
+def _agreed(begun: Sequence[Family], named: Set[int]) -> Iterator[Family]:
+    """Until it is known which assessment a cohort takes, only what they all say can hold."""
+    for family in begun:
+        rivals = [other for other in begun if other.first_exams & family.first_exams]
+        is_agreed = all(other.first_forms == family.first_forms for other in rivals)
+        if family is rivals[0] and is_agreed and named.isdisjoint(family.first_exams):
+            resits = (
+                form
+                for form in family.resit_forms
+                if named.isdisjoint(form) and all(form in other.resit_forms for other in rivals)
+            )
+            follow_ups = family.follow_up_ids.intersection(*(o.follow_up_ids for o in rivals))
+            yield replace(family, resit_forms=tuple(resits), follow_up_ids=follow_ups - named)
 
 
 def _joined(families: Sequence[Family]) -> Family:

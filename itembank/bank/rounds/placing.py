@@ -54,6 +54,8 @@ class Placing:
 
     def arrange(self, new: Sitting | None = None, number: int | None = None) -> None:
         """Give every sitting a round. `new` has just come in, and `number` is the user's for it."""
+        if not self._upgrading:
+            self._refuse_two_roles()
         for family in self.families:
             self._arrange_family(family, new, number)
         follow_up_ids = {exam_id for family in self.families for exam_id in family.follow_up_ids}
@@ -61,6 +63,18 @@ class Placing:
             placed = (r.has_paper(sitting) or r.may_be_followed_by(sitting) for r in self.rounds)
             if not any(placed) and sitting.keys.exam_id not in follow_up_ids:
                 self._place_alone(sitting)
+
+    def _refuse_two_roles(self) -> None:
+        for sitting in self._marked_sittings():
+            exam_id = sitting.keys.exam_id
+            first = [family.name for family in self.families if exam_id in family.first_exams]
+            again = [family.name for family in self.families if family.is_a_resit_paper(exam_id)]
+            if first and again:
+                raise Conflict(
+                    f"For cohort {sitting.cohort}, {sitting.exam} would be both the first sit of "
+                    f"{first[0]} and a resit of {again[0]}.",
+                    remedy=phrase("Give one of them a copy of it, with {add_exam() like}."),
+                )
 
     def _arrange_family(self, family: Family, new: Sitting | None, number: int | None) -> None:
         for sitting in self._marked_sittings():
@@ -238,9 +252,9 @@ def _far(round: Round, sitting: Sitting) -> bool:
     return any(paper.period.is_far_from(sitting.period) for paper in round.papers)
 
 
-def _by_date(round: Round) -> tuple[Period | None, Form, int]:
+def _by_date(round: Round) -> tuple[bool, Period | None, Form, int]:
     """The forms of one day are in the order of their exams, and not in that of their files."""
-    return round.began, round.exam_ids, round.id
+    return round.began is None, round.began, round.exam_ids, round.id
 
 
 def _can_follow(paper: Sitting, round: Round) -> bool:

@@ -132,7 +132,9 @@ def content_rules(tx: Transaction, pool: Pool, wanted: Requirements, barred: Bar
         rules.append(Rule(f"{span} items of {row.name}", [bounds]))
     rules += [included(pool, item_id) for item_id in wanted.include]
     for group in enemies(pool, wanted):
-        rules.append(Rule(f"{names(group)} kept apart", [Row.count(group, 0, 1)]))
+        is_one_id = len({fold(pool.versions[number].code) for number in group}) == 1
+        why = ", as they would have the same heading" * is_one_id
+        rules.append(Rule(f"{names(group)} kept apart{why}", [Row.count(group, 0, 1)]))
     for group in cases(pool, wanted):
         rules.append(Rule(f"{names(group)} kept together", kept_together(group)))
     for exam in store.exams.by_ids(tx, wanted.overlap_with):

@@ -69,7 +69,7 @@ def _ways_round(reasons: Collection[str]) -> Phrase:
     ways = ["Nothing was stored."]
     if NEW in reasons:
         ways.append(phrase("To use items without history, say how many with {new_items}."))
-    if ONLY_NUMBERED in reasons:
+    if ONLY_NUMBERED in reasons or any(reason.startswith(OTHER_KIND) for reason in reasons):
         ways.append(
             phrase(
                 "To reuse an item that an exam only numbers, name it as {include=OSCE/ST01}, or "
