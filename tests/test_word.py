@@ -738,3 +738,17 @@ def test_neither_a_labels_stop_nor_a_solutions_letter_is_kept_as_text(sqlite):
         ("Bone?", ["Ulna", "Femur"], "B"),
         "It is the longest.",
     )
+
+
+def test_a_star_that_ends_an_option_is_kept_where_bold_shows_the_key(sqlite):
+    typed("1. All columns?", "A) SELECT ALL", ("B) SELECT *", "bold"))
+    (item,) = read(sqlite, options="--key-by bold")
+    assert (item["options"], item["status"]) == (["SELECT ALL", "SELECT *"], "draft")
+
+
+def test_a_rare_second_mark_may_be_a_slip(sqlite):
+    lines = [
+        line for n in range(1, 21) for line in (f"{n}. Bone {n}?", "A. Ulna", "*B. Femur", "C. Rib")
+    ]
+    typed(*lines, "21. Nerve?", "*A. Ulnar", "*B. Vagus", "C. Radial")
+    assert [item["status"] for item in read(sqlite)] == ["active"] * 20 + ["draft"]

@@ -17,7 +17,7 @@ from itembank.formats.items.word.typed.signs import read_signs
 from itembank.phrases import Field, phrase
 from itembank.wording import count, listing
 
-_ENOUGH_TO_ASK = 5  # questions
+_ENOUGH_TO_ASK, _RARE = 5, 0.05  # questions, and a share of them
 _OF_A_QUESTION = re.compile(r"\b(?i:question|q)\.? ?(\d+)\b[^.]*?\b([A-H])\b(?! [a-z]{3})")
 _OF_A_KEY = re.compile(r"(?i)answer|key|correct|errat|amend|should (?:be|read)")
 _SHOWN = {"bold": "in bold", "colour": "in colour", "highlight": "highlighted"}
@@ -30,7 +30,7 @@ def read_keys(
     """Leave each question with one key or none, and with nothing that shows it."""
     take_answers_from_stems(questions)
     take_truths_from_stems(questions)
-    read_signs(questions)
+    read_signs(questions, keyed_by_look=key_by not in (None, "none"))
     read_answers(questions)
     choices = [question for question in questions if question.options]
     shown = {kind: emphasis.keys_by(kind, choices) for kind in emphasis.KINDS}
@@ -43,12 +43,20 @@ def read_keys(
             question.keys.append(by_look[key_by])
         _settle(question, {} if key_by == "none" else by_look, habits)
         emphasis.hide_the_key(question, [kind for kind in by_look if kind in habits])
+    _doubt_rare_second_keys(choices)
     taken_off = [
         kind for kind, keys in shown.items() if any(keys) and (kind != "italic" or kind in habits)
     ]
     if taken_off:
         how = listing((_SHOWN[kind] for kind in taken_off), last="or")
         notes.append(f"Options that were {how} are stored plain, so that no paper shows a key.")
+
+
+def _doubt_rare_second_keys(questions: Sequence[Question]) -> None:
+    """Where nearly every question has one option marked, a second mark may be a slip."""
+    several = [q for q in questions if q.keys and len(q.keys[0]) > 1 and not q.answers]
+    for question in several if len(several) <= _RARE * len(questions) else ():
+        question.doubts.append("it has several options marked, where nearly all have one")
 
 
 def _follows(keys: Sequence[str], questions: Sequence[Question]) -> bool:

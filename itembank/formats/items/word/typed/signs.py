@@ -105,7 +105,7 @@ def single_out(options: Sequence[Option]) -> bool:
     return any(0 < len(_with(sign, options)) < len(options) for sign in _SIGNS)
 
 
-def read_signs(questions: Sequence[Question]) -> None:
+def read_signs(questions: Sequence[Question], *, keyed_by_look: bool) -> None:
     """Add the keys that signs give, and take the signs off."""
     choices = [question for question in questions if question.options]
     for question in choices:
@@ -125,8 +125,11 @@ def read_signs(questions: Sequence[Question]) -> None:
                 continue
             in_a_label = any(sign.in_label.search(option.label.text) for option in question.options)
             # A plus may be part of the option, as in Protein +++.
-            is_as_usual = {_as_typed(o, sign).lower() for o in question.options} <= {"", usual_form}
-            may_be_text = not sign.is_sure and (question.answers or not is_as_usual)
+            as_typed = {_as_typed(option, sign).lower() for option in question.options} - {""}
+            may_be_text = not sign.is_sure and (question.answers or as_typed != {usual_form})
+            # So may a star at its end, as in SELECT *, unless that is how keys are shown here.
+            is_how_keys_are_shown = is_a_habit and (singling > 1 or not keyed_by_look)
+            may_be_text = may_be_text or ("*" in as_typed and not is_how_keys_are_shown)
             if not in_a_label and (may_be_text or (question.answers and not is_a_habit)):
                 question.doubts.append(f"a sign in its option {key[0]} may show a key")
             else:
