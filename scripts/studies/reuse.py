@@ -22,7 +22,7 @@ from studies.common import (
     uneven_slopes,
 )
 
-NEEDS_DATA, DRAWS = True, 150
+NEEDS_DATA, DRAWS = True, 600
 _YEARS, _REUSED, _NEW = 5, 70, 30
 
 
