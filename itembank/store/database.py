@@ -58,6 +58,7 @@ class Database:
         location = os.fspath(location)
         self.path = file_named(location)
         self._secrets: list[str] = []
+        self._pooled, self._is_a_bank = pooled, False
         if self.path is None:
             self._use_server(server_url(location), pooled)
         else:
@@ -122,7 +123,9 @@ class Database:
 
     def schema(self, connection: Connection) -> str:
         version = None
-        if inspect(connection).has_table(VERSION_TABLE):
+        # Asking the catalogue costs more than most reads, so a server that stays up asks once.
+        if self._is_a_bank or inspect(connection).has_table(VERSION_TABLE):
+            self._is_a_bank = self._pooled
             query = f"SELECT version_num FROM {VERSION_TABLE}"
             version = connection.exec_driver_sql(query).scalar()
         if version is None:

@@ -164,6 +164,8 @@ def set_standard() -> Task:
     if given("method"):
         inputs["method"] = inputs["method"].starting(given("method"))
     first = taken(inputs, "method pass_mark reference exclude_judge borderline_grade min_stations")
+    if bank().show_exam(exam).kind.is_a_single_mark:
+        first = [field for field in first if field.name != "min_stations"]
     whom = taken(inputs, "per_cohort for_cohort")
     for_some_methods = [field for field in inputs.values() if field.only_with]
     back = address("standards.standard", {"exam": exam})

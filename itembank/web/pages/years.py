@@ -127,7 +127,10 @@ def pass_rates() -> ResponseReturnValue:
     ]
     values = _values(inputs)
     chosen, by = values["assessment"], [values["by"]] if values["by"] else []
-    return _show(bank().pass_rates(*chosen, by=by) if chosen else None, inputs, asks=True)
+    if chosen:
+        return _show(bank().pass_rates(*chosen, by=by), inputs, asks=True)
+    asked = "Choose an assessment, to see its pass rates over the years and by group."
+    return _show(None, inputs, [asked if names else "There is no assessment yet."], asks=True)
 
 
 @pages.get("/methods")
@@ -146,7 +149,8 @@ def candidate() -> ResponseReturnValue:
     shown = (
         bank().history_candidate(who, _filters(inputs[1:2]), everything=everything) if who else None
     )
-    return _show(shown, inputs, asks=True)
+    lead = [] if who else ["Give a candidate's id, to see all their sittings on one scale."]
+    return _show(shown, inputs, lead, asks=True)
 
 
 @task(pages, "/report", writes=False)
