@@ -532,6 +532,20 @@ def test_an_exam_that_would_be_a_cohorts_first_sit_and_its_resit_is_refused(sqli
     two_years_that_share_exams(sqlite, fourth, component("A", '["T1"]', '["T2"]'))
     sqlite.run(marked("CW4", 60))
     sqlite.run(marked("T1", 40))
-    assert "both the first sit of B in Y4 and a resit of A in Y5" in sqlite.refused(
+    assert "both a resit of A in Y5 and the first sit of B in Y4" in sqlite.refused(
         marked("T2", 60)
     )
+
+
+def test_one_years_resit_does_not_count_in_the_same_cohorts_next_year(sqlite):
+    two_years_that_share_exams(
+        sqlite, component("A", '["CW4"]', '["T1"]'), component("A", '["T2"]', '["T1"]')
+    )
+    sqlite.run(marked("CW4", 40))
+    sqlite.run(marked("T1", 60))
+    assert "both a resit of A in Y5 and a resit of A in Y4" in sqlite.refused(marked("T2", 30))
+    sqlite.run(
+        "add-assessment Y5 --reason copied", write("r.toml", component("A", '["T2"]', '["T3"]'))
+    )
+    sqlite.run(marked("T2", 30))
+    assert sqlite.json("results Y5 --cohort C")["candidates"][0]["outcome"] == "fail"

@@ -165,3 +165,14 @@ def test_accuracy_allows_for_circuits(sqlite):
     assert found["accuracy"] == approx(ndtr(distances / widening).mean(), abs=0.02)
     assert found["accuracy"] < plain.accuracy - 0.05
     assert found["lee_accuracy"] < plain.lee_accuracy - 0.05
+
+
+def test_coursework_on_a_rounding_boundary_has_no_chance_of_being_wrong(sqlite):
+    sqlite.run("add-exam CW --out-of 100")
+    sqlite.run("set-standard --exam CW --pass-mark 50%")
+    rules = 'decimals = 0\n[[component]]\nname = "Essay"\nexams = ["CW"]\nweight = 1'
+    sqlite.run("add-assessment F", write("f.toml", rules))
+    marks = write("m.csv", "candidate,mark\na,49\nb,49.5\nc,50\nd,70")
+    sqlite.run(f"add-cohort C {marks} --exam CW --date 2026")
+    found = sqlite.json("results F --cohort C")["candidates"]
+    assert [c["chance_wrong"] for c in found] == [0] * 4

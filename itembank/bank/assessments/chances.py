@@ -47,13 +47,13 @@ def chances_of_a_wrong_outcome(awards: Awards) -> dict[str, float]:
     so_far = [_up_to_the_one_that_counts(rules, award, evidence) for award in decided]
     counting = np.array([[attempts[-1] for attempts in by_component] for by_component in so_far])
     together = np.array([list(map(_together, by_component, spreads)) for by_component in so_far])
-    lead, _, pass_mark, pass_mark_error, for_stations, cap = counting.transpose(2, 0, 1)
+    lead, error, pass_mark, pass_mark_error, for_stations, cap = counting.transpose(2, 0, 1)
     hurdles = _Hurdles(
         rules,
         pass_mark,
         for_stations,
         cap,
-        as_it_stands=np.isnan(lead),
+        as_it_stands=np.isnan(lead) | (error == 0),
         scaled=np.array(
             [[component.scaled or 0 for component in award.components] for award in decided]
         ),
@@ -173,7 +173,7 @@ class _Hurdles:
         pass_mark, fixed = self.pass_mark[rows, None], self.as_it_stands[rows, None]
         above = (FULL_SCORE - middle) / (1 - pass_mark).clip(1e-9)
         scaled = middle + leads * np.where(leads > 0, above, middle / pass_mark)
-        rounding = 1e-4 if rules.decimals is None else 0.5 / 10**rules.decimals
+        rounding = 1e-4 if rules.decimals is None else 0.5 / 10**rules.decimals + 1e-9
         has_the_stations = fixed | (leads >= self.lead_for_stations[rows, None])
         reaches = scaled + rounding >= [
             component.minimum or middle for component in rules.components

@@ -2,11 +2,15 @@
 
 from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, replace
+from itertools import combinations
 
 from itembank import store
 from itembank.bank.taken import taken_by
 from itembank.domain.assessment import Component
 from itembank.domain.round import Form, Round
+from itembank.domain.sitting import Sitting
+from itembank.errors import Conflict
+from itembank.phrases import phrase
 from itembank.store.transaction import Transaction
 
 
@@ -35,6 +39,13 @@ class Family:
 
     def is_a_resit_paper(self, exam_id: int) -> bool:
         return self.form_with(exam_id) not in (None, *self.first_forms)
+
+    def role_of(self, exam_id: int) -> str | None:
+        if exam_id in self.first_exams:
+            return f"the first sit of {self.name}"
+        if self.form_with(exam_id):
+            return f"a resit of {self.name}"
+        return f"the follow-up of {self.name}" if exam_id in self.follow_up_ids else None
 
     def shares_a_first_sit(self, other: "Family") -> bool:
         return not set(map(frozenset, self.first_forms)).isdisjoint(
@@ -84,6 +95,24 @@ def _agreed(begun: Sequence[Family], named: Set[int]) -> Iterator[Family]:
             )
             follow_ups = family.follow_up_ids.intersection(*(o.follow_up_ids for o in rivals))
             yield replace(family, resit_forms=tuple(resits), follow_up_ids=follow_ups - named)
+
+
+def refuse_two_roles(families: Sequence[Family], sittings: Iterable[Sitting]) -> None:
+    """A resit or follow-up comes after one first sit, and is not a first sit itself."""
+    for sitting in sittings:
+        exam_id = sitting.keys.exam_id
+        using = [family for family in families if family.role_of(exam_id)]
+        for one, other in combinations(using, 2):
+            are_firsts = {exam_id in family.first_exams for family in (one, other)}
+            are_apart = one.first_exams.isdisjoint(other.first_exams)
+            if are_firsts == {True, False} or are_apart:
+                raise Conflict(
+                    f"For cohort {sitting.cohort}, {sitting.exam} would be both "
+                    f"{one.role_of(exam_id)} and {other.role_of(exam_id)}.",
+                    remedy=phrase(
+                        "Copy it with {add_exam() like}, and name the copy in the rules of one."
+                    ),
+                )
 
 
 def _joined(families: Sequence[Family]) -> Family:

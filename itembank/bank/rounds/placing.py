@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from itertools import count
 
 from itembank import store
-from itembank.bank.rounds.families import Family, families_of
+from itembank.bank.rounds.families import Family, families_of, refuse_two_roles
 from itembank.domain.dates import LONGEST_OCCASION, Period
 from itembank.domain.log import LoggedChange
 from itembank.domain.round import FIRST_SIT, Form, Look, Round
@@ -55,7 +55,7 @@ class Placing:
     def arrange(self, new: Sitting | None = None, number: int | None = None) -> None:
         """Give every sitting a round. `new` has just come in, and `number` is the user's for it."""
         if not self._upgrading:
-            self._refuse_two_roles()
+            refuse_two_roles(self.families, self._marked_sittings())
         for family in self.families:
             self._arrange_family(family, new, number)
         follow_up_ids = {exam_id for family in self.families for exam_id in family.follow_up_ids}
@@ -63,18 +63,6 @@ class Placing:
             placed = (r.has_paper(sitting) or r.may_be_followed_by(sitting) for r in self.rounds)
             if not any(placed) and sitting.keys.exam_id not in follow_up_ids:
                 self._place_alone(sitting)
-
-    def _refuse_two_roles(self) -> None:
-        for sitting in self._marked_sittings():
-            exam_id = sitting.keys.exam_id
-            first = [family.name for family in self.families if exam_id in family.first_exams]
-            again = [family.name for family in self.families if family.is_a_resit_paper(exam_id)]
-            if first and again:
-                raise Conflict(
-                    f"For cohort {sitting.cohort}, {sitting.exam} would be both the first sit of "
-                    f"{first[0]} and a resit of {again[0]}.",
-                    remedy=phrase("Give one of them a copy of it, with {add_exam() like}."),
-                )
 
     def _arrange_family(self, family: Family, new: Sitting | None, number: int | None) -> None:
         for sitting in self._marked_sittings():

@@ -86,7 +86,7 @@ def equate_to_reference(
             evidence = evidence.with_exposures(
                 exposures_in(reference.sitting, reference.paper, suspects)
             )
-    together = _sat_together(tx, references)
+    together, paper_by_paper = _sat_together(tx, references), evidence
     if together:
         evidence = evidence.with_papers_as_one(together)
     evidence, scale = scale_through(evidence, wanted)
@@ -97,9 +97,12 @@ def equate_to_reference(
         try:
             curves = np.concatenate([curves_of(evidence, scale, sat, within) for sat in theirs])
         except AwaitsMarks as unlinked:
-            will_link = all(set(wanted.version_ids) & set(sat.version_ids) for sat in theirs)
-            is_to_come = (will_link or context.is_a_resit) and not all(
-                r.sitting for r in references
+            sharing = (set(wanted.version_ids) & set(sat.version_ids) for sat in theirs)
+            will_link = any(sharing) if together else all(sharing)
+            are_unsat = not all(reference.sitting for reference in references)
+            has_marks = any(s.keys.cohort_id in context.cohort_ids for s in context.own)
+            is_to_come = (will_link and not has_marks) or (
+                are_unsat and (will_link or context.is_a_resit)
             )
             raise (AwaitsMarks if is_to_come else NoAnswer)(unlinked.headline) from None
         return on_scale(evidence, scale, wanted), partial(
@@ -118,8 +121,13 @@ def equate_to_reference(
     paper, figure = placed(evidence, scale, wanted)
     alike = [n for n, sitting in enumerate(evidence.sittings) if context.history.admits(sitting)]
     shares = equating.weights_of(scale, paper.curves, np.array(alike, np.int64))
-    earlier = [n for n, sitting in enumerate(evidence.sittings) if sitting not in context.own]
-    sources = sources_of(evidence, wanted, earlier)
+    used = [*evidence.sittings, *(paper.sitting for paper in together)]
+    earlier = [
+        n
+        for n, sitting in enumerate(paper_by_paper.sittings)
+        if sitting in used and sitting not in context.own
+    ]
+    sources = sources_of(paper_by_paper, wanted, earlier)
     result = equated(
         tx, evidence, wanted, paper, figure, shares, sources, context.settings, apart_from
     )
