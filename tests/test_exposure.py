@@ -384,3 +384,23 @@ def test_harder_items_that_the_pass_mark_allows_for_are_not_allowed_for_twice(sq
     said = a_large_cohort_after(sqlite, 2)
     assert "Reused items have shifted" in said
     assert "too high" not in said
+
+
+def test_luck_is_no_greater_for_a_part_of_the_history(sqlite):
+    """Every item is truly of 70%. One cohort of the three saw only half of them."""
+    marks = (np.random.default_rng(4).random((4, 12, 150)) < 0.7).astype(int)
+    for year, seen in enumerate((75, 150, 150)):
+        sqlite.add(
+            f"E{year}",
+            marks[year, :, :seen],
+            "--overrule --reason alike",
+            cohort=f"C{year}",
+            date=2021 + year,
+        )
+    items = sqlite.json("assemble NEW --items 40 --target-mean 0.62")["items"]
+    save(
+        "m.csv", [("candidate", *items), *([f"n{n}", *row[:40]] for n, row in enumerate(marks[3]))]
+    )
+    sqlite.run("add-cohort D m.csv --exam NEW --date 2025 --overrule --reason alike")
+    found = sqlite.json("set-standard --exam NEW --method equated --cohorts C0")
+    assert found["pass_mark"] == approx(0.56, abs=0.05)

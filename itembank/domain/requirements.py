@@ -2,9 +2,17 @@
 
 import datetime as dt
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from itembank.domain.item import Item, ItemKind
 from itembank.wording import fold
+
+
+class Luck(NamedTuple):
+    """How far an item's history was thought to flatter it, when it was picked."""
+
+    marks: float  # a response
+    responses: float
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from itembank.domain.exam import Exam, Paper
 from itembank.domain.exam_kind import ExamKind
 from itembank.domain.item import ItemVersion
 from itembank.domain.names import unknown
-from itembank.domain.requirements import Requirements
+from itembank.domain.requirements import Luck, Requirements
 from itembank.errors import Conflict
 from itembank.phrases import phrase
 from itembank.store import commissions, items, tables
@@ -98,8 +98,8 @@ def requirements(tx: Transaction, exam_id: int) -> Requirements | None:
     return assembly.requirements if assembly else None
 
 
-def luck(tx: Transaction, exam_id: int) -> dict[int, float]:
-    """Return the marks by which each picked version's past responses flatter it, in all."""
+def luck(tx: Transaction, exam_id: int) -> dict[int, Luck]:
+    """Return that of each version that was picked."""
     assembly = _assembly(tx, exam_id)
     return dict(assembly.luck) if assembly else {}
 
@@ -125,7 +125,7 @@ def edit(tx: Transaction, exam: Exam) -> None:
 
 
 def set_requirements(
-    tx: Transaction, exam_id: int, wanted: Requirements, luck: Mapping[int, float]
+    tx: Transaction, exam_id: int, wanted: Requirements, luck: Mapping[int, Luck]
 ) -> None:
     document = encode(AssemblySnapshot(wanted, tuple(luck.items())))
     tx.change(update(_EXAM).filter_by(id=exam_id).values(assembly=document))

@@ -12,7 +12,7 @@ import numpy as np
 
 from itembank.domain.assessment import Award, Entrant, Rules
 from itembank.domain.edition import Findings
-from itembank.domain.requirements import Requirements
+from itembank.domain.requirements import Luck, Requirements
 from itembank.domain.standard import Settings, StandardTerms
 from itembank.errors import Damaged
 from itembank.phrases import phrase
@@ -36,8 +36,7 @@ class EditionSnapshot(msgspec.Struct, tag_field="version", tag=1, frozen=True):
 
 class AssemblySnapshot(msgspec.Struct, tag_field="version", tag=1, frozen=True):
     requirements: Requirements
-    # The versions that were picked, each with the marks that its history is thought to owe to luck.
-    luck: tuple[tuple[int, float], ...] = ()
+    luck: tuple[tuple[int, Luck], ...] = ()  # of the versions that were picked
 
 
 class RulesSnapshot(msgspec.Struct, tag_field="version", tag=2, frozen=True):

@@ -4,17 +4,22 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import compress
 
+import numpy as np
+
 from itembank import store
 from itembank.bank.scale import Evidence
 from itembank.bank.standards.suspicion import weigh_a_leak
 from itembank.domain.arrays import Flags, Floats
 from itembank.domain.edition import Leak
 from itembank.domain.item import ItemKeys
+from itembank.domain.requirements import Luck
 from itembank.measure import exposure
 from itembank.measure.equating import Equated
 from itembank.measure.fit import FEWEST_FOR_A_SPREAD
 from itembank.measure.papers import PaperOnScale
 from itembank.store.transaction import Transaction
+
+_NONE = Luck(0.0, 0.0)
 
 Figure = Callable[[PaperOnScale], Equated]
 # Fits the scale again, with some items as they were sat and linking nothing.
@@ -31,10 +36,15 @@ class Allowed:
 
 
 def luck_of(tx: Transaction, exam_id: int, evidence: Evidence, paper: PaperOnScale) -> Floats:
-    """Return each item's, in marks a response. History that has come in since dilutes it."""
+    """Return each item's, in marks a response.
+
+    History that has come in since dilutes it. A part of that which it was picked on has no more.
+    """
     by_version = store.exams.luck(tx, exam_id)
-    marks = [by_version.get(evidence.version_ids[n] or 0, 0.0) for n in paper.items.tolist()]
-    return marks / paper.summed(paper.scale.responses, ~paper.own).clip(1)
+    picked = (by_version.get(evidence.version_ids[n] or 0, _NONE) for n in paper.items.tolist())
+    marks, then = np.array(list(picked)).T
+    now = paper.summed(paper.scale.responses, ~paper.own)
+    return marks * (now > 0) * then / np.maximum(then, now).clip(1)
 
 
 def with_allowances(

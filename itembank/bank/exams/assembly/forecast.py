@@ -15,7 +15,7 @@ from itembank.domain.arrays import Flags, Ints
 from itembank.domain.history import HistoryRule
 from itembank.domain.item import ItemStatus, ItemVersion
 from itembank.domain.marks import exact, to_marks
-from itembank.domain.requirements import Requirements
+from itembank.domain.requirements import Luck, Requirements
 from itembank.domain.standard import STANDS_WITHIN
 from itembank.measure.arrays import defined
 from itembank.measure.curves import Curves, check_size
@@ -65,17 +65,18 @@ def expected_curves(tx: Transaction, versions: Sequence[ItemVersion]) -> Curves:
     return Curves(possible, weights)
 
 
-def luck_of(pool: Pool, wanted: Requirements, picked: Ints) -> dict[int, float]:
+def luck_of(pool: Pool, wanted: Requirements, picked: Ints) -> dict[int, Luck]:
     """To meet a target, items are picked that looked hard or easy by chance.
 
-    Return the marks that each one's past responses owe to that, by its version.
+    Return what each one's past responses owe to that, by its version.
     """
     usable = np.array([version.status is ItemStatus.ACTIVE for version in pool.versions])
     usable &= ~pool.only_numbered
     usable &= pool.kinds == wanted.kind if wanted.kind else True
-    marks = luck(pool.history, usable) * pool.marks * pool.history.responses
+    marks = (luck(pool.history, usable) * pool.marks).tolist()
+    responses = pool.history.responses.tolist()
     by_chance = np.setdiff1d(picked, pool.numbers(wanted.include)).tolist()
-    return {pool.versions[n].id: float(marks[n]) for n in by_chance if marks[n]}
+    return {pool.versions[n].id: Luck(marks[n], responses[n]) for n in by_chance if marks[n]}
 
 
 def outlook(
@@ -91,7 +92,7 @@ def outlook(
     table = ScoreTable.of(expected_curves(tx, versions), pass_mark)
     responses = pool.history.responses[order].sum()
     shares = {cohort: seen[order].sum() for cohort, seen in pool.exposure.items()}
-    lucky = sum(luck_of(pool, wanted, order).values()) / max(
+    lucky = sum(marks * times for marks, times in luck_of(pool, wanted, order).values()) / max(
         (pool.marks * pool.history.responses)[order].sum(), 1
     )
     likely = float(pass_mark) - basis.settings.number("multiplier") * lucky
