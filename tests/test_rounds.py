@@ -549,3 +549,9 @@ def test_one_years_resit_does_not_count_in_the_same_cohorts_next_year(sqlite):
     )
     sqlite.run(marked("T2", 30))
     assert sqlite.json("results Y5 --cohort C")["candidates"][0]["outcome"] == "fail"
+
+
+def test_a_resit_that_no_rules_name_is_said_to_count_in_none(sqlite):
+    two_years_that_share_exams(sqlite, component("A", '["CW4"]'), component("A", '["CW5"]'))
+    sqlite.run(marked("CW4", 40))
+    assert "counts in no assessment" in sqlite.run(marked("T1", 60), "--resit")

@@ -197,7 +197,7 @@ def _leniency(equations: _Equations, ratios: Floats, residual: float | None = No
     known = np.where(1 - doubt > 1e-4 * ratio, 1 - doubt, np.nan)
     return Leniency(
         Variances(candidate_ratio * residual, examiner_ratio * residual, residual),
-        effects,
+        effects * (examiner_ratio / ratio),  # none at all, if examiners do not differ
         np.sqrt(residual * examiner_ratio * doubt),
         effects / known,
         np.sqrt(residual * ratio / known),

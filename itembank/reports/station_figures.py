@@ -80,6 +80,8 @@ def effects(exam: str, examiners: Sequence[ExaminerReview]) -> Figure:
         )
         plot.hlines(places, ends[:, 0], ends[:, 1], color=colour, linewidth=1)
         plot.plot(ends.mean(axis=1), places, shape, color=colour, markersize=3.5)
+    low, high = plot.get_xlim()
+    plot.set_xlim(min(low, -0.5), max(high, 0.5))  # or trifles would fill it
     plot.set_yticks([])
     for place, examiner in enumerate(shown):
         name = short(examiner.examiner, 26)

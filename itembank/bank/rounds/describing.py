@@ -6,6 +6,7 @@ from itembank import store
 from itembank.bank.rounds.families import Family
 from itembank.domain.round import Round
 from itembank.domain.sitting import Sitting
+from itembank.phrases import phrase
 from itembank.store.transaction import Transaction
 from itembank.wording import listing
 
@@ -29,6 +30,13 @@ def place_in_words(
         is_ruled = any(family.includes(round) for family in families)
         if round.has_paper(sitting) and (is_ruled or len(round.exam_ids) > 1):
             yield round_in_words(tx, round, families)
+    is_named = any(family.role_of(sitting.keys.exam_id) for family in families)
+    if sitting.resit and families and not is_named:
+        yield phrase(
+            "It counts in no assessment. If it should, name {} among a component's resit exams, "
+            "with {add_assessment()}.",
+            sitting.exam,
+        )
     for family in families:
         if sitting.keys.exam_id in family.follow_up_ids:
             yield f"It is the follow-up of {family.name}, for those who were awaiting one."

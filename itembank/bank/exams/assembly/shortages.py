@@ -104,11 +104,18 @@ def clash(pool: Pool, wanted: Requirements, rules: Sequence[Rule], seconds: floa
     expected = assembly.reach(rules, *pool.expected_mean, seconds)
     remedy = "Loosen one of them."
     if pooled and expected:
+        hardest, easiest = max(pooled[0], expected[0]), min(pooled[1], expected[1])
         remedy = phrase(
             "The hardest possible exam has a mean of {}, and the easiest possible exam has a mean "
             "of {}. Try another {target_mean} or size.",
-            percent(max(pooled[0], expected[0])),
-            percent(min(pooled[1], expected[1])),
+            percent(hardest),
+            percent(easiest),
         )
+        if hardest > easiest:
+            remedy = phrase(
+                "The eligible items leave too little choice for any target: their two means, near "
+                "{}, cannot be made to agree. Ask for fewer items, or allow more with {new_items}.",
+                percent((hardest + easiest) / 2, 0),
+            )
     headline = "No exam is possible. These requirements cannot all hold:"
     return NoAnswer(headline, [Problem(rule.name) for rule in clashing], remedy)
