@@ -176,3 +176,25 @@ def test_coursework_on_a_rounding_boundary_has_no_chance_of_being_wrong(sqlite):
     sqlite.run(f"add-cohort C {marks} --exam CW --date 2026")
     found = sqlite.json("results F --cohort C")["candidates"]
     assert [c["chance_wrong"] for c in found] == [0] * 4
+
+
+def test_a_worse_resit_does_not_make_a_fail_clear_that_could_be_condoned(sqlite):
+    marks = rasch(30, difficulties(50))
+    marks[0] = np.arange(50) < 24
+    sqlite.exam("W", [1] * 50, "50%")
+    sqlite.add("W", marks, cohort="C", date="2026-05-01")
+    rules = "[condone]\ncomponents = 1\nfrom = 45\n"
+    for exam, mark in (("P", 47), ("E", 76)):
+        sqlite.run(f"add-exam {exam} --out-of 100")
+        sqlite.run(f"set-standard --exam {exam} --pass-mark 50%")
+        sqlite.run(
+            f"add-cohort C --exam {exam} --date 2026-05-01",
+            write("m.csv", f"candidate,mark\nc1,{mark}"),
+        )
+    rules += "".join(f'[[component]]\nname = "{n}"\nexams = ["{n}"]\nweight = 1\n' for n in "WPE")
+    sqlite.run("add-assessment F", write("f.toml", rules))
+    sqlite.run(
+        "add-cohort C --exam P --resit --date 2026-08-01", write("m.csv", "candidate,mark\nc1,41")
+    )
+    (found,) = sqlite.json("results F --cohort C --candidate c1")["candidates"]
+    assert (found["outcome"], found["decision"]) == ("fail", "ambiguous_fail")

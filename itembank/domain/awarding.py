@@ -187,6 +187,14 @@ def grade_boundaries(rules: Rules, scores: Sequence[Fraction], size: int) -> lis
     return boundaries
 
 
+def _judged(standing: Standing, attempts: Sequence[Scored]) -> Scored:
+    """Return the attempt that met a component, or else one that could be condoned, or the last."""
+    if standing.narrow_fail:
+        return [scored for scored in attempts if not scored.attempt.void][standing.narrow_fail - 1]
+    assert standing.counting is not None  # where there is an overall score
+    return standing.counting
+
+
 def award_of(
     rules: Rules,
     candidate: str,
@@ -232,9 +240,7 @@ def award_of(
         rank=rank,
         decision=None
         if overall is None or by_rules is AwardOutcome.INCOMPLETE
-        else decision_of(
-            rules, [standing.counting for standing in standings if standing.counting], overall
-        ),
+        else decision_of(rules, list(map(_judged, standings, attempts)), overall),
         by_rules=by_rules,
         board_decided=bool(ruled) or any(not attempt.earlier_cohort for attempt in voids),
         status=status,
