@@ -378,3 +378,20 @@ def test_two_courses_that_share_an_exam_do_not_claim_each_others_cohorts(sqlite)
     taken = {row["assessment"]: row["cohort"] for row in sqlite.json("status")["assessments"]}
     assert taken == {"F2026": "2026", "Dentists": None, "Prize": "2026"}
     assert "only exams that others share" in sqlite.refused("results Dentists --cohort 2026")
+
+
+def test_a_carried_pass_at_a_lower_minimum_may_be_resat_for_the_overall_score(sqlite):
+    for year in (2026, 2027):
+        exams(sqlite, year)
+        keys = "carry_passes = true\n" + 'follows = "F2026"\n' * (year == 2027)
+        text = keys + COMPONENTS.format(year).replace(
+            'name = "Oral"', 'name = "Oral"\nminimum = 40'
+        )
+        sqlite.run(f"add-assessment F{year}", write("r.toml", text))
+    sit(sqlite, "W2026", "05-01", rex=30)
+    sit(sqlite, "O2026", "05-01", rex=42)
+    sqlite.run("publish --assessment F2026 --cohort 2026")
+    sit(sqlite, "W2027", "05-01", rex=52)
+    sit(sqlite, "O2027", "05-01", rex=60)
+    sqlite.run("publish --assessment F2027 --cohort 2027")
+    assert results(sqlite, 2027)["REX"]["outcome"] == "pass"

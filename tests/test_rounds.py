@@ -555,3 +555,19 @@ def test_a_resit_that_no_rules_name_is_said_to_count_in_none(sqlite):
     two_years_that_share_exams(sqlite, component("A", '["CW4"]'), component("A", '["CW5"]'))
     sqlite.run(marked("CW4", 40))
     assert "counts in no assessment" in sqlite.run(marked("T1", 60), "--resit")
+
+
+def test_last_years_sign_off_does_not_pass_the_same_cohort_unasked(sqlite):
+    sqlite.run("add-exam PROF --sign-off")
+    signed = component("Prof", '["PROF"]').replace("weight = 1", "weight = 0")
+    two_years_that_share_exams(
+        sqlite, component("A", '["CW4"]') + signed, component("A", '["CW5"]') + signed
+    )
+    sqlite.run(marked("CW4", 60))
+    sqlite.run(
+        "add-cohort C --exam PROF --date 2026-01-05", write("p.csv", "candidate,Signed off\na,Yes")
+    )
+    sqlite.run("publish --assessment Y4 --cohort C")
+    sqlite.run("add-cohort C --exam CW5 --date 2026-12-20", write("m.csv", "candidate,mark\na,70"))
+    assert "this cohort's sign-off in Y4" in sqlite.refused("publish --assessment Y5 --cohort C")
+    sqlite.run("publish --assessment Y5 --cohort C --accept not-sat --reason 'Once is enough'")

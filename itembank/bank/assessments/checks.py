@@ -1,14 +1,18 @@
 """The checks on an assessment as a whole, beside those on each of its rounds."""
 
+import datetime as dt
 from collections.abc import Iterator
 
 from itembank import store
 from itembank.domain.assessment import AwardInputs
 from itembank.domain.checks import CheckCode, FailedCheck
 from itembank.domain.round import FIRST_SIT
+from itembank.domain.sitting import Sitting
 from itembank.phrases import phrase
 from itembank.store.transaction import Transaction
 from itembank.wording import listing
+
+_MOST_OF_A_YEAR = dt.timedelta(days=240)
 
 
 def failed_checks(tx: Transaction, inputs: AwardInputs) -> Iterator[FailedCheck]:
@@ -36,6 +40,15 @@ def failed_checks(tx: Transaction, inputs: AwardInputs) -> Iterator[FailedCheck]
             )
             subject = f"{component.name} {listing(unsat, 100)}"
             yield failed(CheckCode.NOT_SAT, subject, reason, "Bring in its marks first.")
+    for sign_off, sitting, other in _sign_offs_of_earlier_years(tx, inputs):
+        yield failed(
+            CheckCode.NOT_SAT,
+            f"{sign_off} {sitting.keys.origin_id}",
+            f"{sign_off} would be met by {sitting}, which was this cohort's sign-off in {other}.",
+            phrase(
+                "For one of this year's own, copy it with {add_exam() like}, and name the copy."
+            ),
+        )
     sittings = store.sittings.latest_by_origin(tx, inputs.cohort_id)
     named = {exam_id: owner.name for owner in components for exam_id in owner.every_exam}
     for origin_ids in inputs.left_out.waiting:
@@ -67,6 +80,25 @@ def failed_checks(tx: Transaction, inputs: AwardInputs) -> Iterator[FailedCheck]
             "papers no longer count, so the decision has no effect.",
             phrase("Take it back and make it anew with {decide()}."),
         )
+
+
+def _sign_offs_of_earlier_years(
+    tx: Transaction, inputs: AwardInputs
+) -> Iterator[tuple[str, Sitting, str]]:
+    """Yield each that the cohort has had published in another assessment, most of a year before."""
+    published = store.assessments.latest_editions(tx)
+    others = [
+        other
+        for other in store.assessments.current(tx)
+        if other.id != inputs.assessment.id and (other.id, inputs.cohort_id) in published
+    ]
+    latest = max(sitting.period.first for look in inputs.looks for sitting in look.sittings)
+    for component, rounds in zip(inputs.assessment.rules.components, inputs.rounds, strict=True):
+        looks = (look for round in rounds if round.number == FIRST_SIT for look in round.looks)
+        for sitting in (s for look in looks for s in look.sittings if component.sign_off):
+            naming = (other for other in others if sitting.keys.exam_id in other.rules.exam_ids)
+            if (other := next(naming, None)) and latest - sitting.period.last > _MOST_OF_A_YEAR:
+                yield component.name, sitting, other.name
 
 
 def _forms_still_needed(tx: Transaction, inputs: AwardInputs, place: int) -> list[str]:

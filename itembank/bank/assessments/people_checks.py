@@ -11,6 +11,7 @@ from itembank.bank.identity import SETTLE_IT, confusions
 from itembank.domain.assessment import (
     AwardInputs,
     Awards,
+    Scored,
     pending_claims,
     rulings_in_force,
 )
@@ -39,11 +40,19 @@ def failed_in_awards(awards: Awards) -> Iterator[FailedCheck]:
             )
     for place in range(len(awards.inputs.rounds)):
         yield from _failed_in_forms(awards, place)
+    rules = awards.assessment.rules
+
+    def needs_no_resit(earlier: Scored) -> bool:
+        """A pass at a lower minimum may have to be bettered, for the overall score."""
+        is_low = earlier.scaled is not None and earlier.scaled < rules.scaled_pass
+        return earlier.carried and not (is_low and rules.overall_is_a_hurdle)
+
     for award in awards.candidates:
         for place, awarded in enumerate(award.components):
-            is_met = awards.inputs.entrants[award.candidate].has_carried(place)
+            earlier = awards.inputs.entrants[award.candidate].earlier
+            is_met = bool(earlier) and any(map(needs_no_resit, earlier[place]))
             why = "although their pass was carried" if is_met else "beyond what the rules allow"
-            for attempt in attempts_not_allowed(awards.assessment.rules, awarded, is_met=is_met):
+            for attempt in attempts_not_allowed(rules, awarded, is_met=is_met):
                 yield failed(
                     code=CheckCode.EXTRA_ATTEMPT,
                     subject=f"{place} {attempt.round}",
