@@ -21,6 +21,7 @@ from itembank.bank.lookup import choose_sitting
 from itembank.bank.sittings.corrections import correction_for, store_correction, with_its_item
 from itembank.domain.correction import Correction, CorrectionKind
 from itembank.domain.edition import CohortResults
+from itembank.domain.exam_kind import ExamKind
 from itembank.domain.log import LoggedChange
 from itembank.domain.marked_sitting import MarkedSitting
 from itembank.domain.round import Look, Round
@@ -176,6 +177,7 @@ def _adjusted(
     notes: Sequence[str],
 ) -> Adjusted:
     sitting, main = marked.sitting, effects[0] if effects else None
+    has_a_pass_mark = sitting.kind is not ExamKind.SIGN_OFF
     shown = [
         CorrectedEdition(
             exam=effect.after.exam,
@@ -190,8 +192,8 @@ def _adjusted(
         date=sitting.date,
         resit=sitting.resit,
         change=corrected.corrections[-1].describe(marked.paper),
-        pass_mark_before=main.before.findings.check.pass_mark if main else None,
-        pass_mark_after=main.after.findings.check.pass_mark if main else None,
+        pass_mark_before=main.before.findings.check.pass_mark if main and has_a_pass_mark else None,
+        pass_mark_after=main.after.findings.check.pass_mark if main and has_a_pass_mark else None,
         marks_changed=_totals_changed(marked, corrected, effects),
         changes=shown[0].changes if shown else (),
         editions=tuple(edition.edition for edition in shown if edition.edition),

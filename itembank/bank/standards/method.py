@@ -62,6 +62,11 @@ class Context:
             return {store.cohorts.get(self.tx, self.settings.for_cohort).id}
         return {sitting.keys.cohort_id for sitting in self.own}
 
+    @property
+    def has_marks(self) -> bool:
+        """Whether any of those whom the standard is for have sat the exam."""
+        return any(sitting.keys.cohort_id in self.cohort_ids for sitting in self.own)
+
     @cached_property
     def is_a_resit(self) -> bool:
         return only_resat(self.tx, self.paper, self.own)

@@ -100,11 +100,13 @@ def equate_to_reference(
             sharing = (set(wanted.version_ids) & set(sat.version_ids) for sat in theirs)
             will_link = any(sharing) if together else all(sharing)
             are_unsat = not all(reference.sitting for reference in references)
-            has_marks = any(s.keys.cohort_id in context.cohort_ids for s in context.own)
-            is_to_come = (will_link and not has_marks) or (
+            is_to_come = (will_link and not context.has_marks) or (
                 are_unsat and (will_link or context.is_a_resit)
             )
-            raise (AwaitsMarks if is_to_come else NoAnswer)(unlinked.headline) from None
+            if is_to_come:
+                remedy = "The marks that are still to come will link them. Set it when they are in."
+                raise AwaitsMarks(unlinked.headline, remedy=remedy) from None
+            raise NoAnswer(unlinked.headline) from None
         return on_scale(evidence, scale, wanted), partial(
             equating.from_reference,
             reference=curves,

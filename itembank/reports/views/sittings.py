@@ -407,7 +407,8 @@ def _adjusted(result: Adjusted) -> Document:
             wording.percent(p, 2) for p in (result.pass_mark_before, result.pass_mark_after)
         )
         moved = f"stays at {after}" if before == after else f"moves from {before} to {after}"
-        blocks += [f"The pass mark {moved}.", *changes]
+        blocks.append(f"The pass mark {moved}.")
+    blocks += changes if result.decided_on else []
     if result.editions:
         blocks.append(f"Published as edition {result.editions[0]}. Earlier editions are kept.")
     for other in result.other_editions:

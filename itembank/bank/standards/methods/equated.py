@@ -149,7 +149,9 @@ def _with_reference(context: Context, names: str) -> tuple[Equating, Carried]:
         references = [_reference(context, paper) for paper in papers]
         equating, pass_mark = equate_to_reference(context, references)
     except NoAnswer as cause:
-        if isinstance(cause, AwaitsMarks) and (not context.own or not _were_sat(context, papers)):
+        if isinstance(cause, AwaitsMarks) and not (
+            context.has_marks and _were_sat(context, papers)
+        ):
             raise
         raise NoAnswer(cause.headline, remedy=_TOO_FEW_SHARED) from None
     first, *others = (reference.standard.id for reference in references)
