@@ -24,11 +24,11 @@ from itembank.measure.tally import Attainable, Tally
 
 # In logits over an item's range of marks. No item is taken to be perfectly stable.
 _DRIFTS = np.linspace(0.1, 1.5, 29)
-_WEAR_PRIORS = np.array([0.1, 0.4])  # SDs in logits: of the gain at each use, and at first reuse
+_WEAR_PRIORS = np.array([0.1, 0.25])  # SDs in logits: of the gain at each use, and at first reuse
 # A wear that is less exactly known would add more error than it takes away, unless it is large.
 # Use makes no item much harder, so only a large gain counts.
 _WEAR_KNOWN_TO, _WEAR_BEYOND_CHANCE = 0.03, 2.5
-_HAVE_A_FIRST_GAIN = 0.25  # the share of banks, before their marks are seen
+_HAVE_A_FIRST_GAIN = 0.2  # the share of banks, before their marks are seen
 
 
 def connected(tallies: Sequence[Tally]) -> list[list[int]]:
