@@ -235,3 +235,27 @@ def test_the_report_shows_a_year_whose_items_were_rested(sqlite):
     sqlite.run("set-standard --exam E2025")
     years = sqlite.bank.exam_report("E2025").years.sittings
     assert [each.exam for each in years] == ["E2023", "E2024", "E2025"]
+
+
+@pytest.mark.parametrize("how", ["withdrawn", "replaced"])
+def test_history_that_is_taken_back_stops_an_unpublished_pass_mark(sqlite, how):
+    for year in (2023, 2024):
+        sqlite.add(f"E{year}", rasch(40, difficulties(40), seed=year), cohort=f"C{year}", date=year)
+    sqlite.exam("NEW", [1] * 40)
+    sqlite.run("set-standard --exam NEW")
+    sqlite.add("NEW", rasch(40, difficulties(40), seed=5), cohort="D", date=2025)
+    if how == "withdrawn":
+        assert "set that standard again" in sqlite.run("withdraw --exam E2024 --reason wrong")
+    else:
+        sqlite.add(
+            "E2024",
+            rasch(40, difficulties(40), seed=6),
+            "--replace --reason x",
+            cohort="C2024",
+            date=2024,
+        )
+    assert "withdrawn or replaced: E2024" in sqlite.refused("publish --exam NEW")
+    sqlite.run("set-standard --exam NEW --replace --reason history")
+    sqlite.run("publish --exam NEW")
+    sqlite.run("withdraw --exam E2023 --reason wrong")
+    assert "withdrawn" not in " ".join(sqlite.json("classify --exam NEW")["cautions"])

@@ -35,7 +35,8 @@ def withdraw(tx: Transaction, which: SittingChoice, reason: str) -> Done:
         notes += take_figure(tx, store.exams.paper(tx, keys.exam_id), keys.cohort_id, logged)
     if relying := store.standards.exams_relying_on(tx, sitting):
         notes.append(
-            f"{count(len(relying), 'stored standard')} used it, and stand until replaced: "
-            f"{listing(relying)}."
+            f"{count(len(relying), 'stored standard')} used it: {listing(relying)}. What was "
+            "announced or published stands. An equated figure that is yet to be published now "
+            "leaves it out, so set that standard again."
         )
     return Done(summary=f"Withdrew {sitting} from the history.", notes=tuple(notes))

@@ -17,7 +17,7 @@ from itembank.domain.sitting import Sitting
 from itembank.domain.standard import SourceRole, StoredStandard
 from itembank.errors import BadOption, Conflict, NoAnswer, NotFound
 from itembank.store.transaction import Transaction
-from itembank.wording import count, percent
+from itembank.wording import count, listing, percent
 
 
 class Outdated(NamedTuple):
@@ -35,8 +35,9 @@ def what_outdates(tx: Transaction, look: CohortResults, paper: int) -> Iterator[
             yield Outdated(
                 change.keys, f"{subject} came from marks of {source.sitting} {change.reason}"
             )
-    if change := ratings_replaced(tx, standard):
-        yield change
+    for change in (ratings_replaced(tx, standard), _history_taken_back(tx, standard)):
+        if change:
+            yield change
     method, cohort_id = method_named(standard.settings.method), sitting.keys.cohort_id
     others = [store.standards.by_id(tx, other_id) for other_id in method.rests_on(basis.inputs)]
     if changes := [
@@ -80,6 +81,23 @@ def ratings_replaced(tx: Transaction, standard: StoredStandard) -> Outdated | No
             f" The new ones give {percent(figure, 2)}, not {percent(standard.terms.pass_mark, 2)}."
         )
     return Outdated(f"ratings {moment}", reason)
+
+
+def _history_taken_back(tx: Transaction, standard: StoredStandard) -> Outdated | None:
+    """Once it is published, the pass mark is fixed and its history no longer matters."""
+    if not method_named(standard.settings.method).is_provisional(standard.settings):
+        return None
+    used = [source.sitting for source in standard.sources if source.role is SourceRole.HISTORY]
+    standing = {sitting.id for sitting in store.sittings.successors(tx, used)}
+    gone = [sitting for sitting in used if sitting.id not in standing]
+    own = store.sittings.of_exam(tx, standard.exam_id)
+    if not gone or store.editions.last_findings(tx, standard, own):
+        return None
+    return Outdated(
+        f"history {sorted(sitting.id for sitting in gone)}",
+        f"The standard of {standard.exam} was set on marks that have since been withdrawn or "
+        f"replaced: {listing(gone)}. Its announced figure has them, and its equated one does not.",
+    )
 
 
 def _marks_have_changed(
