@@ -14,6 +14,7 @@ from staffroom import SOON, Member, Server, form_key
 
 import itembank
 from itembank import Bank
+from itembank.bank.staff import panels
 from itembank.errors import NotPermitted
 from itembank.web.staff.door import Audience, audience_of
 
@@ -108,7 +109,7 @@ def planted(tmp_path_factory):
         server = Server(office)
         staff = {name: server.member(name, role) for name, role in ROLES.items()}
         officer, rival = server.member("officer", "officer"), server.member("rival")
-        for role in ("reviewer", "board --assessment F --cohort C"):
+        for role in ("reviewer", "judge", "board --assessment F --cohort C"):
             server.invite("rival", role)
         for who, brief in ((staff["author"], "zzOwnBrief"), (rival, "zzRivalBrief")):
             officer.send("/staff/ask", people=who.email, items=2, due=SOON, brief=brief)
@@ -293,3 +294,16 @@ def test_a_leak_can_be_traced(visit):
         ("officer", "downloaded", "/exams/download"),
     }
     assert "external@school.test" in officer.reads("/staff/access", exam="FINAL")
+
+
+def test_an_authors_reading_of_an_item_is_logged(visit):
+    _, member = visit
+    member("author").reads("/work/item", item="W0001")
+    assert re.search(r"author@school.test.*W0001", member("officer").reads("/staff/access"), re.S)
+
+
+def test_a_round_is_not_opened_to_someone_who_is_no_judge(visit):
+    server, _ = visit
+    emails = ["judge@school.test", "author@school.test"]
+    with pytest.raises(itembank.ItembankError, match="is no judge"):
+        server.office.bank.gate.change(panels.open_round, "FINAL", emails, SOON, False)

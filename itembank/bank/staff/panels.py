@@ -8,7 +8,7 @@ from itertools import compress
 from statistics import fmean
 
 from itembank import store
-from itembank.bank.staff.users import day_to_come, give
+from itembank.bank.staff.users import day_to_come, give, holding
 from itembank.bank.standards.ratings import store_ratings
 from itembank.domain.exam import Paper
 from itembank.domain.item import Item, ItemVersion
@@ -64,7 +64,7 @@ def open_round(
     tx.lock()
     paper, day = store.exams.paper_named(tx, exam), day_to_come(due, "date")
     rounds = store.judging.rounds(tx, paper.exam_id)
-    judges = {user.id: user for user in (store.users.get(tx, email) for email in emails)}
+    judges = {user.id: user for user in holding(tx, Role.JUDGE, emails)}
     if rounds and rounds[-1].is_open:
         raise Conflict(f"Round {len(rounds)} of {paper.exam} is still open.")
     if len(judges) < _FEWEST_JUDGES:

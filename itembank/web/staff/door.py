@@ -139,7 +139,10 @@ class StaffDoor:
             event = Access.REFUSED
         elif "Content-Disposition" in reply.headers:
             event = Access.DOWNLOADED
-        elif reply.status_code == 200 and request.blueprint not in _NO_ONE_ELSES_WORK:
+        elif reply.status_code == 200 and (
+            request.blueprint not in _NO_ONE_ELSES_WORK
+            or (request.blueprint == "writing" and given("item"))  # which may have been given them
+        ):
             event = Access.OPENED
         else:
             return
