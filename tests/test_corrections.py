@@ -215,7 +215,7 @@ def test_withdraw_names_the_standards_that_used_a_sitting_however_it_has_changed
     save_marks("m.csv", marks[:-1] if "replace" in change else marks)
     office.run(f"add-cohort OLD m.csv --exam OLD {change}")
     (note,) = office.json("withdraw --exam OLD --reason mistaken")["notes"]
-    assert note.endswith("replaced: E.")
+    assert "used it: E." in note
 
 
 def test_published_feedback_keeps_the_topics_that_it_was_published_with(office):

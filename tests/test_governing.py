@@ -259,3 +259,16 @@ def test_history_that_is_taken_back_stops_an_unpublished_pass_mark(sqlite, how):
     sqlite.run("publish --exam NEW")
     sqlite.run("withdraw --exam E2023 --reason wrong")
     assert "withdrawn" not in " ".join(sqlite.json("classify --exam NEW")["cautions"])
+
+
+def test_after_a_drop_the_figure_that_is_held_to_the_equated_one_is_named(sqlite):
+    sqlite.add("OLD", rasch(200, difficulties(40), seed=1), date=2024)
+    sqlite.exam("NEW", [1] * 40)
+    sqlite.run("set-standard --exam NEW")
+    sqlite.add("NEW", rasch(40, difficulties(40), seed=5), cohort="D", date=2025)
+    sqlite.run("adjust --exam NEW --item item-a --drop --reason flawed")
+    found = sqlite.json("classify --exam NEW")
+    assert (
+        f"or {found['pass_mark']:.2%} on the items that measure, stands"
+        in found["pass_mark_steps"][-1]
+    )

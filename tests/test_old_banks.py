@@ -30,6 +30,8 @@ def assert_holds(old, new, path):
     elif path.endswith(".reason") and new != old:
         assert "classify" in path or "results" in path or new == "[erased]", path
         assert re.fullmatch(r"private; see entry \d+ of the log|\[erased\]", new), path
+    elif isinstance(new, str) and "on the items that measure," in new and new != old:
+        assert re.sub(r", or \S+ on the items that measure,", "", new) == old, path
     elif path.endswith(".subject"):
         assert new.startswith(old), path
     elif path.endswith(".notes"):

@@ -223,6 +223,10 @@ def _rules(standard: StoredStandard, beside: StoredStandard) -> str:
     rules += (f"{what} {percent(share)}" for what, share in shares.items() if share)
     if settings.defer_below_sem:
         rules.append(f"a second stage below {settings.defer_below_sem:+g} SEM")
+    if settings.since:
+        rules.append(f"history since {settings.since}")
+    if settings.cohorts:
+        rules.append(f"from cohort {listing(settings.cohorts)}")
     if settings.no_detriment:
         rules.append("no detriment")
     if settings.round:

@@ -89,7 +89,8 @@ def equated_figure(
     )
     governs = figure.governs and not standard.settings.as_announced
     return replace(
-        figure, moved=moved_standard(tx, equating, value if governs else value - difference)
+        figure,
+        moved=moved_standard(tx, marked.paper, equating, value if governs else value - difference),
     )
 
 
@@ -171,6 +172,8 @@ def gap_in_words(tx: Transaction, gap: Gap) -> str:
 def rule_in_words(tx: Transaction, standard: StoredStandard, steps: PassMarkSteps) -> str | None:
     """What became of the announced figure."""
     announced = f"The announced {percent(standard.terms.pass_mark)}"
+    if steps.without_dropped is not None:
+        announced += f", or {percent(steps.without_dropped, 2)} on the items that measure,"
     if steps.equated is None:
         return None
     if isinstance(steps.equated, Unequated):

@@ -1,23 +1,37 @@
 """Whether a standard that follows past cohorts has moved along its series."""
 
+from contextlib import suppress
+
 import numpy as np
 
 from itembank import store
 from itembank.bank.standards.computing import basis_of
 from itembank.bank.standards.leaks import leak_behind
+from itembank.bank.standards.method import Context
 from itembank.bank.standards.methods import method_named
 from itembank.bank.standards.on_the_scale import Equating
+from itembank.bank.standards.references import Reference, equate_to_reference
 from itembank.domain.edition import MovedStandard
+from itembank.domain.exam import Paper
 from itembank.domain.sitting import Sitting
-from itembank.domain.standard import STANDS_WITHIN, SourceRole, StoredStandard
+from itembank.domain.standard import STANDS_WITHIN, Settings, SourceRole, StoredStandard
+from itembank.errors import NoAnswer
 from itembank.measure.arrays import Z95
-from itembank.measure.equating import from_reference
+from itembank.measure.equating import Equated, from_reference
+from itembank.measure.fit import NoFit
+from itembank.measure.methods import Estimate
 from itembank.phrases import Field, phrase
 from itembank.store.transaction import Transaction
 
 
-def moved_standard(tx: Transaction, equating: Equating, pass_mark: float) -> MovedStandard | None:
-    """Hold a pass mark against that of the earliest sitting in its history that had one."""
+def moved_standard(
+    tx: Transaction, exam: Paper, equating: Equating, pass_mark: float
+) -> MovedStandard | None:
+    """Hold a pass mark against that of the earliest sitting in its history that had one.
+
+    The scale at hand shows whether it may have moved. The figure is then the one that a reference
+    would give, whose scale has every sitting between the two.
+    """
     if equating.allowed.leak:  # a pass mark that is carried to it needs a scale without the leak
         return None
     history = (source.sitting for source in equating.sources if source.role is SourceRole.HISTORY)
@@ -31,11 +45,26 @@ def moved_standard(tx: Transaction, equating: Equating, pass_mark: float) -> Mov
     counted = (paper.scale.sitting == evidence.sittings.index(sitting)) & ~np.isin(
         paper.scale.item, pilots
     )
-    carried = from_reference(paper, paper.scale.curve[counted], then, 0)
-    here = float(carried.marks.sum() / paper.maxima.sum())
-    if abs(pass_mark - here) <= max(STANDS_WITHIN, Z95 * carried.link_se):
+
+    def beyond_doubt(carried: Equated, marks: float) -> MovedStandard | None:
+        here = float(carried.marks.sum() / marks)
+        if abs(pass_mark - here) <= max(STANDS_WITHIN, Z95 * carried.link_se):
+            return None
+        return MovedStandard(sitting_id=sitting.id, pass_mark=here, moved=pass_mark - here)
+
+    if not beyond_doubt(
+        from_reference(paper, paper.scale.curve[counted], then, 0), paper.maxima.sum()
+    ):
         return None
-    return MovedStandard(sitting_id=sitting.id, pass_mark=here, moved=pass_mark - here)
+    settings = Settings(method="equated", reference=sitting.exam, trust_reused=True)
+    context = Context(tx, exam, settings, store.sittings.of_exam(tx, exam.exam_id))
+    theirs = store.exams.paper(tx, sitting.keys.exam_id)
+    with suppress(NoAnswer, NoFit):
+        whole, _ = equate_to_reference(
+            context, [Reference(theirs, sitting, standard, Estimate(then, 0))]
+        )
+        return beyond_doubt(whole.result, whole.allowed.paper.maxima.sum())
+    return None
 
 
 def _applied(tx: Transaction, sitting: Sitting) -> tuple[Sitting, StoredStandard, float] | None:
@@ -58,7 +87,8 @@ def _applied(tx: Transaction, sitting: Sitting) -> tuple[Sitting, StoredStandard
 def moved_in_words(tx: Transaction, exam: str, moved: MovedStandard) -> str:
     (sitting,) = store.sittings.by_ids(tx, [moved.sitting_id])
     return phrase(
-        "The standard of {} has {} by {} points since {}. To hold it still, set it with {}.",
+        "The standard of {} has {} by {} points since {}, before any added errors, rounding, "
+        "floor or ceiling of either. To hold it still, set it with {}.",
         exam,
         "risen" if moved.moved > 0 else "fallen",
         f"{100 * abs(moved.moved):.1f}",
