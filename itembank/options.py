@@ -333,7 +333,9 @@ class Assembly(Reading):
     overlap_with: Sequence[str] = _seldom(
         phrase("An exam with which up to {max_overlap} items may be shared."), ()
     )
-    max_overlap: int = _seldom(phrase("The most items shared with each {overlap_with} exam."), 0)
+    max_overlap: int | None = _seldom(
+        phrase("The most items shared with each {overlap_with} exam. Default: 0."), None
+    )
     seed: int | None = _seldom("Gives the same exam again. Default: from the exam's name.")
     time_limit: float = _seldom("Seconds to search before taking the best exam found.", 30.0)
 

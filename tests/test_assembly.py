@@ -299,3 +299,7 @@ def test_the_forecast_holds_for_long_stations(sqlite):
     found = sqlite.json("classify --cohort C --exam NEW", save_marks("new.csv", cohort()))
     assert forecast["sem_at_cut"] == approx(found["sem_at_cut"], rel=0.1)
     assert forecast["ambiguous_band"] == approx(found["ambiguous_band"], abs=2)
+
+
+def test_no_overlap_must_say_with_what(sqlite):
+    assert "--overlap-with" in sqlite.refused("assemble NEW --items 5 --max-overlap 0", status=2)

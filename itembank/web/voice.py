@@ -162,6 +162,8 @@ class _Browser:
         return f"“{call_label(call.name)}”"
 
     def together(self, together: Together) -> str:
+        if together.parts == (Call("results"), Field("draft")):
+            return "The assessment's page, or its “Draft of the next edition”,"
         first, *rest = (worded(Phrase(part), self) for part in together.parts)
         if isinstance(together.parts[0], Call):
             return f"{first} with {listing(rest)}"

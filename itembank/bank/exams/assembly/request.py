@@ -37,7 +37,7 @@ def check_assembly(options: Assembly) -> None:
     check_range("max_overlap", options.max_overlap, 0, MOST_ITEMS)
     check_range("seed", options.seed, 0, 2**53)
     check_range("time_limit", options.time_limit, 0.01, 86_400)
-    if options.max_overlap and not options.overlap_with:
+    if options.max_overlap is not None and not options.overlap_with:
         raise BadOption(phrase("{max_overlap} goes with {overlap_with}."))
     if any(len(split_names([group])) < 2 for group in (*options.apart, *options.together)):
         raise BadOption(phrase("{apart} and {together} each take two or more items, as A,B."))
@@ -127,6 +127,6 @@ def requirements_from(
         overlap_with=tuple(
             store.exams.get(tx, name).id for name in split_names(options.overlap_with)
         ),
-        max_overlap=options.max_overlap,
+        max_overlap=options.max_overlap or 0,
         apart_from_unsat=True,
     )
