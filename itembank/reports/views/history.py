@@ -105,9 +105,9 @@ def _item(result: ItemHistory) -> Document:
     blocks += [table] if result.sittings else []
     if result.sittings and result.fitted:
         blocks.append("Expected is what each cohort would score if the item had stayed as it was.")
-        blocks += [shift.finding for shift in result.shifted] or [
-            "No shift in its difficulty was found."
-        ]
+        blocks += (shift.finding for shift in result.shifted)
+        if not (result.shifted or result.notes):  # a leak is noted in place of a shift
+            blocks.append("No shift in its difficulty was found.")
     return Document(blocks, table)
 
 

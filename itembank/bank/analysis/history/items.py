@@ -5,7 +5,7 @@ from collections.abc import Container
 import numpy as np
 
 from itembank import store
-from itembank.bank.analysis.history.evidence import linked_groups
+from itembank.bank.analysis.history.evidence import linked_groups, unpublished_leaks
 from itembank.bank.analysis.history.filters import (
     chosen_sittings,
     chosen_topics,
@@ -13,7 +13,7 @@ from itembank.bank.analysis.history.filters import (
     refuse_topics,
 )
 from itembank.bank.lookup import field_named
-from itembank.bank.scale import Evidence, history_of, past_results
+from itembank.bank.scale import Evidence, past_results
 from itembank.domain.history import HistoryRule
 from itembank.domain.item import full_name
 from itembank.domain.marks import to_marks
@@ -76,8 +76,11 @@ def item_history(tx: Transaction, name: str, filters: Filters, fit: bool) -> Ite
     results = {result.sitting_id: result for result in store.counts.results_on(tx, [item.item_id])}
     expected: dict[int, float] = {}
     shifted: list[ShiftedItem] = []
-    linked = history_of(tx, list(versions), HistoryRule.for_scale()) if fit else []
+    # On every sitting, as for the cohorts: the few that had this item may share little else.
+    linked = HistoryRule.for_scale().select(store.sittings.current(tx)) if fit and results else []
     for group in linked_groups(tx, linked) if linked else ():
+        if not any(sitting.id in results for sitting in group.sittings):
+            continue
         scale = group.scale()
         shifted += shifted_items(tx, group, scale, versions)
         for number in group.numbers(versions):
@@ -103,14 +106,18 @@ def item_history(tx: Transaction, name: str, filters: Filters, fit: bool) -> Ite
                 discrimination=result.discrimination,
             )
         )
-    has_leaked = store.exposure.is_exposed(tx, item.item_id)
+    notes = []
+    if store.exposure.is_exposed(tx, item.item_id):
+        notes.append("It has leaked. The results of those who had seen it are no history.")
+    elif linked and any(exposure.version_id in versions for exposure in unpublished_leaks(tx)):
+        notes.append("It seems to have leaked, in results that are not yet published.")
     return ItemHistory(
         item=item.name,
         status=item.status,
         sittings=tuple(records),
         shifted=tuple(shifted),
         fitted=fit,
-        notes=("It has leaked. The results of those who had seen it are no history.",) * has_leaked,
+        notes=tuple(notes),
     )
 
 
