@@ -404,3 +404,41 @@ def test_luck_is_no_greater_for_a_part_of_the_history(sqlite):
     sqlite.run("add-cohort D m.csv --exam NEW --date 2025 --overrule --reason alike")
     found = sqlite.json("set-standard --exam NEW --method equated --cohorts C0")
     assert found["pass_mark"] == approx(0.56, abs=0.05)
+
+
+def test_a_suspect_that_is_rekeyed_before_publishing_gives_no_history(sqlite):
+    def answers(right):
+        return np.where(right, "A", np.random.default_rng(3).choice(list("BCD"), right.shape))
+
+    for exam, size in (("OLD", 60), ("NEW", 80)):
+        rows = [("item", "key"), *((item, "A") for item in item_ids(size))]
+        sqlite.run(f"add-exam {exam}", save("e.csv", rows))
+    sqlite.add("OLD", answers(rasch(200, HARDNESS[:60])), date=2024)
+    sqlite.run("set-standard --exam NEW")
+    right = rasch(60, HARDNESS, seed=1)
+    right[:, LEAKED] |= np.random.default_rng(2).random((60, len(LEAKED))) < 0.85
+    sqlite.add("NEW", answers(right), cohort="C", date=2025)
+    item = sqlite.json("classify --exam NEW")["leaks"][0]["items"][-1]
+    said = sqlite.run("history item", item)
+    assert ("seems to have leaked" in said, "No shift" in said) == (True, False)
+    sqlite.run(f"adjust --exam NEW --item {item} --key 'A or B' --reason both")
+    sqlite.run("publish --exam NEW --accept leak --reason agreed")
+    assert [s["counted"] for s in sqlite.json("history item", item)["sittings"]] == [True, False]
+
+
+def test_an_items_history_has_the_shifts_that_the_cohorts_history_has(sqlite):
+    """The first and the last paper have only items that shift in common."""
+    papers = range(30), range(10, 60), [*range(10), *range(30, 60)]
+    for year, items in enumerate(map(list, papers)):
+        hardness = HARDNESS[items] + 2 * (year == 2) * (np.array(items) < 4)
+        marks = rasch(200, hardness, seed=year)
+        rows = [("candidate", *item_ids(items)), *([f"c{n}", *row] for n, row in enumerate(marks))]
+        if year == 0:
+            rows = [[row[0], *row[1:5], *row[11:]] for row in rows]
+        sqlite.run(
+            f"add-cohort C{year} --exam E{year} --date {2020 + year} --overrule --reason x",
+            save("m.csv", rows),
+        )
+    shifted = {found["item"] for found in sqlite.json("history cohorts")["shifted"]}
+    assert "item-a" in shifted
+    assert sqlite.json("history item item-a")["shifted"]

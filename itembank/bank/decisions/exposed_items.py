@@ -9,6 +9,7 @@ from itembank.bank.decisions.reader import CANNOT_BE_JUDGED, ResultsReader
 from itembank.bank.items.holds import HOLD_EXPOSED, is_held_as_exposed, still_corrected
 from itembank.bank.items.status import set_status
 from itembank.bank.standards.leaks import leaks_in
+from itembank.bank.standards.suspicion import suspected_before_rekeying
 from itembank.domain.edition import CohortResults, EquatedFigure
 from itembank.domain.item import ItemStatus, ItemVersion
 from itembank.domain.round import FIRST_SIT, Round
@@ -61,7 +62,8 @@ def record_leaks(tx: Transaction, results: CohortResults) -> None:
         )
         if sitting.resit or not (leak or was_weighed):
             continue
-        before, now = store.exposure.items_of(tx, sitting), set(leak.suspects.ids if leak else ())
+        before = store.exposure.items_of(tx, sitting)
+        now = {*leak.suspects.ids, *suspected_before_rekeying(tx, sitting)} if leak else set()
         if before != now:
             store.exposure.set_items(tx, sitting, now)
         new, cleared = (

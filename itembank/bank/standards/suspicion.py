@@ -1,5 +1,6 @@
 """Whether reused items seem to have leaked to a cohort, going by their earlier sittings."""
 
+from dataclasses import replace
 from itertools import compress
 
 import numpy as np
@@ -8,6 +9,7 @@ from itembank import store
 from itembank.bank.scale import Evidence, Exposure, history_of, load_evidence
 from itembank.domain.arrays import Flags, Floats, Ints
 from itembank.domain.history import HistoryRule
+from itembank.domain.marked_sitting import MarkedSitting
 from itembank.domain.sitting import Sitting
 from itembank.measure import exposure
 from itembank.measure.tally import Tally
@@ -45,7 +47,22 @@ def suspected_in(tx: Transaction, sitting: Sitting) -> list[Exposure]:
     rule = HistoryRule.for_standard(sitting.keys.exam_id, sitting.series, [sitting])
     if sitting.counts_only or not history_of(tx, paper.version_ids, rule):
         return []  # without loading its marks
+    return _suspects(tx, store.sittings.marked(tx, sitting), rule)
+
+
+def suspected_before_rekeying(tx: Transaction, sitting: Sitting) -> set[int]:
+    """Return the re-keyed items that seem to have leaked by their old key, which has a history."""
     marked = store.sittings.marked(tx, sitting)
+    pairs = zip(marked.paper.versions, marked.version_ids, strict=True)
+    if not (rekeyed := {old.id: old.item_id for old, marked_by in pairs if marked_by != old.id}):
+        return set()
+    rule = HistoryRule.for_standard(sitting.keys.exam_id, sitting.series, [sitting])
+    suspects = _suspects(tx, replace(marked, corrections=[]), rule)
+    return {rekeyed[suspect.version_id] for suspect in suspects if suspect.version_id in rekeyed}
+
+
+def _suspects(tx: Transaction, marked: MarkedSitting, rule: HistoryRule) -> list[Exposure]:
+    sitting = marked.sitting
     history = history_of(tx, marked.version_ids, rule)
     evidence = load_evidence(tx, history, marked.version_ids, marked.paper.maxima)
     evidence, items = evidence.with_sitting(marked), np.arange(len(marked.paper))
