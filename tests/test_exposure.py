@@ -9,6 +9,10 @@ from pytest import approx  # noqa: PT013
 from scipy.optimize import brentq
 from scipy.special import expit
 
+from itembank.domain.marks import TICKS
+from itembank.measure.exposure import weigh_exposure
+from itembank.measure.tally import Tally
+
 HARDNESS = difficulties(80)
 LEAKED = list(range(0, 60, 4))
 POPULATION = rasch(40_000, HARDNESS, seed=9)
@@ -424,6 +428,8 @@ def test_a_suspect_that_is_rekeyed_before_publishing_gives_no_history(sqlite):
     sqlite.run(f"adjust --exam NEW --item {item} --key 'A or B' --reason both")
     sqlite.run("publish --exam NEW --accept leak --reason agreed")
     assert [s["counted"] for s in sqlite.json("history item", item)["sittings"]] == [True, False]
+    sqlite.run(f"adjust --exam NEW --item {item} --undo --reason one --keep-passes --accept all")
+    assert [s["counted"] for s in sqlite.json("history item", item)["sittings"]] == [True, False]
 
 
 def test_an_items_history_has_the_shifts_that_the_cohorts_history_has(sqlite):
@@ -442,3 +448,19 @@ def test_an_items_history_has_the_shifts_that_the_cohorts_history_has(sqlite):
     shifted = {found["item"] for found in sqlite.json("history cohorts")["shifted"]}
     assert "item-a" in shifted
     assert sqlite.json("history item item-a")["shifted"]
+
+
+@pytest.mark.parametrize(("recalled", "abler"), [(0.5, 0.0), (0.7, 0.05), (0.87, 0.05)])
+def test_a_large_cohorts_level_is_found_whatever_share_it_recalled(recalled, abler):
+    random = np.random.default_rng(1)
+    abilities = random.normal(0, 0.6, (500, 1))
+
+    def sat(gain):
+        return random.random((500, 80)) < expit(abilities + gain - HARDNESS)
+
+    past, marks = [Tally.of(sat(0) * TICKS) for _ in range(2)], sat(abler)
+    marks[:, LEAKED] |= random.random((500, len(LEAKED))) < recalled
+    found = weigh_exposure(
+        past, np.full(2, 0.5), Tally.of(marks * TICKS), np.full(80, TICKS), np.arange(80)
+    )
+    assert (found.is_a_leak, found.level) == (True, approx(abler, abs=0.035))

@@ -23,7 +23,8 @@ _BETWEEN_YEARS, _FREEDOM = 0.2, 4  # the SD of cohorts' levels, whose tails are 
 _USUAL_SPREAD = 0.6  # of candidates, where their totals are not known
 _DRIFTS, _DRIFT_CHANCES = np.array([0.1, 0.25, 0.45, 0.75]), np.array([0.4, 0.3, 0.2, 0.1])
 _ONLY_DRIFT, _LEAKED, _HARDER = 0.8, 0.1, 0.1
-_RECALLED = np.array([0.4, 0.6, 0.8, 0.95])  # of the marks that would have been missed
+# Of the marks that would have been missed. A coarser grid's misfit would pass into the level.
+_RECALLED = 1 - np.geomspace(0.6, 0.05, 12)
 _FORGOTTEN = np.array([0.3, 0.6])  # of the marks that would have been earned
 _OF_ANY = np.array([0.05, 0.15, 0.3, 0.45])  # the share of the reused items that moved
 _OF_ONE_PAPER = np.array([0.3, 0.5, 0.75, 0.95])
@@ -138,6 +139,17 @@ def _mixed(ratios: Floats, moved: Floats) -> tuple[Floats, Floats]:
     return np.log(either), share * ratios / either
 
 
+def _level(chances: Floats) -> tuple[float, float]:
+    """Return its mean and SD. A large cohort's is finer than the grid, so its peak is fitted."""
+    mean = float(chances @ _LEVELS)
+    spread, peak = float(np.sqrt(chances @ (_LEVELS - mean) ** 2)), int(chances.argmax())
+    if spread > 0.6 * _STEP or not 0 < peak < len(_LEVELS) - 1:
+        return mean, spread
+    below, top, above = np.log(chances[peak - 1 : peak + 2].clip(1e-30))
+    bend = 2 * top - below - above
+    return float(_LEVELS[peak] + _STEP * (above - below) / (2 * bend)), float(_STEP / np.sqrt(bend))
+
+
 def weigh_exposure(
     past: Sequence[Tally], shares: Floats, present: Tally, maxima: Ints, items: Ints
 ) -> Exposure:
@@ -175,13 +187,12 @@ def weigh_exposure(
     suspicion += (
         how[..., 1:].reshape(-1, len(papers)).T @ one_leaked.reshape(-1, size) * papers
     ).sum(0)
-    of_levels = how.sum(axis=(0, 1, 2, 4))
-    level = float(of_levels @ _LEVELS)
+    level, level_se = _level(how.sum(axis=(0, 1, 2, 4)))
     return Exposure(
         leaked=chance_leaked,
         harder=chance_harder,
         level=level,
-        level_se=float(np.sqrt(of_levels @ (_LEVELS - level) ** 2)),
+        level_se=level_se,
         suspicion=suspicion,
         became_harder=how_harder.astype(np.float32) @ any_harder.reshape(-1, size) > LIKELIER,
     )
