@@ -53,8 +53,10 @@ def suspected_in(tx: Transaction, sitting: Sitting) -> list[Exposure]:
 def suspected_before_rekeying(tx: Transaction, sitting: Sitting) -> set[int]:
     """Return the re-keyed items that seem to have leaked by their old key, which has a history."""
     marked = store.sittings.marked(tx, sitting)
-    pairs = zip(marked.paper.versions, marked.version_ids, strict=True)
-    if not (rekeyed := {old.id: old.item_id for old, marked_by in pairs if marked_by != old.id}):
+    # Even if that has been undone, since the published leak was weighed without them.
+    columns = {correction.column for correction in marked.corrections if correction.new_key}
+    versions = (version for n, version in enumerate(marked.paper.versions) if n in columns)
+    if not (rekeyed := {version.id: version.item_id for version in versions}):
         return set()
     rule = HistoryRule.for_standard(sitting.keys.exam_id, sitting.series, [sitting])
     suspects = _suspects(tx, replace(marked, corrections=[]), rule)
@@ -65,6 +67,7 @@ def _suspects(tx: Transaction, marked: MarkedSitting, rule: HistoryRule) -> list
     sitting = marked.sitting
     history = history_of(tx, marked.version_ids, rule)
     evidence = load_evidence(tx, history, marked.version_ids, marked.paper.maxima)
+    evidence = evidence.without_exposures_of(sitting.exam)  # which are weighed afresh
     evidence, items = evidence.with_sitting(marked), np.arange(len(marked.paper))
     present = np.arange(len(evidence.sittings)) == len(evidence.sittings) - 1
     past = ~present * np.array(

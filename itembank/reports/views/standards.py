@@ -183,6 +183,10 @@ def cohort_blocks(figures: Sequence[CohortFigure]) -> list[Block]:
     return [Heading("Cohorts with their own pass mark"), Table(columns, figures)] if figures else []
 
 
+def replaced_in_words(pass_mark: float) -> str:
+    return f"It replaces a standard that was announced as {wording.percent(pass_mark)}."
+
+
 @describe.register
 def standard(result: Standard) -> Document:
     blocks = figure_blocks(result)
@@ -190,7 +194,7 @@ def standard(result: Standard) -> Document:
     verb = "Already stored" if result.already_stored else "Set"
     blocks.append(signature(verb, result.signed))
     if result.replaced_pass_mark is not None:
-        blocks.append(f"It replaces a pass mark of {wording.percent(result.replaced_pass_mark)}.")
+        blocks.append(replaced_in_words(result.replaced_pass_mark))
     blocks += [*judges_blocks(result.panel), *sources(result)]
     figures = [
         percent("pass_mark", ""),

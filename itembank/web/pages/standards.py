@@ -52,7 +52,7 @@ def _parts(result: Result) -> list[Part]:
         return described(result)
     parts = [*_answer(result), *views.rules_blocks(result.settings)]
     if result.replaced_pass_mark is not None:
-        parts.append(f"It replaces a pass mark of {percent(result.replaced_pass_mark)}.")
+        parts.append(views.replaced_in_words(result.replaced_pass_mark))
     parts.append(signature("Set", result.signed))
     if result.bayesian:
         from itembank.reports.figures import posterior
