@@ -198,3 +198,19 @@ def test_a_worse_resit_does_not_make_a_fail_clear_that_could_be_condoned(sqlite)
     )
     (found,) = sqlite.json("results F --cohort C --candidate c1")["candidates"]
     assert (found["outcome"], found["decision"]) == ("fail", "ambiguous_fail")
+
+
+def test_a_pass_that_rests_on_a_kept_one_has_no_chance_of_being_wrong(sqlite):
+    marks = rasch(30, difficulties(50))
+    marks[0] = np.arange(50) < 25
+    sqlite.exam("W", [1] * 50, "50%")
+    sqlite.add("W", marks, cohort="C", date="2026-05-01")
+    sqlite.run(
+        "add-assessment F", write("f.toml", '[[component]]\nname = "W"\nexams = ["W"]\nweight = 1')
+    )
+    sqlite.run("publish --assessment F --cohort C --accept all --reason sound")
+    sqlite.run(
+        "adjust --exam W --candidate c1 --item item-a --marks 0 --keep-passes --accept all --reason x"
+    )
+    (found,) = sqlite.json("results F --cohort C --candidate c1 --draft")["candidates"]
+    assert (found["outcome"], found["chance_wrong"]) == ("pass", None)

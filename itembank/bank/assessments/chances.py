@@ -37,6 +37,7 @@ def chances_of_a_wrong_outcome(awards: Awards) -> dict[str, float]:
         for award in awards.candidates
         if award.outcome is award.by_rules
         and award.outcome in (AwardOutcome.PASS, AwardOutcome.FAIL)
+        and not _rests_on_a_kept_pass(award)
     ]
     if not decided:
         return {}
@@ -69,6 +70,11 @@ def chances_of_a_wrong_outcome(awards: Awards) -> dict[str, float]:
         award.candidate: round(1 - chance if award.outcome is AwardOutcome.PASS else chance, 3)
         for award, chance in zip(decided, passing, strict=True)
     }
+
+
+def _rests_on_a_kept_pass(award: Award) -> bool:
+    counting = (part.used[part.attempt - 1] for part in award.components if part.attempt)
+    return award.outcome is AwardOutcome.PASS and any(attempt.pass_kept for attempt in counting)
 
 
 def _evidence_in(awards: Awards, place: int) -> _ByAttempt:

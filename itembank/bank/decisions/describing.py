@@ -198,7 +198,7 @@ def _cautions(
         yield (
             f"Some reused items of {exam} seem to have become harder, as when a topic is no longer "
             f"taught: {named_items(tx, figure.harder)}. The pass mark does not allow for "
-            "these, so it may be too high."
+            "all of them, so it may be too high."
         )
     if moved := paper.earlier_versions:
         yield f"The standard was set on earlier versions of {named_items(tx, moved)}."

@@ -75,6 +75,7 @@ def equated_figure(
     value = summed_share(equating.by_item, basis.maxima, equating.on_scale)
     difference = value - estimate(tx, basis, equating.on_scale).value
     reused = method_named(standard.settings.method).with_history(basis.inputs)
+    harder = equating.allowed.harder  # the figure allows for those of them that shifted
     figure = EquatedFigure(
         by_item=equating.by_item,
         se=equating.result.se,
@@ -83,9 +84,7 @@ def equated_figure(
         gap=_cause(basis.maxima, reused, equating, difference),
         levels=equating.levels,
         leak=equating.allowed.leak,
-        harder=ItemKeys(
-            tuple(n for n in equating.allowed.harder.ids if n not in equating.shifted.ids)
-        ),
+        harder=ItemKeys() if set(harder.ids) <= set(equating.shifted.ids) else harder,
     )
     governs = figure.governs and not standard.settings.as_announced
     return replace(
