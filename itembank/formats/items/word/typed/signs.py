@@ -127,7 +127,7 @@ def read_signs(questions: Sequence[Question], *, keyed_by_look: bool) -> None:
             # A plus may be part of the option, as in Protein +++.
             as_typed = {_as_typed(option, sign).lower() for option in question.options} - {""}
             may_be_text = not sign.is_sure and (question.answers or as_typed != {usual_form})
-            # So may a star at its end, as in SELECT *, unless that is how keys are shown here.
+            # So may a star at its end, as in int*, unless that is how keys are shown here.
             is_how_keys_are_shown = is_a_habit and (singling > 1 or not keyed_by_look)
             may_be_text = may_be_text or ("*" in as_typed and not is_how_keys_are_shown)
             if not in_a_label and (may_be_text or (question.answers and not is_a_habit)):
