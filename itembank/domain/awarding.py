@@ -37,6 +37,11 @@ class Standing:
 Attempts = Sequence[Sequence[Scored]]  # one candidate's, by component
 
 
+def _used(attempts: Sequence[Scored]) -> list[Scored]:
+    """Attempts are numbered without the void ones."""
+    return [scored for scored in attempts if not scored.attempt.void]
+
+
 def _scores(rules: Rules, used: Sequence[Scored]) -> dict[int, Fraction]:
     """Return each attempt's score after any cap, by its number. Earlier fails alone give none."""
     cap = None if rules.resit_cap is None else exact(rules.resit_cap)
@@ -52,7 +57,7 @@ def _scores(rules: Rules, used: Sequence[Scored]) -> dict[int, Fraction]:
 
 
 def _standing(rules: Rules, component: Component, attempts: Sequence[Scored]) -> Standing:
-    used = [attempt for attempt in attempts if not attempt.attempt.void]
+    used = _used(attempts)
     award = ComponentAward(
         name=component.name,
         scaled=None,
@@ -119,8 +124,7 @@ def _with_condonement(rules: Rules, attempts: Attempts) -> list[Standing]:
         if (number := standing.narrow_fail) is None:
             return standing
         award = replace(standing.award, outcome=AwardOutcome.CONDONED, attempt=number)
-        used = [attempt for attempt in at_component if not attempt.attempt.void]
-        return replace(standing, award=award, counting=used[number - 1])
+        return replace(standing, award=award, counting=_used(at_component)[number - 1])
 
     return list(map(condoned, standings, attempts))
 
@@ -133,10 +137,7 @@ def _outcome(rules: Rules, standings: Sequence[Standing], overall: Fraction | No
 
 
 def _first_attempts(attempts: Attempts) -> Attempts:
-    return [
-        [attempt for attempt in at_component if not attempt.attempt.void][:1]
-        for at_component in attempts
-    ]
+    return [_used(at_component)[:1] for at_component in attempts]
 
 
 def passes_at_first(rules: Rules, attempts: Attempts) -> bool:
@@ -190,7 +191,7 @@ def grade_boundaries(rules: Rules, scores: Sequence[Fraction], size: int) -> lis
 def _judged(standing: Standing, attempts: Sequence[Scored]) -> Scored:
     """Return the attempt that met a component, or else one that could be condoned, or the last."""
     if standing.narrow_fail:
-        return [scored for scored in attempts if not scored.attempt.void][standing.narrow_fail - 1]
+        return _used(attempts)[standing.narrow_fail - 1]
     assert standing.counting is not None  # where there is an overall score
     return standing.counting
 

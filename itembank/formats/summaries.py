@@ -189,13 +189,18 @@ class Records:
 
 
 def read_keyed(
-    file: File, key_names: Sequence[str], noun: Noun, reading: Reading, known: Collection[str] = ()
+    file: File,
+    key_names: Sequence[str],
+    noun: Noun,
+    reading: Reading,
+    known: Collection[str] = (),
+    *,
+    called: str | None = None,
 ) -> Table:
     """A plain table whose rows are named in one column, with only its records."""
     table = read_table(file, lambda text: plain_name(text) in key_names, reading)
     table = table.without(reading.ignore)
-    key = table.need(*key_names, called="item or stem" if "stem" in key_names else None)
-    return only_records(table, key, noun, reading, known)
+    return only_records(table, table.need(*key_names, called=called), noun, reading, known)
 
 
 def without_ignored_rows(table: Table, key: int | None, reading: Reading) -> Table:

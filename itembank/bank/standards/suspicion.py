@@ -52,14 +52,15 @@ def suspected_in(tx: Transaction, sitting: Sitting) -> list[Exposure]:
 
 def suspected_before_rekeying(tx: Transaction, sitting: Sitting) -> set[int]:
     """Return the re-keyed items that seem to have leaked by their old key, which has a history."""
-    marked = store.sittings.marked(tx, sitting)
+    paper = store.exams.paper(tx, sitting.keys.exam_id)
+    corrections = store.corrections.of_sitting(tx, sitting)
     # Even if that has been undone, since the published leak was weighed without them.
-    columns = {correction.column for correction in marked.corrections if correction.new_key}
-    versions = (version for n, version in enumerate(marked.paper.versions) if n in columns)
+    columns = {correction.column for correction in corrections if correction.new_key}
+    versions = (version for n, version in enumerate(paper.versions) if n in columns)
     if not (rekeyed := {version.id: version.item_id for version in versions}):
         return set()
     rule = HistoryRule.for_standard(sitting.keys.exam_id, sitting.series, [sitting])
-    suspects = _suspects(tx, replace(marked, corrections=[]), rule)
+    suspects = _suspects(tx, replace(store.sittings.marked(tx, sitting), corrections=[]), rule)
     return {rekeyed[suspect.version_id] for suspect in suspects if suspect.version_id in rekeyed}
 
 

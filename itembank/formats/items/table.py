@@ -111,7 +111,8 @@ def _columns(table: Table) -> dict[str, int | None]:
 
 
 def read(source: File, reading: Reading, stored: StoredItems, problems: Problems) -> ItemsFile:
-    table = read_keyed(source, (*_COLUMNS["item"], *_COLUMNS["stem"]), Noun.ITEM, reading)
+    key_names = *_COLUMNS["item"], *_COLUMNS["stem"]
+    table = read_keyed(source, key_names, Noun.ITEM, reading, called="item or stem")
     columns = _columns(table)
     # A field is asked for as NAME=VALUE, so its name can have no such sign.
     named = {

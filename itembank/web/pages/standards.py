@@ -16,6 +16,7 @@ from itembank.reports.document import Answer, Folded, Heading, Part, Tile
 from itembank.reports.views import standards as views
 from itembank.reports.views.base import signature
 from itembank.results.common import Result
+from itembank.results.items import ExamView
 from itembank.results.standards import InForce, Standard
 from itembank.web.inputs import Group, Input, Kind, Values, inputs_of, offered, taken
 from itembank.web.pages.shared import FOR_THE_BOARD, exam_tabs, ticks
@@ -124,8 +125,8 @@ def compare() -> ResponseReturnValue:
     return show(page)
 
 
-def _inputs(exam: str) -> dict[str, Input]:
-    filing, inputs, view = bank().filing(), inputs_of(StandardSettings), bank().show_exam(exam)
+def _inputs(exam: str, view: ExamView) -> dict[str, Input]:
+    filing, inputs = bank().filing(), inputs_of(StandardSettings)
     inputs["round"] = replace(inputs["round"], label="Rounding")
     labels = {name: choice_label(name) for name in method_names()}
     usual = "fixed" if view.kind.is_a_single_mark else DEFAULT_METHOD
@@ -157,14 +158,15 @@ def _inputs(exam: str) -> dict[str, Input]:
 @task(pages, "/set")
 def set_standard() -> Task:
     exam = needed("exam")
-    inputs, stored = _inputs(exam), bank().show_standard(exam)
+    view = bank().show_exam(exam)
+    inputs, stored = _inputs(exam, view), bank().show_standard(exam)
     if stored:
         for name in {"method", *chosen_options(stored.settings)}:
             inputs[name] = inputs[name].starting(getattr(stored.settings, name))
     if given("method"):
         inputs["method"] = inputs["method"].starting(given("method"))
     first = taken(inputs, "method pass_mark reference exclude_judge borderline_grade min_stations")
-    if bank().show_exam(exam).kind.is_a_single_mark:
+    if view.kind.is_a_single_mark:
         first = [field for field in first if field.name != "min_stations"]
     whom = taken(inputs, "per_cohort for_cohort")
     for_some_methods = [field for field in inputs.values() if field.only_with]

@@ -102,6 +102,8 @@ class Pool:
     @cached_property
     def with_one_heading(self) -> list[Ints]:
         """Such as two exams' ST01, which a file of marks could not tell apart."""
+        if not any(version.local_to for version in self.versions):
+            return []  # the bank's own ids all differ
         pairs = zip(self.versions, self.only_numbered.tolist(), strict=True)
         groups = _grouped([] if unasked else [version.code] for version, unasked in pairs)
         return [numbers for numbers in groups.values() if len(numbers) > 1]
