@@ -209,8 +209,7 @@ def test_a_pass_that_rests_on_a_kept_one_has_no_chance_of_being_wrong(sqlite):
         "add-assessment F", write("f.toml", '[[component]]\nname = "W"\nexams = ["W"]\nweight = 1')
     )
     sqlite.run("publish --assessment F --cohort C --accept all --reason sound")
-    sqlite.run(
-        "adjust --exam W --candidate c1 --item item-a --marks 0 --keep-passes --accept all --reason x"
-    )
+    zeroed = "adjust --exam W --candidate c1 --item item-a --marks 0"
+    sqlite.run(f"{zeroed} --keep-passes --accept all --reason x")
     (found,) = sqlite.json("results F --cohort C --candidate c1 --draft")["candidates"]
     assert (found["outcome"], found["chance_wrong"]) == ("pass", None)

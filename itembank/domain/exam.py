@@ -86,8 +86,8 @@ class Paper:
         if set(order) == set(rising) and order != rising and not as_printed:
             first = self.codes[next(n for n in range(len(self)) if order[n] != n + 1)]
             problems.add(
-                f"{self.exam} is not in the order of its ids, so {first} could be the question with "
-                f"that id, or question {numbers[first]} of the paper.",
+                f"{self.exam} is not in the order of its ids, so {first} could be the question "
+                f"with that id, or question {numbers[first]} of the paper.",
                 remedy=f"Give them in the paper's order, by their ids: {listing(self.codes, 4)}.",
             )
 
