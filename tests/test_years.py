@@ -7,6 +7,7 @@ import pytest
 from hypothesis import Phase, settings
 from hypothesis.stateful import run_state_machine_as_test
 from years.classes import COHORTS, Classes
+from years.courses import Courses
 from years.machine import Course
 
 from itembank import Bank
@@ -29,3 +30,11 @@ def test_standards_that_need_a_whole_class(tmp_path, seed):
     classes = Classes(Bank.create(tmp_path / "bank.db", actor="officer"), random.Random(seed))
     for cohort in COHORTS:
         classes.results_are_the_models(cohort)
+
+
+@pytest.mark.parametrize("seed", range(HISTORIES))
+def test_stations_that_two_courses_share(tmp_path, seed):
+    courses = Courses(Bank.create(tmp_path / "bank.db", actor="officer"), random.Random(seed))
+    for _ in range(4):
+        courses.correct()
+    courses.results_are_the_models()

@@ -51,6 +51,7 @@ class Line:
     out_of: int
     by_marks: str
     kept: bool = False
+    short_of_stations: bool = False
 
     @property
     def outcome(self):

@@ -18,6 +18,7 @@ class Try:
     score: Fraction | None = None
     round: int | None = None  # None for last year's
     carried: bool = False
+    short_of_stations: bool = False
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,8 @@ class Rules:
             score = self.rounded(50 * line.marks / line.needed)
         else:
             score = self.rounded(50 + 50 * (line.marks - line.needed) / (line.out_of - line.needed))
+        if line.short_of_stations:
+            return Try(FAIL, score, occasion, short_of_stations=True)
         if name == ORAL and self.oral_minimum:
             return Try(PASS if score >= self.oral_minimum or line.kept else FAIL, score, occasion)
         return Try(PASS if line.outcome == FAIL and score >= 50 else line.outcome, score, occasion)
@@ -81,7 +84,11 @@ class Rules:
             outcome == FAIL
             and name not in (SIGN_OFF, self.never_condoned)
             and score >= self.condone_from
-            and any(each.outcome == FAIL and each.score >= self.condone_from for each in tries)
+            and any(
+                each.outcome == FAIL and each.score >= self.condone_from
+                for each in tries
+                if not each.short_of_stations
+            )
         )
 
     def whole(self, tries):
