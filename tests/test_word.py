@@ -64,6 +64,7 @@ def gist(items):
                 *("Answer: B", "Answer - B", "The correct answer is B.", "Answer: B. ECG"),
                 *("Answer: ECG", "Ans. (b)", "→ Answer: B", "Key: b) ECG", "正确答案：B"),
                 *("Đáp án B", "Ответ: 2", "ANSWER: (b) - it is quick", "1. B", "Rta= B"),
+                *("Answer: ECG. It is quick.", "Answer key: Q1: B"),
             )
         ),
         [*PAIN, "Answer:", "B"],
@@ -96,6 +97,7 @@ def gist(items):
         ["1. Pain?", "i. Film", "ii. ECG", "iii. ACE", "Answer: (ii)"],
         ["1. Pain?", "• Film", "• ECG*", "• ACE"],
         ["1. Pain?", "Film", "ECG", "ACE", "Answer: ECG"],
+        ["1. Pain?", "a) a) Film", "b) b) ECG", "c) c) ACE", "Answer: B"],
         ["1. Pain?", "{~%0% Film", "~%100% ECG", "~%0% ACE}"],
         ["Pain?", *PAIN[1:], "ANSWER: B"],
         ["1. Pain?", [["A. Film", "B. ECG"], ["C. ACE", ""]], "Answer: B"],
@@ -213,6 +215,27 @@ def test_a_question_in_doubt_is_a_draft_and_holds_up_no_other(sqlite, lines, cau
     assert (sound["status"], doubted["status"]) == ("active", "draft")
     assert cause in doubted["doubts"]
     assert cause in sqlite.run("show-item", doubted["item"])
+
+
+def test_a_list_of_answers_may_give_several_small_letters(sqlite):
+    typed(*PAIN, "2. Wheeze?", "A. Salbutamol", "B. Atenolol", "1. b, c", "2. a")
+    assert [key for _, _, key in gist(read(sqlite))] == ["BC", "A"]
+
+
+@pytest.mark.parametrize("options", [TESTS, ["A) Film", "B) ECG", "C) ACE"]])
+def test_a_table_may_put_the_right_answer_before_the_wrong_ones(sqlite, options):
+    typed([["Test question", "Right answer", "Wrong 1", "Wrong 2"], ["Pain?", *options]])
+    assert gist(read(sqlite)) == [("Pain?", TESTS, "A")]
+
+
+def test_initials_that_follow_their_own_letters_are_kept(sqlite):
+    typed("1. Worm?", "A. A. lumbricoides", "B. B. cereus", "Answer: A")
+    assert read(sqlite)[0]["options"] == ["A. lumbricoides", "B. cereus"]
+
+
+def test_a_second_option_after_an_answer_is_no_reason_for_it(sqlite):
+    typed(*PAIN, "Answer: ECG. Film.")
+    assert read(sqlite)[0]["status"] == "draft"
 
 
 def test_a_letter_may_be_a_text_where_the_other_keys_are(sqlite):

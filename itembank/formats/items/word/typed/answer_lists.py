@@ -24,7 +24,7 @@ from itembank.formats.items.word.typed.vocabulary import (
 )
 
 _MOST_BEFORE_THE_FIRST = 3  # headings, between a list's title and its first answer
-_LETTERS = rf"{LETTER}(?:(?:{COMMA} ?|/| or | {AND} )?(?-i:[A-H]))*"
+_LETTERS = rf"{LETTER}(?:(?:{COMMA} ?|/| or | {AND} )[A-H]\b|(?-i:[A-H]))*"
 _PAIR = re.compile(
     rf"\s*(?:{QUESTION}\W*)?(\d{{1,5}})\s*(?:{CLOSING}|{DASH}|[=\u2192])*\s*"
     rf"{OPENING}?({_LETTERS})(?![^\W\d]){SHUTTING}?(?:[\s.|]|{COMMA})*",
@@ -38,7 +38,9 @@ _ONLY_A_LABEL = re.compile(rf"[^.?:]{{1,40}}{COLON}\s*")
 _BARE_NUMBER = re.compile(rf"(?:{QUESTION}\W*)?(\d{{1,5}})\W?", re.I)
 _ONLY_LETTERS = re.compile(rf"{OPENING}?{_LETTERS}\W?|true|false", re.I)
 _BEGINS_WITH_A_LETTER = re.compile(rf"{OPENING}?{_LETTERS}\s*(?:{CLOSING}|{DASH}|$)", re.I)
-_LEADING_TITLE = re.compile(rf"^\s*{ANSWER}\s*{COLON}(?=\s*\d+\W+{LETTER}\W+\d+\W)", re.I)
+_LEADING_TITLE = re.compile(
+    rf"^\s*{ANSWER}\s*{COLON}(?=\s*(?:\d+\W+{LETTER}\W+\d+\W|{QUESTION}\W*\d+\W))", re.I
+)
 _ONLY_A_TITLE = re.compile(r"\W*(?:answer key|answers|solutions)\W*(?:\(.*\))?\s*", re.I)
 _TITLE = re.compile(rf"\b(?:{ANSWER}|solutions|keys)\b|\u7b54\u6848", re.I)
 

@@ -29,7 +29,7 @@ _NAME = rf"(?:{LETTER}|{CIRCLED}|\d)"
 _EITHER = re.compile(r"\s+or\s+|[|/]", re.I)
 _BETWEEN = re.compile(rf"\s{AND}\s|[\s.*]|{COMMA}|{OPENING}|{SHUTTING}|\u3002", re.I)
 _NAMED = re.compile(
-    rf"[\s*]*(?:{OPTIONS}\s*)?{OPENING}?({_NAME})(?:(\s*(?:{CLOSING}(?!\d)|{DASH}\s|,|\())+|\s|$)\s*",
+    rf"[\s*]*(?:{OPTIONS}\s*)?{OPENING}?({_NAME})(?:(\s*(?:{CLOSING}(?!\d)|{DASH}\s|[,()]))+|\s|$)\s*",
     re.I,
 )
 _ARE_RIGHT = re.compile(r"(?<=\b[A-H])\)?\s+(?:is|are)(?: both| all)? (?:correct|right)\W*$")
@@ -112,7 +112,7 @@ def _read_answer(line: Line, question: Question, *, counts_options: bool) -> Non
         question.doubts.append(f"its answer {text} could be letters, or an option's text")
     elif by_letters or len(by_text) == 1:
         question.keys.append(by_letters or by_text[0])
-    elif not _read_letter_and_words(line, question):
+    elif not (_read_letter_and_words(line, question) or _read_text_and_reason(line, question)):
         question.explanation.insert(0, line)
         question.doubts.append(f'its answer "{line.opening}" names none of its options')
 
@@ -191,6 +191,18 @@ def _read_letter_and_words(line: Line, question: Question) -> bool:
         question.doubts.append(f'its answer "{line.opening}" names more than one option')
     elif not repeats_it and _is_of_another(match, letter, options):
         question.doubts.append(f'its answer "{line.opening}" may not be its option {letter}')
+    return True
+
+
+def _read_text_and_reason(line: Line, question: Question) -> bool:
+    """Such as ECG. It is the quickest."""
+    first, *reasons = line.unstruck.split(". ")
+    letters = [] if first.strip().isdecimal() else _by_text(first, question.options)
+    may_add_one = any(_by_text(r, question.options) or _QUALIFIES.search(r) for r in reasons)
+    if len(letters) != 1 or may_add_one:
+        return False
+    question.keys.append(letters[0])
+    question.explanation.insert(0, line)
     return True
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from string import ascii_uppercase as LETTERS
 
 from itembank.formats.items.word.lines import Block, Grid, Line, Style
@@ -100,6 +100,7 @@ class _Gathering:
         if len(self._options) < (_FEWEST_IF_LOOSE if self._is_loose else 2):
             return None
         end = self._finish_the_last(end)
+        _take_off_second_labels(self._options)
         by_letter = sorted(self._options, key=lambda option: option.name)
         # Two columns may be read downwards, as A and C over B and D.
         options = self._options if alphabet_of(self._names) else by_letter
@@ -191,6 +192,20 @@ class _Gathering:
             self._add_between([block])
             end += 1
         return end
+
+
+def _take_off_second_labels(options: Sequence[Option]) -> None:
+    """Each a) may have been typed after Word's own. With a full stop, it may be B. cereus."""
+    again = [letter_of(option.blocks[0]) for option in options]
+    bracketed = [letter.letter for letter in again if letter and letter.shape[1] == ")"]
+    if bracketed != [option.name for option in options]:
+        return
+    for option, letter in zip(options, again, strict=True):
+        if letter and isinstance(line := option.blocks[0], Line):
+            option.label = replace(
+                line, spans=[*option.label.spans, *line.part(0, letter.end).spans]
+            )
+            option.blocks[0] = line.part(letter.end)
 
 
 def _goes_on_from(option: Option, block: Block) -> bool:

@@ -22,8 +22,8 @@ from itembank.formats.items.word.typed.vocabulary import (
 )
 
 _BARE_LABEL = re.compile(rf"[*+]?{OPENING}?(?:\d{{1,5}}|{LETTER}){CLOSING}?|\W", re.I)
-_NAMES = {"Question": rf"{QUESTION}(?:s|лар|lar|\s*text|\s*stem)?", "Answer": ANSWER}
-_NAMES |= {"Explanation": EXPLANATION, "Options": OPTIONS}
+_NAMES = {"Question": rf"(?:test |exam )?{QUESTION}(?:s|i|лар|lar|\s*text|\s*stem)?"}
+_NAMES |= {"Answer": ANSWER, "Explanation": EXPLANATION, "Options": OPTIONS}
 _RIGHT = "*A"
 _VERDICT = re.compile(f"{RIGHT}|{WRONG}", re.I)
 
@@ -73,12 +73,12 @@ def by_its_headings(grid: Grid) -> list[Block] | None:
     """Return the questions of a table that has a row for each, if its first row says so."""
     headings, *rows = grid.rows
     names = list(map(_name_of, headings))
-    if "Question" not in names or not {"A", "Answer", "Options"} & set(names) or not rows:
-        return None
-    if any(len(row) != len(headings) for row in rows):
-        return None
     if "Answer" in names and not {"A", "Options"} & set(names):
         names = _with_wrong_answers(names, headings)
+    if "Question" not in names or not {"A", _RIGHT, "Answer", "Options"} & set(names):
+        return None
+    if not rows or any(len(row) != len(headings) for row in rows):
+        return None
     numbered = enumerate(rows, 1)
     return [block for number, row in numbered for block in _row(number, row, headings, names)]
 
@@ -105,12 +105,14 @@ def _row(
         yield Line([Span(f"Question {number}.")], Style.QUESTION)
     for name, heading, cell in cells:
         letter = labels.letter_of(cell.blocks[0])
-        has_its_letter = letter and letter.is_sure and letter.letter == name
+        has_its_letter = letter and letter.is_sure and name in (letter.letter, f"*{letter.letter}")
         if name == "Question" and "Options" not in names and {"A", _RIGHT} & set(names):
             yield from (
                 replace(b, style=Style.QUESTION_TEXT) if isinstance(b, Line) else b
                 for b in cell.blocks
             )
+        elif name == _RIGHT and has_its_letter:
+            yield from _after([Span("*")], cell.blocks)
         elif name in ("Question", "Options") or has_its_letter:
             yield from cell.blocks
         elif name in order:

@@ -54,7 +54,8 @@ CASE = _any_of(
 INSTRUCTION = _any_of(
     "instructions?|directions?|choose|select|circle|tick|answer (?:all|each|the|any)",
     "multiple.choice|marks|time allowed|exam|quiz|mcqs?",
-    "chọn|выберите|оберіть|pilihlah|elija|marque",
+    "chọn|выберите|оберіть|pilihlah|elija|marque|escolha|assinale|choisissez|wählen|scegli",
+    "instrucciones|instruções|consignes?|istruzioni|anleitung|petunjuk|инструкция",
 )
 RIGHT = _any_of(
     "correct(?: answer| option)?|right(?: answer)?|answer|ans|key|(?:respuesta )?correct[ao]",
