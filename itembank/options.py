@@ -170,6 +170,9 @@ class Importing(Reading):
     cells: Literal["marks", "answers"] | None = _of_a_file(
         "What the cells hold. With answers, 1 is option A, and the bank's keys do the marking."
     )
+    each_out_of: str | float | None = _of_a_file(
+        "The marks of each new item whose maximum the file does not give. Default: 1."
+    )
     decimals: Literal["exact", "rounded"] | None = _of_a_file(
         "Whether marks such as 0.83 are exact, or rounded fractions such as 5/6."
     )

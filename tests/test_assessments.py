@@ -615,7 +615,7 @@ def test_whoever_is_corrected_to_a_clear_pass_leaves_the_follow_up(deferring):
 def test_a_follow_up_has_its_own_minimum_of_stations(deferring):
     follow_up(deferring, "2026-06-20", ann=12)
     deferring.run("set-standard --exam MORE --pass-mark 50% --min-stations 13 --replace --reason x")
-    assert results(deferring)["ann"]["reasons"] == ["K: passed 12 of 13 stations needed"]
+    assert results(deferring)["ann"]["reasons"] == ["K: passed 12 of the 13 stations needed"]
 
 
 def test_two_papers_and_their_follow_up_are_the_same_outside_the_assessment(deferring):

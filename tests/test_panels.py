@@ -108,3 +108,26 @@ def test_stored_ratings_can_be_seen(rated):
     (panel,) = rated.bank.show_ratings("P1").panels
     assert list(panel.judges) == read(RATINGS)[0][1:]
     assert "Judge 6" in rated.run("show-ratings --exam P1")
+
+
+@pytest.mark.parametrize(
+    "sheet",
+    [
+        "Question,Ann,Bo\n2,70%,90%\n1,40%,60%",
+        "Q,Ann,Bo\nQ1,40%,60%\nQ2,70%,90%",
+        "No,Question,Ann,Bo\n1,Which test?,40,60\n2,Which drug?,70,90",
+        "No,Item,Ann,Bo\n1,renal,40,60\n2,heart,70,90",
+    ],
+)
+def test_ratings_may_go_by_question_number(sqlite, sheet):
+    sqlite.run("add-exam E", write("e.csv", "item,max_marks\nrenal,1\nheart,1"))
+    sqlite.run("add-ratings --exam E --method angoff", write("r.csv", sheet))
+    assert sqlite.json("set-standard --exam E --method angoff")["pass_mark"] == pytest.approx(0.65)
+    sqlite.run("add-exam F", write("f.csv", "item\nheart"))
+    assert sqlite.json("set-standard --exam F --method angoff")["pass_mark"] == pytest.approx(0.8)
+
+
+def test_too_few_question_numbers_are_refused(sqlite):
+    sqlite.run("add-exam E", write("e.csv", "item,max_marks\nrenal,1\nheart,1\nlung,1"))
+    sheet = write("r.csv", "Question,Ann,Bo\n1,40%,60%\n2,70%,90%")
+    assert "1 is no item of E" in sqlite.refused("add-ratings --exam E --method angoff", sheet)

@@ -680,3 +680,12 @@ def test_a_candidate_whom_one_of_two_markers_left_out_is_asked_about(sqlite):
     command = "add-cohort C m.csv --exam E --date 2026"
     assert "blank or missing" in sqlite.refused(command)
     assert sqlite.json(f"{command} --blank not-presented")["candidates"] == 12
+
+
+def test_the_user_may_say_what_new_items_are_out_of(sqlite):
+    marks = write("o.csv", "candidate,History,Consent,Viva (5 marks)\nc1,12,9,4\nc2,15,17,5")
+    load = "add-cohort C --exam OSCE --date 2026"
+    assert "--each-out-of" in sqlite.refused(load, marks)
+    assert "17" in sqlite.refused(f"{load} --each-out-of 16", marks)
+    sqlite.run(f"{load} --each-out-of 20", marks)
+    assert [item["max_marks"] for item in sqlite.json("show-exam OSCE")["items"]] == [20, 20, 5]

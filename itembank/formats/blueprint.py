@@ -13,7 +13,7 @@ from itembank.options import File, Reading
 from itembank.wording import fold, listing
 
 ACROSS = ""  # the field of a grid's columns, which only the bank's items can tell
-_COUNTS = ("items", "questions", "count", "number")
+_COUNTS = ("items", "questions", "count", "number", "numberofitems", "numberofquestions")
 _LEAST, _MOST = ("min", "minimum", *_COUNTS), ("max", "maximum", *_COUNTS)
 _RANGE = re.compile(r"(\d{1,4})\s*(?:-|\u2013|to)\s*(\d{1,4})")
 

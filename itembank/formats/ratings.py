@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator, Sequence
 
+from itembank.domain.names import numbered_questions
 from itembank.errors import cell_place
 from itembank.formats.records import RatingEntry, Read
 from itembank.formats.results.counts import ITEM
@@ -18,7 +19,6 @@ from itembank.formats.summaries import (
     figure,
     is_summary,
     only_records,
-    read_keyed,
     records_across,
     without_ignored_rows,
 )
@@ -31,8 +31,9 @@ Ratings = Read[list[RatingEntry]]
 _JUDGE = ("judge", "rater", "panellist", "panelist")
 _GLOBAL = re.compile(r"(.+?)[\W_]+(global([\W_]+(grade|rating|score))?|grade)", re.I)
 # Beside the ratings, these only help the judges.
+_NUMBER = ("position", "questionnumber", "questionno", "number", "no", "qno", "q")
 _CONTEXT = ("position", "maxmarks")
-_WORDED_CONTEXT = ("topic", "stem", "key", "name", "notes", "comments", "remarks")
+_WORDED_CONTEXT = ("topic", "stem", "question", "key", "name", "notes", "comments", "remarks")
 _ON_THE_SHEET = ("leadin", "options", "firstround")
 # Figures that a panel is shown or comes to, which nothing in the table can prove.
 _OTHER_FIGURES = re.compile(
@@ -44,8 +45,10 @@ _OTHER_FIGURES = re.compile(
 
 def read_angoff(file: File, reading: Reading, items: Collection[str]) -> Ratings:
     """A column for each judge, or a row for each judge and item."""
-    table = read_keyed(file, ITEM, Noun.ITEM, reading, items)
-    item = table.need(*ITEM)
+    table = read_table(file, lambda text: plain_name(text) in (*ITEM, *_NUMBER), reading)
+    table = table.without(reading.ignore)
+    item = _item_column(table, items)
+    table = only_records(table, item, Noun.ITEM, reading, items)
     if table.all_named("rating") and (judge := table.find(*_JUDGE)) is not None:
         table = only_records(table, judge, Noun.JUDGE, reading)
         columns = {"item": item, "judge": judge, "rating": table.need("rating")}
@@ -67,6 +70,16 @@ def read_angoff(file: File, reading: Reading, items: Collection[str]) -> Ratings
         for code, value, place in _cells(table, item, column)
     ]
     return Read(ratings, table.notes_beside([item, *judges]))
+
+
+def _item_column(table: Table, items: Collection[str]) -> int:
+    """Beside the questions' numbers, a column Question may hold their ids or their text."""
+    named, number = table.find(*ITEM), table.find(*_NUMBER)
+    ids = {fold(text) for text in table.texts(named)}
+    is_text = named is None or table.names[named] == "question"
+    if number is not None and is_text and ids.isdisjoint(map(fold, items)):
+        return number
+    return table.need(*ITEM)
 
 
 def read_grades(
@@ -153,6 +166,10 @@ def _filled_columns(table: Table, key: int, kept: Collection[str]) -> list[int]:
 
 def _is_context(table: Table, column: int) -> bool:
     if says_who(table.headings[column]) and table.names[column] not in _WORDED_CONTEXT:
+        return True
+    if table.names[column] in _NUMBER and len(numbered_questions(table.texts(column))) == len(
+        table
+    ):
         return True
     if table.names[column] not in _WORDED_CONTEXT:
         return table.names[column] in (*_CONTEXT, *_ON_THE_SHEET)

@@ -28,6 +28,7 @@ _LABELS = {
     "defer_below_sem": "Second stage, in standard errors",
     "dont_know": "Text for don't know",
     "drop": "Drop the item",
+    "each_out_of": "Each is marked out of",
     "encoding": "Code page",
     "examiners": "Adjust for examiners",
     "exclude": "Items to leave out",

@@ -171,7 +171,9 @@ def _shortfall(rules: Rules, component: Component, attempt: Attempt) -> str:
     elif component.minimum is None and score < rules.scaled_pass:
         causes.append("below the pass mark")
     if attempt.lacks_stations:
-        causes.append(f"passed {attempt.stations_passed} of {attempt.min_stations} stations needed")
+        causes.append(
+            f"passed {attempt.stations_passed} of the {attempt.min_stations} stations needed"
+        )
     return " and ".join(causes) or "too close to call, which its policy fails"
 
 

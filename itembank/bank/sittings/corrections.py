@@ -217,7 +217,8 @@ def _hold(tx: Transaction, version: ItemVersion, logged: LoggedChange) -> list[s
         set_status(tx, [version], ItemStatus.HELD, logged)
     return [
         phrase(
-            "Item {} is held for review: mend it with {add_items()}, then {release_items()}.",
+            "Item {} is held for review: mend it with {edit_items()} or {add_items()}, "
+            "then {release_items()}.",
             version.code,
         )
     ]

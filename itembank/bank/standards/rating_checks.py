@@ -9,9 +9,11 @@ from itertools import compress
 from itembank.domain.exam import Paper
 from itembank.domain.marked_sitting import MarkedSitting
 from itembank.domain.marks import parse_decimal, parse_marks, read_proportion, to_marks
+from itembank.domain.names import numbered_questions
 from itembank.domain.rating import NO_GRADE, grade_scale
 from itembank.errors import Problems
-from itembank.formats.records import RatingEntry
+from itembank.formats.ratings import Ratings
+from itembank.formats.records import RatingEntry, Read
 from itembank.phrases import Field, phrase
 from itembank.wording import fold, listing, marks
 
@@ -30,6 +32,21 @@ def check_given_once(ratings: Sequence[RatingEntry], problems: Problems) -> None
             problems.add(f"this is also given in {other.place}.", rating.place)
     if not ratings and not problems.count:
         problems.add("nothing is filled in.")
+
+
+def by_question_number(read: Ratings, paper: Paper) -> Ratings:
+    """Numbers serve for ids only if they cover the paper, and none of them is an id."""
+    named = list(dict.fromkeys(rating.item for rating in read.held))
+    numbers = numbered_questions(named)
+    is_whole = len(numbers) == len(named) == len(paper) == len(set(numbers.values()))
+    if not (is_whole and set(map(fold, named)).isdisjoint(map(fold, paper.codes))):
+        return read
+    ratings = [replace(r, item=paper.codes[numbers[r.item] - 1]) for r in read.held]
+    note = (
+        f"The file's numbers were taken for the questions of {paper.exam} in their present order, "
+        f"from {paper.codes[0]} to {paper.codes[-1]}."
+    )
+    return Read(ratings, [*read.notes, note])
 
 
 def _on_paper(

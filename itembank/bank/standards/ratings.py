@@ -10,6 +10,7 @@ from itembank.bank.roll import hold_to_cohort
 from itembank.bank.standards.chosen import take_figures_after
 from itembank.bank.standards.methods import rated_methods
 from itembank.bank.standards.rating_checks import (
+    by_question_number,
     check_given_once,
     check_not_the_marks,
     checked_angoff,
@@ -64,7 +65,7 @@ def add_ratings(
     candidates: dict[str, int] = {}
     read: Read[Any]
     if kind is PanelKind.ANGOFF:
-        read = read_angoff(file, reading, paper.codes)
+        read = by_question_number(read_angoff(file, reading, paper.codes), paper)
         entries = checked_angoff(read.held, paper, problems)
     elif kind is PanelKind.EBEL:
         read = read_rows(file, reading, EBEL, paper.codes)

@@ -33,8 +33,8 @@ def describe(result: Result) -> Document:
 
 
 def signature(done: str, signed: Signed) -> str:
-    """Return a sentence such as `Set by officer on 2026-06-15 09:00 UTC, because: agreed`."""
-    why = f", because: {signed.reason}" if signed.reason else "."
+    """Return a sentence such as `Set by officer on 2026-06-15 09:00 UTC. Reason: agreed`."""
+    why = f". Reason: {signed.reason}" if signed.reason else "."
     return Phrase(f"{done} by {signed.by} on ", signed.at, why)
 
 

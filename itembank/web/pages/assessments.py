@@ -11,7 +11,7 @@ from itembank.bank.facade import Bank
 from itembank.options import Reading
 from itembank.phrases import Phrase
 from itembank.reports import assessment_board, first_page
-from itembank.reports.document import Block, Folded
+from itembank.reports.document import Answer, Block, Folded
 from itembank.reports.pages import render_report
 from itembank.reports.views import assessments as views
 from itembank.reports.views.base import standing
@@ -45,6 +45,11 @@ def chosen_cohort() -> tuple[str, str]:
 
 def chosen_edition() -> dict[str, Any]:
     return {"edition": request.args.get("edition", type=int), "draft": bool(given("draft"))}
+
+
+def is_the_latest() -> bool:
+    """Letters are written from these results, and never from a draft or an earlier edition."""
+    return not any(chosen_edition().values())
 
 
 def page_of(endpoint: str, **more: object) -> str:
@@ -83,7 +88,7 @@ def _editions(result: AssessmentResults) -> list[Link]:
                 "Earlier edition", page_of("assessments.results", edition=result.edition.number - 1)
             )
         )
-    if any(chosen_edition().values()):
+    if not is_the_latest():
         links.append(Link("Latest edition", page_of("assessments.results")))
     return links
 
@@ -100,13 +105,9 @@ def results() -> ResponseReturnValue:
             main=result.outdated or not result.edition,
         ),
         Link("Board's report", at("assessments.report"), main=True),
-        # Each is offered only where the file would say what the page does.
-        *(
-            []
-            if any(chosen_edition().values())
-            else [Link("Feedback letters", page_of("assessments.feedback"))]
-        ),
+        *[Link("Feedback letters", page_of("assessments.feedback"))] * is_the_latest(),
         *([] if given("draft") else [Link("For student records", at("assessments.records"))]),
+        change("Hold a resit", page_of("assessments.resits")),
         change("Upload decisions", page_of("rulings.decide_many")),
         Link("Compare groups", at("assessments.groups")),
         Link("Rules", at("rules.shown")),
@@ -139,6 +140,34 @@ def results() -> ResponseReturnValue:
         table=grid,
     )
     return show(page)
+
+
+@pages.get("/resits")
+def resits() -> ResponseReturnValue:
+    name, cohort = chosen_cohort()
+    options = {}
+    for component in bank().show_assessment(name).components:
+        for exam in (*component.resits, *component.exams):
+            paper = "its resit paper" if exam in component.resits else "the first sit's paper"
+            upload = address("uploads.results", {"exam": exam, "cohort": cohort, "resit": 1})
+            options[f"If {component.name} is resat on {paper}, {exam}."] = change(
+                f"Upload a resit of {exam}", upload
+            )
+    options |= {
+        "For a resit on a new paper, first make the paper.": change(
+            "Make a resit paper", address("exams.every_exam", {})
+        ),
+        "Then tick it under “Resit exams”, in its component's further settings. It is held to the "
+        "first sit's standard when you set its pass mark with no method.": change(
+            "Name it in the rules", address("rules.edit", {"name": name})
+        ),
+    }
+    page = Page(
+        title=f"Resits in {name}",
+        subtitle=f"Cohort {cohort}",
+        answer=Answer("Upload only those who resat, under the same exam numbers."),
+    )
+    return show(page, "menu.html", options=options)
 
 
 @task(pages, "/publish")

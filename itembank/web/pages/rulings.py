@@ -19,6 +19,7 @@ from itembank.web.pages.assessments import (
     chosen_cohort,
     chosen_edition,
     cohort_and_edition,
+    is_the_latest,
     page_of,
 )
 from itembank.web.pages.shared import PRIVATE, UPLOADING, reading_group
@@ -58,12 +59,13 @@ def candidate() -> ResponseReturnValue:
     result = bank().results(*chosen_cohort(), candidate=needed("candidate"), **chosen_edition())
     (award,) = result.candidates
     where, person = {"candidate": award.candidate}, {"id": award.candidate, "cohort": result.cohort}
+    letter = Link("Their feedback letter", page_of("assessments.feedback", **where))
     page = Page(
         title=f"Candidate {award.candidate}",
         subtitle=cohort_and_edition(result),
         actions=[
             change("Record the board's decision", page_of("rulings.decide", **where), main=True),
-            Link("Their feedback letter", page_of("assessments.feedback", **where)),
+            *[letter] * is_the_latest(),
             Link("Over the years", address("people.person", person)),
             Link(
                 "Appeal file", address("people.appeal", person | {"assessment": result.assessment})

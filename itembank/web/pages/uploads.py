@@ -76,6 +76,8 @@ def results() -> Task:
     filing, exam = bank().filing(), given("exam")
     inputs = with_saved_mappings(inputs_of(Importing))
     del inputs["series"]
+    # The date on a paper is that of its first sit.
+    planned = bank().show_exam(exam).date if exam and not given("resit") else None
     sitting = [
         Input(
             "file",
@@ -98,7 +100,7 @@ def results() -> Task:
         ).starting(given("cohort")),
         Input(
             "date", help="As 2026-06-15. For a past exam, the year will do.", required=True
-        ).starting(given("date") or (exam and bank().show_exam(exam).date)),
+        ).starting(given("date") or planned),
         Input("resit", Kind.TICK, label="It is a resit").starting(bool(given("resit"))),
     ]
 

@@ -25,7 +25,7 @@ from itembank.domain.item import Item, ItemVersion
 from itembank.domain.keys import is_true_false, parse_key
 from itembank.domain.marks import MOST_MARKS, TICKS, parse_decimal, parse_marks, rounding
 from itembank.domain.names import numbered_questions
-from itembank.errors import Problems
+from itembank.errors import BadOption, Problems
 from itembank.formats.items.markup import plain_text, readings, words
 from itembank.formats.records import CountsFile, Hint, Question, ResultsFile
 from itembank.formats.summaries import Noun, is_summary, settle_it
@@ -36,8 +36,8 @@ from itembank.wording import count, fold, listing
 
 Given = ResultsFile | CountsFile
 _GIVE_MAXIMA = phrase(
-    "Give its max_marks with {add_exam()} or {add_items()} first. If it is no item, leave it out "
-    "with {ignore}."
+    "If all such items have the same, give {each_out_of}. Otherwise add a row Max marks to the "
+    "file. If it is no item, leave it out with {ignore}."
 )
 
 
@@ -135,7 +135,7 @@ def match_bank(
                 remedy = settle_it(question.heading, Noun.ITEM)
                 problems.add("it is the sum of the items before it.", place, remedy)
         stem = plain_text(question.text) if question.text else None
-        maximum = maxima.get(number) or _one_mark(file, number, options, problems)
+        maximum = maxima.get(number) or _unstated_maximum(file, number, options, problems)
         item = Item(code, maximum, stem=stem)
         check_item(item, place, problems)
         added = Revision(Effect.ADDED, item, local_to=None if question.codes else exam)
@@ -284,7 +284,11 @@ def _adds_up(file: ResultsFile, number: int) -> bool:
     return bool(np.allclose(marks[:, :-1].sum(axis=1), marks[:, -1]))
 
 
-def _one_mark(file: Given, number: int, options: Importing, problems: Problems) -> int:
+def _unstated_maximum(file: Given, number: int, options: Importing, problems: Problems) -> int:
+    if options.each_out_of is not None:
+        if not (ticks := parse_marks(str(options.each_out_of))) or ticks < 0:
+            raise BadOption(phrase("{each_out_of} must be a number of marks above 0."))
+        return ticks
     if isinstance(file, CountsFile) or options.cells == "answers":
         return TICKS
     figures = {parse_decimal(text) or 0 for text in texts_in(file, number)}
