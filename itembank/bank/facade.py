@@ -773,14 +773,18 @@ class Bank:
         groups: Readable | None = None,
         edition: int | None = None,
         draft: bool = False,
+        brief: bool = False,
         **reading: Unpack[HowToRead],
     ) -> "AssessmentReport":
-        """What `itembank.reports.pages.write_report` needs for an assessment's board."""
+        """What `itembank.reports.pages.write_report` needs for an assessment's board.
+
+        A `brief` one has only the results, and what the board must decide.
+        """
         from itembank.bank.analysis.assessment_report import assessment_report
 
         which = AssessmentChoice(name, cohort, edition, draft)
         source = None if groups is None else opened(groups)
-        return self.gate.read(assessment_report, which, names, source, Reading(**reading))
+        return self.gate.read(assessment_report, which, names, source, Reading(**reading), brief)
 
     @validated
     def assessment_feedback(
@@ -863,7 +867,7 @@ class Bank:
     ) -> "ExamReport":
         """What `itembank.reports.pages.write_report` needs for an exam's board.
 
-        A `brief` one is of the results alone, without other methods or other years.
+        A `brief` one has only the results, and what the board must decide.
         """
         from itembank.bank.analysis.board_report import exam_report
 

@@ -17,7 +17,12 @@ from itembank.store.transaction import Transaction
 
 
 def assessment_report(
-    tx: Transaction, which: AssessmentChoice, names: bool, groups: File | None, reading: Reading
+    tx: Transaction,
+    which: AssessmentChoice,
+    names: bool,
+    groups: File | None,
+    reading: Reading,
+    brief: bool,
 ) -> AssessmentReport:
     reader = AwardsReader(tx, which)
     awards = reader.chosen()
@@ -25,13 +30,13 @@ def assessment_report(
     pairs = zip(awards.assessment.rules.components, awards.inputs.rounds, strict=True)
     return AssessmentReport(
         results=grid_of(reader, awards, groups, reading),
-        components=tuple(report for pair in pairs for report in _reports_on(tx, *pair)),
+        components=tuple(report for pair in pairs for report in _reports_on(tx, *pair, brief)),
         names={person.code: person.name for person in people if person.name},
     )
 
 
 def _reports_on(
-    tx: Transaction, component: Component, rounds: Sequence[ComponentRound]
+    tx: Transaction, component: Component, rounds: Sequence[ComponentRound], brief: bool
 ) -> Iterator[ComponentReport]:
     """Each form of the first sit has a report in full. The resits come after the last."""
     sat = [round for round in rounds if round.results]
@@ -41,7 +46,7 @@ def _reports_on(
         first, *later = (*round.looks, *(resits if round is forms[-1] else []))
         yield ComponentReport(
             name=f"{component.name} ({first.exam})" if forms[1:] else component.name,
-            first=report_on(tx, first),
+            first=report_on(tx, first, brief),
             later=tuple(classification(tx, look) for look in later),
         )
 

@@ -62,7 +62,7 @@ def exam_report(
     results = shown_for(chosen, edition)
     sittings = results.sittings
     papers = marks_behind(tx, results, answers=True)
-    report = report_on(tx, results, papers)
+    report = report_on(tx, results, brief, papers)
     people = store.cohorts.candidates(tx, sittings[0].keys.cohort_id) if names else []
     comparison = None
     in_full = results.findings.check.has_rasch_check and not brief
@@ -83,6 +83,7 @@ def exam_report(
 def report_on(
     tx: Transaction,
     results: CohortResults,
+    brief: bool,
     papers: Sequence[MarkedSitting] = (),
 ) -> ExamReport:
     """Without other methods or other years."""
@@ -94,7 +95,7 @@ def report_on(
         _about_the_exam(tx, exams, results.standards, curves, cohort_id),
         classification=classification(tx, results),
         reviews=tuple(
-            review_sitting(tx, p, standard, findings.steps)
+            review_sitting(tx, p, standard, findings.steps, brief=brief)
             for p, standard, findings in parts
             if curves
         ),

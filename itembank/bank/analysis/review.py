@@ -64,15 +64,19 @@ def review_sitting(
     standard: StoredStandard | None,
     steps: PassMarkSteps | None = None,
     groups: Attributes | None = None,
+    brief: bool = False,
 ) -> Review:
-    """`steps` are those of the results that the review goes with."""
+    """`steps` are those of the results that the review goes with.
+
+    A `brief` one is for the board's decisions, so it leaves out the model's fit and the stations.
+    """
     settings, cut = standard.settings if standard else None, None
-    if standard and has_stations(tx, marked, standard.settings):
+    if standard and not brief and has_stations(tx, marked, standard.settings):
         with suppress(NoAnswer, Conflict):  # `classify` says why
             cut = cut_for(tx, standard, marked, steps)
     people = review_examiners(marked)
     items = item_statistics(tx, marked)
-    assumptions, dif = check_assumptions(marked, items.fitted, groups)
+    assumptions, dif = ([], []) if brief else check_assumptions(marked, items.fitted, groups)
     flags = item_flags(items)
     for item_dif in dif:
         if item_dif.size is not DifSize.NEGLIGIBLE:
@@ -98,7 +102,7 @@ def review_sitting(
         items=tuple(_item(items, column, raised) for column, raised in enumerate(flags)),
         assumptions=tuple(assumptions),
         dif=tuple(dif),
-        stations=review_stations(tx, marked, cut, settings),
+        stations=() if brief else review_stations(tx, marked, cut, settings),
         examiners=people.examiners,
         adjusted=any(correction.effects for correction in in_force(marked.corrections)),
         variances=people.variances,

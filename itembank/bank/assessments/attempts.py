@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from fractions import Fraction
+from functools import cache
 from math import hypot
 
 import numpy as np
@@ -148,9 +149,22 @@ def _scored(
     if_condoned = _p_values_at(rules, narrow, results) if rules.may_condone(component) else []
     check = findings.check
     shared = hypot(check.marker_error, check.circuit_error, check.pass_mark_error)
+
+    @cache  # a cohort has few different totals
+    def score(
+        earned: Fraction, needed: Fraction, total: Fraction, sem: float | None
+    ) -> tuple[Fraction, float]:
+        """Return the scaled score and its error."""
+        # Marks rise with ability at the rate of the information.
+        margin = exact(hypot(findings.model.dispersion.factor / sem, shared)) if sem else 0
+        low, high = (
+            rules.scaled(min(m, total), needed, total) for m in (earned - margin, earned + margin)
+        )
+        return rules.rounded(rules.scaled(earned, needed, total)), float(high - low) / 2
+
     for number, line in enumerate(results.candidates):
         earned, needed, total = _exact_marks(line, results)
-        scaled = rules.rounded(rules.scaled(earned, needed, total))
+        scaled, error = score(earned, needed, total, line.sem)
         attempt = replace(
             blank,
             marks=line.marks,
@@ -166,19 +180,12 @@ def _scored(
         hurdles = [Hurdle(reached, p_values[number], alpha)]
         if findings.min_stations and line.stations_passed is not None:
             hurdles.append(_stations_hurdle(line.stations_passed, results, alpha))
-        # Marks rise with ability at the rate of the information.
-        margin = (
-            exact(hypot(findings.model.dispersion.factor / line.sem, shared)) if line.sem else 0
-        )
-        low, high = (
-            rules.scaled(min(m, total), needed, total) for m in (earned - margin, earned + margin)
-        )
         yield (
             line.candidate,
             Scored(
                 replace(attempt, outcome=_outcome(component, line, hurdles, findings)),
                 scaled,
-                float(high - low) / 2,
+                error,
                 hurdles,
                 Hurdle(scaled >= narrow, if_condoned[number], alpha) if if_condoned else None,
             ),

@@ -95,7 +95,7 @@ def _editions(result: AssessmentResults) -> list[Link]:
 
 @pages.get("/results")
 def results() -> ResponseReturnValue:
-    report = bank().assessment_report(*chosen_cohort(), **chosen_edition())
+    report = bank().assessment_report(*chosen_cohort(), **chosen_edition(), brief=True)
     result = report.results
     grid = views.grid(result)
     actions = [
