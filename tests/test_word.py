@@ -228,6 +228,31 @@ def test_a_table_may_put_the_right_answer_before_the_wrong_ones(sqlite, options)
     assert gist(read(sqlite)) == [("Pain?", TESTS, "A")]
 
 
+@pytest.mark.parametrize(
+    "options",
+    [["\u20132", "\u2013sin x", "- cos x"], ["-2", "+3", "+sin x"], ["Protein +++", "=", "0"]],
+)
+def test_a_sign_after_an_options_own_is_text(sqlite, options):
+    signed = [f"{sign} {option}" for sign, option in zip("+==", options, strict=True)]
+    typed(*(line for n in range(4) for line in (f"?Value {n}?", *signed)))
+    assert gist(read(sqlite)) == [(f"Value {n}?", options, "A") for n in range(4)]
+
+
+@pytest.mark.parametrize("line", ["Solution: mark each one.", "Marks: 5", "Time: an hour"])
+def test_a_label_below_a_heading_is_not_the_last_questions(sqlite, line):
+    typed(*PAIN, "Answer: B", "Section 2", line, "1. Wheeze?", *WHEEZE)
+    pain = by("stem", read(sqlite))["Pain?"]
+    assert (pain["explanation"], pain["max_marks"], pain["fields"]) == (None, 1, {})
+
+
+@pytest.mark.parametrize(
+    ("stem", "marks"), [("Pain? (2 points)", 2), ("(5分) Pain?", 5), ("GCS is low (8 points)?", 1)]
+)
+def test_points_are_marks_only_beside_a_sentence(sqlite, stem, marks):
+    typed(f"1. {stem}", *PAIN[1:], "Answer: B")
+    assert read(sqlite)[0]["max_marks"] == marks
+
+
 def test_initials_that_follow_their_own_letters_are_kept(sqlite):
     typed("1. Worm?", "A. A. lumbricoides", "B. B. cereus", "Answer: A")
     assert read(sqlite)[0]["options"] == ["A. lumbricoides", "B. cereus"]

@@ -32,7 +32,10 @@ _NAMED = re.compile(
     rf"[\s*]*(?:{OPTIONS}\s*)?{OPENING}?({_NAME})(?:(\s*(?:{CLOSING}(?!\d)|{DASH}\s|[,()]))+|\s|$)\s*",
     re.I,
 )
-_ARE_RIGHT = re.compile(r"(?<=\b[A-H])\)?\s+(?:is|are)(?: both| all)? (?:correct|right)\W*$")
+_ARE_RIGHT = re.compile(
+    r"(?<=\b[A-H])\)?\s+(?:is|are)(?: both| all)? (?:correct|right)\W*$"
+    rf"|(?<=[A-H]){OPENING}(?:\u5bf9|\u6b63\u786e){SHUTTING}\s*$"
+)
 _ANOTHER_LETTER = re.compile(rf"(?:{AND}|or)?\W*{LETTER}(?:{CLOSING}|\s*(?:[(,]|$)|\s{AND}\s)")
 _A_LABEL = re.compile(rf"(?<![^\s,;(/&+])({_NAME})(?:{CLOSING}|{OPENING}|{DASH}|\s)+", re.I)
 _A_PART = re.compile(rf"(?<![^\s,;(])({LETTER})(?:{CLOSING}|\s*(?:=|{DASH}))\s*\S", re.I)

@@ -20,6 +20,7 @@ _WITH_ITS_MARKS = re.compile(r"\d marks?[)\]]", re.I)
 _IN_BRACKETS = re.compile(r"\s*[(\[](?![\d.,]+ (?:marks?|points?)[)\]])[^()\[\]]+[)\]]\W*", re.I)
 _FEWEST_FOR_A_HABIT = 3
 _OF_ANY_STEM = (None, "case", labels.KEY, labels.MARKS)  # other labels show a form for filing
+_OF_A_SECTION = (None, labels.EXPLAINED, labels.MARKS)  # below its heading
 
 
 def divided(blocks: Sequence[Block]) -> tuple[list[Block], list[Question]]:
@@ -274,12 +275,14 @@ def _take_labelled(question: Question, line: Line, label: labels.Label) -> None:
 
 
 def _read_what_follows(question: Question, blocks: Sequence[Block]) -> None:
-    passage, waiting = question.after, None
+    passage, waiting, is_headed = question.after, None, False
     if question.options and len(blocks) == 1 and labels.is_only_a_letter(blocks[0]):
         waiting = labels.Label("", labels.KEY, 0)
     for block in blocks:
         label = labels.label_of(block)
         is_explaining = passage is question.explanation
+        if is_headed and label and label.field in _OF_A_SECTION:
+            label, passage = None, question.after
         if not isinstance(block, Line):
             passage.append(block)
         elif block.style is Style.PAPER_NOTE and not label:
@@ -292,6 +295,7 @@ def _read_what_follows(question: Question, blocks: Sequence[Block]) -> None:
             passage.append(block.part(label.start))
         elif not (label and label.field == labels.KEY) and begins_an_aside(block):
             (passage := question.after).append(block)
+            is_headed = True
         elif label and (label.field or not (is_explaining or _may_be_a_passage(block))):
             if not block.text[label.start :].strip() and label.field == labels.KEY:
                 waiting = label

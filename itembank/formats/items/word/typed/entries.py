@@ -26,7 +26,7 @@ from itembank.formats.items.word.typed.emphasis import without_layout
 from itembank.formats.items.word.typed.labels import letter_of
 from itembank.formats.items.word.typed.options import alphabet_of
 from itembank.formats.items.word.typed.questions import Question
-from itembank.formats.items.word.typed.vocabulary import TRUE
+from itembank.formats.items.word.typed.vocabulary import OPENING, POINTS, SHUTTING, TRUE
 from itembank.formats.records import ItemEntry
 from itembank.formats.table import Row
 from itembank.options import File
@@ -35,6 +35,10 @@ from itembank.wording import listing
 _SHARE = re.compile(r"%(-?\d+(?:[.,]\d+)?)%")  # as in GIFT
 _MARKS_IN_A_STEM = re.compile(
     r"(?:[(\[]|\b(?:max(?:imum)?|total)\W+(?:of )?)(\d+(?:[.,]\d+)?) marks?[)\]]", re.I
+)
+# Elsewhere in a stem, points could be a patient's score.
+_POINTS = re.compile(
+    rf"(?:^|(?<=[?.:)\u3002\uff09\uff1f]))\s*{OPENING}(\d+(?:[.,]\d+)?) ?{POINTS}{SHUTTING}", re.I
 )
 _ANY_MARKS = re.compile(r"[\d\u00bc-\u00be]\s*marks?[)\]]", re.I)
 _ENDS_WITH_MARKS = re.compile(r"\d\s*marks?[)\]]\W*$", re.I)
@@ -199,6 +203,7 @@ def _worth(stem: str, doubts: list[str]) -> Decimal | None:
         doubts.append("its marks are not a plain number")
     totals = [_figure(match[1]) for match in stated if match[0][0].isalpha()]
     parts = [_figure(match[1]) for match in stated if not match[0][0].isalpha()]
+    parts = parts or list(map(_figure, _POINTS.findall(stem)))
     if not totals and parts[2:] and 2 * max(parts[0], parts[-1]) == sum(parts):
         doubts.append("one of its figures may be the total of the others' marks")
     if totals and (totals[1:] or (parts and sum(parts) != totals[0])):

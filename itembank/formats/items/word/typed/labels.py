@@ -60,9 +60,9 @@ _INNER_LETTER = re.compile(
     rf"(?:(?<=[\s;?；。？{FIGURE}])|(?<={IDEOGRAPH})|Option_)[*+]?(?:{_LETTERED}|(?P<circled>{CIRCLED}))\s*",
     re.I,
 )
-_BULLET = re.compile(
-    rf"\s*(?!#)(?:(?:{_SIGNS}|o(?=\t)|<variant\w*>|(?:\{{\s*)?[~=](?:%-?[\d.,]+%)?)\s*){{1,2}}(?=\S)(?<!-(?=\d))"
-)
+_A_BULLET = rf"(?:{_SIGNS}|o(?=\t)|<variant\w*>|(?:\{{\s*)?[~=](?:%-?[\d.,]+%)?)\s*"
+# A second may tick the option, unless it could be its text, as a minus could.
+_BULLET = re.compile(rf"\s*(?!#){_A_BULLET}(?:(?![-–+=~#]){_A_BULLET})?(?=\S)(?<![-–](?=\d))")
 
 _LEAD = r"[\W_]{0,6}?"  # an arrow, a tick or a bracket
 _ANSWER = re.compile(

@@ -16,6 +16,7 @@ _MOST_BETWEEN = 8  # paragraphs, from one option's letter to the next
 MOST_UNLETTERED = 12
 _FEWEST_IF_LOOSE = 3
 _FIRST_LETTERS = {letter for alphabet in ALPHABETS for letter in alphabet[0]}
+_AN_OPERATOR = re.compile(r"\s*\S\s+\S{1,3}\s*")  # after its bullet
 _ASKS = re.compile(r"([?:\uff1f\uff1a\u2026]|\.\.\.|__)\W*$")
 
 
@@ -224,7 +225,8 @@ def unlettered_runs(blocks: Sequence[Block]) -> list[Run]:
 
 
 def _bulleted(line: Line, _: int) -> Option | None:
-    end = 0 if labels.is_an_answer(line) or labels.is_a_rule(line) else labels.bullet_of(line)
+    is_a_rule = labels.is_a_rule(line) and not _AN_OPERATOR.fullmatch(line.text)
+    end = 0 if labels.is_an_answer(line) or is_a_rule else labels.bullet_of(line)
     return Option("", line.part(0, end), [line.part(end)]) if end else None
 
 

@@ -77,9 +77,10 @@ def _as_typed(option: Option, sign: Sign) -> str:
     first, last = option.blocks[0], option.blocks[-1]
     if sign.in_label.search(option.label.unstruck):
         return _IN_FRONT
-    if option.label.style is Style.OPTION or not (
-        isinstance(first, Line) and isinstance(last, Line)
-    ):
+    is_said_by_its_label = option.label.style is Style.OPTION or (
+        option.label.text.strip() in ("+", "=") and not sign.is_sure
+    )
+    if is_said_by_its_label or not (isinstance(first, Line) and isinstance(last, Line)):
         return ""
     in_front = sign.before.match(first.unstruck)
     match = in_front or sign.after.search(last.unstruck[-40:])
@@ -89,8 +90,12 @@ def _as_typed(option: Option, sign: Sign) -> str:
 
 
 def _take_off(option: Option, sign: Sign) -> None:
+    if sign.in_label.search(option.label.text):  # then any other is text, as in int*
+        return
     if isinstance(first := option.blocks[0], Line) and (match := sign.before.match(first.text)):
         option.blocks[0] = first.part(match.end())
+        if not sign.is_sure:
+            return
     if isinstance(last := option.blocks[-1], Line) and (match := sign.after.search(last.text)):
         option.blocks[-1] = last.part(0, match.start())
 

@@ -62,6 +62,7 @@ RIGHT = _any_of(
     "corret[ao]|corrett[ao]|corect|richtig|верн\\w+(?: ответ)?|правильн\\w+(?: ответ| відповідь)?",
     "đáp án(?: đúng)?|to'g'ri(?: javob)?|正确答案",
 )
+POINTS = _any_of("points?|pts?|puntos?|pontos?|punt[io]|punkte?|điểm|бал\\w{0,3}|poin|分")
 WRONG = _any_of("incorrect[ao]?|wrong|неверн\\w+|неправильн\\w+")
 TRUE_AND_FALSE = (
     ("True", "False"),
