@@ -6,6 +6,7 @@ import zipfile
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pytest
 import xlsxwriter
 import xlwt
@@ -689,3 +690,51 @@ def test_the_user_may_say_what_new_items_are_out_of(sqlite):
     assert "17" in sqlite.refused(f"{load} --each-out-of 16", marks)
     sqlite.run(f"{load} --each-out-of 20", marks)
     assert [item["max_marks"] for item in sqlite.json("show-exam OSCE")["items"]] == [20, 20, 5]
+
+
+def test_columns_under_markers_names_are_not_taken_for_domains(sqlite):
+    sqlite.run("add-exam E", write("e.csv", "item,max_marks\nEthics,20"))
+    rows = "c1,Ethics,10,12,\nc2,Ethics,8,16,13\nc3,Ethics,15,17,"
+    marks = write("m.csv", f"candidate,question,Dr Shah,Dr Lee,Agreed\n{rows}")
+    load = "add-cohort C --exam E --date 2026 --blank zero"
+    assert "Dr Lee=marker 2" in sqlite.refused(load, marks)
+    sqlite.run(load, marks, "--column", "Dr Shah=marker 1", "--column", "Dr Lee=marker 2")
+    sqlite.run("export examiner-marks E --output back.csv")
+    sqlite.run("add-cohort D back.csv --exam E --date 2027 --overrule --reason copy")
+    sqlite.run("set-standard --exam E --pass-mark 50%")
+    for cohort in "CD":
+        found = sqlite.json(f"classify --exam E --cohort {cohort}")["candidates"]
+        assert sorted(each["marks"] for each in found) == [11, 13, 16]
+
+
+def test_a_third_mark_is_not_averaged_on_a_guess(sqlite):
+    sqlite.run("add-exam E", write("e.csv", "item,max_marks\nEthics,20"))
+    rows = "c1,Ethics,10,12,11\nc2,Ethics,18,2,17"
+    marks = write("m.csv", f"candidate,question,First mark,Second mark,Third mark\n{rows}")
+    assert "Third mark=agreed" in sqlite.refused("add-cohort C --exam E --date 2026", marks)
+
+
+@pytest.mark.parametrize("slip", ["8", "6", "0", "3.4", "pass"])
+def test_a_mistyped_global_grade_is_named_by_its_row(sqlite, slip):
+    sqlite.run("add-exam E", write("e.csv", "item,max_marks\nChest,20"))
+    rows = [f"c{n},Chest,{5 + n % 13},{slip if n == 20 else 1 + n % 5}" for n in range(100)]
+    marks = write("m.csv", "\n".join(["candidate,station,score,global", *rows]))
+    assert "1 problem.\n  row 22: " in sqlite.refused("add-cohort C --exam E --date 2026", marks)
+
+
+def test_a_script_above_the_headings_is_no_title(sqlite):
+    marks = write("m.csv", "c9,1,1\ncandidate,a,b\nc1,1,0\nc2,0,1")
+    assert "row 1 stands above" in sqlite.refused("add-cohort C --exam E --date 2026", marks)
+
+
+def test_a_hidden_sheet_that_may_be_a_sites_is_asked_about(sqlite):
+    book = openpyxl.Workbook()
+    for site in ("Leeds", "Hull", "York"):
+        sheet = book.create_sheet(site)
+        sheet.append(["candidate", "a", "b"])
+        sheet.append([f"{site}1", 1, 0])
+    sheet.sheet_state = "hidden"
+    book.save("sites.xlsx")
+    load = "add-cohort C sites.xlsx --exam E --date 2026 --all-sheets"
+    assert "hides the sheet York" in sqlite.refused(load)
+    assert str(sqlite.json(f"{load} --hidden leave-out")["notes"]).count("not read: York") == 1

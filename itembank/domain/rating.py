@@ -1,7 +1,9 @@
 """What judges and examiners give a standard-setting method."""
 
-from collections.abc import Collection
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
+from decimal import Decimal
 from enum import StrEnum
 from itertools import pairwise
 from statistics import median_low
@@ -10,6 +12,7 @@ from itembank.domain.marks import parse_decimal
 from itembank.wording import fold, listing
 
 GRADE_WORDS = {"fail": 1, "borderline": 2, "pass": 3, "good": 4, "excellent": 5}
+_RARE, _FAR_COMMONER = 2, 15  # uses of a grade, and how many times more its neighbour has
 NO_GRADE = ("", "-", "abs", "absent")
 
 
@@ -44,8 +47,9 @@ def grade_value(text: str) -> float | None:
     return None if number is None else float(number)
 
 
-def grade_scale(texts: Collection[str]) -> tuple[dict[str, str], dict[str, str]]:
+def grade_scale(given: Iterable[str]) -> tuple[dict[str, str], dict[str, str]]:
     """Each grade as a number or one of the words, and what is wrong with any that is neither."""
+    texts = Counter(given)
     # Among initials, P and G show that B is borderline and not second best.
     by_initial = {"p", "g"}.intersection(map(fold, texts))
     initials = {word[0]: word for word in GRADE_WORDS} if by_initial else {}
@@ -62,5 +66,30 @@ def grade_scale(texts: Collection[str]) -> tuple[dict[str, str], dict[str, str]]
         elif stray and numbers.get(text, 0) >= stray[0]:
             faults[text] = f"the grade {text} is far above the others."
     if not faults and 0 < len(numbers) < len(scale):
-        faults[min(numbers)] = "some grades are words and some are numbers. Use one or the other."
+        are_numbers_fewer = 2 * sum(texts[text] for text in numbers) < texts.total()
+        for text in (text for text in scale if (text in numbers) == are_numbers_fewer):
+            others = "words" if are_numbers_fewer else "numbers"
+            faults[text] = f"{text} stands among grades that are {others}. Use one or the other."
     return scale, faults
+
+
+def unlikely_grades(given: Iterable[str]) -> dict[str, str]:
+    """Return why each figure may be a slip. A lone 1 is none, since scales begin there."""
+    texts = Counter(given)
+    numbers = {text: number for text in texts if (number := parse_decimal(text)) is not None}
+    times = Counter[Decimal]()
+    for text, number in numbers.items():
+        times[number] += texts[text]
+    usual = [number for number in times if times[number] > _RARE]
+    doubts = {}
+    for text, number in numbers.items() if usual else ():
+        nearest = min(usual, key=lambda level: abs(level - number))
+        if (
+            number != 1
+            and times[number] <= _RARE
+            and times[nearest] >= _FAR_COMMONER * times[number]
+        ):
+            doubts[text] = (
+                f"the grade {text} is rare, where {nearest} is given {times[nearest]} times."
+            )
+    return doubts

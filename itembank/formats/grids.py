@@ -5,7 +5,7 @@ import unicodedata
 from array import array
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 
 import numpy as np
@@ -48,6 +48,7 @@ class Grid:
     hidden_columns: Flags
     details: Mapping[tuple[int, int], Detail]  # by line and column
     unread: Sequence[Unread]
+    hidden_sheets: Sequence[str] = ()  # of its workbook
 
 
 def read_grids(file: File, reading: Reading) -> list[Grid]:
@@ -55,9 +56,13 @@ def read_grids(file: File, reading: Reading) -> list[Grid]:
     file = _unpacked(file)
     refuse_foreign(file)
     if is_workbook(file.data):
-        grids = [
-            _grid(file, sheet) for sheet in sheets(file, in_full=isinstance(reading, ItemReading))
-        ]
+        grids, hidden = [], []
+        for sheet in sheets(file, in_full=isinstance(reading, ItemReading)):
+            if sheet.is_hidden:
+                hidden.append(sheet.name)
+            else:
+                grids.append(_grid(file, sheet))
+        grids = [replace(grid, hidden_sheets=hidden) for grid in grids]
     else:
         text, notes = decoded(file, reading.encoding)
         grids = [_grid(file, Sheet("", rows_of(file, text)), notes, typed=True)]

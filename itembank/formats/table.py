@@ -172,6 +172,8 @@ def table_in(
     notes = list(grid.notes)
     if others := [other.sheet for other in grids if other is not grid]:
         notes.append(f"Read sheet {grid.sheet}, and not {listing(others)}.")
+    if grid.hidden_sheets:
+        notes.append(f"Hidden sheets were not read: {listing(grid.hidden_sheets)}.")
     if reading.ignore:
         known = {*map(fold, grid.shown.texts), *(fold(mapped(t)) for t in grid.shown.row(top))}
         names = (
@@ -180,6 +182,7 @@ def table_in(
         if unknown := listing(names):
             notes.append(phrase("Nothing is called {}, which was given to {ignore}.", unknown))
     if top:
+        _refuse_records_above(file, grid, top, lambda text: is_key(mapped(text)), reading)
         notes.append(_rows_note("as titles", grid.shown.rows(range(top)), grid.lines[:top]))
     heading = grid.cells.codes[top]
     body = np.arange(len(grid.lines)) > top
@@ -218,6 +221,22 @@ def table_in(
     headings = list(compress(headings, used))
     table = Table(file.name, headings, grid.lines[body], cells, shown, short, tuple(notes))
     return replace(table, details=details, unread=grid.unread)
+
+
+def _refuse_records_above(
+    file: File, grid: Grid, top: int, is_key: Callable[[str], bool], reading: Reading
+) -> None:
+    """A row is no title if it is about as full as the headings, and has an id like those below."""
+    key = next((n for n, text in enumerate(grid.cells.row(top)) if text and is_key(text)), None)
+    shapes = [] if key is None else [re.sub(r"\d+", "0", text) for text in grid.shown.column(key)]
+    below = {shape for shape in shapes[top + 1 :] if "0" in shape}
+    filled = (grid.cells.codes[: top + 1] > 0).sum(axis=1)
+    for row, shape in enumerate(shapes[:top]):
+        line = grid.lines[row]
+        if shape in below and 2 * filled[row] > filled[top] and f"row{line}" not in reading.ignored:
+            remedy = phrase("Move it below them, or add {}.", Field("ignore", f"row {line}"))
+            cause = f"row {line} stands above the headings, but is like the rows below them."
+            raise refusal(file, cause, remedy)
 
 
 def _is_named(heading: str, folded: Set[str]) -> bool:

@@ -7,6 +7,7 @@ import numpy as np
 
 from itembank import store
 from itembank.bank.lookup import choose_sitting
+from itembank.domain.examiner import by_response
 from itembank.domain.marked_sitting import MarkedSitting
 from itembank.domain.marks import TICKS, parse_decimal, to_marks
 from itembank.domain.responses import Counts
@@ -55,11 +56,19 @@ def export_examiner_marks(tx: Transaction, which: SittingChoice, to: Destination
     domains = list(dict.fromkeys(name for mark in given for name, _ in mark.domains))
     facts, codes = ("grade", "circuit", "site", "comment"), marked.paper.codes
     rows: list[Sequence[object]] = [["candidate", "item", "examiner", "marks", *facts, *domains]]
+    # Only a name tells two markers of one answer apart.
+    names = {
+        id(mark): f"unnamed {number}"
+        for markings in by_response(given).values()
+        if markings[1:]
+        for number, mark in enumerate(markings, 1)
+    }
     for mark in given:
+        examiner = "agreed" if mark.agreed else mark.examiner or names.get(id(mark))
         rated = (dict(mark.domains).get(name, "") for name in domains)
         rows.append(
             [
-                *(mark.candidate, codes[mark.column], "agreed" if mark.agreed else mark.examiner),
+                *(mark.candidate, codes[mark.column], examiner),
                 to_marks(mark.ticks),
                 *(getattr(mark, fact) for fact in facts),
                 *(text if (n := parse_decimal(text)) is None else float(n) for text in rated),

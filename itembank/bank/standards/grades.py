@@ -62,7 +62,7 @@ def grades_of(tx: Transaction, marked: MarkedSitting) -> Grades:
             )
         )
     rows, columns, texts = zip(*given, strict=True)
-    scale, faults = grade_scale(set(texts))
+    scale, faults = grade_scale(texts)
     if faults:
         raise NoAnswer(
             phrase(

@@ -10,7 +10,7 @@ from itembank.domain.exam import Paper
 from itembank.domain.marked_sitting import MarkedSitting
 from itembank.domain.marks import parse_decimal, parse_marks, read_proportion, to_marks
 from itembank.domain.names import numbered_questions
-from itembank.domain.rating import NO_GRADE, grade_scale
+from itembank.domain.rating import NO_GRADE, grade_scale, unlikely_grades
 from itembank.errors import Problems
 from itembank.formats.ratings import Ratings
 from itembank.formats.records import RatingEntry, Read
@@ -194,7 +194,11 @@ def checked_judgements(
 
 
 def checked_grades(
-    given: Sequence[RatingEntry], paper: Paper, candidates: dict[str, int], problems: Problems
+    given: Sequence[RatingEntry],
+    paper: Paper,
+    candidates: dict[str, int],
+    vouched_for: bool,
+    problems: Problems,
 ) -> list[RatingEntry]:
     filled = [rating for rating in given if fold(rating.value) not in NO_GRADE]
     strangers = {
@@ -204,9 +208,12 @@ def checked_grades(
         problems.add(f"candidate {who} is not in this cohort.", place, _CHECK_THE_ID)
     filled = _on_paper(filled, paper, problems)
     places = {rating.value: rating.place for rating in reversed(filled)}
-    scale, faults = grade_scale(places)
+    values = [rating.value for rating in filled]
+    scale, faults = grade_scale(values)
     for value, fault in faults.items():
         problems.add(fault, places[value])
+    for value, doubt in ({} if faults or vouched_for else unlikely_grades(values)).items():
+        problems.add(doubt, places[value], phrase("Correct it, or give {reason} if it is right."))
     return [replace(rating, value=scale[rating.value]) for rating in filled]
 
 

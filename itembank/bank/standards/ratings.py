@@ -74,7 +74,7 @@ def add_ratings(
         candidates = store.cohorts.candidate_ids(tx, graded.sitting.keys.cohort_id)
         read = read_grades(file, reading, paper.codes, candidates)
         hold_to_cohort(tx, graded.sitting.keys.cohort_id, file.name, read.claims)
-        entries = checked_grades(read.held, paper, candidates, problems)
+        entries = checked_grades(read.held, paper, candidates, bool(reason), problems)
         check_not_the_marks(entries, graded, problems)
     else:
         read = read_rows(file, reading, JUDGEMENTS[kind], paper.codes)

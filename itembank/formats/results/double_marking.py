@@ -74,7 +74,22 @@ def _markings(table: Table, names: dict[int, str]) -> list[Marking]:
     if len(markings) < 2 or not (agreed or any(saying_so)):
         return [Marking(column, AGREED) for column in agreed[:1]]
     final = [c for c, name in names.items() if _FINAL.fullmatch(name) and table.headings[c]]
+    if not (agreed or final):
+        _refuse_a_third_mark(table, markings)
     return markings + [Marking(column, AGREED) for column in (agreed or final)[:1]]
+
+
+def _refuse_a_third_mark(table: Table, markings: Sequence[Marking]) -> None:
+    """A third marker is usually called in to settle the mark, and not to be averaged."""
+    for heading in (table.headings[marking.marks] for marking in markings):
+        if third := re.search("third|3rd", heading, re.I):
+            ways = (
+                Field("column", f"{heading}={heading[: third.start()]}{name}")
+                for name in ("agreed", "marker 3")
+            )
+            remedy = phrase("If it counts wherever it is filled in, add {}. If not, add {}.", *ways)
+            cause = f"column {heading} could settle the mark, or be one of three to average."
+            raise table.refuse(cause, remedy)
 
 
 def _refuse_a_flag(table: Table, markings: Sequence[Marking]) -> None:

@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from itembank.domain.arrays import Flags, Floats
+from itembank.domain.arrays import Flags, Floats, Ints
 from itembank.domain.cells import BLANK, Cells
 from itembank.domain.marks import parse_decimal
 from itembank.errors import Problems, cell_place, sampled
-from itembank.formats.records import AGREED, NOT_PRESENTED, Fact, Hint, ResultsFile
+from itembank.formats.records import AGREED, NOT_PRESENTED, UNNAMED, Fact, Hint, ResultsFile
 from itembank.formats.results.absence import says_nothing
 from itembank.formats.results.headings import (
     AGREED_MARK,
@@ -25,8 +25,8 @@ from itembank.formats.results.headings import (
 from itembank.formats.results.reshape import Pivot
 from itembank.formats.table import Table, plain_name
 from itembank.options import Importing
-from itembank.phrases import phrase
-from itembank.wording import fold, marks
+from itembank.phrases import Field, joined, phrase
+from itembank.wording import fold, listing, marks
 
 _HEADINGS = {
     Fact.EXAMINER: r"(examiner|marker|assessor|rater)(id|name|no|number|code|initials)?",
@@ -42,6 +42,7 @@ _MAY_SAY_AGREED = re.compile(
 )
 _ITS_MARKS = re.compile(r"(marks?|score|total)(marks?|score)?")
 _MOST_LEVELS = 12  # of a domain that is rated in words
+_MOST_MARKERS = 4
 _MOSTLY = 0.9
 
 
@@ -81,8 +82,14 @@ def by_people(facts: Collection[Fact]) -> bool:
     return bool({Fact.EXAMINER, Fact.GRADE, Fact.CIRCUIT}.intersection(facts))
 
 
+def _as_an_examiner(text: str) -> str:
+    if unnamed := re.fullmatch(r"unnamed(\d+)", plain_name(text)):
+        return UNNAMED + unnamed[1]
+    return AGREED if _SAYS_AGREED.fullmatch(plain_name(text)) else text
+
+
 def with_agreed_named(table: Table, examiners: Cells) -> Cells:
-    named = examiners.mapped(lambda t: AGREED if _SAYS_AGREED.fullmatch(plain_name(t)) else t)
+    named = examiners.mapped(_as_an_examiner)
     for name in (named.texts[code] for code in np.unique(named.codes)):
         if name != AGREED and _MAY_SAY_AGREED.fullmatch(plain_name(name)):
             remedy = "If its marks are those that count, call it agreed. If not, take its rows out."
@@ -120,6 +127,7 @@ def check_domains(file: ResultsFile) -> None:
     if not file.domains:
         return
     parts = np.array([_figures(cells) for cells in file.domains.values()])
+    _refuse_ratings_without_a_mark(file, np.nansum(parts, axis=0) > 0)
     given, sums = _figures(file.cells), np.nansum(parts, axis=0)
     both = ~np.isnan(given) & ~np.isnan(parts).all(axis=0)
     differ = both & (np.abs(given - sums) > 0.011)
@@ -136,6 +144,33 @@ def check_domains(file: ResultsFile) -> None:
     problems.raise_any()
 
 
+def _refuse_ratings_without_a_mark(file: ResultsFile, rated: Flags) -> None:
+    """An answer that somebody rated was not left blank. The domains may really be markers."""
+    whose = np.unique([script.candidate for script in file.scripts], return_inverse=True)[1]
+    marked = _of_any_marker(~file.cells.equal(BLANK, NOT_PRESENTED), whose)
+    if not len(unmarked := np.argwhere(rated & ~marked)):
+        return
+    as_markers = (Field("column", f"{name}=marker {n}") for n, name in enumerate(file.domains, 1))
+    problems = Problems(file.source)
+    problems.add(
+        f"there is no mark, but there is a figure under {listing(file.domains, 4, 'or')}.",
+        f"row {file.line(*unmarked[0])}",
+        phrase(
+            "Fill in the mark. Or, if those are markers' columns, add {}.",
+            joined(" and ", *list(as_markers)[:_MOST_MARKERS]),
+        ),
+        times=len(unmarked),
+    )
+    problems.raise_any()
+
+
+def _of_any_marker(flags: Flags, whose: Ints) -> Flags:
+    """`whose` numbers the candidate of each row."""
+    any_marker = np.zeros((whose.max() + 1, flags.shape[1]), bool)
+    np.logical_or.at(any_marker, whose, flags)
+    return any_marker[whose]
+
+
 def without_empty_layers(file: ResultsFile, missing: Flags, options: Importing) -> ResultsFile:
     """A marker who has no mark for an item, where another has, did not mark it."""
     examiners = file.facts.get(Fact.EXAMINER)
@@ -144,15 +179,9 @@ def without_empty_layers(file: ResultsFile, missing: Flags, options: Importing) 
     _, first, whose = np.unique(
         [script.candidate for script in file.scripts], return_index=True, return_inverse=True
     )
-
-    def of_any_marker(flags: Flags) -> Flags:
-        any_marker = np.zeros((len(first), flags.shape[1]), bool)
-        np.logical_or.at(any_marker, whose, flags)
-        return any_marker[whose]
-
     empty, agreed = missing | says_nothing(file.cells, options), examiners.equal(AGREED)
-    is_marked = of_any_marker(~empty)
-    is_open = is_marked & ~of_any_marker(agreed & ~empty)
+    is_marked = _of_any_marker(~empty, whose)
+    is_open = is_marked & ~_of_any_marker(agreed & ~empty, whose)
     awaited = empty & ~missing & ~agreed & is_open
     # Where nearly everyone has two markers, a row that one of them left out is a blank too.
     markers = np.zeros((len(first), empty.shape[1]), int)

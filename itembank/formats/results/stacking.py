@@ -10,7 +10,7 @@ import numpy as np
 
 from itembank.domain.cells import BLANK, Cells
 from itembank.errors import BadOption, Tables
-from itembank.formats.files import check_table_size
+from itembank.formats.files import check_table_size, refusal
 from itembank.formats.grids import read_grids
 from itembank.formats.records import Hint, ItemsAmong
 from itembank.formats.results.counts import ITEM
@@ -45,15 +45,19 @@ def read_stacked(
         stations = [
             g for g in grids if grids[1:] and (options.all_sheets or _station_in(g.sheet, among))
         ]
+        _refuse_hidden_sheets(file, grids[0].hidden_sheets, options, among)
         if options.sheet or len(stations) < 2:
             named.append((PurePath(file.name).stem, table_in(file, grids, is_key, options)))
             continue
         for grid in stations:
-            table = table_in(replace(file, name=grid.sheet), [grid], is_key, options)
+            table = table_in(
+                replace(file, name=grid.sheet), [replace(grid, hidden_sheets=())], is_key, options
+            )
             named.append((grid.sheet, replace(table, source=f"{file.name}, sheet {grid.sheet}")))
-        if others := listing(g.sheet for g in grids if not any(g is grid for grid in stations)):
+        unread = (g.sheet for g in grids if not any(g is grid for grid in stations))
+        if others := listing([*unread, *grids[0].hidden_sheets]):
             name, last = named.pop()
-            note = f"Sheets that name no station were not read: {others}."
+            note = f"Sheets that are hidden, or name no station, were not read: {others}."
             named.append((name, replace(last, notes=(*last.notes, note))))
     if len(named) == 1:
         return named[0][1]
@@ -67,6 +71,15 @@ def read_stacked(
         if not (options.blank or tables[0].all_named(*ITEM)):
             _need_the_same_items(tables, options, among)
     return _stacked(replace(files[0], name=source_of(files)), tables)
+
+
+def _refuse_hidden_sheets(
+    file: File, hidden: Sequence[str], options: Importing, among: ItemsAmong
+) -> None:
+    wanted = [name for name in hidden if options.all_sheets or _station_in(name, among)]
+    if wanted and not options.sheet and options.hidden != "leave-out":
+        remedy = phrase("If its marks count, unhide it. If not, add {hidden=leave-out}.")
+        raise refusal(file, f"the workbook hides the sheet {listing(wanted)}.", remedy)
 
 
 def _alike(tables: list[Table]) -> list[Table]:

@@ -1,4 +1,4 @@
-"""The visible sheets of xlsx, xls and ods workbooks."""
+"""The sheets of xlsx, xls and ods workbooks."""
 
 from collections.abc import Iterator
 

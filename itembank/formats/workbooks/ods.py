@@ -17,7 +17,7 @@ from itembank.formats.workbooks.cells import (
     number_shown_as,
     of_runs,
 )
-from itembank.formats.workbooks.sheet import PICTURE, Area, Sheet, Unread, damaged
+from itembank.formats.workbooks.sheet import PICTURE, Area, Sheet, Unread, damaged, hidden
 from itembank.options import File
 
 _OFFICE, _TABLE, _TEXT, _STYLE = (
@@ -69,7 +69,9 @@ def sheets(file: File, package: zipfile.ZipFile) -> Iterator[Sheet]:
     named = {"styles.xml"} & set(package.namelist())
     styles = _Styles(*(parse_xml(file, package.read(path), path) for path in named), root)
     for table in root.iterfind("body/spreadsheet/table"):
-        if styles.settings(table.get(f"{_TABLE}style-name")).get("display") != "false":
+        if styles.settings(table.get(f"{_TABLE}style-name")).get("display") == "false":
+            yield hidden(table.get(f"{_TABLE}name", ""))
+        else:
             yield _Table(file, table, styles).sheet()
 
 

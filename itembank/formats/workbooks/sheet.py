@@ -36,6 +36,12 @@ class Sheet(NamedTuple):
     hidden_columns: Sequence[range] = ()
     unread: Sequence[Unread] = ()
     noted_rows: Sequence[int] = ()  # where a cell has a note or a comment
+    is_hidden: bool = False
+
+
+def hidden(name: str) -> Sheet:
+    """It is named to the user, and not read."""
+    return Sheet(name, (), is_hidden=True)
 
 
 def damaged(file: File, error: Exception) -> BadInput:

@@ -9,7 +9,7 @@ from typing import Any
 
 from itembank.formats import colours
 from itembank.formats.workbooks.cells import Cell, Font, in_font, in_format, of_runs, value_text
-from itembank.formats.workbooks.sheet import PICTURE, Area, Sheet, Unread, damaged
+from itembank.formats.workbooks.sheet import PICTURE, Area, Sheet, Unread, damaged, hidden
 from itembank.options import File
 
 _PLACES = {1: "sup", 2: "sub"}
@@ -32,7 +32,9 @@ def sheets(file: File) -> Iterator[Sheet]:
         raise damaged(file, error) from error
     fonts = [_font(book, font) for font in book.font_list]
     for sheet in book.sheets():
-        if not sheet.visibility:
+        if sheet.visibility:
+            yield hidden(sheet.name)
+        else:
             yield Sheet(
                 sheet.name,
                 _rows(sheet, fonts),

@@ -21,7 +21,7 @@ from itembank.formats.workbooks.cells import (
     of_runs,
     value_text,
 )
-from itembank.formats.workbooks.sheet import Sheet, damaged
+from itembank.formats.workbooks.sheet import Sheet, damaged, hidden
 from itembank.formats.workbooks.xlsx_layout import column_number
 from itembank.options import File
 
@@ -91,7 +91,8 @@ def sheets(file: File, package: zipfile.ZipFile, *, in_full: bool) -> Iterator[S
 
     try:
         links = xlsx_layout.links_from(file, package, "xl/workbook.xml")
-        paths = _visible_sheets(file, package, links)
+        paths, out_of_sight = _worksheets(file, package, links)
+        yield from map(hidden, out_of_sight)
         parts = {kind: path for kind, path in links.values() if path in package.namelist()}
         styles = _styles(file, package.read(parts["styles"])) if "styles" in parts else {}
         strings = package.read(parts["sharedStrings"]) if "sharedStrings" in parts else b""
@@ -115,20 +116,20 @@ def sheets(file: File, package: zipfile.ZipFile, *, in_full: bool) -> Iterator[S
         raise damaged(file, error) from error
 
 
-def _visible_sheets(
+def _worksheets(
     file: File, package: zipfile.ZipFile, links: Mapping[str | None, tuple[str, str]]
-) -> dict[str, str]:
-    """The path of each, by its name."""
+) -> tuple[dict[str, str], list[str]]:
+    """Return the path of each visible one by its name, and the names of the rest."""
     book = parse_xml(file, package.read("xl/workbook.xml"), "xl/workbook.xml")
     paths = {link: path for link, (kind, path) in links.items() if kind == "worksheet"}
-    return {
-        sheet.get("name", ""): paths[link]
+    listed = [
+        (sheet.get("name", ""), paths[link], sheet.get("state", "visible") == "visible")
         for sheet in book.iterfind("sheets/sheet")
         for attribute, link in sheet.items()
-        if attribute.endswith("}id")
-        and link in paths
-        and sheet.get("state", "visible") == "visible"
-    }
+        if attribute.endswith("}id") and link in paths
+    ]
+    visible = {name: path for name, path, shows in listed if shows}
+    return visible, [name for name, _, shows in listed if not shows]
 
 
 def _styles(file: File, xml: bytes) -> _Styles:

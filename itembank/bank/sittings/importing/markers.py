@@ -9,10 +9,11 @@ import numpy as np
 from itembank import store
 from itembank.domain.cells import BLANK, Cells
 from itembank.domain.examiner import ExaminerMark, by_response, mean_mark
-from itembank.domain.rating import NO_GRADE, grade_scale
+from itembank.domain.rating import NO_GRADE, grade_scale, unlikely_grades
 from itembank.domain.responses import Responses
 from itembank.errors import Problems, Tables, sampled
 from itembank.formats.records import AGREED, NOT_PRESENTED, UNNAMED, Fact, ResultsFile
+from itembank.phrases import phrase
 from itembank.store.transaction import Transaction
 from itembank.wording import count, fold, listing
 
@@ -43,24 +44,23 @@ def with_examiners(tx: Transaction, file: ResultsFile, layers: Responses) -> Res
     return counted
 
 
-def check_grades(file: ResultsFile, problems: Problems) -> None:
+def check_grades(file: ResultsFile, overruled: bool, problems: Problems) -> None:
     """Where nearly all global grades are on one scale, the others are slips."""
     if (grades := file.facts.get(Fact.GRADE)) is None:
         return
     grades = grades.mapped(lambda text: BLANK if fold(text) in NO_GRADE else text)
-    _, faults = grade_scale(grades.texts[1:])
+    given = [grades.texts[code] for code in grades.codes[grades.codes > 0].tolist()]
+    _, faults = grade_scale(given)
+    remedy = "Correct it, or leave it blank."
+    if not (faults or overruled):
+        faults, remedy = unlikely_grades(given), phrase("Correct it, or add {overrule reason}.")
     slips = np.flatnonzero(grades.equal(*faults)).tolist()
-    if len(slips) <= max(1, _FEW * np.count_nonzero(grades.codes)) < np.count_nonzero(grades.codes):
+    if len(slips) <= max(1, _FEW * len(given)) < len(given):
         for at, times in sampled(slips):
             row, column = divmod(at, grades.codes.shape[1])
             station, fault = file.questions[column].heading, faults[grades.row(row)[column]]
             cause = f"in the global grade for {station}, {fault}"
-            problems.add(
-                cause,
-                f"row {file.line(row, column)}",
-                "Correct it, or leave it blank.",
-                times=times,
-            )
+            problems.add(cause, f"row {file.line(row, column)}", remedy, times=times)
 
 
 def check_places(file: ResultsFile, problems: Problems) -> None:

@@ -226,7 +226,7 @@ def _read(
     else:
         codes = [code for number in matching.spare for code in file.questions[number].codes]
         spare.check_beside(matching.exam, matching.spare, store.items.by_code(tx, codes), problems)
-    check_grades(scoring.file, problems)
+    check_grades(scoring.file, options.overrule, problems)
     check_places(scoring.file, problems)
     spare.check_figures_of_the_total(matching.spare, problems)
     return counted, [*notes, *what_was_kept(counted.examiner_marks)]
