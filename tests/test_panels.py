@@ -130,4 +130,4 @@ def test_ratings_may_go_by_question_number(sqlite, sheet):
 def test_too_few_question_numbers_are_refused(sqlite):
     sqlite.run("add-exam E", write("e.csv", "item,max_marks\nrenal,1\nheart,1\nlung,1"))
     sheet = write("r.csv", "Question,Ann,Bo\n1,40%,60%\n2,70%,90%")
-    assert "1 is no item of E" in sqlite.refused("add-ratings --exam E --method angoff", sheet)
+    assert "numbers from 1 to 3" in sqlite.refused("add-ratings --exam E --method angoff", sheet)

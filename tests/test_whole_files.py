@@ -738,3 +738,39 @@ def test_a_hidden_sheet_that_may_be_a_sites_is_asked_about(sqlite):
     load = "add-cohort C sites.xlsx --exam E --date 2026 --all-sheets"
     assert "hides the sheet York" in sqlite.refused(load)
     assert str(sqlite.json(f"{load} --hidden leave-out")["notes"]).count("not read: York") == 1
+
+
+@pytest.mark.parametrize(
+    "sheet",
+    [
+        "id,Ethics Shah,Ethics Lee,Ethics agreed\nc1,11,10,\nc2,8,16,13\nc3,9,14,12",
+        "id,Ethics Shah,Ethics Lee,Ethics\nc1,11,10,\nc2,8,16,13\nc3,9,14,12",
+        "id,question,Shah,Lee,Mark\nc1,Ethics,11,10,\nc2,Ethics,8,16,13\nc3,Ethics,9,14,12",
+    ],
+)
+def test_someone_whom_two_markers_marked_is_not_absent(sqlite, sheet):
+    sqlite.run("add-exam E", write("e.csv", "item,max_marks\nEthics,20"))
+    said = sqlite.refused("add-cohort C --exam E --date 2026", write("m.csv", sheet))
+    assert "row 2: there is no mark, but there is a figure" in said
+
+
+@pytest.mark.parametrize("total", ["Chest score", "Chest"])
+def test_the_domains_of_a_new_station_are_no_items(sqlite, total):
+    headings = f"id,Chest examiner,Chest History,Chest Reasoning,{total}"
+    marks = write("m.csv", f"{headings}\nc1,Lee,4,7,11\nc2,Lee,8,9,17")
+    sqlite.run("add-cohort C --exam E --date 2026 --each-out-of 20", marks)
+    assert [item["item"] for item in sqlite.json("show-exam E")["items"]] == ["Chest"]
+
+
+def test_the_markers_of_a_new_item_are_no_items(sqlite):
+    marks = write("m.csv", "id,Ethics marker 1,Ethics marker 2\nc1,11,10\nc2,8,16")
+    said = sqlite.refused("add-cohort C --exam E --date 2026 --each-out-of 20", marks)
+    assert "markings of Ethics" in said
+
+
+@pytest.mark.parametrize(("lone", "absent"), [("York", []), ("c9", ["c9"])])
+def test_a_title_may_come_again_with_the_headings(sqlite, lone, absent):
+    marks = write("m.csv", f"Leeds,,\nid,a,b\nc1,1,0\n{lone},,\nid,a,b\nc2,0,1\nc3,1,1")
+    sqlite.run("add-cohort C --exam E --date 2026", marks)
+    sqlite.run("set-standard --exam E --pass-mark 50%")
+    assert sqlite.json("classify --exam E")["absent"] == absent

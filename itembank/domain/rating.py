@@ -13,6 +13,7 @@ from itembank.wording import fold, listing
 
 GRADE_WORDS = {"fail": 1, "borderline": 2, "pass": 3, "good": 4, "excellent": 5}
 _RARE, _FAR_COMMONER = 2, 15  # uses of a grade, and how many times more its neighbour has
+_NEARLY_ALL = 0.95
 NO_GRADE = ("", "-", "abs", "absent")
 
 
@@ -80,16 +81,17 @@ def unlikely_grades(given: Iterable[str]) -> dict[str, str]:
     times = Counter[Decimal]()
     for text, number in numbers.items():
         times[number] += texts[text]
-    usual = [number for number in times if times[number] > _RARE]
+    usual = sorted(number for number in times if times[number] > _RARE)
+    step = min((high - low for low, high in pairwise(usual)), default=None)
+    if not step or sum(times[number] for number in usual) < _NEARLY_ALL * times.total():
+        return {}
     doubts = {}
-    for text, number in numbers.items() if usual else ():
+    for text, number in numbers.items():
         nearest = min(usual, key=lambda level: abs(level - number))
-        if (
-            number != 1
-            and times[number] <= _RARE
-            and times[nearest] >= _FAR_COMMONER * times[number]
-        ):
+        is_off_the_scale = abs(nearest - number) != step
+        is_outnumbered = times[nearest] >= _FAR_COMMONER * times[number]
+        if number not in (1, *usual) and (is_off_the_scale or is_outnumbered):
             doubts[text] = (
-                f"the grade {text} is rare, where {nearest} is given {times[nearest]} times."
+                f"the grade {text} is rare, where most are from {usual[0]} to {usual[-1]}."
             )
     return doubts

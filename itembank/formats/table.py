@@ -191,7 +191,12 @@ def table_in(
     # A row with no letter or digit is only a rule, such as -----.
     worded = np.array([bool(re.search(r"[^\W_]", text)) for text in grid.cells.texts])
     rules = body & ~worded[grid.cells.codes].any(axis=1)
-    for rows, why in ((again, "as the headings again"), (rules, "as ruled lines")):
+    titles = _titles_again(grid, top, again)
+    for rows, why in (
+        (again, "as the headings again"),
+        (rules, "as ruled lines"),
+        (titles, "as titles"),
+    ):
         if rows.any():
             notes.append(_rows_note(why, grid.cells.rows(rows), grid.lines[rows]))
             body &= ~rows
@@ -223,12 +228,27 @@ def table_in(
     return replace(table, details=details, unread=grid.unread)
 
 
+def _titles_again(grid: Grid, top: int, again: Flags) -> Flags:
+    """Where the headings come again, so may a title like that over the first, as a site's name."""
+    above = np.append(again[1:], False)
+    if not (top and above.any()):
+        return np.zeros_like(above)
+    is_alone = (grid.cells.codes > 0).sum(axis=1) == 1
+    ids = {_shape(text) for text in grid.shown.rows(~is_alone).column(0)}
+    could_be_ids = any("0" in s and s in ids for s in map(_shape, grid.shown.rows(above).column(0)))
+    return above & bool(is_alone[top - 1] and is_alone[above].all() and not could_be_ids)
+
+
+def _shape(text: str) -> str:
+    return re.sub(r"\d+", "0", text)
+
+
 def _refuse_records_above(
     file: File, grid: Grid, top: int, is_key: Callable[[str], bool], reading: Reading
 ) -> None:
     """A row is no title if it is about as full as the headings, and has an id like those below."""
     key = next((n for n, text in enumerate(grid.cells.row(top)) if text and is_key(text)), None)
-    shapes = [] if key is None else [re.sub(r"\d+", "0", text) for text in grid.shown.column(key)]
+    shapes = [] if key is None else list(map(_shape, grid.shown.column(key)))
     below = {shape for shape in shapes[top + 1 :] if "0" in shape}
     filled = (grid.cells.codes[: top + 1] > 0).sum(axis=1)
     for row, shape in enumerate(shapes[:top]):

@@ -34,13 +34,18 @@ def check_given_once(ratings: Sequence[RatingEntry], problems: Problems) -> None
         problems.add("nothing is filled in.")
 
 
-def by_question_number(read: Ratings, paper: Paper) -> Ratings:
+def by_question_number(read: Ratings, paper: Paper, problems: Problems) -> Ratings:
     """Numbers serve for ids only if they cover the paper, and none of them is an id."""
     named = list(dict.fromkeys(rating.item for rating in read.held))
     numbers = numbered_questions(named)
-    is_whole = len(numbers) == len(named) == len(paper) == len(set(numbers.values()))
-    if not (is_whole and set(map(fold, named)).isdisjoint(map(fold, paper.codes))):
+    if not named or not set(map(fold, named)).isdisjoint(map(fold, paper.codes)):
         return read
+    if not len(numbers) == len(named) == len(paper) == len(set(numbers.values())):
+        raise problems.refuse(
+            f"its rows are {listing(named, 3)}, which are not the ids of {paper.exam}, nor its "
+            f"questions' numbers from 1 to {len(paper)}.",
+            remedy="Give the ids, or a row for every question's number.",
+        )
     ratings = [replace(r, item=paper.codes[numbers[r.item] - 1]) for r in read.held]
     note = (
         f"The file's numbers were taken for the questions of {paper.exam} in their present order, "

@@ -65,7 +65,7 @@ def add_ratings(
     candidates: dict[str, int] = {}
     read: Read[Any]
     if kind is PanelKind.ANGOFF:
-        read = by_question_number(read_angoff(file, reading, paper.codes), paper)
+        read = by_question_number(read_angoff(file, reading, paper.codes), paper, problems)
         entries = checked_angoff(read.held, paper, problems)
     elif kind is PanelKind.EBEL:
         read = read_rows(file, reading, EBEL, paper.codes)

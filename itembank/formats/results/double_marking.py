@@ -13,7 +13,14 @@ import numpy as np
 from itembank.domain.cells import BLANK, Cells
 from itembank.domain.marks import parse_decimal
 from itembank.formats.records import AGREED, UNNAMED, Fact, Hint
-from itembank.formats.results.examiners import fact_columns, readings_of
+from itembank.formats.results.examiners import (
+    could_be_a_domain,
+    fact_columns,
+    fact_named,
+    figures_of,
+    readings_of,
+    without_a_mark,
+)
 from itembank.formats.results.headings import (
     AGREED_MARK,
     MARK,
@@ -25,7 +32,7 @@ from itembank.formats.results.headings import (
 )
 from itembank.formats.table import Table, plain_name
 from itembank.phrases import Field, phrase
-from itembank.wording import fold
+from itembank.wording import fold, listing
 
 _ORDINAL = "|".join(ORDINALS)
 _ONE_MARKERS = re.compile(
@@ -128,6 +135,7 @@ def from_wide(table: Table, items: Collection[str], only_item: str | None) -> Ta
     """The headings are such as `Essay marker 1`. With only one item, they need not name it."""
     known = {fold(code): code for item in items for code in question_headed(item).codes[:1]}
     about: dict[str, dict[int, str]] = defaultdict(dict)
+    new: dict[str, dict[int, str]] = defaultdict(dict)
     item_columns: dict[str, int] = {}
     for column, heading in enumerate(table.headings):
         code = question_headed(heading).codes[0]
@@ -137,8 +145,13 @@ def from_wide(table: Table, items: Collection[str], only_item: str | None) -> Ta
         elif readings or only_item:
             item, rest = readings[-1] if readings else (only_item or "", code)
             about[known.get(fold(item), item)][column] = plain_name(rest)
+        else:
+            for item, rest in readings_of(code):
+                new[item][column] = plain_name(rest)
+    _refuse_markers_of_new_items(table, new)
     by_item = {item: _markings(table, names) for item, names in about.items()}
     for item, names in about.items():
+        _refuse_figures_without_a_mark(table, "" if only_item else item, names, by_item[item])
         if by_item[item][1:] and by_item[item][-1].marker != AGREED:
             _refuse_a_total(table, item, names, by_item[item])
     markings = [marking._replace(item=item) for item, some in by_item.items() for marking in some]
@@ -151,6 +164,35 @@ def from_wide(table: Table, items: Collection[str], only_item: str | None) -> Ta
         if fold(item) not in marked_twice
     ]
     return _in_rows(table, sorted([*markings, *once], key=lambda marking: marking.marks))
+
+
+def _refuse_markers_of_new_items(table: Table, new: dict[str, dict[int, str]]) -> None:
+    """Without the exam, each marker's column would pass for an item."""
+    for item, names in new.items():
+        if len(names) > 1 and (markings := _markings(table, names))[1:]:
+            headings = listing(table.headings[marking.marks] for marking in markings)
+            remedy = phrase("Make the exam first, with {add_exam()}, so that its items are known.")
+            raise table.refuse(f"the columns {headings} seem to be markings of {item}.", remedy)
+
+
+def _refuse_figures_without_a_mark(
+    table: Table, item: str, names: dict[int, str], markings: Sequence[Marking]
+) -> None:
+    """An item's other columns may be under its markers' own names."""
+    marks = [marking.marks for marking in markings]
+    marks += (column for column, name in names.items() if _FINAL.fullmatch(name))
+    others = [
+        column
+        for column, name in names.items()
+        if column not in marks and could_be_a_domain(name) and not fact_named(name)
+    ]
+    if not (marks and others):
+        return
+    unmarked = table.keep(~table.cells.columns(marks).filled(1))
+    if (is_rated := figures_of(unmarked.cells.columns(others)) > 0).any():
+        headings = [table.headings[others[at]] for at in np.flatnonzero(is_rated.sum(axis=0))]
+        line = unmarked.lines[is_rated.any(axis=1)][0]
+        raise table.refuse(*without_a_mark(headings, item), f"row {line}")
 
 
 def _refuse_a_total(

@@ -106,16 +106,16 @@ def domain_columns(pivot: Pivot, among: Sequence[int]) -> list[int]:
         fixed = pivot.is_constant(column, axis=0) or (
             len(pivot.questions) > 1 and pivot.is_constant(column, axis=1)
         )
-        if heading and rated and not fixed and _could_be_a_domain(heading):
+        if heading and rated and not fixed and could_be_a_domain(heading):
             domains.append(column)
     return domains
 
 
-def _could_be_a_domain(heading: str) -> bool:
+def could_be_a_domain(heading: str) -> bool:
     return hint_of(heading) is Hint.NONE and not is_like_a_mark(heading)
 
 
-def _figures(cells: Cells) -> Floats:
+def figures_of(cells: Cells) -> Floats:
     numbers = (parse_decimal(text) for text in cells.texts)
     return np.array([np.nan if figure is None else float(figure) for figure in numbers])[
         cells.codes
@@ -126,9 +126,9 @@ def check_domains(file: ResultsFile) -> None:
     """Where the domains nearly always add up to the mark, the others are slips."""
     if not file.domains:
         return
-    parts = np.array([_figures(cells) for cells in file.domains.values()])
-    _refuse_ratings_without_a_mark(file, np.nansum(parts, axis=0) > 0)
-    given, sums = _figures(file.cells), np.nansum(parts, axis=0)
+    refuse_ratings_without_a_mark(file, file.domains)
+    parts = np.array([figures_of(cells) for cells in file.domains.values()])
+    given, sums = figures_of(file.cells), np.nansum(parts, axis=0)
     both = ~np.isnan(given) & ~np.isnan(parts).all(axis=0)
     differ = both & (np.abs(given - sums) > 0.011)
     problems = Problems(file.source)
@@ -144,24 +144,31 @@ def check_domains(file: ResultsFile) -> None:
     problems.raise_any()
 
 
-def _refuse_ratings_without_a_mark(file: ResultsFile, rated: Flags) -> None:
-    """An answer that somebody rated was not left blank. The domains may really be markers."""
-    whose = np.unique([script.candidate for script in file.scripts], return_inverse=True)[1]
-    marked = _of_any_marker(~file.cells.equal(BLANK, NOT_PRESENTED), whose)
-    if not len(unmarked := np.argwhere(rated & ~marked)):
+def refuse_ratings_without_a_mark(file: ResultsFile, ratings: Mapping[str, Cells]) -> None:
+    """An answer that somebody rated was not left blank. The ratings may really be markers'."""
+    if not ratings:
         return
-    as_markers = (Field("column", f"{name}=marker {n}") for n, name in enumerate(file.domains, 1))
-    problems = Problems(file.source)
-    problems.add(
-        f"there is no mark, but there is a figure under {listing(file.domains, 4, 'or')}.",
-        f"row {file.line(*unmarked[0])}",
-        phrase(
-            "Fill in the mark. Or, if those are markers' columns, add {}.",
-            joined(" and ", *list(as_markers)[:_MOST_MARKERS]),
-        ),
-        times=len(unmarked),
+    is_rated = np.nansum([figures_of(cells) for cells in ratings.values()], axis=0) > 0
+    whose = np.unique([script.candidate for script in file.scripts], return_inverse=True)[1]
+    is_marked = _of_any_marker(~file.cells.equal(BLANK, NOT_PRESENTED), whose)
+    if len(unmarked := np.argwhere(is_rated & ~is_marked)):
+        problems = Problems(file.source)
+        cause, remedy = without_a_mark(list(ratings))
+        problems.add(cause, f"row {file.line(*unmarked[0])}", remedy, times=len(unmarked))
+        problems.raise_any()
+
+
+def without_a_mark(headings: Sequence[str], item: str = "") -> tuple[str, str]:
+    """Return the cause and the remedy, where only these columns have a figure."""
+    as_markers = (
+        Field("column", f"{heading}={item} marker {n}".replace("= ", "="))
+        for n, heading in enumerate(headings[:_MOST_MARKERS], 1)
     )
-    problems.raise_any()
+    return f"there is no mark, but there is a figure under {listing(headings, 4, 'or')}.", phrase(
+        "Fill in the mark. If those are whole marks from different markers, add {}. If they have "
+        "nothing to do with it, leave them out with {ignore}.",
+        joined(" and ", *as_markers),
+    )
 
 
 def _of_any_marker(flags: Flags, whose: Ints) -> Flags:
@@ -218,7 +225,7 @@ class Companions:
     def of(cls, table: Table, key: int, items: Collection[str]) -> "Companions | None":
         known = set(map(fold, items))
         free = [c for c, h in enumerate(table.headings) if c != key and fold(h) not in known]
-        headed = {fold(question_headed(heading).codes[0]) for heading in table.headings}
+        headed = {fold(question_headed(h).codes[0]): c for c, h in enumerate(table.headings)}
         readings = {column: list(readings_of(table.headings[column])) for column in free}
         marked = {
             fold(station): (column, station)
@@ -244,16 +251,17 @@ class Companions:
             *shared.values(),
             *(c for by_name in by_station.values() for c in by_name.values()),
         }
+        parts: dict[str, dict[str, int]] = defaultdict(dict)
         for column in (column for column in free if column not in taken):
             for station, rest in readings[column]:
-                # Only of a known item: in a new exam, `HX part 2` could be a station itself.
-                if (
-                    fold(station) in by_station
-                    and fold(station) in known
-                    and _could_be_a_domain(rest)
-                ):
-                    by_station[fold(station)].setdefault(rest, column)
+                is_a_station = fold(table.headings[column]) in by_station
+                if fold(station) in by_station and could_be_a_domain(rest) and not is_a_station:
+                    parts[fold(station)].setdefault(rest, column)
                     break
+        for station, domains in parts.items():
+            # In a new exam, `HX part 2` could be a station itself.
+            if station in known or station in marked or _add_up(table, domains, headed[station]):
+                by_station[station].update(domains.items())
         return cls(table, shared, by_station, renamed)
 
     @property
@@ -293,6 +301,11 @@ class Companions:
             file = _in_layers(file, table.texts(self.shared[Fact.EXAMINER]), options)
         check_domains(file)
         return file
+
+
+def _add_up(table: Table, parts: Mapping[str, int], whole: int) -> bool:
+    figures = np.nan_to_num(figures_of(table.cells.columns([*parts.values(), whole])))
+    return bool(np.isclose(figures[:, :-1].sum(axis=1), figures[:, -1]).mean() > 1 / 2)
 
 
 def _facts_in(by_station: Mapping[str, Mapping[Fact | str, int]]) -> list[Fact]:

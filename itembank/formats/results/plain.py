@@ -182,19 +182,21 @@ def _with_facts(
         and not by_chance
     ):
         del given[Fact.GRADE]
+    taken = {*used, *given.values()}
+    domains = examiners.domain_columns(
+        pivot, [c for c in range(len(table.headings)) if c not in taken]
+    )
+    rated = {table.headings[column]: pivot.cells(column) for column in domains}
     if examiners.by_people(given):
-        used = [*used, *given.values()]
-        domains = examiners.domain_columns(
-            pivot, [column for column in range(len(table.headings)) if column not in used]
-        )
-        used += domains
+        used = [*taken, *domains]
         facts = {fact: pivot.cells(column) for fact, column in given.items()}
         if Fact.EXAMINER in facts:
             facts[Fact.EXAMINER] = examiners.with_agreed_named(table, facts[Fact.EXAMINER])
-        rated = {table.headings[column]: pivot.cells(column) for column in domains}
         file = replace(file, facts=facts, domains=rated)
         examiners.check_domains(file)
         file = examiners.without_empty_layers(file, pivot.missing, options)
+    elif table.all_named(*MARKS):
+        examiners.refuse_ratings_without_a_mark(file, rated)
     return replace(file, left_out=[*table.others(used), *table.ignored])
 
 
