@@ -30,6 +30,13 @@ class Together:
 
 
 @dataclass(frozen=True)
+class Term:
+    """A method or an action, by the name that is typed for it."""
+
+    name: str
+
+
+@dataclass(frozen=True)
 class Moment:
     """When something was done, in UTC."""
 
@@ -47,6 +54,8 @@ class Voice(Protocol):
     def call(self, call: Call) -> str: ...
 
     def together(self, together: Together) -> str: ...
+
+    def term(self, term: Term) -> str: ...
 
     def moment(self, moment: Moment) -> str: ...
 
@@ -66,6 +75,9 @@ class _Python:
         link = "with" if isinstance(together.parts[0], Call) else "and"
         return f"{first} {link} {' and '.join(rest)}"
 
+    def term(self, term: Term) -> str:
+        return term.name
+
     def moment(self, moment: Moment) -> str:
         return str(moment)
 
@@ -74,7 +86,7 @@ class _Python:
 
 
 PYTHON: Voice = _Python()
-Part = str | Field | Call | Together | Moment
+Part = str | Field | Call | Together | Term | Moment
 
 
 class Phrase(str):
@@ -101,6 +113,8 @@ def _word(part: Part, voice: Voice) -> str:
         return voice.call(part)
     if isinstance(part, Together):
         return voice.together(part)
+    if isinstance(part, Term):
+        return voice.term(part)
     return voice.moment(part) if isinstance(part, Moment) else part
 
 

@@ -3,7 +3,7 @@
 import re
 import shlex
 
-from itembank.phrases import Call, Field, Moment, Phrase, Together, Voice, worded
+from itembank.phrases import Call, Field, Moment, Phrase, Term, Together, Voice, worded
 
 _FIELDS = {
     "file": "FILE",
@@ -56,6 +56,9 @@ class _CommandLine:
 
     def together(self, together: Together) -> str:
         return " ".join(worded(Phrase(part), self) for part in together.parts)
+
+    def term(self, term: Term) -> str:
+        return term.name
 
     def moment(self, moment: Moment) -> str:
         return str(moment)

@@ -11,7 +11,6 @@ from typing import Any
 import matplotlib as mpl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure as Canvas
-from matplotlib.ticker import PercentFormatter
 
 from itembank.reports.document import Figure
 from itembank.wording import harmless
@@ -63,12 +62,14 @@ def axes(x: str, y: str, height: float = 2.7, left: float = 0.65, right: float =
 
 def short(name: str, most: int = 28) -> str:
     name = harmless(name).replace("\n", " ")
-    return name if len(name) <= most else f"{name[: most - 3]}..."
+    # Long names often differ only at their ends.
+    end = min(4, most // 4)
+    return name if len(name) <= most else f"{name[: most - 3 - end]}...{name[-end:]}"
 
 
 def as_percent(*axes: Any) -> None:
     for axis in axes:
-        axis.set_major_formatter(PercentFormatter(1, decimals=None))
+        axis.set_major_formatter(lambda share, _: f"{100 * share:.4g}%")
 
 
 def legend(plot: Axes) -> None:

@@ -2,7 +2,7 @@
 
 import datetime as dt
 
-from itembank.phrases import Call, Field, Moment, Phrase, Together, Voice, worded
+from itembank.phrases import Call, Field, Moment, Phrase, Term, Together, Voice, worded
 from itembank.wording import listing
 
 # Any other is its own name, in words.
@@ -124,6 +124,7 @@ _CHOICES = {
     "patient-safety": "Is failed",
     "defer": "Awaits a follow-up",
     "deferred": "Awaiting follow-up",
+    "add-cohort": "Add results",
     "query": "Queries on scripts",
     "uncorrected-item": "Items that were corrected elsewhere",
     "equated-pass-mark": "A gap from the equated pass mark",
@@ -169,6 +170,9 @@ class _Browser:
         if isinstance(together.parts[0], Call):
             return f"{first} with {listing(rest)}"
         return listing([first, *rest])
+
+    def term(self, term: Term) -> str:
+        return choice_label(term.name)
 
     def moment(self, moment: Moment) -> str:
         local = moment.at.replace(tzinfo=dt.UTC).astimezone()

@@ -6,7 +6,7 @@ from functools import singledispatch
 from textwrap import shorten
 from typing import TYPE_CHECKING
 
-from itembank.phrases import Phrase
+from itembank.phrases import Phrase, Term
 from itembank.reports.document import Block, Column, Document, Heading, Table, whole
 from itembank.results.common import Done, Erased, ItemChange, Log, Result, Signed, Verified
 from itembank.wording import around_the_change, listing
@@ -61,17 +61,22 @@ def _verified(result: Verified) -> Document:
     return Document(["The bank is sound.", *(f"  {check}" for check in result.checks)])
 
 
+def _action(action: str) -> str:
+    name, space, detail = action.partition(" ")
+    return Phrase(Term(name), space + detail)
+
+
 @describe.register
 def _log(result: Log) -> Document:
-    names = {
-        "at": "When",
-        "by": "Who",
-        "action": "Action",
-        "subject": "What",
-        "source": "File",
-        "reason": "Why",
-    }
-    columns = [whole("number", "No."), *map(Column, names, names.values())]
+    columns = [
+        whole("number", "No."),
+        Column("at", "When"),
+        Column("by", "Who"),
+        Column("action", "Action", _action),
+        Column("subject", "What"),
+        Column("source", "File"),
+        Column("reason", "Why"),
+    ]
     blocks: list[Block] = [
         Table(columns, result.entries) if result.entries else "Nothing is logged."
     ]

@@ -83,7 +83,7 @@ def flagged_examiners(result: Review) -> Iterator[str]:
             yield (
                 f"{examiner.examiner} marked {listing(examiner.items, 3)} about "
                 f"{abs(examiner.gap):.1f} of {wording.marks(examiner.max_marks)} marks {side} "
-                f"their colleagues, in {count(examiner.marked, 'mark')}."
+                f"their colleagues, over {count(examiner.marked, 'answer')}."
             )
 
 

@@ -6,7 +6,7 @@ from statistics import fmean
 from itembank import wording
 from itembank.domain.decision import Policy
 from itembank.domain.standard import Settings
-from itembank.phrases import Field, joined, phrase
+from itembank.phrases import Field, Phrase, Term, joined, phrase
 from itembank.reports.document import (
     Block,
     Column,
@@ -40,7 +40,7 @@ POLICIES = {
     Policy.PATIENT_SAFETY: "passes that are too close to call are failed",
     Policy.DEFER: "results that are too close to call await a follow-up",
 }
-_METHOD = Column("method", "Method")
+_METHOD = Column("method", "Method", lambda name: Phrase(Term(name)))
 
 
 def pass_mark_line(pass_mark: float, to_pass: float, total: float, places: int = 1) -> str:

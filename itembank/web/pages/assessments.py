@@ -151,13 +151,13 @@ def resits() -> ResponseReturnValue:
             paper = "its resit paper" if exam in component.resits else "the first sit's paper"
             upload = address("uploads.results", {"exam": exam, "cohort": cohort, "resit": 1})
             options[f"If {component.name} is resat on {paper}, {exam}."] = change(
-                f"Upload a resit of {exam}", upload
+                "Upload the marks", upload
             )
     options |= {
         "For a resit on a new paper, first make the paper.": change(
             "Make a resit paper", address("exams.every_exam", {})
         ),
-        "Then tick it under “Resit exams”, in its component's further settings. It is held to the "
+        "Then tick it under “Resit exams”, in its component's “More settings”. It is held to the "
         "first sit's standard when you set its pass mark with no method.": change(
             "Name it in the rules", address("rules.edit", {"name": name})
         ),

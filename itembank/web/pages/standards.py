@@ -165,9 +165,11 @@ def set_standard() -> Task:
             inputs[name] = inputs[name].starting(getattr(stored.settings, name))
     if given("method"):
         inputs["method"] = inputs["method"].starting(given("method"))
-    first = taken(inputs, "method pass_mark reference exclude_judge borderline_grade min_stations")
+    first = taken(inputs, "method pass_mark reference exclude_judge borderline_grade")
     if view.kind.is_a_single_mark:
-        first = [field for field in first if field.name != "min_stations"]
+        del inputs["min_stations"]
+    elif all(item.max_marks > 1 for item in view.items):
+        first += taken(inputs, "min_stations")
     whom = taken(inputs, "per_cohort for_cohort")
     for_some_methods = [field for field in inputs.values() if field.only_with]
     back = address("standards.standard", {"exam": exam})
