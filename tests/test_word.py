@@ -253,6 +253,42 @@ def test_points_are_marks_only_beside_a_sentence(sqlite, stem, marks):
     assert read(sqlite)[0]["max_marks"] == marks
 
 
+@pytest.mark.parametrize(
+    ("answer", "keys"),
+    [
+        ("Answer: -70 mV", ["B"]),
+        ("Answer: 70 mV", ["A"]),
+        ("Ans:-70 mV", []),
+        ("Answer: -B", ["B"]),
+    ],
+)
+@pytest.mark.parametrize("label", ["{}. ", "{}."])
+def test_a_minus_is_not_part_of_a_label(sqlite, label, answer, keys):
+    options = ["70 mV", "-70 mV", "0 mV"]
+    lines = (label.format(letter) + text for letter, text in zip("ABC", options, strict=True))
+    typed("1. Rest?", *lines, answer, "Explanation: -4 is too high.")
+    items = read(sqlite)
+    assert gist(items) == [("Rest?", options, key) for key in keys]
+    assert items[0]["explanation"] == "-4 is too high."
+
+
+def test_options_that_start_again_put_those_above_in_doubt(sqlite):
+    typed("1. Pain?", "a. Film\t*b. ECG", "a. ACE\td. CT", "2. Wheeze?", *WHEEZE)
+    assert [stem for stem, _, _ in gist(read(sqlite))] == ["Wheeze?"]
+
+
+def test_a_question_that_was_not_understood_is_not_left_out(sqlite):
+    typed(
+        *PAIN,
+        "Answer: B",
+        "Section 2",
+        *(f"Lost line {n}" for n in range(30)),
+        "2. Wheeze?",
+        *WHEEZE,
+    )
+    assert [item["status"] for item in read(sqlite) if "Lost line 29" in item["stem"]] == ["draft"]
+
+
 def test_initials_that_follow_their_own_letters_are_kept(sqlite):
     typed("1. Worm?", "A. A. lumbricoides", "B. B. cereus", "Answer: A")
     assert read(sqlite)[0]["options"] == ["A. lumbricoides", "B. cereus"]

@@ -54,7 +54,7 @@ def _questions(blocks: Sequence[Block], left_out: list[Block], notes: list[str])
             notes.append(f"The list of answers has no question for {listing(spare)}.")
         asides = Asides(in_part)
         asides.settle(before)
-        questions += in_part
+        questions += [*in_part, *asides.strays] if in_part or questions else []
         left_out += [*asides.left_out, *part.left_out]
         explanations += asides.explanations
     shown = [block for block in left_out if getattr(block, "style", None) is not Style.PAPER_NOTE]

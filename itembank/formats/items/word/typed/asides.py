@@ -8,6 +8,7 @@ from itertools import dropwhile, pairwise, takewhile
 
 from itembank.formats.items.word.lines import FIGURE, Block, Grid, Line, Style, lines_in
 from itembank.formats.items.word.typed import labels
+from itembank.formats.items.word.typed.options import lettered_runs
 from itembank.formats.items.word.typed.questions import Question, is_usual
 from itembank.formats.items.word.typed.vocabulary import (
     CASE,
@@ -21,6 +22,7 @@ from itembank.formats.items.word.typed.vocabulary import (
 )
 
 _MOST_IN_A_CASE = 15
+_MOST_LEFT_OUT = 25  # paragraphs in a row, which is more than a cover has
 _MOST_IN_DOUBT = 5  # questions, after a passage that may be their case
 _FEWEST_IN_A_CASE, _MOST_IN_AN_OPTION, _WORDS_OF_A_PASSAGE = 5, 12, 20
 _RANGE = re.compile(
@@ -93,6 +95,12 @@ def _shows_something(blocks: Sequence[Block]) -> bool:
     return any(isinstance(b, Grid) or b.lost or FIGURE in b.text for b in blocks)
 
 
+def _may_hold_a_question(blocks: Sequence[Block]) -> bool:
+    has_options = any(lettered_runs(blocks)) and not _instructs(blocks)
+    is_long = len(blocks) > _MOST_LEFT_OUT
+    return is_long or has_options or any(map(labels.is_an_answer, blocks))
+
+
 def _instructs(blocks: Sequence[Block]) -> bool:
     return any(_INSTRUCTION.search(line.text) for line in lines_in(blocks))
 
@@ -104,6 +112,7 @@ class Asides:
     questions: Sequence[Question]
     left_out: list[Block] = field(default_factory=list)
     explanations: list[Block] = field(default_factory=list)  # that had no label
+    strays: list[Question] = field(default_factory=list)  # too like questions to be left out
 
     def settle(self, before: Sequence[Block]) -> None:
         self._give_leading_labels(before := list(before))
@@ -225,7 +234,11 @@ class Asides:
             self._doubt(blocks[0], place, _MOST_IN_DOUBT if is_a_passage else 1)
 
     def _leave_out(self, blocks: Sequence[Block], place: int) -> None:
-        self.left_out += blocks
+        if _may_hold_a_question(blocks):
+            doubt = "it was not understood, and may hold one or more questions"
+            self.strays.append(Question(None, list(blocks), doubts=[doubt]))
+        else:
+            self.left_out += blocks
         self._give_marks(blocks, place)
         if not place:  # a paper may open with a crest, or a table of its particulars
             blocks = list(dropwhile(lambda block: not _is_a_sentence(block), blocks))

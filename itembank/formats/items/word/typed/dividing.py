@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from itembank.formats.items.word.lines import Block, Line, Style
+from itembank.formats.items.word.lines import Block, Line, Style, lines_in
 from itembank.formats.items.word.typed import emphasis, labels, signs
 from itembank.formats.items.word.typed.answers import could_answer
 from itembank.formats.items.word.typed.asides import begins_an_aside
@@ -18,6 +18,7 @@ from itembank.formats.items.word.typed.vocabulary import DASH, OVER_THE_OPTIONS
 
 _WITH_ITS_MARKS = re.compile(r"\d marks?[)\]]", re.I)
 _IN_BRACKETS = re.compile(r"\s*[(\[](?![\d.,]+ (?:marks?|points?)[)\]])[^()\[\]]+[)\]]\W*", re.I)
+_NEGATIVE = re.compile(r"\s*[-\u2013\u2212]\S")
 _FEWEST_FOR_A_HABIT = 3
 _OF_ANY_STEM = (None, "case", labels.KEY, labels.MARKS)  # other labels show a form for filing
 _OF_A_SECTION = (None, labels.EXPLAINED, labels.MARKS)  # below its heading
@@ -112,16 +113,20 @@ def _without_numbers(stretch: _Stretch) -> list[Run]:
     return sorted(every_run, key=lambda run: run.start)
 
 
-def _questions(blocks: list[Block], runs: list[Run], *, is_numbered: bool) -> Iterator[Question]:
+def _questions(blocks: list[Block], runs: list[Run], *, is_numbered: bool) -> list[Question]:
     """Any further options under one number belong to a question that has none."""
     runs = list(_of_options(blocks, runs, is_numbered))
     starts = [0, *(_start_of_stem(blocks, run.end, later) for run, later in pairwise(runs))]
-    for place, (start, end) in enumerate(pairwise([*starts, len(blocks)])):
-        run = _moved(runs[place], -start) if runs else None
-        question = _question(blocks[start:end], run)
-        if not question.stem and not question.lead_in and place:
+    questions = [
+        _question(blocks[start:end], _moved(runs[place], -start) if runs else None)
+        for place, (start, end) in enumerate(pairwise([*starts, len(blocks)]))
+    ]
+    for earlier, question in pairwise(questions):
+        if not question.stem and not question.lead_in:
             question.doubts.append("no question stands before its options")
-        yield question
+            if not earlier.answers:
+                earlier.doubts.append("the options below it may be more of its own")
+    return questions
 
 
 def _of_options(blocks: Sequence[Block], runs: Sequence[Run], is_numbered: bool) -> Iterator[Run]:
@@ -270,6 +275,13 @@ def _take_labelled(question: Question, line: Line, label: labels.Label) -> None:
     value = line.part(label.start, label.end)
     if label.field == labels.KEY:
         question.answers.append(value)
+        texts = [line.text for option in question.options for line in lines_in(option.blocks)]
+        could_be_negative = (
+            any(map(_NEGATIVE.match, texts)) if texts else value.text[:1].isdecimal()
+        )
+        is_dashed = re.search(f"{DASH}$", line.text[: label.start])
+        if is_dashed and could_be_negative and not labels.is_only_a_letter(value):
+            question.doubts.append(f'the dash in "{line.opening}" may be a minus')
     else:
         question.labelled.append((label.name, value))
 

@@ -64,15 +64,18 @@ _A_BULLET = rf"(?:{_SIGNS}|o(?=\t)|<variant\w*>|(?:\{{\s*)?[~=](?:%-?[\d.,]+%)?)
 # A second may tick the option, unless it could be its text, as a minus could.
 _BULLET = re.compile(rf"\s*(?!#){_A_BULLET}(?:(?![-–+=~#]){_A_BULLET})?(?=\S)(?<![-–](?=\d))")
 
+# A dash that is parted from its label, and touches what follows, is a minus.
+_NO_MINUS = rf"(?!(?<=\s){DASH}(?!{LETTER}\W*$)[\w.(])"
 _LEAD = r"[\W_]{0,6}?"  # an arrow, a tick or a bracket
 _ANSWER = re.compile(
     rf"{_LEAD}({ANSWER})(?:\(s\))?\**(?:\s*(?:is|are)\b)?"
-    rf"(?:\s*(?:{COLON}|[=】\]]|{DASH}\s)[\s:=>*\-–]*|[\s.\-–]*(?={OPENING}?\b{LETTER}(?:{CLOSING}|\W*$))"
-    rf"|[\s.\-–]*(?=(?-i:[A-H](?:{COMMA}? ?[A-H])*|\d)\W*$))",
+    rf"(?:\s*(?:{COLON}|[=】\]]|{DASH}\s)(?:{_NO_MINUS}[\s:=>*\-–])*"
+    rf"|[\s.\-–]*(?={OPENING}?\b{LETTER}(?:{CLOSING}|\W*$))"
+    rf"|(?:{_NO_MINUS}[\s.\-–])*(?=(?-i:[A-H](?:{COMMA}? ?[A-H])*|\d)\W*$))",
     re.I,
 )
 _EXPLANATION = re.compile(
-    rf"{_LEAD}({EXPLANATION})\**\s*(?:(?:{COLON}|[.】\]]|{DASH}\s)[\s*\-]*|$)", re.I
+    rf"{_LEAD}({EXPLANATION})\**\s*(?:(?:{COLON}|[.】\]]|{DASH}\s)(?:{_NO_MINUS}[\s*\-])*|$)", re.I
 )
 _LABEL = re.compile(rf"\s*{OPENING}?([^\W\d][\w -]{{0,40}}?)\s*(?:{COLON}(?!//)|】)\s*")
 _WORTH = re.compile(r"\s*[(\[]?(?=([\d.,]+) marks?[)\]]?\.?\s*(\S)?)", re.I)

@@ -102,6 +102,7 @@ class _Gathering:
             return None
         end = self._finish_the_last(end)
         _take_off_second_labels(self._options)
+        _give_back_minuses(self._options)
         by_letter = sorted(self._options, key=lambda option: option.name)
         # Two columns may be read downwards, as A and C over B and D.
         options = self._options if alphabet_of(self._names) else by_letter
@@ -207,6 +208,17 @@ def _take_off_second_labels(options: Sequence[Option]) -> None:
                 line, spans=[*option.label.spans, *line.part(0, letter.end).spans]
             )
             option.blocks[0] = line.part(letter.end)
+
+
+def _give_back_minuses(options: Sequence[Option]) -> None:
+    """In a.-70 the dash is the label's only if every label has one."""
+    dashed = [option for option in options if option.label.text.endswith("-")]
+    if sum("-" in option.label.text for option in options) == len(options):
+        return
+    for option in dashed:
+        if isinstance(line := option.blocks[0], Line):
+            minus = option.label.part(len(option.label.text) - 1)
+            option.blocks[0] = replace(line, spans=[*minus.spans, *line.spans])
 
 
 def _goes_on_from(option: Option, block: Block) -> bool:
