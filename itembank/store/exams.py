@@ -23,6 +23,7 @@ _COLUMNS = (_EXAM.c.id, _EXAM.c.code, *(_EXAM.c[name] for name in _EDITED))
 _NOT_DELETED = _EXAM.c.folded.is_not(None)
 
 
+@remembered
 def find(tx: Transaction, name: str) -> Exam | None:
     rows = tx.rows(select(*_COLUMNS).where(_EXAM.c.folded == fold(name)))
     return Exam(*rows[0]) if rows else None
@@ -80,9 +81,11 @@ def paper_named(tx: Transaction, name: str) -> Paper:
     return Paper(exam.code, exam.id, *items.on_exam(tx, exam.id), exam.kind)
 
 
-def counts_on(tx: Transaction, exam_id: int, version_id: int) -> bool:
-    query = select(_PLACE.c.position).filter_by(exam_id=exam_id, version_id=version_id, pilot=False)
-    return tx.value(query) is not None
+@remembered
+def counted_version_ids(tx: Transaction, exam_id: int) -> list[int]:
+    """In order, without the pilots."""
+    query = select(_PLACE.c.version_id).filter_by(exam_id=exam_id, pilot=False)
+    return tx.values(query.order_by(_PLACE.c.position))
 
 
 def item_ids_on(tx: Transaction, exam_ids: Iterable[int]) -> Ints:

@@ -178,11 +178,14 @@ def id_even_if_deleted(tx: Transaction, name: str) -> int:
     return get(tx, name).item_id
 
 
-def on_exam(tx: Transaction, exam_id: int) -> tuple[list[ItemVersion], frozenset[int]]:
-    """Return an exam's items in order, and the columns of those that are pilots."""
+def on_exam(
+    tx: Transaction, exam_id: int, only: Sequence[int] | None = None
+) -> tuple[list[ItemVersion], frozenset[int]]:
+    """Return an exam's items in order, or `only` some versions, and the columns of any pilots."""
     place = tables.exam_item
     query = _versions().add_columns(place.c.wording_id, place.c.pilot)
     query = query.join(place, place.c.version_id == _VERSION.c.id)
+    query = query if only is None else query.where(_VERSION.c.id.in_(only))
     rows = tx.rows(query.where(place.c.exam_id == exam_id).order_by(place.c.position))
     versions = wordings.applied(tx, _built(tx, rows), [row.wording_id for row in rows])
     return versions, frozenset(column for column, row in enumerate(rows) if row.pilot)

@@ -9,13 +9,14 @@ from itembank.domain.staff import Judgement, PanelRound
 from itembank.store import tables
 from itembank.store.staff_tables import judgement as _JUDGEMENT
 from itembank.store.staff_tables import panel_round as _ROUND
-from itembank.store.transaction import Transaction
+from itembank.store.transaction import Transaction, remembered
 
 _ROUNDS = (
     select(_ROUND).join(tables.exam).where(tables.exam.c.folded.is_not(None)).order_by(_ROUND.c.id)
 )
 
 
+@remembered
 def rounds(tx: Transaction, exam_id: int) -> list[PanelRound]:
     return [PanelRound(*row) for row in tx.rows(_ROUNDS.where(_ROUND.c.exam_id == exam_id))]
 

@@ -47,7 +47,7 @@ def _reviews(tx: Transaction, user: User) -> Iterator[ReviewTask]:
 def _panels(tx: Transaction, user: User) -> Iterator[JudgesWork]:
     for exam_id, round in store.judging.latest_rounds(tx).items():
         if sits_on(user, exam_id):
-            yield work_on(tx, store.exams.paper(tx, exam_id), round)
+            yield from (work_on(tx, exam, round) for exam in store.exams.by_ids(tx, [exam_id]))
 
 
 def _boards(tx: Transaction, user: User) -> Iterator[BoardSeat]:

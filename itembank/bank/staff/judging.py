@@ -3,17 +3,16 @@
 import datetime as dt
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import starmap
 from statistics import fmean
 from string import ascii_uppercase as LETTERS
 
 from itembank import store
 from itembank.bank.items.exporting import printed_item
 from itembank.bank.scale import past_results
-from itembank.bank.staff.panels import counted_in, is_right, to_be_rated
+from itembank.bank.staff.panels import counted_in, is_right
 from itembank.bank.staff.users import signed_in
 from itembank.bank.staff.writing import settled_first_sits
-from itembank.domain.exam import Paper, maxima_of
+from itembank.domain.exam import Exam, maxima_of
 from itembank.domain.item import ItemVersion
 from itembank.domain.staff import Judgement, PanelRound
 from itembank.errors import BadOption, Conflict
@@ -21,21 +20,22 @@ from itembank.formats.items.markup import readable
 from itembank.measure.arrays import defined
 from itembank.results.items import PrintedItem
 from itembank.results.staff import JudgedItem, JudgesWork
-from itembank.store.transaction import Transaction
+from itembank.store.transaction import Transaction, remembered
 
 _LONGEST_ANSWER = 2000
 
 
+@remembered
 def _saved(tx: Transaction, round: PanelRound) -> dict[int, Judgement]:
     judgements = store.judging.judgements(tx, round.id, staff_id=signed_in(tx).id)
     return {judgement.version_id: judgement for judgement in judgements}
 
 
-def work_on(tx: Transaction, paper: Paper, round: PanelRound) -> JudgesWork:
-    saved, versions = _saved(tx, round), to_be_rated(paper)
-    done = sum(version.id in saved and not saved[version.id].is_carried for version in versions)
+def work_on(tx: Transaction, exam: Exam, round: PanelRound) -> JudgesWork:
+    saved, versions = _saved(tx, round), store.exams.counted_version_ids(tx, exam.id)
+    done = sum(version in saved and not saved[version].is_carried for version in versions)
     return JudgesWork(
-        exam=paper.exam,
+        exam=exam.code,
         round=round.number,
         due=str(round.due),
         is_open=round.is_open,
@@ -45,41 +45,46 @@ def work_on(tx: Transaction, paper: Paper, round: PanelRound) -> JudgesWork:
     )
 
 
-def judges_paper(tx: Transaction, exam: str, in_full: Sequence[int]) -> JudgesWork:
-    """`in_full` has the numbers of the questions to print."""
-    paper = store.exams.paper_named(tx, exam)
-    rounds = store.judging.rounds(tx, paper.exam_id)
-    work = work_on(tx, paper, rounds[-1])
+def judges_paper(tx: Transaction, name: str, in_full: Sequence[int]) -> JudgesWork:
+    """Return the questions with these numbers as they are printed, or else all in brief."""
+    exam = store.exams.get(tx, name)
+    rounds = store.judging.rounds(tx, exam.id)
+    work = work_on(tx, exam, rounds[-1])
     if not work.is_open:
         return work
-    versions, saved = to_be_rated(paper), _saved(tx, rounds[-1])
+    numbers = {
+        version_id: number
+        for number, version_id in enumerate(store.exams.counted_version_ids(tx, exam.id), 1)
+        if number in in_full or not in_full
+    }
+    versions, _ = store.items.on_exam(tx, exam.id, list(numbers))
+    saved = _saved(tx, rounds[-1])
     before = counted_in(tx, rounds[-2]) if rounds[1:] else {}
     facilities: list[float | None] = [None] * len(versions)
-    if rounds[-1].shows_facility:
-        ids = [version.id for version in versions]
-        past, _ = past_results(tx, ids, maxima_of(versions), settled_first_sits(tx))
+    if rounds[-1].shows_facility and versions:
+        past, _ = past_results(tx, list(numbers), maxima_of(versions), settled_first_sits(tx))
         facilities = list(map(defined, past.facility))
 
-    def judged(number: int, version: ItemVersion) -> JudgedItem:
+    def judged(version: ItemVersion, facility: float | None) -> JudgedItem:
         judgement, shares = (
             saved.get(version.id),
             [judgement.share for judgement in before.get(version.id, ())],
         )
         return JudgedItem(
-            number=number,
+            number=numbers[version.id],
             token=version.id,
             question=readable(version.item.question, version.item),
-            printed=_printed(tx, version, with_key=bool(judgement)) if number in in_full else None,
+            printed=_printed(tx, version, with_key=bool(judgement)) if in_full else None,
             takes_several=any(key[1:] for key in (version.item.key or "").split("|")),
             answer=judgement.answer if judgement else None,
             is_right=is_right(version.item, judgement.answer) if judgement else None,
             share=judgement.share if judgement else None,
             is_carried=bool(judgement and judgement.is_carried),
             panel=(min(shares), fmean(shares), max(shares)) if shares else None,
-            facility=facilities[number - 1],
+            facility=facility,
         )
 
-    return replace(work, items=tuple(starmap(judged, enumerate(versions, 1))))
+    return replace(work, items=tuple(map(judged, versions, facilities)))
 
 
 def _printed(tx: Transaction, version: ItemVersion, *, with_key: bool) -> PrintedItem:
@@ -94,7 +99,7 @@ def judge(tx: Transaction, exam: str, round: int, token: int, answer: str, share
     latest = store.judging.rounds(tx, exam_id)[-1]
     if not latest.is_open or latest.number != round:
         raise Conflict(f"Round {round} has been closed, so this was not saved.")
-    if not store.exams.counts_on(tx, exam_id, token):
+    if token not in store.exams.counted_version_ids(tx, exam_id):
         raise Conflict("This question has been changed, so this was not saved. Reload the page.")
     if not 0 <= share <= 1:
         raise BadOption("Give a rating from 0 to 100.")

@@ -129,8 +129,7 @@ def give_review(tx: Transaction, name: str, approves: bool, comment: str | None)
         raise Conflict(f"You have already reviewed {version.name}.")
     if not (approves or comment):
         raise BadOption("Say what the author should change.")
-    store.log.record(
-        tx, "review-item", reason=comment, for_the_board=True, items=[authorship.item_id]
-    )
+    action = f"review-item ({'approved' if approves else 'sent back'})"
+    store.log.record(tx, action, reason=comment, for_the_board=True, items=[authorship.item_id])
     store.commissions.give_review(tx, review.id, approves, comment)
     return Done(summary=f"Your review of {version.name} is in. {_settle(tx, version, authorship)}")
