@@ -131,3 +131,12 @@ def test_too_few_question_numbers_are_refused(sqlite):
     sqlite.run("add-exam E", write("e.csv", "item,max_marks\nrenal,1\nheart,1\nlung,1"))
     sheet = write("r.csv", "Question,Ann,Bo\n1,40%,60%\n2,70%,90%")
     assert "numbers from 1 to 3" in sqlite.refused("add-ratings --exam E --method angoff", sheet)
+
+
+def test_a_panel_may_rate_more_of_the_bank_than_the_paper_has(sqlite):
+    sqlite.run("add-items", write("i.csv", "item,max_marks\nrenal,1\nheart,1\nlung,1"))
+    sqlite.run("add-exam E", write("e.csv", "item\nrenal\nheart"))
+    add, sheet = "add-ratings --exam E --method angoff", "item,Ann,Bo\nrenal,40%,60%\nlung,0%,9%"
+    assert "lung is no item of E" in sqlite.refused(add, write("r.csv", sheet))
+    assert "does not have: lung" in sqlite.run(add, write("r.csv", f"{sheet}\nheart,70%,90%"))
+    assert sqlite.json("set-standard --exam E --method angoff")["pass_mark"] == pytest.approx(0.65)

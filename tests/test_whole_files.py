@@ -774,3 +774,32 @@ def test_a_title_may_come_again_with_the_headings(sqlite, lone, absent):
     sqlite.run("add-cohort C --exam E --date 2026", marks)
     sqlite.run("set-standard --exam E --pass-mark 50%")
     assert sqlite.json("classify --exam E")["absent"] == absent
+
+
+@pytest.mark.parametrize(
+    "ways", [(" M1", " M2"), (" Shah", " Lee"), (" (1st marker)", " (2nd marker)")]
+)
+def test_a_new_exams_markers_are_never_its_items(sqlite, ways):
+    headings = ",".join(essay + way for essay in ("Ethics", "Law") for way in ways)
+    marks = write("m.csv", f"id,{headings}\nc1,11,10,7,9\nc2,8,16,12,12")
+    assert "add-exam" in sqlite.refused("add-cohort C --exam E --date 2026 --each-out-of 20", marks)
+
+
+def test_a_double_marked_sheet_may_have_a_row_of_maxima(sqlite):
+    sqlite.run("add-exam E", write("e.csv", "item,max_marks\nEthics,20"))
+    sheet = "id,Ethics (1st marker),Ethics (2nd marker)\nMax marks,{0},{0}\nc1,11,10\nc2,8,16"
+    load = "add-cohort C --exam E --date 2026"
+    assert "25" in sqlite.refused(load, write("m.csv", sheet.format(25)))
+    assert "mean 56.2%" in sqlite.run(load, write("m.csv", sheet.format(20)))
+
+
+@pytest.mark.parametrize(
+    ("sheet", "cause"),
+    [
+        ("item,Max marks,Ann,Bo\nEthics,25,11,12", "out of 20, not 25"),
+        ("judge,item,Rating,Revised rating\nAnn,Ethics,9,11\nBo,Ethics,8,12", "Revised rating too"),
+    ],
+)
+def test_ratings_are_held_to_the_rest_of_their_sheet(sqlite, sheet, cause):
+    sqlite.run("add-exam E", write("e.csv", "item,max_marks\nEthics,20"))
+    assert cause in sqlite.refused("add-ratings --exam E --method angoff", write("r.csv", sheet))

@@ -24,9 +24,11 @@ from itembank.formats.summaries import (
 )
 from itembank.formats.table import Table, plain_name, read_table
 from itembank.options import File, Reading
+from itembank.phrases import phrase
 from itembank.wording import fold
 
 Ratings = Read[list[RatingEntry]]
+MAXIMUM = "maximum"  # the measure of an entry that says what the judges took an item to be worth
 
 _JUDGE = ("judge", "rater", "panellist", "panelist")
 _GLOBAL = re.compile(r"(.+?)[\W_]+(global([\W_]+(grade|rating|score))?|grade)", re.I)
@@ -49,14 +51,27 @@ def read_angoff(file: File, reading: Reading, items: Collection[str]) -> Ratings
     table = table.without(reading.ignore)
     item = _item_column(table, items)
     table = only_records(table, item, Noun.ITEM, reading, items)
+    maxima = [
+        RatingEntry(MAXIMUM, value, "", code, place=place)
+        for column in table.all_named("maxmarks")
+        for code, value, place in _cells(table, item, column)
+    ]
     if table.all_named("rating") and (judge := table.find(*_JUDGE)) is not None:
         table = only_records(table, judge, Noun.JUDGE, reading)
         columns = {"item": item, "judge": judge, "rating": table.need("rating")}
+        for other in (
+            c for c in table.all_like(".*(rating|revised|round).*") if c != columns["rating"]
+        ):
+            if table.names[other] != "round" and any(map(figure, table.texts(other))):
+                remedy = phrase("Give one column rating, and leave the other out with {ignore}.")
+                raise table.refuse(
+                    f"the ratings could be in column {table.headings[other]} too.", remedy
+                )
         ratings = [
             RatingEntry("expected", r["rating"], r["judge"], r["item"], place=r.place("rating"))
             for r in table.records(columns)
         ]
-        return Read(ratings, table.notes_beside(columns.values()))
+        return Read([*ratings, *maxima], table.notes_beside(columns.values()))
     filled = _filled_columns(table, item, reading.keep)
     doubtful = [
         column
@@ -69,7 +84,7 @@ def read_angoff(file: File, reading: Reading, items: Collection[str]) -> Ratings
         for column in judges
         for code, value, place in _cells(table, item, column)
     ]
-    return Read(ratings, table.notes_beside([item, *judges]))
+    return Read([*ratings, *maxima], table.notes_beside([item, *judges]))
 
 
 def _item_column(table: Table, items: Collection[str]) -> int:

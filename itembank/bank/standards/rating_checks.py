@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from itertools import compress
 
@@ -12,10 +12,10 @@ from itembank.domain.marks import parse_decimal, parse_marks, read_proportion, t
 from itembank.domain.names import numbered_questions
 from itembank.domain.rating import NO_GRADE, grade_scale, unlikely_grades
 from itembank.errors import Problems
-from itembank.formats.ratings import Ratings
+from itembank.formats.ratings import MAXIMUM, Ratings
 from itembank.formats.records import RatingEntry, Read
 from itembank.phrases import Field, phrase
-from itembank.wording import fold, listing, marks
+from itembank.wording import count, fold, listing, marks
 
 _ROUND = re.compile(r"\w\W+(?:r|round ?)([123])\b", re.I)
 _SIGN = "Write a percentage with its sign, as 60%."
@@ -52,6 +52,20 @@ def by_question_number(read: Ratings, paper: Paper, problems: Problems) -> Ratin
         f"from {paper.codes[0]} to {paper.codes[-1]}."
     )
     return Read(ratings, [*read.notes, note])
+
+
+def without_other_items(read: Ratings, paper: Paper, in_the_bank: Collection[str]) -> Ratings:
+    """A panel may rate a whole pool, from which the paper is then chosen."""
+    named = {fold(rating.item) for rating in read.held if rating.value}
+    others = (named & set(in_the_bank)) - set(map(fold, paper.codes))
+    if not (others and named.issuperset(map(fold, compress(paper.codes, paper.counted)))):
+        return read
+    left_out = dict.fromkeys(r.item for r in read.held if fold(r.item) in others)
+    note = (
+        f"Left out the ratings of {count(len(left_out), 'item')} of the bank that {paper.exam} "
+        f"does not have: {listing(left_out)}."
+    )
+    return Read([r for r in read.held if r.item not in left_out], [*read.notes, note])
 
 
 def _on_paper(
@@ -97,7 +111,14 @@ def checked_angoff(
     """An item that nobody rated keeps its earlier ratings. Any other needs every judge's."""
     maxima = {version.code: to_marks(version.max_ticks) for version in paper.versions}
     filled = _on_paper([rating for rating in given if rating.value], paper, problems)
-    filled = _with_percent_signs(filled, maxima, problems)
+    for stated in (entry for entry in filled if entry.measure == MAXIMUM):
+        ticks = parse_marks(stated.value)
+        if ticks and to_marks(ticks) != maxima[stated.item]:
+            cause = (
+                f"item {stated.item} is out of {marks(maxima[stated.item])}, not {stated.value}."
+            )
+            problems.add(cause, stated.place)
+    filled = _with_percent_signs([r for r in filled if r.measure != MAXIMUM], maxima, problems)
     judges = {rating.judge for rating in filled}
     if len({named_round[1] for judge in judges if (named_round := _ROUND.search(judge))}) > 1:
         remedy = phrase("Leave out the columns of the earlier round with {ignore}.")

@@ -17,6 +17,7 @@ from itembank.bank.standards.rating_checks import (
     checked_ebel,
     checked_grades,
     checked_judgements,
+    without_other_items,
 )
 from itembank.domain.exam import Paper
 from itembank.domain.marked_sitting import MarkedSitting
@@ -66,6 +67,8 @@ def add_ratings(
     read: Read[Any]
     if kind is PanelKind.ANGOFF:
         read = by_question_number(read_angoff(file, reading, paper.codes), paper, problems)
+        known = store.items.by_code(tx, {rating.item for rating in read.held})
+        read = without_other_items(read, paper, known)
         entries = checked_angoff(read.held, paper, problems)
     elif kind is PanelKind.EBEL:
         read = read_rows(file, reading, EBEL, paper.codes)

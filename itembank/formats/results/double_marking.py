@@ -26,6 +26,7 @@ from itembank.formats.results.headings import (
     MARK,
     MARKER,
     ORDINALS,
+    gives_maxima,
     hint_of,
     is_like_a_mark,
     question_headed,
@@ -171,8 +172,14 @@ def _refuse_markers_of_new_items(table: Table, new: dict[str, dict[int, str]]) -
     for item, names in new.items():
         if len(names) > 1 and (markings := _markings(table, names))[1:]:
             headings = listing(table.headings[marking.marks] for marking in markings)
-            remedy = phrase("Make the exam first, with {add_exam()}, so that its items are known.")
-            raise table.refuse(f"the columns {headings} seem to be markings of {item}.", remedy)
+            remedy = phrase(
+                "Begin each with the id of one of the exam's items. If the exam is new, make it "
+                "first with {add_exam()}."
+            )
+            raise table.refuse(
+                f"the columns {headings} seem to be markings of {item}, which is no known item.",
+                remedy,
+            )
 
 
 def _refuse_figures_without_a_mark(
@@ -220,14 +227,28 @@ def _refuse_a_total(
             )
 
 
+def _without_maxima(
+    table: Table, markings: Sequence[Marking]
+) -> tuple[Table, dict[Marking, Decimal | None]]:
+    """Return each column's too, from its heading or from a row Max marks."""
+    labels = table.cells.columns([0])
+    is_of_maxima = labels.equal(*filter(gives_maxima, labels.texts))[:, 0]
+    is_of_maxima &= markings[0].item is not None
+    row = next(iter(np.flatnonzero(is_of_maxima).tolist()), None)
+    stated = {
+        marking: question_headed(table.headings[marking.marks]).maximum
+        or (None if row is None else parse_decimal(table.cells.row(row)[marking.marks]))
+        for marking in markings
+    }
+    return (table if row is None else table.keep(np.arange(len(table)) != row)), stated
+
+
 def _in_rows(table: Table, markings: Sequence[Marking]) -> Table:
+    table, stated = _without_maxima(table, markings)
     _refuse_a_flag(table, markings)
     used = {column for marking in markings for column in marking[:2] if isinstance(column, int)}
     others = [column for column in range(len(table.headings)) if column not in used]
     headings = [*(table.headings[column] for column in others), "marks", "examiner"]
-    stated = {
-        marking: question_headed(table.headings[marking.marks]).maximum for marking in markings
-    }
     maxima = {marking.item: maximum for marking, maximum in stated.items() if maximum}
     if markings[0].item is not None:
         headings += ["item", "max marks"] if maxima else ["item"]
@@ -302,7 +323,7 @@ def refuse_other_marks(
         if not table.cells.codes[:, column].any():
             continue
         is_a_mark = is_like_a_mark(heading) or (
-            hint_of(heading) is Hint.NONE
+            (hint_of(heading) is Hint.NONE or table.names[column] == "outcome")
             and (
                 _is_of_both_markers(table, answers, column)
                 or _is_seldom_filled(table, answers[1], column)

@@ -10,6 +10,7 @@ import numpy as np
 from itembank.domain.arrays import Flags, Floats, Ints
 from itembank.domain.cells import BLANK, Cells
 from itembank.domain.marks import parse_decimal
+from itembank.domain.names import LONGEST_NAME
 from itembank.errors import Problems, cell_place, sampled
 from itembank.formats.records import AGREED, NOT_PRESENTED, UNNAMED, Fact, Hint, ResultsFile
 from itembank.formats.results.absence import says_nothing
@@ -315,7 +316,11 @@ def _facts_in(by_station: Mapping[str, Mapping[Fact | str, int]]) -> list[Fact]:
 def readings_of(heading: str) -> list[tuple[str, str]]:
     """Each way to split it into a station and the rest, the shortest station first."""
     breaks = re.finditer(r"(?<=[\w)])[\s_:.\-]+(?=\w)", heading)
-    return [(heading[: match.start()], heading[match.end() :]) for match in breaks]
+    readings = [(heading[: match.start()], heading[match.end() :]) for match in breaks]
+    bracketed = re.fullmatch(r"(.*[^\s(])\s*\(([^()]+)\)", heading[:LONGEST_NAME])
+    if bracketed and question_headed(heading).maximum is None:
+        readings.append((bracketed[1], bracketed[2]))
+    return sorted(readings, key=lambda reading: len(reading[0]))
 
 
 def stations_named(headings: Sequence[str]) -> list[str]:

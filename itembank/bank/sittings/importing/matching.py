@@ -16,6 +16,7 @@ from itembank.bank.sittings.importing.spare_columns import (
     NOT_ON_THE_PAPER,
     figures_in,
     looks_like_an_item,
+    refuse_a_grid_of_headings,
     texts_in,
     unsure,
 )
@@ -142,6 +143,12 @@ def match_bank(
         revisions.append(_with_key(added, question, problems))
     if not revisions:
         raise problems.refuse("no column holds marks.")
+    if (
+        _is_typed(file)
+        and kept.isdisjoint(fold(q.heading) for q in file.questions)
+        and not recognised
+    ):
+        refuse_a_grid_of_headings([revision.item for revision in revisions], problems)
     revisions = local_if_numbered(revisions, exam)
     how = [recognised[number][1] if number in recognised else MatchedBy.NEW for number in numbers]
     return Matching(exam, None, revisions, numbers, how, spare)

@@ -1,7 +1,7 @@
 """The columns of a typed sheet that are no items: each is left out on proof, or is refused."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
@@ -11,13 +11,16 @@ import numpy as np
 from itembank.bank.sittings.importing.totals import report_misfits
 from itembank.domain.arrays import Floats
 from itembank.domain.cells import BLANK
-from itembank.domain.marks import MOST_MARKS, decimals
+from itembank.domain.item import Item
+from itembank.domain.marks import MOST_MARKS, TICKS, decimals
 from itembank.errors import Problems
 from itembank.formats.records import Hint, Question, ResultsFile
+from itembank.formats.results.examiners import readings_of
 from itembank.formats.results.headings import bare_name
 from itembank.formats.summaries import Noun, figure, settle_it
+from itembank.formats.table import plain_name
 from itembank.phrases import Field, phrase
-from itembank.wording import fold
+from itembank.wording import fold, listing
 
 NOT_ON_THE_PAPER = phrase("If it should not count, leave it out with {ignore}.")
 
@@ -27,6 +30,7 @@ _RESPONSE = re.compile(
     r"|[\d.,]+ ?[(*?].*|tb[acd]|pending|n/?a",
     re.I,
 )
+_A_PART = re.compile(r"(?:part|q|question|item|task)?(?:\d+[a-z]?|[a-z]|[ivx]+)")
 _OF_THE_TOTAL = re.compile(
     r"(final|overall|scaled|weighted|converted|total|score|marks?|points|grade|result|percent(age)?"
     r"|pct)+"
@@ -182,3 +186,21 @@ class SpareColumns:
             (np.diff(column_values[np.lexsort((column_values, totals))]) >= 0).all()
             for column_values in (figures[given], -figures[given])
         )
+
+
+def refuse_a_grid_of_headings(items: Sequence[Item], problems: Problems) -> None:
+    """Where each of several names has the same endings, those may be its markers or its domains."""
+    endings = defaultdict[str, set[str]](set)
+    for item in (item for item in items if item.max_ticks > TICKS):
+        for name, ending in readings_of(item.code):
+            if not _A_PART.fullmatch(plain_name(ending)):
+                endings[name].add(ending)
+    alike = Counter(frozenset(own) for own in endings.values() if len(own) > 1)
+    for shared, names in alike.items():
+        if names > 1 and names * len(shared) == len(items):
+            remedy = phrase(
+                "If so, make the exam first with {add_exam()}. If each column is an item, add {}.",
+                Field("keep", items[0].code),
+            )
+            cause = f"{listing(sorted(shared), 4)} could be the markers or the parts of each item."
+            raise problems.refuse(cause, remedy=remedy)
