@@ -200,3 +200,23 @@ def test_pieces_of_coursework_add_up_and_a_sign_off_has_no_score(project):
         (None, ["Coursework"]),
     ]
     assert found["bob"]["components"][1]["scaled"] is None
+
+
+def test_the_board_hears_of_an_absence_that_caps_and_not_of_a_resit_being_named(sqlite):
+    rules = 'resit_cap = {}\n[[component]]\nname = "K"\nexams = ["A"]\nweight = 1\n{}'
+    for exam in "AR":
+        sqlite.run(f"add-exam {exam} --out-of 100")
+        sqlite.run(f"set-standard --exam {exam} --pass-mark 50%")
+    sqlite.run("add-assessment F", write("f.toml", rules.format(50, "")))
+    sqlite.run(
+        "add-cohort C --exam A --date 2026-06-01", write("m.csv", "id,mark\nann,60\nbob,ABS")
+    )
+    assert "is capped: bob" in sqlite.run(
+        "publish --assessment F --cohort C --accept all --reason x"
+    )
+    for cap, cautions in (50, 0), (55, 1):
+        sqlite.run(
+            "add-assessment F --reason x", write("f.toml", rules.format(cap, 'resits = ["R"]'))
+        )
+        found = sqlite.json("results F --cohort C --draft")["cautions"]
+        assert sum("rules were changed" in caution for caution in found) == cautions

@@ -62,9 +62,9 @@ def axes(x: str, y: str, height: float = 2.7, left: float = 0.65, right: float =
 
 def short(name: str, most: int = 28) -> str:
     name = harmless(name).replace("\n", " ")
-    # Long names often differ only at their ends.
-    end = min(4, most // 4)
-    return name if len(name) <= most else f"{name[: most - 3 - end]}...{name[-end:]}"
+    # Long names often differ only in the year or the number at their ends.
+    end = name[len(name.rstrip("0123456789")) :][-4:]
+    return name if len(name) <= most else f"{name[: most - 3 - len(end)]}...{end}"
 
 
 def as_percent(*axes: Any) -> None:

@@ -22,9 +22,15 @@ _MEANINGS = {
     "sem": "How far the ability could be out by chance.",
     "p_value": "How often someone exactly at the standard would score as far from it by luck.",
     "p_competent": "The chance that the candidate's true ability is above the standard.",
-    "margin": "Too close to call means that another paper like this could go the other way.",
+    "margin": (
+        "Too close to call means that another paper like this could go the other way. Over a whole "
+        "assessment, a fail must be wider to be clear, as there are several ways to fail by luck."
+    ),
     "chance_wrong": "The chance that their true scores would give the other result.",
-    "rank": "On first attempts.",
+    "rank": (
+        "On first attempts. Someone whose first was made void is placed among the others and moves "
+        "nobody, so may share a rank with a different score."
+    ),
     "r_squared": "How closely marks follow the examiners' global grades. Above 0.5 is sound.",
     "slope": "The marks between one global grade and the next.",
     "alpha_without": "The reliability without this station. If that is higher, it adds little.",

@@ -165,7 +165,7 @@ class _Browser:
 
     def together(self, together: Together) -> str:
         if together.parts == (Call("results"), Field("draft")):
-            return "The assessment's page, or its “Draft of the next edition”,"
+            return "The draft of the assessment's results"
         first, *rest = (worded(Phrase(part), self) for part in together.parts)
         if isinstance(together.parts[0], Call):
             return f"{first} with {listing(rest)}"

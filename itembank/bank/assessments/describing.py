@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from fractions import Fraction
 from itertools import pairwise
 from typing import Any
@@ -16,6 +16,7 @@ from itembank.bank.decisions.describing import edition_view
 from itembank.domain.assessment import (
     OVERALL_OUTCOMES,
     PLAIN_PASS,
+    Assessment,
     Attempt,
     Award,
     AwardOutcome,
@@ -204,6 +205,21 @@ def _rounds(awards: Awards) -> Iterator[RoundSummary]:
                 )
 
 
+def _only_names_coming_resits(old: Assessment, new: Assessment, awards: Awards) -> bool:
+    """A resit paper is seldom ready before the first sit, and naming it changes no result."""
+    sittings = (sitting.keys for look in awards.inputs.looks for sitting in look.sittings)
+    sat = {keys.exam_id for keys in sittings if keys.log_id < new.logged.id}
+
+    def as_it_applied(rules: Rules) -> Rules:
+        components = tuple(
+            replace(c, resit_forms=tuple(form for form in c.resit_forms if sat.intersection(form)))
+            for c in rules.components
+        )
+        return replace(rules, components=components)
+
+    return as_it_applied(old.rules) == as_it_applied(new.rules)
+
+
 def _late_rules(tx: Transaction, awards: Awards) -> Iterator[str]:
     marks_came = min(s.keys.log_id for look in awards.inputs.looks for s in look.sittings)
     versions = store.assessments.versions(tx, awards.assessment.name)
@@ -211,7 +227,7 @@ def _late_rules(tx: Transaction, awards: Awards) -> Iterator[str]:
         assessment for assessment in versions if assessment.rules_id <= awards.assessment.rules_id
     ]
     for old, new in pairwise(versions):
-        if new.logged.id > marks_came:
+        if new.logged.id > marks_came and not _only_names_coming_resits(old, new, awards):
             changes = " ".join(differences(describe_rules(tx, old), describe_rules(tx, new)))
             yield phrase(
                 "The rules were changed after marks came in, by {} on {} (entry {} of the log). {}",

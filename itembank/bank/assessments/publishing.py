@@ -65,6 +65,7 @@ def publish_assessment(
             notes.append(
                 f"These keep a published pass that the rules no longer give: {listing(kept, 400)}."
             )
+        notes += _absences_that_cap(awards)
         with_it = (look.exam for proposal in proposals for look in proposal.new_looks.values())
         if published_too := listing(dict.fromkeys(with_it), 20):
             notes.append(f"Published with it: the results of {published_too}.")
@@ -85,6 +86,20 @@ def publish_assessment(
         changes=changes_in(before.candidates, awards.candidates) if before else (),
         notes=(*notes, *describe_awards(tx, awards).cautions),
     )
+
+
+def _absences_that_cap(awards: Awards) -> Iterator[str]:
+    absent = [
+        award.candidate
+        for award in awards.candidates
+        if any(attempt.marks is None for own in award.components for attempt in own.used[:1])
+    ]
+    if absent and awards.assessment.rules.resit_cap is not None:
+        yield phrase(
+            "These used an attempt by being absent, so a later one is capped: {}. To excuse that, "
+            "use {decide()} to make it void.",
+            listing(absent, 40),
+        )
 
 
 def _proposals(reader: AwardsReader, instructions: Instructions) -> Iterator[Proposal]:

@@ -97,7 +97,7 @@ def _corrections_not_followed(tx: Transaction, version: ItemVersion) -> Iterator
                     f"item {version.name} still has the key {version.item.key}, which {sitting} "
                     f"corrected to {key}.",
                     remedy=phrase(
-                        "Give it the right key with {add_items()}, or new wording with "
-                        "{add_items() rewritten}. If the correction was wrong, {adjust() undo}."
+                        "Give it the right key with {edit_items()}, or new wording with "
+                        "{edit_items() rewritten}. If the correction was wrong, {adjust() undo}."
                     ),
                 )

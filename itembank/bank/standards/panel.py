@@ -120,8 +120,9 @@ def _judge(number: int, rated: Rated, counts: Flags, turning: "Turning | None") 
     return JudgeFigure(
         judge=rated.judges[number],
         items=int(theirs.sum()),
-        pass_mark=float(their_means.sum() / total),
-        pass_mark_without=float(without.sum() / total),
+        # Or the order of the sums could decide how a figure on a half is shown.
+        pass_mark=round(float(their_means.sum() / total), 12),
+        pass_mark_without=round(float(without.sum() / total), 12),
         stands_apart=bool(apart),
         excluded=not counts[number],
         results_turning=turning(with_them, without) if turning and matters else None,

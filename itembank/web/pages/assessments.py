@@ -80,8 +80,6 @@ def cohort_and_edition(result: AssessmentResults) -> str:
 
 def _editions(result: AssessmentResults) -> list[Link]:
     links = []
-    if result.outdated:
-        links.append(Link("Draft of the next edition", page_of("assessments.results", draft=1)))
     if result.edition and result.edition.number > 1:
         links.append(
             Link(
@@ -98,11 +96,14 @@ def results() -> ResponseReturnValue:
     report = bank().assessment_report(*chosen_cohort(), **chosen_edition(), brief=True)
     result = report.results
     grid = views.grid(result)
+    draft = page_of("assessments.results", draft=1)
+    next_edition = Link("Draft of the next edition", draft, main=True)
     actions = [
+        *[next_edition] * result.outdated,
         change(
             "Publish again" if result.edition else "Publish",
             page_of("assessments.publish"),
-            main=result.outdated or not result.edition,
+            main=not result.edition,
         ),
         Link("Board's report", at("assessments.report"), main=True),
         *[Link("Feedback letters", page_of("assessments.feedback"))] * is_the_latest(),
@@ -154,8 +155,11 @@ def resits() -> ResponseReturnValue:
                 "Upload the marks", upload
             )
     options |= {
-        "For a resit on a new paper, first make the paper.": change(
-            "Make a resit paper", address("exams.every_exam", {})
+        "For a resit on a new paper, first make one of items that they have not seen.": change(
+            "Assemble a paper", address("exams.assemble", {"unseen_by": cohort})
+        ),
+        "Or give its items yourself.": change(
+            "New exam from a list", address("exams.from_a_list", {})
         ),
         "Then tick it under “Resit exams”, in its component's “More settings”. It is held to the "
         "first sit's standard when you set its pass mark with no method.": change(

@@ -86,7 +86,7 @@ def assemble() -> Task:
         inputs[name] = replace(inputs[name], kind=Kind.ITEMS)
     inputs["unseen_by"] = ticks(
         "unseen_by", filing.cohorts, "Leave out the items that they have seen."
-    )
+    ).starting(given("unseen_by"))
     inputs["overlap_with"] = ticks("overlap_with", filing.exams, inputs["overlap_with"].help)
     return Task(
         title="Assemble an exam",
