@@ -40,7 +40,7 @@ def _file_engine(path: Path, absolute: Path) -> Engine:
 
 @lru_cache(8)
 def _server_engine(url: URL, pooled: bool) -> Engine:
-    pool = {"pool_size": 8, "max_overflow": 24, "pool_pre_ping": True}
+    pool = {"pool_size": 24, "max_overflow": 8, "pool_pre_ping": True, "pool_use_lifo": True}
     return create_engine(
         url.set(drivername="postgresql+psycopg"),
         **(pool if pooled else {"poolclass": NullPool}),
