@@ -21,6 +21,11 @@ def everyone(tx: Transaction) -> list[Examiner]:
     return [Examiner(*row) for row in tx.rows(query)]
 
 
+def names(tx: Transaction) -> list[str]:
+    """Of those who have not been erased."""
+    return tx.values(select(_EXAMINER.c.name).where(~_EXAMINER.c.erased).order_by(_EXAMINER.c.id))
+
+
 def get(tx: Transaction, name: str) -> Examiner:
     known = [examiner for examiner in everyone(tx) if not examiner.erased]
     for examiner in known:

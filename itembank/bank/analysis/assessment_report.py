@@ -9,6 +9,7 @@ from itembank.bank.analysis.feedback import feedback_on, only_of
 from itembank.bank.assessments.grid import grid_of
 from itembank.bank.assessments.reader import AwardsReader
 from itembank.bank.decisions.describing import classification
+from itembank.bank.decisions.record import marks_behind
 from itembank.domain.assessment import Component, ComponentRound
 from itembank.domain.round import FIRST_SIT
 from itembank.options import AssessmentChoice, File, Reading
@@ -30,23 +31,25 @@ def assessment_report(
     pairs = zip(awards.assessment.rules.components, awards.inputs.rounds, strict=True)
     return AssessmentReport(
         results=grid_of(reader, awards, groups, reading),
-        components=tuple(report for pair in pairs for report in _reports_on(tx, *pair, brief)),
+        components=tuple(report for pair in pairs for report in _reports_on(reader, *pair, brief)),
         names={person.code: person.name for person in people if person.name},
     )
 
 
 def _reports_on(
-    tx: Transaction, component: Component, rounds: Sequence[ComponentRound], brief: bool
+    reader: AwardsReader, component: Component, rounds: Sequence[ComponentRound], brief: bool
 ) -> Iterator[ComponentReport]:
     """Each form of the first sit has a report in full. The resits come after the last."""
+    tx = reader.tx
     sat = [round for round in rounds if round.results]
     forms = [round for round in sat if round.number == FIRST_SIT] or sat[:1]
     resits = [look for round in sat[len(forms) :] for look in round.looks]
     for round in forms:
         first, *later = (*round.looks, *(resits if round is forms[-1] else []))
+        papers = marks_behind(tx, first, answers=True, record=reader.rounds.record)
         yield ComponentReport(
             name=f"{component.name} ({first.exam})" if forms[1:] else component.name,
-            first=report_on(tx, first, brief),
+            first=report_on(tx, first, papers, brief),
             later=tuple(classification(tx, look) for look in later),
         )
 

@@ -62,7 +62,7 @@ def exam_report(
     results = shown_for(chosen, edition)
     sittings = results.sittings
     papers = marks_behind(tx, results, answers=True)
-    report = report_on(tx, results, brief, papers)
+    report = report_on(tx, results, papers, brief)
     people = store.cohorts.candidates(tx, sittings[0].keys.cohort_id) if names else []
     comparison = None
     in_full = results.findings.check.has_rasch_check and not brief
@@ -83,11 +83,10 @@ def exam_report(
 def report_on(
     tx: Transaction,
     results: CohortResults,
+    papers: Sequence[MarkedSitting],
     brief: bool,
-    papers: Sequence[MarkedSitting] = (),
 ) -> ExamReport:
     """Without other methods or other years."""
-    papers = papers or marks_behind(tx, results, answers=True)
     curves = _as_fitted(results, papers) if results.findings.check.has_rasch_check else None
     exams, cohort_id = [paper.paper for paper in papers], results.sittings[0].keys.cohort_id
     parts = zip(papers, results.standards, results.findings.papers, strict=True)

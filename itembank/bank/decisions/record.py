@@ -197,12 +197,22 @@ class CohortRecord:
 
 
 def marks_behind(
-    tx: Transaction, results: CohortResults, *, answers: bool = False
+    tx: Transaction,
+    results: CohortResults,
+    *,
+    answers: bool = False,
+    record: CohortRecord | None = None,
 ) -> list[MarkedSitting]:
-    """Return each paper as it stood for these results, with the topics that its items had then."""
+    """Return each paper as it stood for these results, with the topics that its items had then.
+
+    The `record` that a draft was made from already has its marks.
+    """
     papers = []
     for sitting, findings in zip(results.sittings, results.findings.papers, strict=True):
-        marked = store.sittings.marked(tx, sitting, answers=answers, as_of=results.as_of)
+        if record and results.as_of is None:
+            marked = record.marked(sitting)
+        else:
+            marked = store.sittings.marked(tx, sitting, answers=answers, as_of=results.as_of)
         versions = [
             replace(version, item=replace(version.item, topic=topic))
             for version, topic in zip(marked.paper.versions, findings.topics, strict=True)

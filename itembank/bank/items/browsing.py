@@ -36,9 +36,7 @@ def filing(tx: Transaction) -> Filing:
         exams=tuple(exam.code for exam in store.exams.everything(tx)),
         series=tuple(store.exams.series_names(tx)),
         cohorts=tuple(store.cohorts.names(tx)),
-        examiners=tuple(
-            examiner.name for examiner in store.examiners.everyone(tx) if not examiner.erased
-        ),
+        examiners=tuple(store.examiners.names(tx)),
         mappings=tuple(store.mappings.names(tx)),
     )
 
