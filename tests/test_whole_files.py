@@ -803,3 +803,19 @@ def test_a_double_marked_sheet_may_have_a_row_of_maxima(sqlite):
 def test_ratings_are_held_to_the_rest_of_their_sheet(sqlite, sheet, cause):
     sqlite.run("add-exam E", write("e.csv", "item,max_marks\nEthics,20"))
     assert cause in sqlite.refused("add-ratings --exam E --method angoff", write("r.csv", sheet))
+
+
+def test_one_candidates_domains_are_kept_and_checked(sqlite):
+    def sheet(last):
+        rows = [f"c1,{name},Lee,{n},{9 - 2 * n},{9 - n}" for n, name in enumerate("WXY", 1)]
+        return write("m.csv", "\n".join(["id,station,examiner,Talk,Skill,score", *rows, last]))
+
+    load = "add-cohort C --exam E --date 2026 --each-out-of 10"
+    assert "add up to 3" in sqlite.refused(load, sheet("c1,Z,Lee,1,2,8"))
+    assert "the domains Talk and Skill" in sqlite.run(load, sheet("c1,Z,Lee,1,2,3"))
+
+
+def test_headings_that_come_again_in_another_order_are_refused(sqlite):
+    marks = write("m.csv", "id,ethics,law\nc1,1,0\nid,law,ethics\nc2,1,0")
+    said = sqlite.refused("add-cohort C --exam E --date 2026 --ignore", "row 3", marks)
+    assert "in another order" in said

@@ -272,6 +272,17 @@ def test_a_minus_is_not_part_of_a_label(sqlite, label, answer, keys):
     assert items[0]["explanation"] == "-4 is too high."
 
 
+@pytest.mark.parametrize("right", [">30", "> 30", "- 30", "\u2013 30"])
+def test_a_sign_that_begins_an_answer_is_kept(sqlite, right):
+    typed("1. Sodium?", "A. 30", f"B. {right}", "C. <30", f"Answer: {right}")
+    assert gist(read(sqlite)) == [("Sodium?", ["30", right, "<30"], "B")]
+
+
+def test_a_last_option_of_signs_takes_in_nothing(sqlite):
+    typed("1. Protein?", "A. -", "*B. +", "C. +++", "Section 2", "2. Wheeze?", *WHEEZE)
+    assert gist(read(sqlite))[0] == ("Protein?", ["-", "+", "+++"], "B")
+
+
 def test_options_that_start_again_put_those_above_in_doubt(sqlite):
     typed("1. Pain?", "a. Film\t*b. ECG", "a. ACE\td. CT", "2. Wheeze?", *WHEEZE)
     assert [stem for stem, _, _ in gist(read(sqlite))] == ["Wheeze?"]

@@ -188,6 +188,7 @@ def table_in(
     body = np.arange(len(grid.lines)) > top
     # Headings come again after a page break, or where two exports were pasted together.
     again = body & (grid.cells.codes == heading).all(axis=1)
+    _refuse_reordered_headings(file, grid, top, body & ~again)
     # A row with no letter or digit is only a rule, such as -----.
     worded = np.array([bool(re.search(r"[^\W_]", text)) for text in grid.cells.texts])
     rules = body & ~worded[grid.cells.codes].any(axis=1)
@@ -226,6 +227,15 @@ def table_in(
     headings = list(compress(headings, used))
     table = Table(file.name, headings, grid.lines[body], cells, shown, short, tuple(notes))
     return replace(table, details=details, unread=grid.unread)
+
+
+def _refuse_reordered_headings(file: File, grid: Grid, top: int, rows: Flags) -> None:
+    """What stands below them would be read under the wrong ones."""
+    codes = grid.cells.codes
+    for row in np.flatnonzero(rows & (codes.sum(axis=1) == codes[top].sum())).tolist():
+        if sorted(codes[row]) == sorted(codes[top]):
+            cause = f"row {grid.lines[row]} has the headings again, but in another order."
+            raise refusal(file, cause, "Put each part on a sheet of its own, or in one order.")
 
 
 def _titles_again(grid: Grid, top: int, again: Flags) -> Flags:

@@ -39,6 +39,8 @@ def refuse_unmapped_questions(
             Field("column", f"{heading}={name}"),
             Field("keep", heading.replace("*", "A" if name == "*" else "1")),
         )
+        if heading == "*":  # the numbers are all that is left of them
+            remedy = phrase("With {column}, read numbered headings as option *, and not as *.")
         if _ONLY_WRONG.search(heading):
             remedy = phrase("Give every option, the right one too, in columns A, B and so on.")
         what = "questions" if name == "stem" else "options"

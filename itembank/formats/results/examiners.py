@@ -44,7 +44,7 @@ _MAY_SAY_AGREED = re.compile(
 _ITS_MARKS = re.compile(r"(marks?|score|total)(marks?|score)?")
 _MOST_LEVELS = 12  # of a domain that is rated in words
 _MOST_MARKERS = 4
-_MOSTLY = 0.9
+_MOSTLY, _FEWEST_FOR_A_HABIT = 0.9, 3
 
 
 def fact_named(heading: str) -> Fact | None:
@@ -103,9 +103,16 @@ def domain_columns(pivot: Pivot, among: Sequence[int]) -> list[int]:
     table, domains = pivot.table, []
     for column in among:
         heading, texts = table.headings[column], set(table.texts(column)) - {BLANK}
-        rated = len(texts) <= _MOST_LEVELS or all(parse_decimal(t) is not None for t in texts)
-        fixed = pivot.is_constant(column, axis=0) or (
-            len(pivot.questions) > 1 and pivot.is_constant(column, axis=1)
+        in_figures = all(parse_decimal(text) is not None for text in texts)
+        rated = in_figures or len(texts) <= _MOST_LEVELS
+        # One late candidate cannot show that figures differ between candidates.
+        is_of_items = pivot.is_constant(column, axis=0) and not (
+            in_figures and len(pivot.candidates) == 1
+        )
+        fixed = (
+            not texts
+            or is_of_items
+            or (len(pivot.questions) > 1 and pivot.is_constant(column, axis=1))
         )
         if heading and rated and not fixed and could_be_a_domain(heading):
             domains.append(column)
@@ -134,7 +141,7 @@ def check_domains(file: ResultsFile) -> None:
     differ = both & (np.abs(given - sums) > 0.011)
     problems = Problems(file.source)
     remedy = phrase("Correct the row. If the marks are right, leave the domains out with {ignore}.")
-    if differ.sum() <= (1 - _MOSTLY) * both.sum():
+    if differ.sum() <= max((1 - _MOSTLY) * both.sum(), both.sum() > _FEWEST_FOR_A_HABIT):
         for at, times in sampled(np.flatnonzero(differ).tolist()):
             row, column = divmod(at, given.shape[1])
             cause = (

@@ -12,6 +12,7 @@ from itembank.formats.items.word.typed.vocabulary import (
     AND,
     CIRCLED,
     CLOSING,
+    COLON,
     COMMA,
     DASH,
     FALSE,
@@ -68,7 +69,7 @@ def _words(blocks: Sequence[Block]) -> str:
 
 
 def _plain(text: str) -> str:
-    return fold(text).strip(".;*\u3002")
+    return fold(re.sub("[\u2013\u2212]", "-", text)).strip(".;*\u3002")
 
 
 def _letter_named(name: str, options: Sequence[Option]) -> str | None:
@@ -118,6 +119,21 @@ def _read_answer(line: Line, question: Question, *, counts_options: bool) -> Non
     elif not (_read_letter_and_words(line, question) or _read_text_and_reason(line, question)):
         question.explanation.insert(0, line)
         question.doubts.append(f'its answer "{line.opening}" names none of its options')
+
+
+def after_its_label(line: Line, start: int, question: Question) -> Line:
+    """A dash or an arrowhead may end the label, or begin the answer as in >30."""
+    answer, sign = line.part(start), re.search(rf"(?:{DASH}|>)\s*$", line.text[:start])
+    texts = [_words(option.blocks) for option in question.options]
+    could_be_signed = (
+        any(t[:1] in ("-", ">") for t in texts) if texts else answer.text[:1].isdecimal()
+    )
+    if not (sign and could_be_signed) or is_only_a_letter(answer):
+        return answer
+    if re.search(rf"{COLON}\s+$", line.text[: sign.start()]):
+        return line.part(sign.start())
+    question.doubts.append(f'the sign in "{line.opening}" may be part of its answer')
+    return answer
 
 
 def could_answer(block: Block, options: Sequence[Option]) -> bool:

@@ -102,7 +102,8 @@ def _may_hold_a_question(blocks: Sequence[Block]) -> bool:
 
 
 def _instructs(blocks: Sequence[Block]) -> bool:
-    return any(_INSTRUCTION.search(line.text) for line in lines_in(blocks))
+    texts = (line.text for line in lines_in(blocks))
+    return any(_INSTRUCTION.search(text) or _MARKS_EACH.search(text) for text in texts)
 
 
 @dataclass

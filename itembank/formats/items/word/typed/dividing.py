@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from itembank.formats.items.word.lines import Block, Line, Style, lines_in
+from itembank.formats.items.word.lines import Block, Line, Style
 from itembank.formats.items.word.typed import emphasis, labels, signs
-from itembank.formats.items.word.typed.answers import could_answer
+from itembank.formats.items.word.typed.answers import after_its_label, could_answer
 from itembank.formats.items.word.typed.asides import begins_an_aside
 from itembank.formats.items.word.typed.boundaries import question_starts
 from itembank.formats.items.word.typed.options import Run, bare_run, lettered_runs, unlettered_runs
@@ -18,7 +18,6 @@ from itembank.formats.items.word.typed.vocabulary import DASH, OVER_THE_OPTIONS
 
 _WITH_ITS_MARKS = re.compile(r"\d marks?[)\]]", re.I)
 _IN_BRACKETS = re.compile(r"\s*[(\[](?![\d.,]+ (?:marks?|points?)[)\]])[^()\[\]]+[)\]]\W*", re.I)
-_NEGATIVE = re.compile(r"\s*[-\u2013\u2212]\S")
 _FEWEST_FOR_A_HABIT = 3
 _OF_ANY_STEM = (None, "case", labels.KEY, labels.MARKS)  # other labels show a form for filing
 _OF_A_SECTION = (None, labels.EXPLAINED, labels.MARKS)  # below its heading
@@ -272,18 +271,10 @@ def _is_its_number(line: Line, number: labels.Number) -> bool:
 
 
 def _take_labelled(question: Question, line: Line, label: labels.Label) -> None:
-    value = line.part(label.start, label.end)
     if label.field == labels.KEY:
-        question.answers.append(value)
-        texts = [line.text for option in question.options for line in lines_in(option.blocks)]
-        could_be_negative = (
-            any(map(_NEGATIVE.match, texts)) if texts else value.text[:1].isdecimal()
-        )
-        is_dashed = re.search(f"{DASH}$", line.text[: label.start])
-        if is_dashed and could_be_negative and not labels.is_only_a_letter(value):
-            question.doubts.append(f'the dash in "{line.opening}" may be a minus')
+        question.answers.append(after_its_label(line, label.start, question))
     else:
-        question.labelled.append((label.name, value))
+        question.labelled.append((label.name, line.part(label.start, label.end)))
 
 
 def _read_what_follows(question: Question, blocks: Sequence[Block]) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from string import ascii_uppercase as LETTERS
 
-from itembank.formats.items.word.lines import Block, Grid, Line, Style
+from itembank.formats.items.word.lines import Block, Grid, Line, Style, lines_in
 from itembank.formats.items.word.numbering import written_as
 from itembank.formats.items.word.typed import labels
 from itembank.formats.items.word.typed.labels import Letter, letter_of, letters_inside
@@ -188,7 +188,8 @@ class _Gathering:
             elif (label and label.field) or (number and number.is_sure):
                 belongs = False
             else:
-                belongs = all(map(labels.is_a_rule, last.blocks)) or _goes_on_from(last, block)
+                is_empty = not any(line.text.strip() for line in lines_in(last.blocks))
+                belongs = (is_empty and not labels.is_titled(block)) or _goes_on_from(last, block)
             if not belongs:
                 break
             self._add_between([block])
