@@ -96,6 +96,19 @@ def _attempt(attempt: Attempt, papers: Sequence[Feedback]) -> str:
     return text
 
 
+def _sitting(number: int) -> str:
+    return f"your {_ORDINALS[number]} sitting" if _ORDINALS[number:] else "a later sitting"
+
+
+def _that_counts(component: ComponentResult) -> str:
+    """The score that counts need not be from the sitting that was told last."""
+    if not component.each_attempt[1:]:
+        return "It"
+    attempts = enumerate(component.each_attempt)
+    giving = [n for n, a in attempts if a.scaled == component.scaled and not a.void]
+    return _sitting(giving[0]).capitalize() if giving else "This part"
+
+
 def _component(
     rules: AssessmentRules,
     minimum: float | None,
@@ -105,8 +118,7 @@ def _component(
     for number, attempt in enumerate(component.each_attempt):
         text = _attempt(attempt, () if attempt.earlier_cohort else papers)
         if component.each_attempt[1:]:
-            which = f"your {_ORDINALS[number]} sitting" if _ORDINALS[number:] else "a later sitting"
-            text = f"at {which}, {text}"
+            text = f"at {_sitting(number)}, {text}"
         if attempt.earlier_cohort:
             text = f"with cohort {attempt.earlier_cohort}, {text}"
         yield f"{text[0].upper()}{text[1:]}."
@@ -133,7 +145,8 @@ def _component(
         yield "You have no result here yet."
     if component.scaled is not None:
         cap = ", which is the most that a resit can earn" * component.capped
-        yield f"It counts as {scaled(component.scaled, rules.decimals)}{cap}."
+        score = scaled(component.scaled, rules.decimals)
+        yield f"{_that_counts(component)} counts as {score}{cap}."
         if minimum is not None:
             yield f"Here {marks(minimum)} is enough, if your other parts make up for it."
     if component.carried:

@@ -87,7 +87,7 @@ def _marks_of(component: ComponentResult, pending: Sequence[str]) -> str:
     if component.carried:
         flags.append("carried")
     if any(attempt.void and not attempt.earlier_cohort for attempt in component.each_attempt):
-        flags.append("void")
+        flags.append("void" if component.scaled is None else "another attempt void")
     if component.name in pending:
         flags.append("mitigation pending")
     return ", ".join(flags)

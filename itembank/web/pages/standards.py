@@ -93,7 +93,14 @@ def standard() -> ResponseReturnValue:
     if stored and not view.was_sat:
         actions.insert(0, change("Upload results", address("uploads.results", where), main=True))
         actions.append(change("Withdraw the pass mark", address("standards.withdraw", where)))
-    parts = _parts(stored) if stored else [Answer("This exam has no pass mark yet.")]
+    parts: list[Part] = (
+        list(_parts(stored)) if stored else [Answer("This exam has no pass mark yet.")]
+    )
+    if view.resit_of and not stored:
+        parts.append(
+            f"It is a resit, so “{setting}” holds it to the standard of {listing(view.resit_of)}. "
+            "The methods below would each give it a standard of its own."
+        )
     trying = linking("standards.set_standard", "method", **where)
     page = Page(
         title=view.exam,
