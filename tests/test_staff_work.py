@@ -10,6 +10,8 @@ import pytest
 from office import difficulties, item_ids, rasch, save, write
 from staffroom import SOON, hidden_in, words_of
 
+from itembank import Bank
+
 
 def staffed(site):
     roles = {"officer": "officer", "author": "author", "first": "reviewer", "second": "reviewer"}
@@ -366,3 +368,28 @@ def test_any_server_carries_on_with_a_form_and_does_its_work_once(office, share)
     author.session = session
     assert "Saved W0001" in author.send("/work/item/new", form, stem="Once?")
     assert len(office.json("list-items")["items"]) == 1
+
+
+def test_staff_see_the_key_that_was_used_and_a_meeting_sees_no_comment(sqlite, share):
+    site = share(sqlite)
+    keyed_paper(sqlite, marks=(1, 1, 1))
+    rows = [(f"c{n}", *"AB"[n % 2] * 2, "AB"[n > 3]) for n in range(12)]
+    sqlite.run("add-cohort C --exam E --date 2026", save("a.csv", [("id", *item_ids(3)), *rows]))
+    sqlite.run("set-standard --exam E --pass-mark 50%")
+    sqlite.run("adjust --exam E --item item-c --key B --reason slip")
+    sqlite.run("add-assessment F", write("f.toml", '[[component]]\nname="K"\nexams="E"\nweight=1'))
+    sqlite.run("publish --assessment F --cohort C --accept all --reason sound")
+    external = site.member("external", "board --assessment F --cohort C --papers")
+    paper = external.reads("/work/board/paper", name="F", cohort="C", exam="E")
+    assert "3. item-c In the sitting of 2026: Re-marked item item-c with the key B." in paper
+
+    author = site.member("author")
+    site.member("officer", "officer").send("/staff/give", item="item-c", author=author.email)
+    said = author.reads("/work/item", item="item-c")
+    assert all(words in said for words in ("12 responses", "67%", "corrected key B"))
+
+    assert "harshly" in external.send("/work/board/comment?name=F&cohort=C", comment="c5, harshly")
+    assert "harshly" not in str(Bank(sqlite.db).for_a_meeting().log())
+
+    sqlite.run("add-exam COPY --like E")
+    assert "external@school.test" in sqlite.run("access-log --exam COPY")

@@ -7,7 +7,7 @@ from itembank.domain.staff import Access, Role, Writing
 from itembank.options import ItemEdit
 from itembank.results.assessments import AssessmentResults
 from itembank.results.common import Done, Result, Signed
-from itembank.results.items import PrintedItem
+from itembank.results.items import PrintedItem, PrintedPaper
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -109,6 +109,8 @@ class OwnItem:
     typed: ItemEdit | None  # while they may change it
     is_commissioned: bool
     flaws: tuple[Flaw, ...]
+    is_stopped: bool  # by the office, before it reached the bank
+    corrected_key: str | None  # if its figures are from marking with another
     responses: int
     facility: float | None
     discrimination: float | None
@@ -207,6 +209,12 @@ class BoardView(BoardSeat):
     results: AssessmentResults | None  # by exam number alone, once there are marks
     papers: tuple[str, ...]  # those that they may open
     comments: tuple[BoardComment, ...]  # their own
+
+
+@dataclass(frozen=True, kw_only=True)
+class BoardPaper:
+    printed: PrintedPaper  # as it was set
+    remarks: tuple[tuple[str, ...], ...]  # for each question, how its marking differs from that
 
 
 @dataclass(frozen=True, kw_only=True)

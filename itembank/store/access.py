@@ -32,7 +32,7 @@ def count(
 def entries(
     tx: Transaction, exam_id: int | None, item_ids: Collection[int], most: int | None
 ) -> Sequence[Any]:
-    """Return the latest first. For an exam, also those of its items, and of the whole bank."""
+    """Return the latest first. For an exam, also those of anything that has one of its items."""
     exam, item = tables.exam.c.code.label("exam"), tables.item.c.code.label("item")
     query = (
         select(_ENTRY, _STAFF.c.email, exam, item)
@@ -44,5 +44,8 @@ def entries(
         unnamed = _ENTRY.c.exam_id.is_(None) & _ENTRY.c.item_id.is_(None)
         of_the_bank = unnamed & (_ENTRY.c.event == Access.DOWNLOADED)
         of_the_exam = (_ENTRY.c.exam_id == exam_id) | _ENTRY.c.item_id.in_(item_ids)
-        query = query.where(of_the_exam | of_the_bank)
+        place, version = tables.exam_item, tables.item_version
+        sharing = select(place.c.exam_id).join(version, version.c.id == place.c.version_id)
+        of_another = _ENTRY.c.exam_id.in_(sharing.where(version.c.item_id.in_(item_ids)))
+        query = query.where(of_the_exam | of_another | of_the_bank)
     return tx.rows(query.order_by(_ENTRY.c.id.desc()).limit(most))

@@ -120,10 +120,14 @@ def by_id(tx: Transaction, log_id: int) -> LoggedChange:
 
 
 def in_full(
-    tx: Transaction, *, exam_id: int | None = None, item_id: int | None = None
+    tx: Transaction,
+    *,
+    exam_id: int | None = None,
+    item_id: int | None = None,
+    ids: Iterable[int] | None = None,
 ) -> list[LoggedChange]:
     """Return the officer's log, with its private reasons unless this is for a meeting."""
-    query = _changes()
+    query = _changes() if ids is None else _changes().where(tables.log.c.id.in_(ids))
     about = select(tables.log_subject.c.log_id)
     if exam_id is not None:
         query = query.where(tables.log.c.id.in_(about.filter_by(exam_id=exam_id)))

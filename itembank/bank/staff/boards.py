@@ -9,13 +9,13 @@ from itembank.bank.assessments.reader import AwardsReader
 from itembank.bank.decisions.reader import CANNOT_BE_JUDGED
 from itembank.bank.exams.exporting import printed_paper
 from itembank.bank.staff.users import signed_in
+from itembank.domain.correction import in_force
 from itembank.domain.staff import Grant, Role
 from itembank.errors import BadOption, Conflict
 from itembank.options import AssessmentChoice, Reading
 from itembank.results.assessments import AssessmentResults
 from itembank.results.common import Done
-from itembank.results.items import PrintedPaper
-from itembank.results.staff import BoardComment, BoardView
+from itembank.results.staff import BoardComment, BoardPaper, BoardView
 from itembank.store.board_notes import Note
 from itembank.store.transaction import Transaction
 
@@ -76,11 +76,12 @@ def board_comments(tx: Transaction, which: AssessmentChoice) -> tuple[BoardComme
     ]
     exams = {e.id: e.code for e in store.exams.by_ids(tx, {note.exam_id or 0 for note in notes})}
     items = store.items.names(tx, {note.item_id for note in notes if note.item_id})
+    said = {e.id: e.reason for e in store.log.in_full(tx, ids=[note.logged.id for note in notes])}
     return tuple(
         BoardComment(
             by=note.logged.author,
             at=note.logged.when,
-            reason=note.logged.reason,
+            reason=said[note.logged.id],
             exam=exams.get(note.exam_id or 0),
             item=items.get(note.item_id or 0),
         )
@@ -88,8 +89,21 @@ def board_comments(tx: Transaction, which: AssessmentChoice) -> tuple[BoardComme
     )
 
 
-def board_paper(tx: Transaction, which: AssessmentChoice, exam: str) -> PrintedPaper:
-    return replace(printed_paper(tx, exam), notes=())
+def board_paper(tx: Transaction, which: AssessmentChoice, exam: str) -> BoardPaper:
+    paper, cohort = store.exams.paper_named(tx, exam), store.cohorts.get(tx, which.cohort)
+    remarks = [
+        ["It is a pilot item, and does not count."] * (not counts) for counts in paper.counted
+    ]
+    for sitting in store.sittings.with_items_corrected(tx, paper.exam_id):
+        made = (
+            store.corrections.of_sitting(tx, sitting) if sitting.keys.cohort_id == cohort.id else ()
+        )
+        for correction in in_force(made):
+            if correction.whole_item is not None:
+                when = f"In the {'resit' if sitting.resit else 'sitting'} of {sitting.date}"
+                remarks[correction.whole_item].append(f"{when}: {correction.describe(paper)}.")
+    printed = replace(printed_paper(tx, exam), notes=())
+    return BoardPaper(printed=printed, remarks=tuple(map(tuple, remarks)))
 
 
 def comment(
@@ -119,7 +133,10 @@ def sign_off(tx: Transaction, which: AssessmentChoice, text: str | None) -> Done
 
 
 def _add(reader: AwardsReader, action: str, text: str | None, **about: int | None) -> None:
-    tx, cohort_id = reader.tx, reader.cohort.id
-    logged = store.log.record(tx, action, reason=text, for_the_board=True, cohort=cohort_id)
+    """A comment may be about a candidate, so only a sign-off's remarks are for the board."""
+    tx, cohort_id, is_a_sign_off = reader.tx, reader.cohort.id, "edition_id" in about
+    logged = store.log.record(
+        tx, action, reason=text, for_the_board=is_a_sign_off, cohort=cohort_id
+    )
     note = Note(logged, signed_in(tx).id, reader.assessment.id, cohort_id, **about)
     store.board_notes.add(tx, note)

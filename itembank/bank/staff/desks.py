@@ -70,9 +70,11 @@ def workflow(tx: Transaction) -> Workflow:
         unfinished[version.item_id] for version in versions if version.status is ItemStatus.DRAFT
     ]
     reviews = store.commissions.reviews_of(tx, unfinished)
-    of_this_turn = defaultdict(list)
+    users, of_this_turn = store.users.everyone(tx), defaultdict(list)
+    reviewers = {user.id for user in users if user.may_act_as(Role.REVIEWER) and not user.removed}
     for review, view in zip(reviews, review_views(tx, reviews), strict=True):
-        if review.turn == unfinished[review.item_id].turn:
+        can_come = review.approves is not None or review.user_id in reviewers
+        if review.turn == unfinished[review.item_id].turn and can_come:
             of_this_turn[review.item_id].append(view)
     items = (
         replace(item, reviews=tuple(of_this_turn[authorship.item_id]))
@@ -81,7 +83,7 @@ def workflow(tx: Transaction) -> Workflow:
     return Workflow(
         commissions=commission_views(tx, store.commissions.commissions(tx, is_open=True), written),
         items=tuple(items),
-        boards=tuple({seat: 0 for user in store.users.everyone(tx) for seat in _boards(tx, user)}),
+        boards=tuple({seat: 0 for user in users for seat in _boards(tx, user)}),
         late_judges=tuple(_late_judges(tx)),
     )
 

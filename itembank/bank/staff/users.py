@@ -74,9 +74,10 @@ def give(tx: Transaction, user: User, grant: Grant) -> None:
         _keep_ones_own(tx, user, same)
     store.users.end_grants(tx, same)
     store.users.grant(tx, user.id, grant)
-    if grant.role is Role.JUDGE and grant.until and not grant.exam_id:
-        for seat in user.grants_of(Role.JUDGE):
-            if seat.exam_id and (seat.until or dt.date.max) > grant.until:
+    if grant.role is Role.JUDGE and not grant.exam_id:
+        for seat in (seat for seat in user.grants_of(Role.JUDGE) if seat.exam_id):
+            ended_with_it = any(seat.until == held.until for held in same)
+            if ended_with_it or (seat.until or dt.date.max) > (grant.until or dt.date.max):
                 give(tx, user, replace(seat, until=grant.until))
 
 

@@ -183,7 +183,10 @@ def own_item(tx: Transaction, name: str) -> OwnItem:
     reviews = store.commissions.reviews_of(tx, [authorship.item_id])
     given = [r for r in reviews if r.turn <= latest_settled and r.approves is not None]
     sittings = settled_first_sits(tx) if authorship.stage is Writing.FINISHED else []
-    past, _ = past_results(tx, [version.id], maxima_of([version]), sittings)
+    # A correction files its sitting's results under the key that it gave.
+    keyed = [version, *store.items.corrections_of(tx, version)]
+    past, _ = past_results(tx, [each.id for each in keyed], maxima_of(keyed), sittings)
+    last = max((at for at, responses in enumerate(past.responses) if responses), default=0)
     typed = replace(_as_an_author_may(source.typed), picture=source.typed.picture)
     return OwnItem(
         written=replace(written_items(tx, [authorship])[0], reviews=review_views(tx, given)),
@@ -191,7 +194,10 @@ def own_item(tx: Transaction, name: str) -> OwnItem:
         typed=typed if _is_with_its_author(version, authorship) else None,
         is_commissioned=authorship.commission_id is not None,
         flaws=flaws_of(version.item),
-        responses=int(past.responses[0]),
-        facility=defined(past.facility[0]),
-        discrimination=defined(past.discrimination[0]),
+        corrected_key=keyed[last].item.key if last else None,
+        responses=int(past.responses[last]),
+        facility=defined(past.facility[last]),
+        discrimination=defined(past.discrimination[last]),
+        is_stopped=authorship.stage is not Writing.FINISHED
+        and version.status is not ItemStatus.DRAFT,
     )

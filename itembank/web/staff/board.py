@@ -85,17 +85,20 @@ def candidate() -> ResponseReturnValue:
 
 @pages.get("/paper")
 def paper() -> ResponseReturnValue:
-    printed = gate().read(boards.board_paper, _which(), needed("exam"))
+    shown = gate().read(boards.board_paper, _which(), needed("exam"))
+    printed = shown.printed
     actions = [Link("Comment on the paper", at("board.comment"), main=True)]
     page = Page(
         title=printed.title,
-        subtitle="With its keys. That you have opened it is recorded.",
+        subtitle="With its keys, and any corrections. That you have opened it is recorded.",
         actions=[*actions, Link("The results", page_of("board.results"))],
     )
     commenting = linking(
         "board.comment", "item", name=given("name"), cohort=given("cohort"), exam=printed.exam
     )
-    return show(page, "board_paper.html", paper=printed, commenting=commenting)
+    return show(
+        page, "board_paper.html", paper=printed, remarks=shown.remarks, commenting=commenting
+    )
 
 
 @task(pages, "/comment")

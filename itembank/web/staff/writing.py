@@ -9,6 +9,7 @@ from flask.typing import ResponseReturnValue
 
 from itembank.bank.facade import Bank
 from itembank.bank.staff import desks, writing
+from itembank.domain.keys import key_in_words
 from itembank.domain.staff import Role, Writing
 from itembank.errors import NotPermitted
 from itembank.options import ItemEdit
@@ -107,6 +108,8 @@ def send() -> Task:
 
 
 def _answer(written: OwnItem) -> Answer:
+    if written.is_stopped:
+        return Answer("The exams office has set it aside.")
     if written.facility is None:
         return Answer(_SAID[written.written.stage])
     tiles = [
@@ -131,6 +134,9 @@ def item() -> ResponseReturnValue:
         badge=STAGES[written.written.stage],
         actions=actions if written.typed else [],
         answer=_answer(written),
+        notes=[f"These figures are from marking with the corrected key {key_in_words(key)}."]
+        if (key := written.corrected_key)
+        else [],
     )
     more = {"printed": written.printed, "flaws": written.flaws, "reviews": written.written.reviews}
     return show(page, "reviewed_item.html", **more)
