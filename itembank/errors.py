@@ -213,7 +213,7 @@ def _as_one(alike: Sequence[Problem], times: int) -> Problem:
 
 
 def sampled(places: Sequence[int]) -> Iterator[tuple[int, int]]:
-    """As many places as a problem names, each with the number that it stands for."""
+    """Yield as many places as a problem names, each with the number that it stands for."""
     for number, place in enumerate(places[:MOST_PLACES], 1):
         yield place, 1 if number < MOST_PLACES else len(places) - number + 1
 

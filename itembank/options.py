@@ -73,7 +73,7 @@ def split_names(names: Sequence[str]) -> list[str]:
 
 
 def named_values(given: Sequence[str], example: Field = _A_FIELD) -> dict[str, str]:
-    """From an option that is written as NAME=VALUE."""
+    """Read an option that is written as NAME=VALUE."""
     parts = [pair.partition("=") for pair in given]
     if not all(name.strip() and sign for name, sign, _ in parts):
         raise BadOption(phrase("Write each name with its value, as in {}.", example))

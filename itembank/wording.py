@@ -36,7 +36,7 @@ def count(number: int, noun: str, plural: str = "") -> str:
 
 
 def listing(names: Iterable[object], most: int = 8, last: str = "and", *, unnamed: int = 0) -> str:
-    """Such as `A, B and 3 more`. `unnamed` counts others that belong in the list."""
+    """Return a list such as `A, B and 3 more`. `unnamed` counts others that belong in it."""
     shown = [str(name) for name in names]
     if more := unnamed + len(shown[most:]):
         shown = [*shown[:most], f"{more:,} more"]
@@ -84,7 +84,7 @@ def places_apart(pass_mark: float, scores: Iterable[float]) -> int:
 
 
 def scaled(score: float, decimals: int | None = None) -> str:
-    """With the rules' decimals, or two. It is never rounded up to a boundary that it missed."""
+    """Write a score with the rules' decimals, or two, never rounded up to a boundary."""
     if decimals is not None and abs(round(score, decimals) - score) < 1e-9:
         return f"{score:.{decimals}f}"
     return f"{math.floor(round(100 * score, 9)) / 100:.{USUAL_DECIMALS}f}"

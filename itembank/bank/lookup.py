@@ -70,7 +70,7 @@ def series_named(tx: Transaction, name: str | None) -> str | None:
 
 
 def field_named(tx: Transaction, name: str | None) -> str | None:
-    """As the bank spells it. None stands for the topic."""
+    """Return the field as the bank spells it. None stands for the topic."""
     if name is None or fold(name) == "topic":
         return None
     known = store.filing.field_names(tx)

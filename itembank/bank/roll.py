@@ -47,7 +47,7 @@ class Roll:
 
     @cached_property
     def members(self) -> dict[str, Candidate]:
-        """Those on the class list, or entered for a sitting."""
+        """Return those who are on the class list, or are entered for a sitting."""
         taking_part = store.cohorts.taking_part(self._tx, self.everyone)
         return {candidate.code: candidate for candidate in taking_part if not candidate.erased}
 

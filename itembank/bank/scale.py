@@ -49,7 +49,7 @@ def history_of(
 
 
 def tally_of(marked: MarkedSitting, columns: Flags) -> Tally:
-    """Of some items, which it numbers from 0."""
+    """Return the tally of some items, which it numbers from 0."""
     return Tally.of(marked.responses.ticks[:, columns], marked.responses.presented[:, columns])
 
 
@@ -100,7 +100,7 @@ class Evidence:
         return replace(self, sittings=sittings, tallies=[self.tallies[n] for n in which])
 
     def with_sitting(self, marked: MarkedSitting) -> "Evidence":
-        """With a sitting that is in memory, as the last. Its paper must have the first numbers.
+        """Add a sitting that is in memory, as the last. Its paper must have the first numbers.
 
         An item that it marked by another key than the one here is left out.
         """
@@ -181,7 +181,7 @@ class Evidence:
 
 
 def _occasion(sitting: Sitting) -> object:
-    """Those who sit on one day cannot have passed its items on to each other."""
+    """Return one value for all who sit on a day, as they cannot have passed items to each other."""
     period = sitting.period
     return (
         period

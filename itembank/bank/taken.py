@@ -87,7 +87,7 @@ def taken_by(tx: Transaction, cohort_id: int) -> list[Assessment]:
 def cohorts_taking(
     assessment: Assessment, sittings: Iterable[Sitting], taken: Mapping[int, list[Assessment]]
 ) -> list[str]:
-    """In the order of their first sittings of it."""
+    """Return the cohorts that take an assessment, in the order of their first sittings of it."""
     cohorts = (
         sitting.cohort
         for sitting in sittings

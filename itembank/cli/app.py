@@ -64,7 +64,7 @@ def _complain(message: str, status: int) -> int:
 
 
 def _app_for(arguments: Sequence[str]) -> typer.Typer:
-    """Only the command that is named: building the others would slow every start."""
+    """Build only the command that is named: building the others would slow every start."""
     named = [
         command for command in app.registered_commands if [command.name] == list(arguments[:1])
     ]

@@ -113,7 +113,7 @@ class SittingOptions:
         return self.of_all(exams)
 
     def need_cohort(self, exams: Sequence[str] | None) -> str:
-        """For an assessment, which chooses its own sittings."""
+        """Return the cohort, which an assessment needs since it chooses its own sittings."""
         if exams or self.cohort is None or self != SittingOptions(cohort=self.cohort):
             raise BadOption(
                 "--assessment goes with --cohort, and not with --exam, --date, --resit or --round."

@@ -114,7 +114,7 @@ class Sample:
         return "finals.toml"
 
     def osce(self) -> str:
-        """For this year's cohort, whose skill goes partly with what they knew."""
+        """Write an OSCE for this year's cohort, whose skill goes partly with what they knew."""
         rows: list[list[object]] = [
             ["candidate", "circuit", "station", "examiner", "score", "grade"]
         ]

@@ -103,7 +103,7 @@ class Rules:
 
     @property
     def first_exams(self) -> set[int]:
-        """Those of its first sits. A resit paper may serve other years too."""
+        """Return the exams of its first sits. A resit paper may serve other years too."""
         return {n for component in self.components for form in component.forms for n in form}
 
     def first_exams_in(self, sittings: Iterable[Sitting]) -> set[int]:
@@ -210,7 +210,7 @@ class Ruling:
 
 
 def rulings_in_force(rulings: Iterable[Ruling]) -> dict[str, list[Ruling]]:
-    """By candidate. An undoing takes back their latest."""
+    """Return each candidate's rulings. An undoing takes back their latest."""
     stacks: dict[str, list[Ruling]] = {}
     for ruling in rulings:
         stack = stacks.setdefault(ruling.candidate, [])
@@ -249,7 +249,7 @@ class Attempt:
 
     @property
     def is_in_first_round(self) -> bool:
-        """Of this cohort."""
+        """Return whether it is of this cohort's first round."""
         return self.round == FIRST_SIT and not self.earlier_cohort
 
     @property

@@ -147,7 +147,7 @@ def passes_at_first(rules: Rules, attempts: Attempts) -> bool:
 
 
 def first_round_scores(rules: Rules, cohort: Mapping[str, Attempts]) -> list[Fraction]:
-    """In rising order. Ranks and shares rest on these alone, so that no resit moves another's."""
+    """Return them in rising order. Ranks and shares rest on these, so no resit moves another's."""
     scores = []
     for attempts in map(_first_attempts, cohort.values()):
         in_first_round = all(
@@ -177,7 +177,7 @@ def first_round_size(cohort: Mapping[str, Attempts]) -> int:
 
 
 def grade_boundaries(rules: Rules, scores: Sequence[Fraction], size: int) -> list[Fraction | None]:
-    """None for a share that is less than one candidate."""
+    """Return each grade's lowest score, or None for a share that is less than one candidate."""
     boundaries: list[Fraction | None] = []
     for grade in rules.grades:
         if grade.lowest is not None:

@@ -51,7 +51,7 @@ class Paper:
 
     @cached_property
     def counted(self) -> Flags:
-        """All but the pilot items."""
+        """Return which items count, which is all but the pilots."""
         return ~np.isin(np.arange(len(self)), list(self.pilots))
 
     @property

@@ -39,7 +39,7 @@ class ExaminerMark(NamedTuple):
 
 
 def by_response(marks: Iterable[ExaminerMark]) -> dict[tuple[str, int], list[ExaminerMark]]:
-    """By candidate and column."""
+    """Group the marks by candidate and column."""
     grouped = defaultdict(list)
     for mark in marks:
         grouped[mark.candidate, mark.column].append(mark)
@@ -55,7 +55,7 @@ def mean_mark(ticks: Sequence[int]) -> int:
 
 
 def gap_between(marks: Sequence[ExaminerMark]) -> int:
-    """From the lowest marker to the highest, on one response."""
+    """Return the gap from the lowest marker to the highest, on one response."""
     given = [mark.ticks for mark in marks if not mark.agreed]
     return max(given, default=0) - min(given, default=0)
 

@@ -54,7 +54,7 @@ class _Piece(NamedTuple):
 
 
 def letters_of(text: str) -> str:
-    """Without case, accents, spacing or punctuation."""
+    """Return the text without case, accents, spacing or punctuation."""
     words = _WORD.findall(unicodedata.normalize("NFKC", text))
     plain = (word if re.match(f"[{_SIGNS}]", word) else anyascii(word) for word in words)
     return re.sub(r"[\x00-/:-`{-\x7f]", "", "".join(plain).lower())

@@ -83,7 +83,7 @@ class Item:
         return f"{self.stem}<p>{self.lead_in}</p>" if self.html else f"{self.stem}\n{self.lead_in}"
 
     def value_of(self, name: str) -> str | None:
-        """Of a named field, or of the topic."""
+        """Return the value of a named field, or else the topic."""
         if fold(name) == "topic":
             return self.topic
         return next(
@@ -180,7 +180,7 @@ class Item:
         return {letter for letter, was, now in pairs if was != now and was in elsewhere}
 
     def in_order_of(self, old: "Item") -> "Item":
-        """With moved options put back, and its key and weights following them."""
+        """Return it with moved options put back, and its key and weights following them."""
         if not self.moves_options_of(old) or (
             self.key and options_needed(self.key) > len(self.options)
         ):

@@ -62,5 +62,5 @@ def as_letters(text: str) -> str:
 
 
 def key_in_words(key: str | None) -> str:
-    """As `parse_key` reads it back."""
+    """Return the key in the form that `parse_key` reads back."""
     return (key or "").replace("|", " or ")

@@ -70,7 +70,7 @@ class MarkedSitting:
 
     @cached_property
     def new_keys(self) -> dict[int, NewKey]:
-        """By column."""
+        """Return the corrected keys that are in force, by column."""
         return {
             correction.column: correction.new_key
             for correction in self._in_force
@@ -95,14 +95,14 @@ class MarkedSitting:
 
     @property
     def examiner_effects(self) -> Mapping[str, float] | None:
-        """Those that have been taken off the marks."""
+        """Return the effects that have been taken off the marks."""
         return next(
             (correction.effects for correction in self._in_force if correction.effects), None
         )
 
     @property
     def unadjusted(self) -> "MarkedSitting":
-        """With the marks as the examiners gave them."""
+        """Return the sitting with its marks as the examiners gave them."""
         others = [
             correction for correction in self.corrections if correction.target != (None, None)
         ]
@@ -122,7 +122,7 @@ class MarkedSitting:
 
     @cached_property
     def examiner_marks(self) -> list[ExaminerMark]:
-        """Those that still stand: on items that measure, and not since corrected by hand."""
+        """Return the marks that still stand: on items that measure, and not corrected by hand."""
         corrected = {(correction.candidate, correction.column) for correction in self._in_force}
         measuring = self.measuring.tolist()
         return [

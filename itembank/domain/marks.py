@@ -35,7 +35,7 @@ def decimals(number: Decimal) -> int:
 
 
 def places_shown(number: Decimal) -> int:
-    """With its trailing zeros: 1.00 shows two."""
+    """Return its decimal places, trailing zeros too: 1.00 shows two."""
     return max(0, -int(number.as_tuple().exponent))
 
 

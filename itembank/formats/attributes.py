@@ -13,7 +13,7 @@ Attributes = dict[str, dict[str, str]]
 
 
 def read_attributes(file: File, reading: Reading, cohort: Collection[str]) -> Read[Attributes]:
-    """For each attribute, each candidate's value. A blank is unknown."""
+    """Return each candidate's value of each attribute. A blank is unknown."""
     table = read_table(file, is_id_heading, reading).without(reading.ignore)
     key = id_column(table, None)
     table = only_records(table, key, Noun.CANDIDATE, reading, cohort)

@@ -126,7 +126,7 @@ class Records:
 
     @cached_property
     def _numbers(self) -> tuple[Floats, Floats]:
-        """For each text, its number and its decimals."""
+        """Return each text's number, and its decimals."""
         read = [figure(text) for text in self.cells.texts]
         places = [0 if number is None else decimals(number) for number in read]
         return np.array(read, float), np.array(places, float)
@@ -204,7 +204,7 @@ def read_keyed(
 
 
 def without_ignored_rows(table: Table, key: int | None, reading: Reading) -> Table:
-    """Those that the user names by their id, or as `row 12`."""
+    """Leave out the rows that the user names by their id, or as `row 12`."""
     if not (unwanted := reading.ignored):
         return table
     lines = [int(match[1]) for name in unwanted if (match := re.fullmatch(r"row(\d{1,9})", name))]
@@ -229,7 +229,7 @@ def only_records(
     known: Collection[str] = (),
     needs: int | None = None,
 ) -> Table:
-    """Without the rows that are ignored or proved to be summaries.
+    """Leave out the rows that are ignored, or are proved to be summaries.
 
     `known` ids are records, and no record has a blank in the column that it `needs`.
     """

@@ -325,7 +325,7 @@ def _rows_note(why: str, cells: Cells, lines: NDArray[np.int64]) -> str:
 def _choose_sheet(
     file: File, grids: Sequence[Grid], is_key: Callable[[str], bool], reading: Reading
 ) -> tuple[Grid, int]:
-    """With its heading row."""
+    """Return the sheet that holds the table, and its heading row."""
     if (sheet := reading.sheet) is not None:
         names = [grid.sheet for grid in grids if grid.sheet]
         if not (grids := [grid for grid in grids if fold(grid.sheet) == fold(sheet)]):

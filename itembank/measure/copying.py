@@ -108,7 +108,7 @@ def screen(answers: Ints, right: Flags, chance: Floats) -> Screening:
 
 
 def tail_deviates(chances: Floats, matched: Flags) -> Floats:
-    """For each row of chances, the normal deviate with the tail of such matches or better.
+    """Return, for each row of chances, the normal deviate of such matches or better.
 
     Omega counts all matches alike and takes their sum to be normal, which misses able pairs. Here
     each has its log likelihood ratio under half a script copied, so a rare answer says more. The

@@ -118,7 +118,7 @@ class ScoreTable:
         return np.searchsorted(self.totals, totals)
 
     def decisions(self, alpha: float) -> Ints:
-        """For each row, an index into `DECISIONS`."""
+        """Return an index into `DECISIONS` for each row."""
         ambiguous = self.p_value >= alpha
         return np.where(self.passed, 0 + ambiguous, 3 - ambiguous)
 
@@ -180,7 +180,7 @@ def _variance_in_marks(dispersion: Dispersion, sem: float) -> float:
 
 
 def _widened(dispersion: Dispersion, sem_at_cut: float, shared: SharedErrors) -> Dispersion:
-    """With Satterthwaite's degrees of freedom."""
+    """Return the wider dispersion, with Satterthwaite's degrees of freedom."""
     variance = _variance_in_marks(dispersion, sem_at_cut)
     total = variance + shared.of_examiners + shared.pass_mark
     doubt = shared.doubt + (variance**2 / dispersion.freedom if dispersion.freedom else 0)

@@ -32,7 +32,7 @@ class Variances:
     residual: float
 
     def reliability(self, items: int) -> float:
-        """Of a total over this many items, each marked once and by a different examiner."""
+        """Return that of a total over this many items, each marked once by a different examiner."""
         return self.candidate / (self.candidate + (self.examiner + self.residual) / items)
 
 
@@ -46,7 +46,7 @@ class Marks:
     examiner: Ints
 
     def apart(self, examiners: Sequence[int]) -> "Marks":
-        """With these examiners' marks as items of their own, which says nothing of the others."""
+        """Return these examiners' marks as items of their own, which say nothing of the others."""
         singled_out = np.where(np.isin(self.examiner, examiners), self.examiner + 1, 0)
         item = np.unique(singled_out * (self.item.max() + 1) + self.item, return_inverse=True)[1]
         return replace(self, item=item)
@@ -134,7 +134,7 @@ class _Equations:
         return _Factor(blocks, borders, _cholesky(corner))
 
     def deviance(self, logs: Floats) -> float:
-        """For each mark, and with the residual variance profiled out."""
+        """Return the deviance for each mark, with the residual variance profiled out."""
         candidate_ratio, examiner_ratio = _ratios(logs)
         blocks, _, corner = self.factor(candidate_ratio, examiner_ratio)
         diagonal = np.log(np.concatenate([part.diagonal() for part in (*blocks, corner)]))
@@ -243,7 +243,7 @@ def _check_design(given: Marks) -> None:
 
 
 def linked_groups(first: Ints, second: Ints) -> Ints:
-    """For each pair, the group of all the pairs that a chain of shared members joins it to."""
+    """Return each pair's group: all the pairs that a chain of shared members joins it to."""
     size = int(first.max() + second.max()) + 2
     links = sparse.coo_array((np.ones(len(first)), (first, first.max() + 1 + second)), (size, size))
     return connected_components(links, directed=False)[1][first].astype(np.int64)

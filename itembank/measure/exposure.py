@@ -114,7 +114,7 @@ def _history(past: _Results, shares: Floats) -> tuple[Floats, Floats]:
 
 
 def _likelihoods(share: Floats, trials: Floats, easiness: Floats, variance: Floats) -> Floats:
-    """Of each item's marks: by how it moved (not, leaked, harder), drift, level and item."""
+    """Return those of each item's marks, by move (none, leaked, harder), drift, level and item."""
     chance = expit(easiness[:, None, None] + _MOVES)
     ways = chance, chance + _RECALLED[:, None] * (1 - chance), chance * (1 - _FORGOTTEN[:, None])
     # Single precision is ample, and takes half the time.
@@ -133,7 +133,7 @@ def _likelihoods(share: Floats, trials: Floats, easiness: Floats, variance: Floa
 
 
 def _mixed(ratios: Floats, moved: Floats) -> tuple[Floats, Floats]:
-    """For each share that moved: each item's log likelihood ratio, and its chance of moving."""
+    """Return, for each share that moved, each item's log likelihood ratio and chance of moving."""
     share = moved.astype(np.float32).reshape(-1, 1, 1, 1, 1)
     either = 1 - share + share * ratios
     return np.log(either), share * ratios / either

@@ -42,7 +42,10 @@ def lower_level(scale: Scale, curves: Ints, shares: Floats, multiplier: float) -
 
 
 def _beyond_chance(lower: int, sittings: int) -> float:
-    """In standard errors. Every gap is tested, and sorting picks the lowest set of each size."""
+    """Return the least gap that counts, in standard errors.
+
+    Every gap is tested, and sorting picks the lowest set of each size.
+    """
     tests = (sittings - 1) * comb(sittings, lower)
     return float(-ndtri_exp(log(_FALSE_ALARMS) - log(tests)))
 

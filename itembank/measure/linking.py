@@ -144,7 +144,7 @@ class Scale:
         return gains, covariance * np.outer(kinds, kinds), float(evidence)
 
     def estimated_wear(self) -> Wear:
-        """At each use, on a scale that allows for none."""
+        """Return the wear at each use, on a scale that allows for none."""
         gains, covariance, _ = self._wear_of(np.array([True, False]))
         return Wear(float(gains[0]), float(np.sqrt(covariance[0, 0])))
 
@@ -204,7 +204,7 @@ class Scale:
         )
 
     def standard_error(self, means: Floats, easiness: Floats, *, sampling: bool = True) -> float:
-        """Of a weighted sum of sittings' means less a weighted sum of difficulties.
+        """Return that of a weighted sum of sittings' means, less one of difficulties.
 
         With `sampling`, each cohort counts as a sample of the candidates it might have had.
         """
@@ -279,7 +279,7 @@ class Scale:
         )
 
     def unexplained(self) -> Floats:
-        """For each sitting, the share of its marks by which it beat the fit, which shrinks."""
+        """Return the share of its marks by which each sitting beat the fit, which shrinks."""
         top = self.fit.curves.marks.top[self.curve] / TICKS
         gained = sums_by(self.sitting, self.information * self.displacement)
         return gained / sums_by(self.sitting, self.responses * top)

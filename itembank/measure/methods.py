@@ -23,7 +23,7 @@ class Estimate:
 
     @classmethod
     def around(cls, value: float, se: float | None, freedom: float | None = None) -> "Estimate":
-        """With a normal interval, or Student's where the error rests on few judges."""
+        """Give it a normal interval, or Student's where the error rests on few judges."""
         if se is None:
             return cls(value)
         half = se * (Z95 if freedom is None else float(stdtrit(freedom, 0.975)))
@@ -35,7 +35,7 @@ class Estimate:
         return Estimate(value, self.se, self.interval and (low, high))
 
     def with_credit(self, share: float) -> "Estimate":
-        """On a paper of which this was a `share`, with full marks on the rest."""
+        """Return it on a paper of which this was a `share`, with full marks on the rest."""
         if share == 1:
             return self
         return weighted([self, Estimate(1)], np.array([share, 1 - share]))
@@ -58,7 +58,7 @@ class Estimate:
 
 
 def weighted(parts: Sequence[Estimate], shares: Floats) -> Estimate:
-    """Of parts that are taken to err in one direction."""
+    """Return the weighted sum of parts that are taken to err in one direction."""
     rows = [
         (estimate.value, estimate.se or 0, *(estimate.interval or [estimate.value] * 2))
         for estimate in parts

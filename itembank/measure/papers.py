@@ -37,7 +37,7 @@ class PaperOnScale:
         return self.scale.fit.curves.marks.top[self.curves] / TICKS
 
     def summed(self, values: Floats, sittings: Flags) -> Floats:
-        """Of one of the scale's columns, for each item over some sittings that had not seen it."""
+        """Sum one of the scale's columns for each item, over some sittings that had not seen it."""
         scale = self.scale
         return sums_by(scale.item, values * sittings[scale.sitting] * ~scale.exposed)[self.items]
 

@@ -69,7 +69,7 @@ class Tally:
         return replace(self, item=numbers[self.item])
 
     def per_item(self, items: int, power: int = 0) -> Floats:
-        """For each item its responses (power 0), their sum of marks (1) or of squares (2)."""
+        """Return each item's responses (power 0), their sum of marks (1) or of squares (2)."""
         return sums_by(self.item, self.count * (self.ticks / TICKS) ** power, items)
 
     @property

@@ -161,7 +161,7 @@ def to_decide(report: ExamReport) -> list[Block]:
 
 
 def concerns(report: ExamReport) -> list[Block]:
-    """All but the queries."""
+    """Return all that is put to the board but the queries."""
     blocks = sittings.findings(report.classification) if report.classification else []
     return [*blocks, *_item_alerts(report), *_examiner_alerts(report)]
 

@@ -39,13 +39,13 @@ class Column:
 
     @property
     def plain_heading(self) -> str:
-        """For a workbook, where a heading cannot lean on its neighbour."""
+        """Return the heading for a workbook, where it cannot lean on its neighbour."""
         alone = self.heading[:1].isupper() and not self.interval
         words = self.key.replace("_", " ")
         return self.heading if alone else words[:1].upper() + words[1:]
 
     def cell(self, row: Any, voice: Voice) -> object:
-        """For a workbook."""
+        """Return a row's value for a workbook."""
         value = self.value(row)
         if self.places is not None and value is not None:
             value = float(self.show(value)) if self.rounded_down else value

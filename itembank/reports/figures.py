@@ -316,7 +316,7 @@ def methods(comparison: Comparison) -> Figure:
 
 
 def years(sittings: Sequence[SittingRecord]) -> Figure:
-    """Of sittings that are linked."""
+    """Draw the cohorts and papers of sittings that are linked."""
     rows = sittings[-MOST_SITTINGS:]
     plot = axes("Percentage points from the average", "", 1.1 + 0.3 * len(rows), left=2.5)
     for label, marker, colour, offset, effects in (
@@ -351,7 +351,7 @@ def years(sittings: Sequence[SittingRecord]) -> Figure:
 
 
 def standards(sittings: Sequence[SittingRecord]) -> Figure:
-    """Of linked sittings that have a pass mark."""
+    """Draw the pass marks of linked sittings on one scale."""
     rows = sittings[-MOST_SITTINGS:]
     plot = axes("Pass mark", "", 1.1 + 0.3 * len(rows), left=2.5)
     places = np.arange(len(rows))

@@ -103,7 +103,7 @@ def marked_by_people(review: Review) -> Iterator[Planned]:
 
 
 def years(history: CohortsHistory) -> Iterator[Planned]:
-    """For each series, its latest group of cohorts. Groups must not be read side by side."""
+    """Plan each series' latest group of cohorts. Groups must not be read side by side."""
     linked = [sitting for sitting in history.sittings if sitting.cohort_effect is not None]
     for series in dict.fromkeys(sitting.series for sitting in linked):
         in_series = [sitting for sitting in linked if sitting.series == series]

@@ -174,7 +174,7 @@ def _awards_where(tx: Transaction, *conditions: ColumnElement[bool]) -> Sequence
 
 
 def awards_of(tx: Transaction, candidate_id: int) -> dict[int, Award]:
-    """By the id of the edition."""
+    """Return the awards by the id of their edition."""
     rows = _awards_where(tx, _AWARD.c.candidate_id == candidate_id)
     return {row.edition_id: _award(row) for row in rows}
 

@@ -66,12 +66,12 @@ def erased_counts(tx: Transaction) -> dict[int, int]:
 
 
 def candidates_with_codes(tx: Transaction, codes: Iterable[str]) -> list[Candidate]:
-    """In any cohort."""
+    """Return the candidates with these exam numbers, in any cohort."""
     return _built(tx.rows_for(_candidates(), _CANDIDATE.c.code, codes))
 
 
 def candidates_who_are(tx: Transaction, persons: Iterable[str | None]) -> list[Candidate]:
-    """In any cohort."""
+    """Return the candidates with these person ids, in any cohort."""
     wanted = sorted(set(filter(None, persons)))
     return _built(tx.rows_for(_candidates(), _CANDIDATE.c.person, wanted))
 

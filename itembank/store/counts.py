@@ -106,7 +106,7 @@ def _leaked(tx: Transaction) -> ColumnElement[bool]:
 
 
 def results_on(tx: Transaction, item_ids: Sequence[int]) -> list[ItemResult]:
-    """Of every version of these items, in every sitting on record."""
+    """Return the results of every version of these items, in every sitting on record."""
     query = (
         select(
             _COUNT.c.sitting_id,
@@ -189,12 +189,12 @@ def marks_in(tx: Transaction, sittings: Sequence[Sitting]) -> MarkCounts:
 
 @remembered
 def _marks_read(tx: Transaction) -> dict[int, Ints]:
-    """By sitting. `marks_in` fills it, and a write empties it."""
+    """Return a store of marks by sitting. `marks_in` fills it, and a write empties it."""
     return {}
 
 
 def marks_on(tx: Transaction, version_ids: Sequence[int]) -> MarkCounts:
-    """In current sittings."""
+    """Return the counts of marks on these versions, in current sittings."""
     current = select(tables.sitting.c.id).filter_by(status=SittingStatus.CURRENT)
     return _mark_counts(tx, _COUNT.c.version_id.in_(version_ids), _MARKS.c.sitting_id.in_(current))
 
@@ -210,7 +210,7 @@ def totals_in(tx: Transaction, sittings: Sequence[Sitting]) -> Ints:
 
 
 def score_spreads(tx: Transaction, sittings: Sequence[Sitting]) -> Floats:
-    """For each sitting: its candidates, mean score, mean square, and ticks on offer."""
+    """Return each sitting's candidates, mean score, mean square, and ticks on offer."""
     share = cast(_SCORE.c.ticks, Double) / _SCORE.c.available_ticks
     offered = func.avg(cast(_SCORE.c.available_ticks, Double))
     query = select(func.count(), func.avg(share), func.avg(share * share), offered).where(
@@ -237,7 +237,7 @@ def responses_by_sitting(tx: Transaction, version_ids: Sequence[int]) -> dict[in
 
 
 def last_used(tx: Transaction, sittings: Sequence[Sitting]) -> dict[int, dt.date]:
-    """For each item that these sittings had, the first day of the latest."""
+    """Return, for each item that these sittings had, the first day of the latest."""
     query = (
         select(_VERSION.c.item_id, func.max(tables.sitting.c.first_day))
         .join_from(_COUNT, _VERSION, _VERSION.c.id == _COUNT.c.version_id)
@@ -260,7 +260,7 @@ def _with_items(*columns: Any) -> Query:
 def share_earned(
     tx: Transaction, sitting: Sitting, topics: Sequence[str] = (), by: str | None = None
 ) -> float | None:
-    """Of the marks on offer in a sitting, or of those on these topics, or values of a field."""
+    """Return the share earned in a sitting, of all its marks or those on some topics or values."""
     query = _with_items(
         func.sum(_COUNT.c.earned_ticks), func.sum(_COUNT.c.responses * _VERSION.c.max_ticks)
     ).where(_COUNT.c.sitting_id == sitting.id)

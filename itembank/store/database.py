@@ -107,7 +107,7 @@ class Database:
             connection.exec_driver_sql("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
 
     def lock_out_writers(self, connection: Connection) -> None:
-        """On PostgreSQL, until the transaction ends."""
+        """Keep other writers out of a PostgreSQL bank, until the transaction ends."""
         connection.exec_driver_sql(f"SET LOCAL lock_timeout = '{failures.WAIT_SECONDS}s'")
         connection.exec_driver_sql(f"LOCK TABLE {VERSION_TABLE} IN EXCLUSIVE MODE")
 

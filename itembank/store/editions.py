@@ -83,7 +83,7 @@ def _paper_findings(row: Any) -> PaperFindings:
 def last_findings(
     tx: Transaction, standard: StoredStandard, sittings: Sequence[Sitting]
 ) -> PaperFindings | None:
-    """Those of the latest edition that applied this standard to one of these sittings."""
+    """Return those of the latest edition that applied this standard to one of these sittings."""
     query = _applying(standard, sittings).order_by(None).order_by(_PUBLICATION.c.id.desc())
     return next(map(_paper_findings, tx.rows(query.limit(1))), None)
 

@@ -22,7 +22,7 @@ def everyone(tx: Transaction) -> list[Examiner]:
 
 
 def names(tx: Transaction) -> list[str]:
-    """Of those who have not been erased."""
+    """Return the names of the examiners who have not been erased."""
     return tx.values(select(_EXAMINER.c.name).where(~_EXAMINER.c.erased).order_by(_EXAMINER.c.id))
 
 

@@ -36,7 +36,7 @@ def get(tx: Transaction, name: str) -> Exam:
 
 
 def by_ids(tx: Transaction, ids: Iterable[int]) -> list[Exam]:
-    """Those that have not been deleted."""
+    """Return those of these exams that have not been deleted."""
     query = select(*_COLUMNS).where(_NOT_DELETED).order_by(_EXAM.c.id)
     return [Exam(*row) for row in tx.rows_for(query, _EXAM.c.id, ids)]
 
@@ -83,7 +83,7 @@ def paper_named(tx: Transaction, name: str) -> Paper:
 
 @remembered
 def counted_version_ids(tx: Transaction, exam_id: int) -> list[int]:
-    """In order, without the pilots."""
+    """Return the versions on an exam in order, without the pilots."""
     query = select(_PLACE.c.version_id).filter_by(exam_id=exam_id, pilot=False)
     return tx.values(query.order_by(_PLACE.c.position))
 

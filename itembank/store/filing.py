@@ -47,7 +47,7 @@ def field_names(tx: Transaction) -> list[str]:
 
 
 def values_of(tx: Transaction, field: str | None, most: int | None = None) -> list[str]:
-    """Of a named field, or else the topics."""
+    """Return the values of a named field, or else the topics."""
     if field is None:
         return _distinct(tx, _ITEM.c.topic, most=most)
     return _distinct(tx, _FIELD.c.value, _FIELD.c.folded == fold(field), most=most)
@@ -58,7 +58,7 @@ def tag_names(tx: Transaction) -> list[str]:
 
 
 def value_column(field: str | None) -> Any:
-    """For a query of items: each one's value of a named field, or else its topic."""
+    """Return, for a query of items, each one's value of a named field or else its topic."""
     if field is None:
         return _ITEM.c.topic
     value = select(_FIELD.c.value).where(

@@ -61,7 +61,7 @@ def item_ids(
     descending: bool = False,
     rows: range | None = None,
 ) -> list[int]:
-    """In the order of a column of the table of items."""
+    """Return the ids that fit a search, in the order of a column of the table of items."""
     order = [_ITEM.c[name] for name in dict.fromkeys((column, "id"))]
     query = select(_ITEM.c.id).where(*_conditions(search))
     query = query.order_by(*(key.desc() if descending else key for key in order))

@@ -113,7 +113,7 @@ def corrections_of(tx: Transaction, version: ItemVersion) -> list[ItemVersion]:
 
 
 def current(tx: Transaction, item_ids: Sequence[int]) -> list[ItemVersion]:
-    """In the order of `item_ids`."""
+    """Return the items' current versions, in the order of `item_ids`."""
     by_item = {version.item_id: version for version in current_if_any(tx, item_ids)}
     return [by_item[item_id] for item_id in item_ids]
 
@@ -215,7 +215,7 @@ def active_without_a_key(tx: Transaction) -> list[Item]:
 def headings(
     tx: Transaction, topics: Sequence[str] = (), by: str | None = None
 ) -> list[ItemHeading]:
-    """Of every item, or of those on these topics. `by` is a field to take as the topic."""
+    """List every item, or those on these topics. `by` is a field to take as the topic."""
     topic = filing.value_column(by)
     query = _select(
         _ITEM.c.id,

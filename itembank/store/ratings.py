@@ -47,7 +47,7 @@ def of_panel(tx: Transaction, panel_id: int) -> list[Rating]:
 def expected_marks(
     tx: Transaction, kind: PanelKind, version_ids: Sequence[int]
 ) -> dict[int, dict[int, list[Rating]]]:
-    """By version and then by panel, on whichever exam, with the judges in one order."""
+    """Return them by version and then by panel, on any exam, with the judges in one order."""
     query = (
         select(_RATING)
         .join(_PANEL, _PANEL.c.id == _RATING.c.panel_id)

@@ -116,7 +116,7 @@ def _coded(
 
 
 def remove(tx: Transaction, sitting_id: int) -> None:
-    """Only to store them again, with more known of each."""
+    """Remove a sitting's scripts, so that they can be stored again with more known of each."""
     attendances = select(tables.attendance.c.id).filter_by(sitting_id=sitting_id)
     tx.change(delete(_SCRIPT).where(_SCRIPT.c.attendance_id.in_(attendances)))
     tx.change(delete(_CODE).filter_by(sitting_id=sitting_id))

@@ -64,7 +64,7 @@ def on_record(tx: Transaction) -> list[Sitting]:
 
 
 def by_ids(tx: Transaction, ids: Sequence[int]) -> list[Sitting]:
-    """In the order of `ids`, whatever their status."""
+    """Return the sittings in the order of `ids`, whatever their status."""
     loaded = _by_id(tx, frozenset(ids))
     return [loaded[sitting_id] for sitting_id in ids]
 
@@ -157,7 +157,7 @@ def marked(
     answers: bool = False,
     as_of: int | None = None,
 ) -> MarkedSitting:
-    """With `as_of`, a moment in the log, the sitting as it stood then."""
+    """Return the sitting with its marks, as it stands or as it stood at a moment in the log."""
     paper = exams.paper(tx, sitting.keys.exam_id)
     made = corrections.of_sitting(tx, sitting, as_of)
     if sitting.counts_only:

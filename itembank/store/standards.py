@@ -117,7 +117,7 @@ def exams_with_one(tx: Transaction) -> set[int]:
 
 
 def exams_waiting(tx: Transaction) -> set[int]:
-    """Those whose standard was chosen before the marks."""
+    """Return the exams whose standard was chosen before the marks."""
     return set(tx.values(select(tables.chosen_standard.c.exam_id)))
 
 

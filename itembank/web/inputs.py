@@ -198,7 +198,7 @@ class Values:
         return text or None
 
     def keywords(self, options: Any) -> dict[str, Any]:
-        """Those that were filled in, among the fields of a class of options."""
+        """Return the values that were filled in, among the fields of a class of options."""
         names = (field.name for field in fields(options) if field.name in self._inputs)
         given = {name: self[name] for name in names}
         return {name: v for name, v in given.items() if not (v is None or v is False or v == [])}

@@ -30,7 +30,7 @@ class Sent:
     files: dict[str, list[File]] = field(default_factory=dict)
 
     def rebased(self, began: Texts, now: Texts) -> "Sent":
-        """With someone else's changes to the inputs that the user left alone."""
+        """Return it with someone else's changes to the inputs that the user left alone."""
         alone = [name for name in now if not differs(self.texts.get(name, ()), began.get(name, ()))]
         return Sent(self.texts | {name: now[name] for name in alone}, self.files)
 

@@ -89,7 +89,7 @@ class _Form:
 
 
 def with_its_table(result: Result) -> Sequence[Part]:
-    """For a preview in which every row matters."""
+    """Describe a result with its table, for a preview in which every row matters."""
     document = describe(result)
     return [*opening(document.blocks), *filter(None, [document.table])]
 

@@ -86,7 +86,7 @@ def report_on(
     papers: Sequence[MarkedSitting],
     brief: bool,
 ) -> ExamReport:
-    """Without other methods or other years."""
+    """Return a report on these results, without other methods or other years."""
     curves = _as_fitted(results, papers) if results.findings.check.has_rasch_check else None
     exams, cohort_id = [paper.paper for paper in papers], results.sittings[0].keys.cohort_id
     parts = zip(papers, results.standards, results.findings.papers, strict=True)

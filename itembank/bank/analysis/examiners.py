@@ -138,7 +138,7 @@ def review_venues(marked: MarkedSitting, pass_mark: Fraction | None) -> tuple[Ve
 
 
 def review_agreement(marked: MarkedSitting, tolerance: float) -> tuple[Agreement, ...]:
-    """By item, and then over all of them."""
+    """Return how well the markers agree on each item, and then over all of them."""
     twice = defaultdict(list)
     for (_, column), markings in by_response(marked.examiner_marks).items():
         if sum(not mark.agreed for mark in markings) > 1:

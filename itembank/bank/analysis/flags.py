@@ -19,7 +19,7 @@ _NOISY_INFIT = 1.15
 
 
 def item_flags(items: ItemStatistics) -> list[list[Flag]]:
-    """By position."""
+    """Return each item's flags, in the paper's order."""
     marked = items.marked
     by_column: list[list[Flag]] = [[] for _ in range(len(marked.paper))]
     if len(marked.responses) < FEWEST_FOR_FLAGS:
@@ -85,7 +85,7 @@ def _miskeyed(items: ItemStatistics, column: int) -> Flag | None:
 
 
 def _extreme(people: float, facility: float) -> Flag | None:
-    """Only where the cohort is large enough to be sure of it."""
+    """Flag an extreme facility only where the cohort is large enough to be sure of it."""
     low, high = Posterior().updated(facility * people, (1 - facility) * people).interval
     reason = f"{count(int(people), 'candidate')} earned {percent(facility, 0)} of its marks."
     if low > _VERY_EASY:

@@ -70,7 +70,10 @@ def occasions_of(inputs: AwardInputs, place: int) -> dict[int, int]:
 
 
 def _are_alternatives(one: ComponentRound, other: ComponentRound, version: int) -> bool:
-    """Those of the first sit are. So are resits on different papers at about the same time."""
+    """Return whether the rounds are forms of one attempt.
+
+    Those of the first sit are. So are resits on different papers at about the same time.
+    """
     if FIRST_SIT in (one.number, other.number) or version == 1:
         return one.number == other.number
     ours, theirs = ([s for look in r.looks[:1] for s in look.sittings] for r in (one, other))

@@ -138,7 +138,7 @@ def _up_to_the_one_that_counts(
 
 
 def _cohort(awards: Awards, evidence: Sequence[_ByAttempt]) -> tuple[Floats, Floats]:
-    """Of the first looks, so that no resit, follow-up or decision moves another's chance."""
+    """Describe the cohort by its first looks, so that no later event moves another's chance."""
     by_component = [
         {
             code: attempt

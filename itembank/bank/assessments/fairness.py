@@ -54,7 +54,10 @@ class _Comparison(NamedTuple):
 def compare_groups(
     awards: Sequence[Award], attributes: Attributes
 ) -> tuple[tuple[GroupFigures, ...], list[str]]:
-    """With notes. Every figure is of the same people, or a difference in counts would name one."""
+    """Return the groups' figures, and notes on them.
+
+    Every figure is of the same people, or a difference in counts would name one.
+    """
     complete = [award for award in awards if award.overall is not None]
     shown: list[Flags] = []
     comparisons: list[_Comparison] = []

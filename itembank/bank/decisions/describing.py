@@ -107,7 +107,7 @@ def _leaks(tx: Transaction, results: CohortResults) -> Iterator[SuspectedLeak]:
 
 
 def _passed_by_credit(results: CohortResults) -> tuple[str, ...]:
-    """Those who would fail if the credited items were dropped. A fixed pass mark allows that."""
+    """Return who would fail if the credited items were dropped, as a fixed pass mark allows."""
     check, steps = results.findings.check, [paper.steps for paper in results.findings.papers]
     gift = sum((1 - steps.pass_mark) * to_marks(steps.credited_free) for steps in steps)
     needed = check.pass_mark * check.total_marks + gift - 1e-9
@@ -270,7 +270,7 @@ def _corrections(tx: Transaction, results: CohortResults) -> Iterator[Correction
 def changes_between(
     before: CohortResults, after: CohortResults, *, in_marks: bool
 ) -> tuple[Change, ...]:
-    """Those whose outcome or decision differs; with `in_marks`, those whose marks differ too."""
+    """Return whose outcome or decision differs and, with `in_marks`, whose marks do."""
     old = {line.candidate: line for line in before.candidates}
     new = {line.candidate: line for line in after.candidates}
     changes = []

@@ -131,7 +131,7 @@ def frozen_model(table: ScoreTable, calibration: Calibration) -> FittedModel:
 
 
 def calibration_of(findings: Findings) -> Calibration:
-    """As it was frozen."""
+    """Return the calibration that was frozen with the findings."""
     model, check = findings.model, findings.check
     possible = Attainable(np.array(model.low), np.array(model.top), np.array(model.step))
     return Calibration(

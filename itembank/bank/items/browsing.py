@@ -83,7 +83,7 @@ def _by_statistic(
     descending: bool,
     rows: range,
 ) -> list[int]:
-    """Those with no results come last either way."""
+    """Return a page of ids in a statistic's order. Items with no results come last either way."""
     item_ids, version_ids, maxima = (
         np.array(store.item_search.sat(tx, search), int).reshape(-1, 3).T
     )

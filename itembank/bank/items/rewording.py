@@ -19,7 +19,7 @@ def _parts(item: Item) -> list[str]:
 
 
 def rewording(old: Item, new: Item) -> Rewording | None:
-    """None if candidates would read the same."""
+    """Return how the wording has changed, or None if candidates would read the same."""
     was, now = _parts(old), _parts(new)
     if was == now:
         return None

@@ -33,7 +33,7 @@ class FittedExaminers:
 
 
 def numbered(labels: Iterable[Hashable]) -> Ints:
-    """From 0, in order of appearance."""
+    """Number the labels from 0, in order of appearance."""
     numbers: dict[Hashable, int] = {}
     return np.array([numbers.setdefault(label, len(numbers)) for label in labels], np.int64)
 

@@ -99,7 +99,7 @@ def obstacle(tx: Transaction, paper: Paper, choice: Choice, sitting: Sitting) ->
 
 
 def need_figure(tx: Transaction, paper: Paper, sitting: Sitting) -> None:
-    """For marks that were to be classified as soon as they were stored."""
+    """Refuse marks that were to be classified at once, if their standard can have no figure."""
     choice = store.standards.chosen(tx, paper.exam_id)
     if choice and not standard_of(tx, sitting) and (cause := obstacle(tx, paper, choice, sitting)):
         raise NoAnswer(

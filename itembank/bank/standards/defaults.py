@@ -136,6 +136,6 @@ def check_suits(settings: Settings, paper: Paper) -> None:
 
 
 def chosen_options(settings: Settings) -> set[str]:
-    """Those that differ from their defaults."""
+    """Return the names of the settings that differ from their defaults."""
     usual = vars(Settings(method=DEFAULT_METHOD, **method_named(settings.method).defaults))
     return {name for name, value in vars(settings).items() if value not in (None, usual[name])}

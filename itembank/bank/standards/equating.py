@@ -56,7 +56,7 @@ def equate_after_marking(
     sat: Sequence[MarkedSitting],
     suspected: Sequence[Exposure],
 ) -> Equating:
-    """To the history that the standard was set from, through the exam's own sittings."""
+    """Equate to the history that the standard was set from, through the exam's own sittings."""
     sources = standard.sources
     used = [source.sitting for source in sources if source.role is SourceRole.HISTORY]
     others = [source.sitting for source in sources if source.exclusion is Exclusion.OTHER_SERIES]

@@ -57,7 +57,7 @@ class Context:
 
     @cached_property
     def cohort_ids(self) -> set[int]:
-        """Those whom the standard is known to be for."""
+        """Return the cohorts that the standard is known to be for."""
         if self.settings.for_cohort:
             return {store.cohorts.get(self.tx, self.settings.for_cohort).id}
         return {sitting.keys.cohort_id for sitting in self.own}
@@ -166,7 +166,7 @@ class Method(Protocol[Inputs]):
         return None
 
     def with_history(self, inputs: Inputs) -> Flags | None:
-        """For a method that pools past results and knows nothing of new items: which have any."""
+        """Return which items have history, if the method knows nothing of new ones."""
         return None
 
     def is_provisional(self, settings: Settings) -> bool:

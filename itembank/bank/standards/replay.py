@@ -50,7 +50,7 @@ def replay_standards(tx: Transaction, borderline_grade: str | None) -> Replay:
 
 
 def _matching_multiplier(rows: Sequence[Replayed]) -> float | None:
-    """By least squares. A Bayesian standard would only hand its own multiplier back."""
+    """Fit the multiplier by least squares. A Bayesian standard would only hand its own back."""
     pairs = [
         (row.predicted_mean, row.own_pass_mark)
         for row in rows

@@ -152,7 +152,7 @@ def _text(part: Element | None, is_html: bool, pictures: Pictures) -> str:
 
 
 def as_html(text: str, form: str) -> str:
-    """From one of Moodle's formats."""
+    """Convert text from one of Moodle's formats."""
     readers = {
         "plain_text": records.as_html,
         "markdown": from_markdown,

@@ -125,7 +125,10 @@ class _Run:
 
 
 def rule_of(root: Element, declaration: Element, maximum: float | None) -> Rule:
-    """In marks. Without any processing, a mapping is meant if there is one, and else a match."""
+    """Return how an item is marked, in marks.
+
+    Without any processing, a mapping is meant if there is one, and else a match.
+    """
     processing = root.find("responseProcessing")
     rules = [] if processing is None else list(processing)
     template = "" if processing is None else processing.get("template", "")

@@ -84,7 +84,7 @@ def all_or_nothing(item: ItemEntry, right: Sequence[bool]) -> ItemEntry:
 
 
 def scores_of(names: Sequence[str], rule: Rule, *, single: bool) -> dict[frozenset[str], float]:
-    """Of every response."""
+    """Return the score of every response."""
     if not single and len(names) > _MOST_OPTIONS_TRIED:
         raise Unreadable
     sizes = [1] if single else range(1, len(names) + 1)

@@ -346,7 +346,7 @@ def _weights(row: Row, problems: Problems) -> tuple[int, ...] | None:
 
 
 def _listed_pictures(table: File, listed: str) -> dict[str, bytes]:
-    """By the path that the table gives, and by the name alone."""
+    """Return the pictures by the path that the table gives, and by the name alone."""
     pictures = {}
     for cited in _split(listed):
         path = inside(table, "", cited)

@@ -99,7 +99,7 @@ def with_agreed_named(table: Table, examiners: Cells) -> Cells:
 
 
 def domain_columns(pivot: Pivot, among: Sequence[int]) -> list[int]:
-    """Those that rate each response. What is the same for a candidate or an item does not."""
+    """Return the columns that rate each response, and not a candidate or an item as a whole."""
     table, domains = pivot.table, []
     for column in among:
         heading, texts = table.headings[column], set(table.texts(column)) - {BLANK}

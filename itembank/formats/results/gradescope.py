@@ -15,7 +15,7 @@ _QUESTION = re.compile(r"(\d+(?:\.\d+)*)(?::.*?)?\s*\(([\d.,]+)\s*pts?\)", re.I 
 
 
 def _questions(table: Table) -> dict[int, Question]:
-    """By their columns, in the order of their numbers."""
+    """Return the questions by their columns, in the order of their numbers."""
     headed = sorted(
         ([int(part) for part in parts[1].split(".")], column, parse_decimal(parts[2]))
         for column, heading in enumerate(table.headings)

@@ -74,7 +74,7 @@ def is_like_a_mark(heading: str) -> bool:
 
 
 def bare_name(heading: str) -> str:
-    """Without any maximum: `Total (out of 50)` and `Total/50` are both `total`."""
+    """Return it without any maximum: `Total (out of 50)` and `Total/50` are both `total`."""
     return plain_name(re.sub(r"(?<=\D)/[\d.,]+$", "", question_headed(heading).codes[0]))
 
 
@@ -86,7 +86,7 @@ def hint_of(heading: str) -> Hint:
 
 
 def question_headed(heading: str) -> Question:
-    """With the maximum that a heading such as `Q6 (3 marks)` gives."""
+    """Return the question, with the maximum that a heading such as `Q6 (3 marks)` gives."""
     if len(heading) <= 2 * LONGEST_NAME and (match := _WITH_MAXIMUM.fullmatch(heading)):
         return Question(heading, (match[1], heading), maximum=parse_decimal(match[2]))
     return Question(heading, (heading,))

@@ -100,7 +100,7 @@ def _check_one_person_each(table: Table, candidate: int) -> None:
 
 
 def _layers(responses: NDArray[np.int64], markers: NDArray[np.int32]) -> NDArray[np.int64]:
-    """For each row, how many other markers of the same response come before its own."""
+    """Return, for each row, how many other markers of the same response come before its own."""
     pairs, which = np.unique(responses * (int(markers.max()) + 1) + markers, return_inverse=True)
     of_pair = pairs // (int(markers.max()) + 1)
     return (np.arange(len(pairs)) - np.searchsorted(of_pair, of_pair))[which]

@@ -155,7 +155,7 @@ def _difference(labels: NDArray[np.int32], answers: _Answers) -> float:
 
 
 def _beyond_chance(first: Ints, second: Ints) -> float:
-    """Of two tallies of options by questions."""
+    """Return how far two tallies of options by questions differ, in standard errors."""
     both = first.any(axis=0) & second.any(axis=0)
     first, second = first[:, both], second[:, both]
     favourites_differ = first.argmax(axis=0) != second.argmax(axis=0)

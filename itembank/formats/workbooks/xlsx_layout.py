@@ -23,7 +23,7 @@ _OF_COMMENTS = ("comments", "threadedComment", "vmlDrawing")
 
 
 def column_number(letters: bytes) -> int:
-    """From 1."""
+    """Return the number of a column's letters, from 1."""
     return sum(26**place * (letter - 64) for place, letter in enumerate(reversed(letters)))
 
 

@@ -308,7 +308,7 @@ def group_blocks(result: AssessmentResults) -> list[Block]:
 
 
 def _could_be_missed(groups: Sequence[GroupFigures]) -> str:
-    """Of the smallest group's overall result. The table has the others."""
+    """Say what gap the smallest group's overall result could hide. The table has the others."""
     least = min((group for group in groups if group.component is None), key=lambda g: g.candidates)
     mean, rate = least.detectable_mean_gap, least.detectable_pass_rate_gap
     sizes = [] if mean is None else [f"a gap of up to {mean:.1f} in the overall mean"]

@@ -32,7 +32,7 @@ _FIGURES = [
 
 
 def chosen(item: ItemReview) -> str:
-    """Such as `A 12%, B* 70%`, with a star on the key. Rare answers are left out."""
+    """Return such as `A 12%, B* 70%`, with a star on the key. Rare answers are left out."""
     common = [choice for choice in item.options if choice.is_key or choice.share >= 0.05]
     return ", ".join(f"{c.answer}{'*' if c.is_key else ''} {c.share:.0%}" for c in common)
 
@@ -93,7 +93,7 @@ def assumption_blocks(result: Review) -> list[Block]:
 
 
 def copying_blocks(copying: Copying | None) -> list[Block]:
-    """For the screen alone. No report, and no table that is written to a file, may use these."""
+    """These are for the screen alone. No report, and no table in a file, may use them."""
     if copying is None:
         return []
     blocks: list[Block] = [Heading("Scripts that are too alike")]

@@ -308,7 +308,7 @@ def corrections_table(result: Classification) -> Table:
 
 
 def _late_candidates(result: Classification, stored: Imported) -> Document:
-    """Only what the addition brought."""
+    """Describe only what the addition brought."""
     late = [line for line in result.candidates if line.candidate in stored.added]
     blocks = [
         *query_blocks([q for q in result.queries if q.candidate in stored.added]),

@@ -61,7 +61,7 @@ def _filter(name: str, label: str, values: Sequence[str]) -> Input:
 
 
 def chosen_items() -> Input:
-    """Those that were ticked in the list, or else all that its search found."""
+    """Return an input of the items that were ticked, or else of all that the search found."""
     items = request.args.getlist("item")
     if given("all"):
         items = [item.item for item in bank().list_items(**vars(_search())).items]

@@ -157,7 +157,7 @@ def _empty_sheet(exam: str, method: str) -> Sheet:
 
 
 def _as_a_file(sheet: Sheet, values: Values) -> File:
-    """Only the rows and columns that were filled in, and with the sign that the page implies."""
+    """Return the rows and columns that were filled in, with the sign that the page implies."""
     headings, *rows = sheet.filled_in(values.sent)
     typed = range(max(sheet.shown_only, 1), len(headings))
     columns = [n for n in typed if not sheet.names_judges or any(row[n] for row in rows)]

@@ -118,7 +118,7 @@ def _wear(group: int, scale: Scale) -> ItemWear:
 def _with_mean(
     tx: Transaction, sitting: Sitting, topics: Sequence[str], by: str | None
 ) -> SittingRecord | None:
-    """None if the sitting had nothing on these topics."""
+    """Return the sitting's record, or None if it had nothing on these topics."""
     totals = store.counts.scores_of(tx, sitting)
     scores = np.array(
         [score.ticks / score.available_ticks for score in totals if score.available_ticks]

@@ -122,7 +122,7 @@ def item_history(tx: Transaction, name: str, filters: Filters, fit: bool) -> Ite
 
 
 def _expected_facilities(group: Evidence, scale: Scale, number: int) -> dict[int, float]:
-    """By sitting: what its cohort would score on the item as it was before any shift."""
+    """Return, by sitting, what its cohort would score on the item as it was before any shift."""
     rows = np.flatnonzero(scale.item == number)
     if len(rows) < 2:
         return {}

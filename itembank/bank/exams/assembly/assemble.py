@@ -100,7 +100,7 @@ def _kind_of_exam(tx: Transaction, pool: Pool) -> ExamKind:
 
 
 def _evenness(pool: Pool, barred: Barred) -> list[Row]:
-    """For each past cohort, the items' worth of history that it gives beyond an even share."""
+    """Return a row for each past cohort: the history that it gives beyond an even share."""
     usable = eligible(barred) & ~pool.is_new
     responses = pool.history.responses.clip(1)
     shares = [seen / responses for seen in pool.exposure.values() if seen[usable].any()]

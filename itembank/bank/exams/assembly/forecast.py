@@ -51,7 +51,7 @@ def _usual_spread(tx: Transaction, versions: Sequence[ItemVersion]) -> float | N
 
 
 def expected_curves(tx: Transaction, versions: Sequence[ItemVersion]) -> Curves:
-    """From each item's pooled marks. A new item is taken to be of middling difficulty."""
+    """Return curves from each item's pooled marks. A new item is taken to be middling."""
     recorded = recorded_marks(tx, versions)
     possible = attainable(versions, recorded)
     check_size(possible)

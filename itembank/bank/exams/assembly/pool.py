@@ -63,7 +63,7 @@ class Pool:
 
     @cached_property
     def expected_mean(self) -> Mean:
-        """Of the items' own facilities."""
+        """Return the mean of the items' own facilities."""
         available = self.marks * ~self.is_new
         return Mean(available * np.nan_to_num(self.history.facility), available)
 
@@ -118,7 +118,7 @@ class Pool:
 
     @cached_property
     def by_field(self) -> dict[str, dict[str, Ints]]:
-        """By the field's folded name, with topics and tags among them, and then by its value."""
+        """Return the items by each field's folded name, topics and tags too, then by value."""
         names = {fold(name) for version in self.versions for name in version.item.fields}
         named = {
             name: _grouped([version.item.value_of(name) or ""] for version in self.versions)

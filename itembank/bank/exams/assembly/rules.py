@@ -145,7 +145,7 @@ def content_rules(tx: Transaction, pool: Pool, wanted: Requirements, barred: Bar
 
 
 def target_rules(pool: Pool, wanted: Requirements) -> tuple[Rule, Rule]:
-    """For the pooled mean, and for the item-by-item one."""
+    """Return a rule for the pooled mean, and one for the item-by-item mean."""
     low = wanted.target_mean - TOLERANCE + _MARGIN
     high = wanted.target_mean + TOLERANCE - _MARGIN
     target = percent(wanted.target_mean)

@@ -45,7 +45,7 @@ class AnswerReader:
         return DONT_KNOW if says_dont_know(worded) and choice not in key else choice
 
     def _typed(self, text: str, numbers: bool, several: frozenset[str]) -> str | None:
-        """From a plain table or an answer sheet, where letters come first."""
+        """Read an answer from a plain table or an answer sheet, where letters come first."""
         if fold(text) in several and "|" not in (key := self.item.key or "") and len(key) == 1:
             return SEVERAL
         if is_true_false(self.item.options):
@@ -58,7 +58,7 @@ class AnswerReader:
         return self._worded(text)
 
     def _worded(self, text: str) -> str | None:
-        """From an export, which joins the text of the chosen options in some order."""
+        """Read an answer from an export, which joins the chosen options' text in some order."""
         for rest in readings(text):
             chosen = []
             for place in sorted(range(len(self.options)), key=lambda p: -len(self.options[p])):

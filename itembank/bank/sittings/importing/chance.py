@@ -62,7 +62,7 @@ def check_against_keys(plan: Plan, data: Responses | Counts) -> None:
 
 
 def _gains(ticks: Ints, data: Responses, items: Sequence[Item]) -> tuple[Floats, Floats]:
-    """For each item that can be guessed: the marks earned beyond guessing, and those on offer."""
+    """Return, for each guessable item, the marks earned beyond guessing and those on offer."""
     seen = "".join(data.answers.texts) if data.answers else ""
     seen = seen.replace(SEVERAL, "").replace(DONT_KNOW, "")
     usual = ("",) * max(_USUAL_OPTIONS, options_needed(seen)) if seen else ()

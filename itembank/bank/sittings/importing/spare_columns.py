@@ -45,7 +45,7 @@ def texts_in(file: ResultsFile, number: int) -> list[str]:
 
 
 def figures_in(file: ResultsFile, numbers: Sequence[int]) -> Floats:
-    """With NaN for whatever is no number."""
+    """Return the columns' figures, with NaN for whatever is no number."""
     cells = file.cells.columns(numbers).mapped(str)
     return np.array([figure(text) for text in cells.texts], float)[cells.codes]
 
@@ -168,7 +168,7 @@ class SpareColumns:
         return any(not question.maximum or np.isclose(run, float(question.maximum)) for run in runs)
 
     def _is_the_total_rescaled(self, number: int) -> bool:
-        """Such as a percentage, or the mean of the stations."""
+        """Return whether a column follows the total, as a percentage or the stations' mean does."""
         figures = (figure(text) for text in texts_in(self.file, number))
         places = max(decimals(figure or Decimal(0)) for figure in figures)
         shares = self.marks.sum(axis=1) / self.maxima.sum()

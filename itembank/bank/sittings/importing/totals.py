@@ -67,7 +67,7 @@ class Totals:
 
     @cached_property
     def stated(self) -> dict[int, Decimal]:
-        """By row."""
+        """Return the totals that the file gives, by row."""
         totals = (figure(script.total) for script in self.file.scripts)
         return {row: total for row, total in enumerate(totals) if total is not None}
 

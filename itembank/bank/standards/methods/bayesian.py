@@ -111,7 +111,7 @@ METHOD = Leppink()
 def forecast(
     tx: Transaction, versions: Sequence[ItemVersion], series: str | None
 ) -> Basis[PooledInputs]:
-    """For an exam that is not stored yet, at the defaults."""
+    """Return the basis of an exam that is not stored yet, at the default settings."""
     settings = Settings(method="bayesian", icc=DEFAULT_ICC, multiplier=DEFAULT_MULTIPLIER)
     return _pool(tx, versions, np.ones(len(versions), bool), settings, HistoryRule(series=series))
 

@@ -184,7 +184,7 @@ def _counts_options(questions: Sequence[Question]) -> bool:
 
 
 def _read_letter_and_words(line: Line, question: Question) -> bool:
-    """Such as B. ECG, or (b) and the reason why."""
+    """Read an answer such as B. ECG, or (b) and the reason why."""
     text, options = line.unstruck, question.options
     match = _NAMED.match(text)
     if not match or not (letter := _letter_named(match[1], options)):
@@ -214,7 +214,7 @@ def _read_letter_and_words(line: Line, question: Question) -> bool:
 
 
 def _read_text_and_reason(line: Line, question: Question) -> bool:
-    """Such as ECG. It is the quickest."""
+    """Read an answer that gives an option's text, and then a sentence of reasons."""
     first, *reasons = line.unstruck.split(". ")
     letters = [] if first.strip().isdecimal() else _by_text(first, question.options)
     may_add_one = any(_by_text(r, question.options) or _QUALIFIES.search(r) for r in reasons)
