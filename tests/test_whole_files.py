@@ -819,3 +819,13 @@ def test_headings_that_come_again_in_another_order_are_refused(sqlite):
     marks = write("m.csv", "id,ethics,law\nc1,1,0\nid,law,ethics\nc2,1,0")
     said = sqlite.refused("add-cohort C --exam E --date 2026 --ignore", "row 3", marks)
     assert "in another order" in said
+
+
+def test_the_long_export_of_answers_is_read_back(sqlite):
+    keys = {f"item-{letter}": "ABCD"[n % 4] for n, letter in enumerate("abcdefghijkl")}
+    sqlite.run("add-exam E", save("e.csv", [("item", "key"), *keys.items()]))
+    dice = random.Random(1)
+    rows = [[f"c{n}", *(dice.choice(key * 4 + "ABCD") for key in keys.values())] for n in range(40)]
+    sqlite.run("add-cohort C --exam E --date 2026", save("a.csv", [["id", *keys], *rows]))
+    sqlite.run("export marks E --long --output long.csv")
+    assert "Already stored" in sqlite.run("add-cohort C long.csv --exam E --date 2026")

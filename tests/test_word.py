@@ -468,6 +468,15 @@ def test_a_case_ends_where_a_question_has_its_own_patient(sqlite):
     assert [CASE in stem for stem, _, _ in gist(read(sqlite))] == [True, False]
 
 
+@pytest.mark.parametrize(
+    ("second", "in_the_case"),
+    [("A 12-lead ECG is normal.", [True] * 3), ("A woman of 20 shares his flat.", [True])],
+)
+def test_a_case_is_never_cut_short_in_silence(sqlite, second, in_the_case):
+    typed("Case 1", CASE, "1. Drug?", *WHEEZE, f"2. {second} Drug?", *WHEEZE, "3. Next?", *WHEEZE)
+    assert [CASE in stem for stem, _, _ in gist(read(sqlite))] == in_the_case
+
+
 def test_a_list_with_an_answer_too_many_may_have_slipped(sqlite):
     typed(*PAIN, "2. Wheeze?", "A. Salbutamol", "B. Atenolol", "Answer key: 1-B, 2-B, 3-A")
     assert ["more answers" in item["doubts"] for item in read(sqlite)] == [True, True]

@@ -337,6 +337,10 @@ def refuse_other_marks(
                 Field("ignore", heading),
             )
             cause = f"the marks could be in column {heading}, as well as in another."
+            if _ONE_MARKERS.fullmatch(table.names[column]):
+                remedy = phrase(
+                    "If it is a second marker's, head the first's First mark. {}", remedy
+                )
             if _CHANGES_A_MARK.search(heading):
                 cause = f"column {heading} may change the marks, and itembank does not apply it."
                 remedy = phrase(

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from itembank.domain.arrays import Ints
 from itembank.domain.keys import as_letters, parse_truth
 from itembank.errors import Problems, cell_place
-from itembank.formats.results.headings import gives_keys, gives_maxima
+from itembank.formats.results.headings import MARKS, gives_keys, gives_maxima
 from itembank.formats.summaries import is_summary
 from itembank.formats.table import Table
 from itembank.options import Importing
@@ -129,7 +129,8 @@ def _splits_the_answers(
     """The column, if any, whose groups favour different answers on half of the questions."""
     if not len(answers.row):
         return None
-    unfit = {question, *table.all_named("answer", "response")}
+    # Marks and a status follow from the answers, and so always split them.
+    unfit = {question, *table.all_named("answer", "response", "status", *MARKS)}
     evidence = {
         column: _difference(table.cells.codes[answers.row, column], answers)
         for column in others

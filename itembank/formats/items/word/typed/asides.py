@@ -36,9 +36,11 @@ _A_CASE = re.compile(
 )
 _END_OF_SENTENCE = re.compile(rf"(?:[.!]|{COLON}|\s{DASH})(?:\s+|$)|$")
 _A_PATIENT = re.compile(
-    r"\s*(?:An? (?:[\w-]+ ){0,2}(?:\d+|man|woman|boy|girl|child|baby|infant|patient)\b"
+    r"\s*(?:An? (?:[\w-]+ ){0,2}(?:man|woman|boy|girl|child|baby|infant|patient)\b"
+    r"|An? (?:[\w-]+ ){0,2}\d+\W*(?:\w+\W+old|y|[mMfF])"
     r"|Mr?s?\.? [A-Z])"
 )
+_REFERS_BACK = re.compile(r"\b(?:his|her|him|their|same|also|too|is born|the patient)\b", re.I)
 _MARKS_EACH = re.compile(
     r"(?:\beach (?:question )?(?:carries|has|is worth) |(?<![\d.])(?=\S+ \w+ each\b))"
     r"(\d+(?:\.\d+)?) (?:marks?|points?)\b",
@@ -322,8 +324,8 @@ class Asides:
         sharing = (
             self.questions[place : place + stated] if stated else self._next(place, _MOST_IN_A_CASE)
         )
-        if not said:  # a question with a patient of its own is not about this one
-            sharing = [sharing[0], *takewhile(lambda q: not _has_a_patient(q.stem), sharing[1:])]
+        if not said:
+            sharing = _up_to_another_patient(sharing, case[0])
         is_closed = any(isinstance(b, Line) and _opens_a_case(b) for b in sharing[-1].after)
         is_sure = stated or (not said and (is_closed or len(sharing) <= _MOST_IN_DOUBT))
         text = " ".join(line.text for line in lines_in([*case, *sharing[0].stem]))
@@ -346,6 +348,17 @@ class Asides:
             if numbers == list(wanted) and wanted[-1:] == range(int(said[2]), int(said[2]) + 1)
             else None
         )
+
+
+def _up_to_another_patient(questions: Sequence[Question], case: Block) -> list[Question]:
+    """Someone new may begin a question of their own, or be part of the case, as a relative is."""
+    sharing = [questions[0], *takewhile(lambda q: not _has_a_patient(q.stem), questions[1:])]
+    after = questions[len(sharing) :][:_MOST_IN_DOUBT]
+    for question in after:
+        first_sentence = "".join(line.text for line in lines_in(question.stem[:1])).split(". ")[0]
+        if not _has_a_patient(question.stem) or _REFERS_BACK.search(first_sentence):
+            question.doubts.append(f'"{case.opening}", above it, may be its case')
+    return sharing
 
 
 def _has_a_patient(blocks: Sequence[Block]) -> bool:
