@@ -247,7 +247,8 @@ def staff(office):
     with closing(server := Server(office)):
         officer, author = server.member("officer", "officer"), server.member("author")
         server.invite("author", "board --assessment FINALS --cohort F")
-        officer.send("/staff/ask", people=author.email, items=1, due=SOON)
+        server.invite("author", "judge")
+        officer.send("/staff/ask", people=author.email, items=1, due=SOON, brief="On the heart")
         item = author.write("Which?", "/work/item/new?request=1")
         officer.send("/staff/reviewers", item=item, people=officer.email, due=SOON)
         officer.send(

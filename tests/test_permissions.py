@@ -197,7 +197,7 @@ def test_an_officer_can_see_every_marker(visit):
         *(f"/items/item?item={item}" for item in ("W0001", "item-a", "pa", "sa")),
     ):
         seen |= markers_in(officer.get(path))
-    assert set(MARKERS) - seen == {"17.3%", "zzOwnBrief", "zzRivalBrief"}
+    assert set(MARKERS) - seen == {"17.3%"}
 
 
 @pytest.mark.parametrize("role", OWN_ROUTES)

@@ -393,3 +393,29 @@ def test_staff_see_the_key_that_was_used_and_a_meeting_sees_no_comment(sqlite, s
 
     sqlite.run("add-exam COPY --like E")
     assert "external@school.test" in sqlite.run("access-log --exam COPY")
+
+
+def test_erasure_reaches_a_reviewers_comment_and_a_brief(sqlite, share):
+    sqlite.run("add-candidates C", write("c.csv", "candidate,name\nc1,Zebulon Quartz"))
+    staff, said = staffed(share(sqlite)), "Zebulon Quartz appealed"
+    staff.officer.send("/staff/ask", people=staff.author.email, items=1, due=SOON, brief=said)
+    assign(staff, item := staff.author.write("Is it?"), staff.first)
+    review(staff.first, item, "return", said)
+    assert said in staff.author.reads("/")
+    assert said in staff.author.reads("/work/item", item=item)
+    assert said in sqlite.run("show-item", item)
+    sqlite.run("erase --cohort C --candidate c1 --yes")
+    assert "appealed" not in staff.author.reads("/work/item", item=item)
+    assert b"Zebulon" not in Path(sqlite.db).read_bytes()
+
+
+def test_a_seat_on_a_panel_ends_with_the_office_that_gave_it(sqlite, share):
+    keyed_paper(sqlite)
+    site = share(sqlite)
+    first, second = site.member("first", "officer"), site.member("second", "officer")
+    first.send("/exams/panel/open?exam=E", people=[first.email, second.email], due=SOON)
+    users = {user["email"]: user for user in sqlite.json("list-users")["users"]}
+    (office,) = (g["number"] for g in users[second.email]["grants"] if g["role"] == "officer")
+    assert second.get("/work/panel", exam="E").status_code == 200
+    first.send(f"/staff/end-role?email={second.email}&number={office}")
+    assert second.get("/work/panel", exam="E").status_code == 404

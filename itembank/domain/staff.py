@@ -93,8 +93,8 @@ class Commission:
     cell: tuple[tuple[str, str], ...]  # each field, with the value that the items are to have
     items: int
     due: dt.date
-    brief: str | None
     is_open: bool
+    brief: str | None
 
 
 @dataclass(frozen=True)

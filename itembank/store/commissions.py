@@ -3,9 +3,11 @@
 import datetime as dt
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import Any
 
-from sqlalchemy import delete, func, select, update
+from sqlalchemy import Select, Table, delete, func, select, update
 
+from itembank.domain.log import LoggedChange
 from itembank.domain.staff import Authorship, Commission, ItemReview, Writing
 from itembank.store import tables
 from itembank.store.staff_tables import authorship as _AUTHORSHIP
@@ -16,11 +18,22 @@ from itembank.store.transaction import Transaction
 _AUTHORSHIPS = (
     select(_AUTHORSHIP).join(tables.item).where(~tables.item.c.deleted).order_by(tables.item.c.id)
 )
-_REVIEWS = select(_REVIEW).order_by(_REVIEW.c.id)
+
+
+def _with_its_words(table: Table) -> Select[Any]:
+    """Return its rows with their words from the log, unless an erasure has made those private."""
+    log = tables.log
+    is_its_entry = (log.c.id == table.c.log_id) & log.c.for_the_board
+    columns = (column for column in table.c if column is not table.c.log_id)
+    return select(*columns, log.c.reason).outerjoin_from(table, log, is_its_entry)
+
+
+_COMMISSIONS = _with_its_words(_COMMISSION).order_by(_COMMISSION.c.due, _COMMISSION.c.id)
+_REVIEWS = _with_its_words(_REVIEW).order_by(_REVIEW.c.id)
 
 
 def commissions(tx: Transaction, **wanted: object) -> list[Commission]:
-    rows = tx.rows(select(_COMMISSION).filter_by(**wanted).order_by(_COMMISSION.c.due, "id"))
+    rows = tx.rows(_COMMISSIONS.where(*(_COMMISSION.c[name] == wanted[name] for name in wanted)))
     return [replace(Commission(*row), cell=tuple(map(tuple, row.cell))) for row in rows]
 
 
@@ -30,9 +43,9 @@ def add_commission(
     cell: Sequence[tuple[str, str]],
     items: int,
     due: dt.date,
-    brief: str | None,
+    brief: LoggedChange | None,
 ) -> None:
-    terms = {"cell": cell, "items": items, "due": due, "brief": brief}
+    terms = {"cell": cell, "items": items, "due": due, "log_id": brief and brief.id}
     tx.insert(_COMMISSION, staff_id=user_id, is_open=True, **terms)
 
 
@@ -77,7 +90,7 @@ def reviews_of(tx: Transaction, item_ids: Iterable[int]) -> list[ItemReview]:
 
 
 def reviews_by(tx: Transaction, user_id: int) -> list[ItemReview]:
-    return [ItemReview(*row) for row in tx.rows(_REVIEWS.filter_by(staff_id=user_id))]
+    return [ItemReview(*row) for row in tx.rows(_REVIEWS.where(_REVIEW.c.staff_id == user_id))]
 
 
 def ask_for_review(tx: Transaction, authorship: Authorship, user_id: int, due: dt.date) -> None:
@@ -93,8 +106,8 @@ def ask_again(tx: Transaction, authorship: Authorship) -> None:
     given = update(_REVIEW).filter_by(
         item_id=authorship.item_id, turn=authorship.turn, approves=True
     )
-    tx.change(given.values(approves=None, comment=None))
+    tx.change(given.values(approves=None, log_id=None))
 
 
-def give_review(tx: Transaction, review_id: int, approves: bool, comment: str | None) -> None:
-    tx.change(update(_REVIEW).filter_by(id=review_id).values(approves=approves, comment=comment))
+def give_review(tx: Transaction, review_id: int, approves: bool, logged: LoggedChange) -> None:
+    tx.change(update(_REVIEW).filter_by(id=review_id).values(approves=approves, log_id=logged.id))

@@ -84,8 +84,8 @@ commission = Table(
     required("cell", JSON),
     required("items", Integer),
     required("due", Date),
-    optional("brief", Text),
     required("is_open", Boolean),
+    points_to("log", nullable=True),  # which has its brief
 )
 
 authorship = Table(
@@ -107,7 +107,7 @@ item_review = Table(
     required("turn", Integer),
     required("due", Date),
     optional("approves", Boolean),
-    optional("comment", Text),
+    points_to("log", nullable=True),  # which has its comment
 )
 
 panel_round = Table(

@@ -256,12 +256,13 @@ def _add_staff() -> None:
 def _add_their_work() -> None:
     text, whole, day, flag = sa.Text(), sa.Integer(), sa.Date(), sa.Boolean()
     staff, item = _key("staff_id"), _key("item_id")
-    asked = {"cell": sa.JSON(), "items": whole, "due": day, "brief": text, "is_open": flag}
-    _create("commission", [staff], "id", "brief", "", **asked)
+    said = _key("log_id", nullable=True)
+    asked = {"cell": sa.JSON(), "items": whole, "due": day, "is_open": flag}
+    _create("commission", [staff, said], "id", "", "", **asked)
     written = [item, staff, _key("commission_id", nullable=True)]
     _create("authorship", written, "item_id", stage=text, turn=whole)
-    verdict = {"turn": whole, "due": day, "approves": flag, "comment": text}
-    _create("item_review", [item, staff], "id", "approves comment", "", **verdict)
+    verdict = {"turn": whole, "due": day, "approves": flag}
+    _create("item_review", [item, staff, said], "id", "approves", "", **verdict)
     panel = [_key("exam_id"), _key("panel_id", nullable=True)]
     _create("panel_round", panel, "id", number=whole, due=day, shows_facility=flag)
     judged = [_key("round_id", "panel_round"), staff, _key("version_id", "item_version")]

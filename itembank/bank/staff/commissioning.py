@@ -84,8 +84,11 @@ def commission(
     whom = listing((author.email for author in authors), 100)
     summary = f"Asked {whom} for {count(items, 'item')}{' each' * bool(authors[1:])}, by {day}."
     store.log.record(tx, "commission", reason=summary, for_the_board=True)
+    briefed = None
+    if brief:
+        briefed = store.log.record(tx, "commission (brief)", reason=brief, for_the_board=True)
     for author in authors:
-        store.commissions.add_commission(tx, author.id, pairs, items, day, brief)
+        store.commissions.add_commission(tx, author.id, pairs, items, day, briefed)
     return Done(summary=summary)
 
 

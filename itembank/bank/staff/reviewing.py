@@ -130,6 +130,10 @@ def give_review(tx: Transaction, name: str, approves: bool, comment: str | None)
     if not (approves or comment):
         raise BadOption("Say what the author should change.")
     action = f"review-item ({'approved' if approves else 'sent back'})"
-    store.log.record(tx, action, reason=comment, for_the_board=True, items=[authorship.item_id])
-    store.commissions.give_review(tx, review.id, approves, comment)
+    logged = store.log.record(
+        tx, action, reason=comment, for_the_board=True, items=[authorship.item_id]
+    )
+    store.commissions.give_review(tx, review.id, approves, logged)
+    if comment:
+        store.filing.add_comment(tx, authorship.item_id, logged)
     return Done(summary=f"Your review of {version.name} is in. {_settle(tx, version, authorship)}")

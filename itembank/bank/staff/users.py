@@ -141,10 +141,14 @@ def end_grant(tx: Transaction, email: str, number: int) -> Done:
     if not (going := [grant for grant in user.grants if grant.id == number]):
         raise NotFound(f"{user.email} no longer has that role.")
     _keep_ones_own(tx, user, going)
-    summary = f"{user.email} is no longer {_in_words(tx, going[0])}."
+    # A seat on a panel rests on being a judge or an officer.
+    seats = [grant for grant in user.grants if grant.exam_id and grant not in going]
+    rest = replace(user, grants=tuple(g for g in user.grants if g not in (*going, *seats)))
+    ends_judging = going[0].role in (Role.JUDGE, Role.OFFICER) and not going[0].exam_id
+    if ends_judging and not rest.may_act_as(Role.JUDGE):
+        going += seats
+    summary = f"{user.email} is no longer {listing((_in_words(tx, g) for g in going), last='or')}."
     store.log.record(tx, "end-role", reason=summary, for_the_board=True)
-    if going[0].role is Role.JUDGE and not going[0].exam_id:  # and so on no panel
-        going = [grant for grant in user.grants if grant.role is Role.JUDGE]
     store.users.end_grants(tx, going)
     return Done(summary=summary)
 

@@ -41,7 +41,8 @@ def paper() -> ResponseReturnValue:
     columns += [percent(*pair, 0) for pair in (*figures.items(), ("facility", "Facility"))]
     said = "Answer each question, and say how much of it a borderline candidate would get right."
     if work.round > 1:
-        said = "Look again, beside the panel's last ratings. Yours stand unless you change them."
+        said = "Look again, beside the panel's last ratings. "
+        said += "Any that you gave then stand, unless you change them."
     page = Page(
         title=title,
         subtitle=f"Round {work.round}, by {work.due}",

@@ -73,7 +73,7 @@ def panel() -> ResponseReturnValue:
     else:
         actions = [Link(f"Open round {len(shown.closed) + 1}", at("panels.open_round"), main=True)]
         progress = Table([], [])
-    if shown.closed:
+    if shown.closed and not shown.open_round:
         actions.append(Link("Set the pass mark", at("standards.set_standard", method="angoff")))
     page = Page(
         title=shown.exam,
