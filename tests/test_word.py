@@ -512,6 +512,22 @@ def test_the_parts_of_a_model_answer_are_no_active_questions(sqlite):
     assert [stem for stem, _, _ in gist(read(sqlite))] == ["Name it."]
 
 
+@pytest.mark.parametrize("opening", ["Questions 3 and 4 refer to this case.", "Case 2", None])
+def test_a_case_after_a_matching_set_is_not_its_last_questions(sqlite, opening):
+    matching = ["Theme: Pain", *PAIN[1:], "Choose the best.", "1. Sharp pain.", "2. Dull pain."]
+    asked = [line for n in (3, 4) for line in (f"{n}. Drug {n}?", "A. Aspirin", "B. Heparin")]
+    typed(*matching, *filter(None, [opening]), CASE, *asked, "Answers", "1-B 2-A 3-A 4-A")
+    stems = [stem for stem, _, _ in gist(read(sqlite))]
+    with_it = ["Dull pain.", f"{CASE}\nDrug 3?", f"{CASE}\nDrug 4?"]
+    assert stems == ["Sharp pain.", *(with_it if opening else ["Drug 4?"])]
+
+
+def test_an_update_to_a_case_puts_the_rest_of_it_in_doubt(sqlite):
+    asked = [[f"{n}. Drug {n}?", *WHEEZE] for n in (1, 2, 3)]
+    typed("Case 1", CASE, *asked[0], "Two hours later his pressure falls.", *asked[1], *asked[2])
+    assert gist(read(sqlite)) == []
+
+
 def test_each_question_of_a_matching_set_gets_its_options(sqlite):
     def matching(theme, options, keys):
         asked = [

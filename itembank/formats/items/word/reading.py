@@ -13,7 +13,7 @@ from itembank.formats.items.word.typed.dividing import divided
 from itembank.formats.items.word.typed.entries import entry_of
 from itembank.formats.items.word.typed.keys import doubt_corrected_keys, read_keys
 from itembank.formats.items.word.typed.layout import laid_out
-from itembank.formats.items.word.typed.matching_sets import with_shared_options
+from itembank.formats.items.word.typed.matching_sets import doubt_longer_stems, with_shared_options
 from itembank.formats.items.word.typed.plain_shapes import held_to_plain_shapes
 from itembank.formats.items.word.typed.questions import Question
 from itembank.formats.records import ItemsFile
@@ -50,6 +50,7 @@ def _questions(blocks: Sequence[Block], left_out: list[Block], notes: list[str])
     explanations: list[Block] = []
     for part in parts_of(blocks):
         before, in_part = divided(list(with_shared_options(part.blocks)))
+        doubt_longer_stems(in_part)
         if spare := give_answers(part, in_part):
             notes.append(f"The list of answers has no question for {listing(spare)}.")
         asides = Asides(in_part)

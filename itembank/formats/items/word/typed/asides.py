@@ -290,6 +290,9 @@ class Asides:
         if most == 1 and _has_a_patient([block]):
             later = self._next(place, _MOST_IN_DOUBT)[1:]
             questions += takewhile(lambda question: not _has_a_patient(question.stem), later)
+        if questions and (case := questions[-1].case):  # which the passage may carry on
+            rest = self.questions[place + len(questions) :]
+            questions += takewhile(lambda question: question.case == case, rest)
         for question in questions:
             question.doubts.append(f'"{block.opening}", above it, may be its case')
 

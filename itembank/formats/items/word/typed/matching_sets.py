@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 
 from itembank.formats.items.word.lines import Block, Line, Span
 from itembank.formats.items.word.typed import labels
+from itembank.formats.items.word.typed.asides import begins_an_aside
 from itembank.formats.items.word.typed.options import lettered_runs
+from itembank.formats.items.word.typed.questions import Question, is_usual
 from itembank.formats.items.word.typed.vocabulary import INSTRUCTION, OVER_THE_OPTIONS
 
 _A_TASK = re.compile(rf"\b(?:{INSTRUCTION}|for each|match)\b|\?\s*$", re.I)
@@ -19,6 +21,21 @@ def with_shared_options(blocks: Sequence[Block]) -> Iterator[Block]:
     for start, end in pairwise([0, *themes, len(blocks)]):
         section = blocks[start:end]
         yield from (start in themes and _spelt_out(section)) or section
+
+
+def doubt_longer_stems(questions: Sequence[Question]) -> None:
+    """In a set, no options mark where a stem ends, so it may have run on into what follows."""
+    lengths = [len(question.stem) for question in questions if _is_in_a_set(question)]
+    if is_usual(lengths.count(1), len(lengths)):
+        for question, following in zip_longest(questions, questions[1:]):
+            if _is_in_a_set(question) and question.stem[1:] and not question.answers:
+                doubt = f'"{question.stem[-1].opening}" may be of either of two questions'
+                for either in filter(None, (question, following)):
+                    either.doubts.append(doubt)
+
+
+def _is_in_a_set(question: Question) -> bool:
+    return any(name.lower() == "theme" for name, _ in question.labelled)
 
 
 def _is_a_theme(block: Block) -> bool:
@@ -46,7 +63,8 @@ def _spelt_out(blocks: Sequence[Block]) -> list[Block] | None:
             return [*spelt, *blocks[start:]] if spelt else None
         spelt += [*question[:stem], *lead_in, *head[run.start : run.end], theme]
         below, last = question[stem:], question[-1]
-        if below and end < len(blocks) and isinstance(last, Line) and _leads_in(last):
+        goes_on = end < len(blocks) and not any(map(begins_an_aside, below))
+        if below and goes_on and isinstance(last, Line) and _leads_in(last):
             below, lead_in = below[:-1], [_as_a_lead_in(last)]
             if any(map(labels.is_an_explanation, below)):  # of which it could as well be a part
                 return [*spelt, *question[stem:], *blocks[end:]]
@@ -71,11 +89,11 @@ def _as_a_lead_in(line: Line) -> Line:
 
 
 def _ends_a_stem(block: Block) -> bool:
-    is_a_heading = labels.is_titled(block) or (labels.is_bold(block) and _ends_a_set(block))
+    is_a_heading = begins_an_aside(block) or (labels.is_bold(block) and _ends_a_set(block))
     return bool((label := labels.label_of(block)) and label.field) or is_a_heading
 
 
 def _ends_a_set(block: Block) -> bool:
-    """Return whether it may be a heading."""
+    """Return whether it may be a heading, or opens a case."""
     is_labelled = labels.label_of(block) or labels.letter_of(block)
-    return labels.is_titled(block) or (labels.is_short(block) and not is_labelled)
+    return begins_an_aside(block) or (labels.is_short(block) and not is_labelled)
