@@ -419,3 +419,11 @@ def test_a_seat_on_a_panel_ends_with_the_office_that_gave_it(sqlite, share):
     assert second.get("/work/panel", exam="E").status_code == 200
     first.send(f"/staff/end-role?email={second.email}&number={office}")
     assert second.get("/work/panel", exam="E").status_code == 404
+
+
+def test_letting_the_last_reviewer_off_says_that_the_item_is_in_the_bank(sqlite, share):
+    staff = staffed(share(sqlite))
+    assign(staff, item := staff.author.write("Is it?"), staff.first, staff.second)
+    review(staff.first, item, "approve")
+    said = assign(staff, item, staff.first)
+    assert f"{item} already has a review from first@school.test. It is now in the bank." in said

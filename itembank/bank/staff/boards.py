@@ -115,7 +115,14 @@ def comment(
     reader = AwardsReader(tx, which)
     paper = store.exams.paper_named(tx, exam) if exam else None
     item_id = paper.item_ids[paper.column(item)] if paper and item else None
-    _add(reader, "board-comment", text, exam_id=paper.exam_id if paper else None, item_id=item_id)
+    about = paper.exam if paper else reader.assessment.name
+    _add(
+        reader,
+        f"board-comment ({about})",
+        text,
+        exam_id=paper.exam_id if paper else None,
+        item_id=item_id,
+    )
     return Done(summary="Your comment has gone to the exams office.")
 
 
@@ -128,7 +135,12 @@ def sign_off(tx: Transaction, which: AssessmentChoice, text: str | None) -> Done
     notes = store.board_notes.notes(tx, reader.assessment.id, reader.cohort.id)
     if any((note.edition_id, note.user_id) == (edition_id, user.id) for note in notes):
         raise Conflict(f"You have already signed off edition {which.edition}.")
-    _add(reader, "sign-off", text, edition_id=edition_id)
+    _add(
+        reader,
+        f"sign-off ({reader.assessment.name}, edition {which.edition})",
+        text,
+        edition_id=edition_id,
+    )
     return Done(summary=f"Your sign-off is recorded with edition {which.edition}.")
 
 

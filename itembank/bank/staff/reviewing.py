@@ -32,8 +32,8 @@ def assign_reviewers(tx: Transaction, names: Sequence[str], emails: list[str], d
     day, item_ids = day_to_come(due, "date"), [version.item_id for version in versions]
     known = store.commissions.authorships(tx, item_ids)
     whom, what = listing(user.email for user in reviewers), listing(v.name for v in versions)
-    summary = f"Asked {whom} to review {what} by {day}."
-    store.log.record(tx, "assign-reviewers", reason=summary, for_the_board=True, items=item_ids)
+    said = [f"Chose {whom} to review {what}, by {day}."]
+    store.log.record(tx, "assign-reviewers", reason=said[0], for_the_board=True, items=item_ids)
     for version in versions:
         unowned = Authorship(version.item_id, signed_in(tx).id, None, Writing.DRAFT, 0)
         authorship = known.get(version.item_id, unowned)
@@ -49,8 +49,10 @@ def assign_reviewers(tx: Transaction, names: Sequence[str], emails: list[str], d
         given = {review.user_id for review in _of_this_turn(tx, authorship)}
         for reviewer in (user for user in reviewers if user.id not in given):
             store.commissions.ask_for_review(tx, authorship, reviewer.id, day)
-        _settle(tx, version, authorship)
-    return Done(summary=summary)
+        if done := listing(user.email for user in reviewers if user.id in given):
+            said.append(f"{version.name} already has a review from {done}.")
+            said.append(_settle(tx, version, authorship))
+    return Done(summary=" ".join(said))
 
 
 def _of_this_turn(tx: Transaction, authorship: Authorship) -> list[ItemReview]:

@@ -77,6 +77,12 @@ def set_standard(
         reason = need_reason(reason, Field("exclude_judge"))
     context = Context(tx, paper, settings, sittings)
     notes = [*what_it_lacks(context), *_effects(tx, sittings)]
+    if settings.method == "angoff":
+        notes += (
+            f"Round {round.number} of the online panel is still open, so its ratings are not used."
+            for round in store.judging.rounds(tx, paper.exam_id)
+            if round.is_open
+        )
     if (basis := _basis_now(context)) is None:
         chosen = _choose(tx, context, reason)
         return replace(chosen, notes=(*chosen.notes, *notes))
