@@ -829,3 +829,10 @@ def test_the_long_export_of_answers_is_read_back(sqlite):
     sqlite.run("add-cohort C --exam E --date 2026", save("a.csv", [["id", *keys], *rows]))
     sqlite.run("export marks E --long --output long.csv")
     assert "Already stored" in sqlite.run("add-cohort C long.csv --exam E --date 2026")
+
+
+@pytest.mark.parametrize(("marker", "stage"), [("Rao", "Agreed"), ("Both", "")])
+def test_an_agreed_mark_is_not_averaged_as_a_third_markers(sqlite, marker, stage):
+    rows = ["c1,Ethics,Li,10,First", "c1,Ethics,Shah,16,Second", f"c1,Ethics,{marker},15,{stage}"]
+    marks = write("m.csv", "\n".join(["id,question,marker,mark,Stage", *rows]))
+    assert "agreed" in sqlite.refused("add-cohort C --exam E --date 2026 --each-out-of 20", marks)

@@ -522,6 +522,12 @@ def test_a_case_after_a_matching_set_is_not_its_last_questions(sqlite, opening):
     assert stems == ["Sharp pain.", *(with_it if opening else ["Drug 4?"])]
 
 
+def test_an_erratum_is_not_the_last_answers_explanation(sqlite):
+    erratum = "Correction: the answer to question 1 is C."
+    typed(*PAIN, "2. Wheeze?", "A. Salbutamol", "B. Atenolol", "Answers", "1. B", "2. A", erratum)
+    assert gist(read(sqlite)) == []
+
+
 def test_an_update_to_a_case_puts_the_rest_of_it_in_doubt(sqlite):
     asked = [[f"{n}. Drug {n}?", *WHEEZE] for n in (1, 2, 3)]
     typed("Case 1", CASE, *asked[0], "Two hours later his pressure falls.", *asked[1], *asked[2])

@@ -7,6 +7,7 @@ import numpy as np
 
 from itembank import store
 from itembank.bank.lookup import choose_sitting
+from itembank.domain.correction import in_force
 from itembank.domain.examiner import by_response
 from itembank.domain.marked_sitting import MarkedSitting
 from itembank.domain.marks import TICKS, parse_decimal, to_marks
@@ -77,6 +78,8 @@ def export_examiner_marks(tx: Transaction, which: SittingChoice, to: Destination
     return Exported(
         file=to.deliver(table_bytes(suffix, rows, "Marks")),
         summary=f"Wrote {count(len(given), 'mark')} of {marked.sitting}, as given, to {to}.",
+        notes=("The file does not have this sitting's corrections.",)
+        * bool(in_force(marked.corrections)),
     )
 
 

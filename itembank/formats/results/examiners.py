@@ -39,7 +39,7 @@ _HEADINGS = {
 _SAYS_AGREED = re.compile(rf"{AGREED_MARK}|final{MARK}?")
 _MAY_SAY_AGREED = re.compile(
     rf"{CHANGED}+{MARK}?|{MARK}|overall|total|mean|average|.*{AGREED_MARK}.*|.*{MARKER}final"
-    r"|moderator|adjudicator"
+    rf"|moderator|adjudicator|both(?:{MARKER}s)?|joint"
 )
 _ITS_MARKS = re.compile(r"(marks?|score|total)(marks?|score)?")
 _MOST_LEVELS = 12  # of a domain that is rated in words
@@ -96,6 +96,20 @@ def with_agreed_named(table: Table, examiners: Cells) -> Cells:
             remedy = "If its marks are those that count, call it agreed. If not, take its rows out."
             raise table.refuse(f"the marker {name} seems to be no person.", remedy)
     return named
+
+
+def refuse_agreements_elsewhere(table: Table, among: Sequence[int]) -> None:
+    """A row that another column calls agreed would be averaged, as one more marker's."""
+    for column in among:
+        texts = [table.cells.texts[code] for code in table.cells.distinct(column)]
+        said = [text for text in texts if _MAY_SAY_AGREED.fullmatch(plain_name(text))]
+        if said and len(texts) > 1:
+            heading = table.headings[column]
+            remedy = phrase(
+                "If their marks count, write agreed as their marker. Then add {}.",
+                Field("ignore", heading),
+            )
+            raise table.refuse(f"some rows have {said[0]} in column {heading}.", remedy)
 
 
 def domain_columns(pivot: Pivot, among: Sequence[int]) -> list[int]:

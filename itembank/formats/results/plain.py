@@ -183,10 +183,11 @@ def _with_facts(
     ):
         del given[Fact.GRADE]
     taken = {*used, *given.values()}
-    domains = examiners.domain_columns(
-        pivot, [c for c in range(len(table.headings)) if c not in taken]
-    )
+    unused = [c for c in range(len(table.headings)) if c not in taken]
+    domains = examiners.domain_columns(pivot, unused)
     rated = {table.headings[column]: pivot.cells(column) for column in domains}
+    if pivot.layers.any():
+        examiners.refuse_agreements_elsewhere(table, unused)
     if examiners.by_people(given):
         used = [*taken, *domains]
         facts = {fact: pivot.cells(column) for fact, column in given.items()}

@@ -103,3 +103,8 @@ def doubt_corrected_keys(questions: Sequence[Question], left_out: Sequence[Block
             for question in questions:
                 if question.number == int(number) and letter not in question.keys:
                     question.doubts.append(f'"{line.opening}" may correct its key')
+    for question in questions:
+        for line in lines_in(question.explanation):
+            about = _OF_A_KEY.search(line.text) and _OF_A_QUESTION.search(line.text)
+            if about and int(about[1]) != question.number:
+                question.doubts.append(f'"{line.opening}" follows it, but is of another question')
