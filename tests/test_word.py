@@ -352,6 +352,28 @@ def test_a_shared_case_goes_with_each_of_its_questions_and_no_other(sqlite, open
     assert items[1]["tags"] == items[2]["tags"]
 
 
+def test_someone_new_under_a_case_may_be_part_of_it(sqlite):
+    daughter = "2. A 45-year-old daughter asks about it. Drug?"
+    typed("Case 1", CASE, *PAIN, "Answer: B", daughter, *WHEEZE, "Case 2", CASE, "3. X?", *WHEEZE)
+    assert ["may be its case" in item["doubts"] for item in read(sqlite)] == [False, True, False]
+
+
+@pytest.mark.parametrize(
+    ("label", "lines", "is_in_doubt"),
+    [
+        ("{}. ", ["\u2013 90 mV", "\u2013 70 mV", "\u2013 55 mV", "Answer: 2"], True),
+        ("{}) ", ["- 1 SD", "- 2 SD", "- 3 SD", "Answer: - 3 SD"], True),
+        ("- ", ["- 1 mg", "- 2 mg", "- 3 mg", "Answer: 3 mg"], False),
+        ("{} - ", ["A - 18", "B - 2", "C + 2", "Answer: A"], True),
+        ("{} - ", ["A - 18 mg", "B - 2 mg", "C - 5 mg", "Answer: A"], False),
+    ],
+)
+def test_a_dash_before_a_figure_may_be_a_minus(sqlite, label, lines, is_in_doubt):
+    options = (label.format(letter) + text for letter, text in zip("ABC", TESTS, strict=True))
+    typed("1. Pain?", *options, f"Answer: {TESTS[1]}", "2. Which?", *lines)
+    assert ["may be a minus" in item["doubts"] for item in read(sqlite)] == [False, is_in_doubt]
+
+
 def test_a_passage_that_may_be_a_case_puts_the_next_question_in_doubt(sqlite):
     typed(*PAIN, "Answer: B", CASE, "2. Drug?", *WHEEZE)
     assert "may be its case" in read(sqlite)[1]["doubts"]
@@ -465,7 +487,7 @@ def test_a_total_is_not_added_to_its_parts(sqlite):
 
 def test_a_case_ends_where_a_question_has_its_own_patient(sqlite):
     typed("Case 1", CASE, "1. Drug?", *WHEEZE, "2. A girl of 4 coughs. Drug?", *WHEEZE)
-    assert [CASE in stem for stem, _, _ in gist(read(sqlite))] == [True, False]
+    assert [CASE in item["stem"] for item in read(sqlite)] == [True, False]
 
 
 @pytest.mark.parametrize(

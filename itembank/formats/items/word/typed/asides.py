@@ -40,7 +40,6 @@ _A_PATIENT = re.compile(
     r"|An? (?:[\w-]+ ){0,2}\d+\W*(?:\w+\W+old|y|[mMfF])"
     r"|Mr?s?\.? [A-Z])"
 )
-_REFERS_BACK = re.compile(r"\b(?:his|her|him|their|same|also|too|is born|the patient)\b", re.I)
 _MARKS_EACH = re.compile(
     r"(?:\beach (?:question )?(?:carries|has|is worth) |(?<![\d.])(?=\S+ \w+ each\b))"
     r"(\d+(?:\.\d+)?) (?:marks?|points?)\b",
@@ -356,11 +355,8 @@ class Asides:
 def _up_to_another_patient(questions: Sequence[Question], case: Block) -> list[Question]:
     """Someone new may begin a question of their own, or be part of the case, as a relative is."""
     sharing = [questions[0], *takewhile(lambda q: not _has_a_patient(q.stem), questions[1:])]
-    after = questions[len(sharing) :][:_MOST_IN_DOUBT]
-    for question in after:
-        first_sentence = "".join(line.text for line in lines_in(question.stem[:1])).split(". ")[0]
-        if not _has_a_patient(question.stem) or _REFERS_BACK.search(first_sentence):
-            question.doubts.append(f'"{case.opening}", above it, may be its case')
+    for question in questions[len(sharing) :]:
+        question.doubts.append(f'"{case.opening}", above it, may be its case')
     return sharing
 
 

@@ -13,7 +13,7 @@ from itembank.formats.items.word.typed.answers import (
     take_truths_from_stems,
 )
 from itembank.formats.items.word.typed.questions import Question, is_usual
-from itembank.formats.items.word.typed.signs import read_signs
+from itembank.formats.items.word.typed.signs import doubt_minuses, read_signs
 from itembank.phrases import Field, phrase
 from itembank.wording import count, listing
 
@@ -30,6 +30,7 @@ def read_keys(
     """Leave each question with one key or none, and with nothing that shows it."""
     take_answers_from_stems(questions)
     take_truths_from_stems(questions)
+    doubt_minuses(questions)
     read_signs(questions, keyed_by_look=key_by not in (None, "none"))
     read_answers(questions)
     choices = [question for question in questions if question.options]

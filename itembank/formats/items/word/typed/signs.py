@@ -6,12 +6,13 @@ from collections.abc import Sequence
 from string import ascii_uppercase as LETTERS
 from typing import NamedTuple
 
-from itembank.formats.items.word.lines import Line, Style
+from itembank.formats.items.word.lines import Line, Style, lines_in
 from itembank.formats.items.word.numbering import TICKS
 from itembank.formats.items.word.typed.options import Option
 from itembank.formats.items.word.typed.questions import Question, is_usual
 from itembank.formats.items.word.typed.vocabulary import (
     CROSSES,
+    DASH,
     FALSE,
     OPENING,
     RIGHT,
@@ -66,6 +67,7 @@ _VERDICT = re.compile(
     rf"(?:\s[-\u2013\u2014]+\s|\s\u2192\s?|\t)\s*(?:({RIGHT})|{WRONG})\s*(?:[,.:;!]|\s[-\u2013]|$)",
     re.I,
 )
+_SIGNED_FIGURE = re.compile(rf"\s*(?:{DASH}|[+\u2212])\s+\d")
 _BRACE = _sign(_NEVER, _NEVER, "}", is_sure=False)  # which closes options that are typed as in GIFT
 
 
@@ -139,6 +141,41 @@ def read_signs(questions: Sequence[Question], *, keyed_by_look: bool) -> None:
                 question.doubts.append(f"a sign in its option {key[0]} may show a key")
             else:
                 _take_key(question, key, sign)
+
+
+def doubt_minuses(questions: Sequence[Question]) -> None:
+    """A dash before a figure may be a minus, unless options in words are labelled with one too."""
+    worded = [q for q in questions if not all(map(_begins_with_a_figure, q.options))]
+    dashes = Counter(
+        dash
+        for question in worded
+        for dash in {_dash_of(o) for o in question.options if not _begins_with_a_figure(o)}
+    )
+    for question in questions:
+        is_signed = any(
+            _SIGNED_FIGURE.match(_text_of(option)) and not _dash_of(option)
+            for option in question.options
+        )
+        if any(
+            is_signed or not is_usual(dashes[dash], len(worded))
+            for option in question.options
+            if _begins_with_a_figure(option) and (dash := _dash_of(option))
+        ):
+            question.doubts.append("a dash before its options was left out, and may be a minus")
+
+
+def _text_of(option: Option) -> str:
+    return "".join(line.text for line in lines_in(option.blocks[:1]))
+
+
+def _begins_with_a_figure(option: Option) -> bool:
+    return bool(re.match(r"\s*[.,]?\d", _text_of(option)))
+
+
+def _dash_of(option: Option) -> tuple[str, bool] | None:
+    """Return the dash that ends its label, and whether a letter comes before that."""
+    match = re.search(rf"(?:^|\s)({DASH}) *$", option.label.text)
+    return (match[1], bool(option.name)) if match else None
 
 
 def _take_verdicts(question: Question) -> None:
