@@ -270,7 +270,8 @@ def test_an_item_that_cannot_be_put_to_a_candidate_is_never_made_active(sqlite, 
     assert defect in sqlite.refused("approve-item BAD")
     assert defect in sqlite.refused("add-items", write("s.csv", "item,status\nBAD,active\n"))
     sqlite.run("retire-item BAD --reason old")
-    assert defect in sqlite.refused("release-item BAD --reason new")
+    sqlite.run("release-item BAD --reason new")
+    assert status(sqlite, "BAD") == "draft"
 
 
 def test_saving_breaks_no_active_item_and_one_known_by_its_marks_is_whole(two):
@@ -463,3 +464,12 @@ def test_moodle_xml_that_gives_no_marks_leaves_them(sqlite):
 def test_an_edit_cannot_leave_an_active_item_unanswerable(sqlite, change, cause):
     sqlite.run("add-items", write("m.csv", "item,stem,A,B,key\nM,Which?,One,Two,B"))
     assert cause in sqlite.refused(f"edit-item M {change}")
+
+
+def test_a_retired_draft_is_released_as_a_draft(office):
+    office.run("add-items", write("i.csv", "item,stem,status\nD,Why?,draft\nU,How?,active"))
+    office.run("retire-item D U --reason old")
+    assert "still a draft: D" in office.refused("release-item D U --reason new")
+    for item, status in (("D", "draft"), ("U", "active")):
+        office.run("release-item", item, "--reason", "new")
+        assert office.json("show-item", item)["status"] == status

@@ -84,8 +84,8 @@ def test_nobody_approves_their_own_by_any_way(sqlite, share):
     assert "is your own" in staff.officer.send("/items/approve", item=item)
     assert "still a user" in staff.officer.send("/staff/give", item=item, author=staff.author.email)
     staff.officer.send("/items/retire", item=item, reason="round")
-    assert "is your own" in staff.officer.send("/items/release", item=item, reason="about")
-    assert sqlite.json("show-item", item)["status"] == "retired"
+    assert "a draft again" in staff.officer.send("/items/release", item=item, reason="about")
+    assert sqlite.json("show-item", item)["status"] == "draft"
 
 
 def test_an_author_changes_only_a_draft_and_only_its_question(sqlite, share):

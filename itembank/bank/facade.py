@@ -306,7 +306,7 @@ class Bank:
 
     @validated
     def release_items(self, *items: str, reason: str) -> "ItemsChanged":
-        """Make retired or held items usable again."""
+        """Make retired or held items usable again. A retired draft becomes a draft."""
         from itembank.bank.items.status import release_items
 
         return self.gate.change(release_items, items, reason)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, ScalarSelect, func, insert, select
 
 from itembank.domain.edit import FieldChange, RecordedEdit
-from itembank.domain.item import Item, ItemVersion
+from itembank.domain.item import Item, ItemStatus, ItemVersion
 from itembank.domain.log import LoggedChange
 from itembank.store import tables
 from itembank.store.seals import item_seal
@@ -112,8 +112,13 @@ def latest_entries(tx: Transaction, item_ids: Sequence[int]) -> dict[int, int]:
 
 
 def _last_change_of_status(item_id: int) -> ScalarSelect[int]:
-    changes = select(func.max(_EDIT.c.log_id)).filter_by(item_id=item_id)
+    changes = select(func.max(_EDIT.c.log_id)).filter_by(item_id=item_id).correlate(None)
     return changes.where(_EDIT.c.status_before.is_not(None)).scalar_subquery()
+
+
+def previous_status(tx: Transaction, item_id: int) -> ItemStatus | None:
+    last = {"item_id": item_id, "log_id": _last_change_of_status(item_id)}
+    return tx.value(select(_EDIT.c.status_before).filter_by(**last))
 
 
 def status_is_from_a_correction(tx: Transaction, item_id: int) -> bool:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 from itembank import store
 from itembank.bank.items.catalogue import items_named
@@ -37,7 +38,21 @@ def release_items(tx: Transaction, names: Sequence[str], reason: str) -> ItemsCh
         raise Conflict(
             f"Item {listing(drafts)} is a draft.", remedy=phrase("Use {approve_items()}.")
         )
-    return _change(tx, versions, ItemStatus.ACTIVE, "release", reason)
+    unapproved = [
+        version.code
+        for version in versions
+        if version.status is ItemStatus.RETIRED
+        and store.item_edits.previous_status(tx, version.item_id) is ItemStatus.DRAFT
+    ]
+    if not unapproved:
+        return _change(tx, versions, ItemStatus.ACTIVE, "release", reason)
+    if len(unapproved) < len(versions):
+        raise Conflict(
+            f"Retired while still a draft: {listing(unapproved)}.",
+            remedy="Release those apart from the others, and they will be drafts again.",
+        )
+    released = _change(tx, versions, ItemStatus.DRAFT, "release", reason)
+    return replace(released, notes=(f"Never approved, and a draft again: {listing(unapproved)}.",))
 
 
 def approve_items(tx: Transaction, names: Sequence[str], comment: str | None) -> ItemsChanged:
