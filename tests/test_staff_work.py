@@ -392,6 +392,10 @@ def test_staff_see_the_key_that_was_used_and_a_meeting_sees_no_comment(sqlite, s
     assert "harshly" not in str(Bank(sqlite.db).for_a_meeting().log())
 
     sqlite.run("add-exam COPY --like E")
+    for candidate in ("c1", "c2"):
+        external.reads("/work/board/candidate", name="f", cohort="c", candidate=candidate)
+    pages = [entry["page"] for entry in sqlite.json("access-log")["entries"]]
+    assert pages.count("/work/board/candidate (F, C)") == 2
     assert "external@school.test" in sqlite.run("access-log --exam COPY")
 
 

@@ -32,6 +32,20 @@ class Throttled(Conflict):
 
 
 @dataclass(frozen=True)
+class Subject:
+    """What a page's address says that it is about."""
+
+    exam: str | None = None
+    item: str | None = None
+    assessment: str | None = None
+    cohort: str | None = None
+    is_a_person: bool = False  # who is never named, so that there is nothing here to erase
+
+
+_NOTHING = Subject()
+
+
+@dataclass(frozen=True)
 class Entrance:
     """The ways into one bank, for someone at one network address."""
 
@@ -187,23 +201,36 @@ class Entrance:
         event: Access,
         user: User | None,
         page: str | None,
-        exam: str | None = None,
-        item: str | None = None,
+        subject: Subject = _NOTHING,
     ) -> None:
-        """Record a page or a file. A name that the bank lacks is not kept."""
+        """Record a page or a file, unless the same one was just opened."""
 
         def unnoted(tx: Transaction) -> dict[str, object] | None:
-            paper = store.exams.find(tx, exam) if exam else None
-            items = store.items.by_name(tx, [item]).values() if item else ()
-            facts: dict[str, object] = {"page": page, "exam_id": paper.id if paper else None}
-            facts["item_id"] = next((version.item_id for version in items), None)
+            facts = _facts(tx, page, subject)
+            if event is Access.DOWNLOADED or (event is Access.OPENED and subject.is_a_person):
+                return facts
             who = {"staff_id": user.id if user else None, "address": self.address}
-            is_a_repeat = store.access.count(tx, [event], _BETWEEN_NOTES, **facts, **who)
-            return None if is_a_repeat and event is not Access.DOWNLOADED else facts
+            return (
+                None if store.access.count(tx, [event], _BETWEEN_NOTES, **facts, **who) else facts
+            )
 
         if facts := transaction.read(self.database, unnoted):
             user_id = user.id if user else None
             transaction.aside(self.database, lambda tx: self._note(tx, event, user_id, **facts))
+
+
+def _facts(tx: Transaction, page: str | None, subject: Subject) -> dict[str, object]:
+    """A name that the bank lacks is not kept, since it could be anything."""
+    paper = store.exams.find(tx, subject.exam) if subject.exam else None
+    items = store.items.by_name(tx, [subject.item]).values() if subject.item else ()
+    rules = store.assessments.versions(tx, subject.assessment) if subject.assessment else []
+    cohort = store.cohorts.find(tx, subject.cohort) if subject.cohort else None
+    names = [version.name for version in rules[-1:]] + ([cohort.code] if cohort else [])
+    return {
+        "page": f"{page} ({', '.join(names)})" if page and names else page,
+        "exam_id": paper.id if paper else None,
+        "item_id": next((version.item_id for version in items), None),
+    }
 
 
 def _invited(tx: Transaction, code: str) -> User:

@@ -12,7 +12,7 @@ from flask import Response, abort, g, redirect, render_template, request
 from werkzeug.wrappers import Response as Reply
 
 from itembank.bank.facade import Bank
-from itembank.bank.staff.sessions import Entrance
+from itembank.bank.staff.sessions import Entrance, Subject
 from itembank.domain.staff import Access, User
 from itembank.errors import NotPermitted
 from itembank.store.database import Database
@@ -149,8 +149,10 @@ class StaffDoor:
         # Only a route's own path is kept, since what a user typed could be anything.
         route = request.url_rule.rule if request.url_rule else None
         page, exams = g.get("source", (route, exams_named()))
+        is_a_person = bool(given("candidate") or given("id"))
         for exam in exams[:10] or [None]:
-            self.entrance.note(event, user, page, exam, given("item"))
+            subject = Subject(exam, given("item"), given("name"), given("cohort"), is_a_person)
+            self.entrance.note(event, user, page, subject)
 
 
 def door() -> StaffDoor:
