@@ -124,6 +124,10 @@ def test_the_rules_say_what_earlier_attempts_give(school, keys, expected):
     assert brief(results(school, 2027)["SAM"]) == expected
 
 
+def test_rules_that_stop_following_last_year_say_so(school):
+    assert "no longer follow F2026" in rules(school, 2027, "", "--reason slip")
+
+
 def test_the_first_score_can_stand_while_a_resit_meets_the_component(school):
     rules(school, 2027, 'follows = "F2026"\ncarry_passes = true\ncounts = "first"', "--reason x")
     assert brief(results(school, 2027)["REX"]) == ([(30, 3), (90, 1)], "pass", "progress")

@@ -98,6 +98,11 @@ def store_rules(
                 map(Problem, differences(old, new)),
                 phrase("To change them, give {reason}."),
             )
+        if old.follows and not new.follows:
+            notes.append(
+                f"These rules no longer follow {old.follows}, so a repeater's attempts and passes "
+                "there no longer count here."
+            )
         if any(
             heading.assessment_id == earlier[-1].id for heading in store.assessments.headings(tx)
         ):
