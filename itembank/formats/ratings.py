@@ -59,14 +59,7 @@ def read_angoff(file: File, reading: Reading, items: Collection[str]) -> Ratings
     if table.all_named("rating") and (judge := table.find(*_JUDGE)) is not None:
         table = only_records(table, judge, Noun.JUDGE, reading)
         columns = {"item": item, "judge": judge, "rating": table.need("rating")}
-        for other in (
-            c for c in table.all_like(".*(rating|revised|round).*") if c != columns["rating"]
-        ):
-            if table.names[other] != "round" and any(map(figure, table.texts(other))):
-                remedy = phrase("Give one column rating, and leave the other out with {ignore}.")
-                raise table.refuse(
-                    f"the ratings could be in column {table.headings[other]} too.", remedy
-                )
+        _need_no_other_ratings(table, columns["rating"])
         ratings = [
             RatingEntry("expected", r["rating"], r["judge"], r["item"], place=r.place("rating"))
             for r in table.records(columns)
@@ -85,6 +78,15 @@ def read_angoff(file: File, reading: Reading, items: Collection[str]) -> Ratings
         for code, value, place in _cells(table, item, column)
     ]
     return Read([*ratings, *maxima], table.notes_beside([item, *judges]))
+
+
+def _need_no_other_ratings(table: Table, rating: int) -> None:
+    for other in table.all_like(".*(rating|revised|round).*"):
+        has_figures = any(map(figure, table.texts(other)))
+        if other != rating and table.names[other] != "round" and has_figures:
+            remedy = phrase("Give one column rating, and leave the other out with {ignore}.")
+            cause = f"the ratings could be in column {table.headings[other]} too."
+            raise table.refuse(cause, remedy)
 
 
 def _item_column(table: Table, items: Collection[str]) -> int:
@@ -180,15 +182,12 @@ def _filled_columns(table: Table, key: int, kept: Collection[str]) -> list[int]:
 
 
 def _is_context(table: Table, column: int) -> bool:
-    if says_who(table.headings[column]) and table.names[column] not in _WORDED_CONTEXT:
+    name, texts = table.names[column], table.texts(column)
+    if name in _WORDED_CONTEXT:
+        return any(text and figure(text) is None for text in texts)
+    if name in _NUMBER and len(numbered_questions(texts)) == len(table):
         return True
-    if table.names[column] in _NUMBER and len(numbered_questions(table.texts(column))) == len(
-        table
-    ):
-        return True
-    if table.names[column] not in _WORDED_CONTEXT:
-        return table.names[column] in (*_CONTEXT, *_ON_THE_SHEET)
-    return any(text and figure(text) is None for text in table.texts(column))
+    return says_who(table.headings[column]) or name in (*_CONTEXT, *_ON_THE_SHEET)
 
 
 def _cells(table: Table, key: int, column: int) -> Iterator[tuple[str, str, str]]:

@@ -75,11 +75,11 @@ def export_examiner_marks(tx: Transaction, which: SittingChoice, to: Destination
                 *(text if (n := parse_decimal(text)) is None else float(n) for text in rated),
             ]
         )
+    note = "The file does not have this sitting's corrections."
     return Exported(
         file=to.deliver(table_bytes(suffix, rows, "Marks")),
         summary=f"Wrote {count(len(given), 'mark')} of {marked.sitting}, as given, to {to}.",
-        notes=("The file does not have this sitting's corrections.",)
-        * bool(in_force(marked.corrections)),
+        notes=(note,) if in_force(marked.corrections) else (),
     )
 
 

@@ -210,9 +210,8 @@ class Entrance:
             if event is Access.DOWNLOADED or (event is Access.OPENED and subject.is_a_person):
                 return facts
             who = {"staff_id": user.id if user else None, "address": self.address}
-            return (
-                None if store.access.count(tx, [event], _BETWEEN_NOTES, **facts, **who) else facts
-            )
+            is_a_repeat = store.access.count(tx, [event], _BETWEEN_NOTES, **facts, **who)
+            return None if is_a_repeat else facts
 
         if facts := transaction.read(self.database, unnoted):
             user_id = user.id if user else None
