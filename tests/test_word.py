@@ -374,6 +374,23 @@ def test_a_dash_before_a_figure_may_be_a_minus(sqlite, label, lines, is_in_doubt
     assert ["may be a minus" in item["doubts"] for item in read(sqlite)] == [False, is_in_doubt]
 
 
+def test_a_dash_that_touches_each_option_may_be_a_bullet(sqlite):
+    typed(*PAIN, "Answer: B", "2. Dose?", "-250 mg", "-500 mg", "-None", "Answer: -500 mg")
+    assert "may be a bullet" in read(sqlite)[1]["doubts"]
+
+
+def test_a_case_does_not_run_on_into_a_matching_set(sqlite):
+    matching = ["Theme: Pain", *PAIN[1:], "Choose the best.", "2. Sharp pain.", "Answer: A"]
+    typed("Case 1", CASE, "1. Drug?", *WHEEZE, *matching)
+    assert [CASE in item["stem"] for item in read(sqlite)] == [True, False]
+
+
+def test_a_note_below_the_answers_may_accept_another(sqlite):
+    asked = [*PAIN, "2. Again?", *PAIN[1:]]
+    typed(*asked, "Answer key", "1. A   2. B", "Note: for question 2 accept C as well.")
+    assert [bool(item["doubts"]) for item in read(sqlite)] == [False, True]
+
+
 def test_a_passage_that_may_be_a_case_puts_the_next_question_in_doubt(sqlite):
     typed(*PAIN, "Answer: B", CASE, "2. Drug?", *WHEEZE)
     assert "may be its case" in read(sqlite)[1]["doubts"]

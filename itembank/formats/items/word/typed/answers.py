@@ -41,6 +41,11 @@ _ANOTHER_LETTER = re.compile(rf"(?:{AND}|or)?\W*{LETTER}(?:{CLOSING}|\s*(?:[(,]|
 _A_LABEL = re.compile(rf"(?<![^\s,;(/&+])({_NAME})(?:{CLOSING}|{OPENING}|{DASH}|\s)+", re.I)
 _A_PART = re.compile(rf"(?<![^\s,;(])({LETTER})(?:{CLOSING}|\s*(?:=|{DASH}))\s*\S", re.I)
 # A is an article only where it opens a sentence.
+ABOUT_A_KEY = re.compile(
+    r"\b(?:ans\b|answer|key(?:s|ed)?\b(?! (?:word|point|topic))|accept|allow|credit|correct|amend"
+    r"|errat|should (?:be|read))",
+    re.I,
+)
 _A_CAPITAL = re.compile(
     r"\b(?:[B-H]\b|(?<=[a-z] )A\b|A\b(?! (?!is|also|too|or|and|was|may|could|would)[a-z]))"
 )

@@ -353,8 +353,12 @@ class Asides:
 
 
 def _up_to_another_patient(questions: Sequence[Question], case: Block) -> list[Question]:
-    """Someone new may begin a question of their own, or be part of the case, as a relative is."""
-    sharing = [questions[0], *takewhile(lambda q: not _has_a_patient(q.stem), questions[1:])]
+    """Someone new, or a new theme, may stand alone or be part of the case, as a relative is."""
+    first, *rest = questions
+    sharing = [
+        first,
+        *takewhile(lambda q: q.theme == first.theme and not _has_a_patient(q.stem), rest),
+    ]
     for question in questions[len(sharing) :]:
         question.doubts.append(f'"{case.opening}", above it, may be its case')
     return sharing

@@ -21,7 +21,7 @@ from itembank.formats.items.word.lines import (
     markup_of,
     spans_in,
 )
-from itembank.formats.items.word.typed.answers import names_another_option
+from itembank.formats.items.word.typed.answers import ABOUT_A_KEY, names_another_option
 from itembank.formats.items.word.typed.emphasis import without_layout
 from itembank.formats.items.word.typed.labels import letter_of
 from itembank.formats.items.word.typed.options import alphabet_of
@@ -42,10 +42,6 @@ _POINTS = re.compile(
 )
 _ANY_MARKS = re.compile(r"[\d\u00bc-\u00be]\s*marks?[)\]]", re.I)
 _ENDS_WITH_MARKS = re.compile(r"\d\s*marks?[)\]]\W*$", re.I)
-_OF_A_KEY = re.compile(
-    r"\b(?:ans\b|answer|key\b(?! (?:word|point|topic))|accept|allow|credit|correct|amend|errat)",
-    re.I,
-)
 _ASKS = re.compile(r"[?\uff1f]|\d\s*marks?[)\]]", re.I)
 _A_TRUTH = re.compile(rf"(?:<\w+>)*{TRUE}\W*(?:</\w+>)*", re.I)
 _PERHAPS_MARKS = re.compile(r"(?<=[.?:])\s*\[[2-9]\]\s*$")
@@ -219,7 +215,7 @@ def _labelled(question: Question, doubts: list[str]) -> tuple[dict[str, str], di
         field, text = table.field_named(label), " ".join(line.unstruck.split())
         if field not in table.LABELS or field is None:
             named[label] = f"{named[label]} {text}" if label in named else text
-            if _OF_A_KEY.search(f"{label} {text}") and names_another_option(line, question):
+            if ABOUT_A_KEY.search(f"{label} {text}") and names_another_option(line, question):
                 doubts.append(f"its line {label} may change its key")
         elif cells.setdefault(field, text) != text:
             doubts.append(f"it has two lines {label}")

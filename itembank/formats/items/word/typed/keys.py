@@ -8,6 +8,7 @@ from itembank.errors import Problems
 from itembank.formats.items.word.lines import Block, lines_in
 from itembank.formats.items.word.typed import emphasis
 from itembank.formats.items.word.typed.answers import (
+    ABOUT_A_KEY,
     read_answers,
     take_answers_from_stems,
     take_truths_from_stems,
@@ -19,7 +20,6 @@ from itembank.wording import count, listing
 
 _ENOUGH_TO_ASK, _RARE = 5, 0.05  # questions, and a share of them
 _OF_A_QUESTION = re.compile(r"\b(?i:question|q)\.? ?(\d+)\b[^.]*?\b([A-H])\b(?! [a-z]{3})")
-_OF_A_KEY = re.compile(r"(?i)answer|key|correct|errat|amend|should (?:be|read)")
 _SHOWN = {"bold": "in bold", "colour": "in colour", "highlight": "highlighted"}
 _SHOWN |= {"underline": "underlined", "italic": "in italics"}
 
@@ -99,13 +99,13 @@ def doubt_corrected_keys(questions: Sequence[Question], left_out: Sequence[Block
     """A remark anywhere may give a question another key, as an erratum does."""
     remarks = [*left_out, *(block for question in questions for block in question.explanation)]
     remarks += (line for question in questions for _, line in question.labelled)
-    for line in (line for line in lines_in(remarks) if _OF_A_KEY.search(line.text)):
+    for line in (line for line in lines_in(remarks) if ABOUT_A_KEY.search(line.text)):
         for number, letter in _OF_A_QUESTION.findall(line.text):
             for question in questions:
                 if question.number == int(number) and letter not in question.keys:
                     question.doubts.append(f'"{line.opening}" may correct its key')
     for question in questions:
         for line in lines_in(question.explanation):
-            about = _OF_A_KEY.search(line.text) and _OF_A_QUESTION.search(line.text)
+            about = ABOUT_A_KEY.search(line.text) and _OF_A_QUESTION.search(line.text)
             if about and int(about[1]) != question.number:
                 question.doubts.append(f'"{line.opening}" follows it, but is of another question')

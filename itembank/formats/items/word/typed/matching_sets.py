@@ -25,17 +25,13 @@ def with_shared_options(blocks: Sequence[Block]) -> Iterator[Block]:
 
 def doubt_longer_stems(questions: Sequence[Question]) -> None:
     """In a set, no options mark where a stem ends, so it may have run on into what follows."""
-    lengths = [len(question.stem) for question in questions if _is_in_a_set(question)]
+    lengths = [len(question.stem) for question in questions if question.theme is not None]
     if is_usual(lengths.count(1), len(lengths)):
         for question, following in zip_longest(questions, questions[1:]):
-            if _is_in_a_set(question) and question.stem[1:] and not question.answers:
+            if question.theme is not None and question.stem[1:] and not question.answers:
                 doubt = f'"{question.stem[-1].opening}" may be of either of two questions'
                 for either in filter(None, (question, following)):
                     either.doubts.append(doubt)
-
-
-def _is_in_a_set(question: Question) -> bool:
-    return any(name.lower() == "theme" for name, _ in question.labelled)
 
 
 def _is_a_theme(block: Block) -> bool:

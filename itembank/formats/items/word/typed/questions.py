@@ -36,6 +36,11 @@ class Question:
         return not (self.options or self.answers or self.explanation)
 
     @property
+    def theme(self) -> str | None:
+        """That of its extended matching set."""
+        return next((line.text for name, line in self.labelled if name.lower() == "theme"), None)
+
+    @property
     def lost(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(name for line in lines_in(self.blocks) for name in line.lost))
 

@@ -162,6 +162,12 @@ def doubt_minuses(questions: Sequence[Question]) -> None:
             if _begins_with_a_figure(option) and (dash := _dash_of(option))
         ):
             question.doubts.append("a dash before its options was left out, and may be a minus")
+        elif question.options and all(map(_is_only_dashed, question.options)):
+            question.doubts.append("a dash before its options was kept, and may be a bullet")
+
+
+def _is_only_dashed(option: Option) -> bool:
+    return not option.label.text.strip() and bool(re.match(rf"\s*{DASH}", _text_of(option)))
 
 
 def _text_of(option: Option) -> str:
