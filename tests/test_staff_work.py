@@ -88,6 +88,18 @@ def test_nobody_approves_their_own_by_any_way(sqlite, share):
     assert sqlite.json("show-item", item)["status"] == "draft"
 
 
+def test_a_retired_item_waits_for_nobody(sqlite, share):
+    staff = staffed(share(sqlite))
+    item = staff.author.write("Mine?", ready=False)
+    sqlite.run("retire-item", item, "--reason", "old")
+    home = staff.author.reads("/work")
+    assert "Nothing is waiting" in home
+    assert "Set aside" in home
+    assert "set it aside" in staff.author.reads("/work/item", item=item)
+    sqlite.run("release-item", item, "--reason", "new")
+    assert "Waiting for you: 1." in staff.author.reads("/work")
+
+
 def test_an_author_changes_only_a_draft_and_only_its_question(sqlite, share):
     staff = staffed(share(sqlite))
     forged = {"tags": "mine", "field": "Author=other", "item": "X", "draft": ""}

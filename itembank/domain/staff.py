@@ -73,6 +73,7 @@ class Writing(StrEnum):
     IN_REVIEW = "in review"
     RETURNED = "sent back"
     FINISHED = "in the bank"
+    SET_ASIDE = "set aside"  # while it is retired. Never stored, since release takes it back
 
 
 @dataclass(frozen=True)

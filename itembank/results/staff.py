@@ -109,7 +109,6 @@ class OwnItem:
     typed: ItemEdit | None  # while they may change it
     is_commissioned: bool
     flaws: tuple[Flaw, ...]
-    is_stopped: bool  # by the office, before it reached the bank
     corrected_key: str | None  # if its figures are from marking with another
     responses: int
     facility: float | None

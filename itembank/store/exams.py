@@ -140,7 +140,9 @@ def set_paper(tx: Transaction, paper: Paper) -> None:
     if unfinished := [authorship.item_id for authorship in commissions.unfinished(tx, coming)]:
         raise Conflict(
             f"Still with an author or in review: {listing(items.codes(tx, unfinished))}.",
-            remedy=phrase("An exam can have it after {approve_items()}."),
+            remedy=phrase(
+                "An exam can have it after {approve_items()}. Release it first if it is retired."
+            ),
         )
     tx.change(delete(_PLACE).filter_by(exam_id=paper.exam_id))
     rows = (

@@ -236,6 +236,11 @@ def codes(tx: Transaction, item_ids: Sequence[int]) -> list[str]:
     return [by_id[item_id] for item_id in item_ids]
 
 
+def retired_among(tx: Transaction, item_ids: Sequence[int]) -> set[int]:
+    query = select(_ITEM.c.id).filter_by(status=ItemStatus.RETIRED).order_by(_ITEM.c.id)
+    return {row.id for row in tx.rows_for(query, _ITEM.c.id, item_ids)}
+
+
 def names(tx: Transaction, item_ids: Iterable[int]) -> dict[int, str]:
     """Return each item's name in the whole bank, even if it has been deleted."""
     query = select(_ITEM.c.id, _ITEM.c.code, tables.exam.c.code).outerjoin(tables.exam)

@@ -2,7 +2,7 @@
 
 import datetime as dt
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from itembank import store
@@ -128,11 +128,17 @@ def give_to_author(tx: Transaction, names: Sequence[str], email: str) -> Done:
     return Done(summary=summary)
 
 
+def stages_of(tx: Transaction, written: Sequence[Authorship]) -> list[Writing]:
+    retired = store.items.retired_among(tx, [authorship.item_id for authorship in written])
+    return [Writing.SET_ASIDE if each.item_id in retired else each.stage for each in written]
+
+
 def commission_views(
-    tx: Transaction, commissions: Sequence[Commission], written: Iterable[Authorship]
+    tx: Transaction, commissions: Sequence[Commission], written: Sequence[Authorship]
 ) -> tuple[CommissionView, ...]:
     emails = store.users.emails(tx) if commissions else {}
-    at_stage = Counter((authorship.commission_id, authorship.stage) for authorship in written)
+    numbers = (authorship.commission_id for authorship in written)
+    at_stage = Counter(zip(numbers, stages_of(tx, written), strict=True))
 
     def view(asked: Commission) -> CommissionView:
         approved = at_stage[asked.id, Writing.FINISHED]

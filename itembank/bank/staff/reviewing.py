@@ -38,7 +38,7 @@ def assign_reviewers(tx: Transaction, names: Sequence[str], emails: list[str], d
         unowned = Authorship(version.item_id, signed_in(tx).id, None, Writing.DRAFT, 0)
         authorship = known.get(version.item_id, unowned)
         if version.status is not ItemStatus.DRAFT:
-            raise Conflict(f"{version.name} is no draft.")
+            raise Conflict(f"{version.name} is {version.status}, and only a draft is reviewed.")
         if authorship.stage is Writing.FINISHED:
             need_it_on_no_exam(tx, version)
         for author in (user for user in reviewers if user.id == authorship.user_id):

@@ -10,7 +10,7 @@ from itembank.bank.items.advice import flaws_of
 from itembank.bank.items.editing import edit_items, item_source
 from itembank.bank.items.readiness import obstacles
 from itembank.bank.scale import past_results
-from itembank.bank.staff.commissioning import filed_in
+from itembank.bank.staff.commissioning import filed_in, stages_of
 from itembank.bank.staff.users import signed_in
 from itembank.domain.exam import maxima_of
 from itembank.domain.history import HistoryRule
@@ -139,10 +139,12 @@ def written_items(tx: Transaction, written: Sequence[Authorship]) -> tuple[Writt
             item=version.name,
             author=emails[authorship.user_id],
             question=readable(version.item.question, version.item),
-            stage=authorship.stage,
+            stage=stage,
             reviews=(),
         )
-        for version, authorship in zip(versions, written, strict=True)
+        for version, authorship, stage in zip(
+            versions, written, stages_of(tx, written), strict=True
+        )
     )
 
 
@@ -198,6 +200,4 @@ def own_item(tx: Transaction, name: str) -> OwnItem:
         responses=int(past.responses[last]),
         facility=defined(past.facility[last]),
         discrimination=defined(past.discrimination[last]),
-        is_stopped=authorship.stage is not Writing.FINISHED
-        and version.status is not ItemStatus.DRAFT,
     )

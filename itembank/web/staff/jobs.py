@@ -20,6 +20,7 @@ STAGES = {
     Writing.IN_REVIEW: Badge("In review", "info"),
     Writing.RETURNED: Badge("Sent back", "warn"),
     Writing.FINISHED: Badge("In the bank", "good"),
+    Writing.SET_ASIDE: Badge("Set aside", "plain"),
 }
 _USUAL_DAYS = 14
 

@@ -34,6 +34,7 @@ _SAID = {
     Writing.IN_REVIEW: "It is with its reviewers.",
     Writing.RETURNED: "It has come back. Mend it, and send it again.",
     Writing.FINISHED: "It is in the bank. Its figures appear here once results are published.",
+    Writing.SET_ASIDE: "The exams office has set it aside.",
 }
 
 
@@ -108,8 +109,6 @@ def send() -> Task:
 
 
 def _answer(written: OwnItem) -> Answer:
-    if written.is_stopped:
-        return Answer("The exams office has set it aside.")
     if written.facility is None:
         return Answer(_SAID[written.written.stage])
     tiles = [
@@ -117,7 +116,7 @@ def _answer(written: OwnItem) -> Answer:
         Tile(percent(written.facility, 0), "of its marks earned"),
     ]
     if written.discrimination is None:
-        return Answer("It is in the bank.", tiles)
+        return Answer("These figures are from published results.", tiles)
     tiles.append(Tile(f"{written.discrimination:.2f}", "item-rest r"))
     return Answer("An item-rest r over 0.2 means that abler candidates do better on it.", tiles)
 
