@@ -287,8 +287,8 @@ def test_a_leak_can_be_traced(visit):
     assert officer.get("/file", of=key).status_code == 200
     entries = server.office.json("access-log --exam FINAL")["entries"]
     assert {(e["email"].partition("@")[0], e["event"], e["page"]) for e in entries} == {
-        ("external", "opened", "/work/board/paper"),
-        ("board", "was refused", "/work/board/paper"),
+        ("external", "opened", "/work/board/paper (F, C)"),
+        ("board", "was refused", "/work/board/paper (F, C)"),
         ("officer", "opened", "/items/item"),
         ("officer", "opened", "/exams/download"),
         ("officer", "downloaded", "/exams/download"),
