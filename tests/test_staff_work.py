@@ -74,7 +74,7 @@ def test_an_item_goes_from_a_shortage_through_two_reviews_into_the_bank(office, 
         (e["by"].partition("@")[0], e["action"])
         for e in office.json(f"log --item {item}")["entries"]
     ]
-    assert (done[0], done[-1]) == (("author", "edit-item"), ("first", "approve-item"))
+    assert (done[0], done[-1]) == (("author", "write-item"), ("first", "approve-item"))
 
 
 def test_nobody_approves_their_own_by_any_way(sqlite, share):
@@ -86,6 +86,16 @@ def test_nobody_approves_their_own_by_any_way(sqlite, share):
     staff.officer.send("/items/retire", item=item, reason="round")
     assert "a draft again" in staff.officer.send("/items/release", item=item, reason="about")
     assert sqlite.json("show-item", item)["status"] == "draft"
+
+
+def test_an_item_that_is_handed_on_is_still_its_writers_own(sqlite, share):
+    staff = staffed(share(sqlite))
+    item = staff.officer.write("Mine?")
+    sqlite.run("approve-item", item)
+    staff.officer.send("/staff/give", item=item, author=staff.author.email)
+    sqlite.run("add-items", write("s.csv", f"item,status\n{item},draft"))
+    assert "cannot review it" in assign(staff, item, staff.officer)
+    assert "is your own" in staff.officer.send("/items/approve", item=item)
 
 
 def test_a_retired_item_waits_for_nobody(sqlite, share):

@@ -99,6 +99,13 @@ def with_changes(
     return _load(tx, _EDIT.c.version_before_id.is_not(None), *conditions)
 
 
+def made_by(tx: Transaction, item_id: int, action: str) -> list[str]:
+    """Return who made each of an item's edits of one kind."""
+    log = tables.log
+    query = select(log.c.author).join(_EDIT, _EDIT.c.log_id == log.c.id).order_by(log.c.id)
+    return tx.values(query.where(_EDIT.c.item_id == item_id, log.c.action == action))
+
+
 def additions(tx: Transaction) -> dict[int, int]:
     """Return how many items each entry of the log added."""
     query = select(_EDIT.c.log_id, func.count()).where(_EDIT.c.version_before_id.is_(None))

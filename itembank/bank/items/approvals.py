@@ -6,11 +6,18 @@ from dataclasses import replace
 from itembank import store
 from itembank.bank.items.rewording import rewording
 from itembank.domain.item import Item, ItemStatus, ItemVersion
-from itembank.domain.staff import Writing
+from itembank.domain.staff import Authorship, Writing
 from itembank.errors import Conflict
 from itembank.store.transaction import Transaction
 
 Change = tuple[ItemVersion, Item, ItemStatus | None]  # as it is, and what it will be
+WRITE_ITEM = "write-item"  # in the log, for an edit that is made as its author
+
+
+def writers_of(tx: Transaction, authorship: Authorship) -> set[str]:
+    """Return the emails of its author, and of any who wrote it before it was handed on."""
+    earlier = store.item_edits.made_by(tx, authorship.item_id, WRITE_ITEM)
+    return {store.users.by_id(tx, authorship.user_id).email, *earlier}
 
 
 def follow_reviews(tx: Transaction, changes: Sequence[Change]) -> None:
@@ -23,7 +30,7 @@ def follow_reviews(tx: Transaction, changes: Sequence[Change]) -> None:
                 need_it_on_no_exam(tx, old)
                 store.commissions.set_authorship(tx, replace(authorship, stage=Writing.RETURNED))
         elif status is ItemStatus.ACTIVE:
-            if store.users.by_id(tx, authorship.user_id).email == (tx.actor or "").lower():
+            if (tx.actor or "").lower() in writers_of(tx, authorship):
                 raise Conflict(f"{old.name} is your own, so someone else must approve it.")
             store.commissions.set_authorship(tx, replace(authorship, stage=Writing.FINISHED))
         elif authorship.stage is Writing.IN_REVIEW and (

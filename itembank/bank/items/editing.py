@@ -37,7 +37,11 @@ _CELLS = (*_TEXTS, "key", "max_marks", "marking", "penalty", "weights", "tags", 
 
 
 def edit_items(
-    tx: Transaction, names: Sequence[str], edit: ItemEdit, with_advice: bool = True
+    tx: Transaction,
+    names: Sequence[str],
+    edit: ItemEdit,
+    with_advice: bool = True,
+    action: str = "edit-item",
 ) -> ItemsAdded:
     if not names or edit == ItemEdit():
         raise BadOption(phrase("Name at least one item, and a change such as {stem} or {topic}."))
@@ -50,7 +54,7 @@ def edit_items(
     problems.raise_any()
     given = ItemsFile(_SOURCE, entries, notes)
     intent = Intent(rewritten=edit.rewritten, same_items=edit.same_items, draft=edit.draft)
-    return store_entries(tx, given, problems, "edit-item", None, intent, with_advice)
+    return store_entries(tx, given, problems, action, None, intent, with_advice)
 
 
 def check_field_names(tx: Transaction, edit: ItemEdit) -> None:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from itembank import store
 from itembank.bank.items.advice import flaws_of
-from itembank.bank.items.approvals import need_it_on_no_exam
+from itembank.bank.items.approvals import need_it_on_no_exam, writers_of
 from itembank.bank.items.catalogue import items_named
 from itembank.bank.items.editing import item_source
 from itembank.bank.items.status import approve_items
@@ -41,7 +41,8 @@ def assign_reviewers(tx: Transaction, names: Sequence[str], emails: list[str], d
             raise Conflict(f"{version.name} is {version.status}, and only a draft is reviewed.")
         if authorship.stage is Writing.FINISHED:
             need_it_on_no_exam(tx, version)
-        for author in (user for user in reviewers if user.id == authorship.user_id):
+        writers = writers_of(tx, authorship)
+        for author in (user for user in reviewers if user.email in writers):
             raise Conflict(f"{version.name} is {author.email}'s own, so they cannot review it.")
         if authorship.stage is not Writing.IN_REVIEW:
             authorship = put_in_review(tx, version, authorship)

@@ -7,6 +7,7 @@ from itertools import count
 
 from itembank import store
 from itembank.bank.items.advice import flaws_of
+from itembank.bank.items.approvals import WRITE_ITEM
 from itembank.bank.items.editing import edit_items, item_source
 from itembank.bank.items.readiness import obstacles
 from itembank.bank.scale import past_results
@@ -72,7 +73,7 @@ def write_item(tx: Transaction, commission: int | None, edit: ItemEdit, is_ready
         add_tag=filing.add_tag,
         field=[*filing.field, f"{AUTHOR}={author.email}"],
     )
-    edit_items(tx, [name], filed, with_advice=False)
+    edit_items(tx, [name], filed, with_advice=False, action=WRITE_ITEM)
     authorship = Authorship(
         store.items.get(tx, name).item_id, author.id, commission, Writing.DRAFT, 0
     )
@@ -85,7 +86,7 @@ def revise_item(tx: Transaction, name: str, edit: ItemEdit, is_ready: bool) -> D
     version, authorship = _own(tx, name)
     _need_it_with_its_author(version, authorship)
     edit = _as_an_author_may(replace(edit, topic=None) if authorship.commission_id else edit)
-    edit_items(tx, [name], edit, with_advice=False)
+    edit_items(tx, [name], edit, with_advice=False, action=WRITE_ITEM)
     return send_for_review(tx, name) if is_ready else Done(summary=f"Saved {version.name}.")
 
 
